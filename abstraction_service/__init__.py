@@ -1,0 +1,1 @@
+"""ASP solvers, the views that they give, and their server."""

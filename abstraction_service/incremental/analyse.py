@@ -1,0 +1,184 @@
+"""Stage 2: split a program into units, in an order in which each reads only what earlier ones derive.
+
+Dependencies are between rules, by matching heads with body atoms. Between predicates, most abstractions
+would look unstratified. A unit is either joins, which Python evaluates, or a core, which clingo solves.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from asprl.abstraction_service.incremental.patterns import SLOT, Pattern, overlap, pattern_of
+from asprl.abstraction_service.incremental.plan import check_feasible
+from asprl.abstraction_service.incremental.read import Clause, Unsupported, clause_of
+from asprl.abstraction_service.syntax import (
+    Aggregate,
+    Atom,
+    Conditional,
+    Rule,
+    Statement,
+    Syntax,
+    Variable,
+    atoms_in,
+    predicate,
+)
+from asprl.terms import show
+
+_MOST_CORES = 15  # Each is a nested loop in the generated code.
+
+
+@dataclass(eq=False)
+class Node:
+    """A rule in the dependency graph."""
+
+    text: str
+    line: int
+    rules: tuple[Rule, ...]
+    clause: Clause | None
+    reason: str = ""
+    """Why it goes to clingo, if it does."""
+
+    def __post_init__(self) -> None:
+        self.kind = self.rules[0].kind
+        self.heads = [pattern_of(head.term, SLOT) for rule in self.rules for head in rule.heads]
+        self.reads = list(dict.fromkeys(pattern for rule in self.rules for pattern in _reads(rule)))
+
+
+@dataclass(eq=False)
+class Unit:
+    nodes: list[Node]
+
+    def __post_init__(self) -> None:
+        self.is_core = any(node.reason for node in self.nodes)
+        self.optimises = any(node.kind == "weak" for node in self.nodes)
+        self.clauses = [node.clause for node in self.nodes if node.clause]
+
+    def derives(self, pattern: Pattern) -> bool:
+        return any(overlap(head, pattern) for node in self.nodes for head in node.heads)
+
+
+Graph = dict[Node, set[Node]]
+"""For each rule, those that it depends on."""
+
+
+def analyse(syntax: Syntax, shown: list[Pattern]) -> list[Unit]:
+    """Raise `Unsupported` if the program must go to clingo whole."""
+    if syntax.directives:
+        raise Unsupported(f"it uses {syntax.directives[0][0]}")
+    nodes = [node for statement in (*syntax.statements, *_consistency(syntax)) for node in _nodes(statement)]
+    by_predicate = defaultdict(list)
+    for node in nodes:
+        for head in node.heads:
+            by_predicate[predicate(head)].append((head, node))  # type: ignore[arg-type]
+
+    def sources(pattern: Pattern) -> set[Node]:
+        return {node for head, node in by_predicate[predicate(pattern)] if overlap(head, pattern)}  # type: ignore[arg-type]
+
+    graph = {node: {source for pattern in node.reads for source in sources(pattern)} for node in nodes}
+    upstream = _closure(graph)
+    for node in nodes:
+        for lookup, monotone in node.clause.lookups() if node.clause else ():
+            if not monotone and any(node in upstream[source] for source in sources(lookup.pattern)):
+                node.reason = "it depends on itself through negation or an aggregate"
+    _join_constraints_to_guesses(graph, upstream)
+    upstream = _closure(graph)
+
+    # A rule that feeds no output may still leave the program without an answer set.
+    roots = [node for node in graph if node.reason or node.kind == "constraint"]
+    needed = set().union(*(upstream[node] for node in (*roots, *(s for p in shown for s in sources(p)))))
+    units = _in_order([node for node in graph if node in needed], upstream)
+    if sum(unit.is_core for unit in units) > _MOST_CORES:
+        raise Unsupported(f"more than {_MOST_CORES} separate parts of it need clingo")
+    return units
+
+
+def _nodes(statement: Statement) -> list[Node]:
+    rules = statement.rules
+    try:
+        if len(rules) > 1 or (";" in statement.text and rules[0].text != statement.text):
+            if any(isinstance(literal, Conditional) for literal in rules[0].body):
+                raise Unsupported("it has both a pool and a conditional literal")
+        clauses = list(map(clause_of, rules))
+        for clause in clauses:
+            check_feasible(clause.goals, clause.head)
+    except Unsupported as reason:
+        return [Node(statement.text, statement.line, rules, None, str(reason))]
+    return [
+        Node(rule.text, statement.line, (rule,), clause) for rule, clause in zip(rules, clauses, strict=True)
+    ]
+
+
+def _reads(rule: Rule) -> Iterator[Pattern]:
+    for literal in rule.body:
+        # Braces count atoms, so there even an anonymous argument tells them apart.
+        counted = [element.literal for element in literal.counted] if isinstance(literal, Aggregate) else []
+        for atom in atoms_in(literal):
+            yield pattern_of(atom.term, SLOT) if atom in counted else pattern_of(atom.term)
+
+
+def negated_predicates(syntax: Syntax) -> set[str]:
+    """Return the signatures under classical negation that the program mentions, without the sign."""
+    names = {predicate(atom.term) for atom in (*syntax.heads(), *syntax.reads())}
+    return {name[1:] for name in names if name[0] == "-"}
+
+
+def _consistency(syntax: Syntax) -> Iterator[Statement]:
+    """Yield the constraint that classical negation implies: `:- p(X), -p(X).`"""
+    for signature in sorted(negated_predicates(syntax)):
+        name, arity = signature.split("/")
+        letters = [f"X{i}" for i in range(int(arity))]
+        names = (name, f"-{name}")
+        body = tuple(Atom((n, *map(Variable, letters)) if letters else n, 0) for n in names)
+        text = f":- {', '.join(show((n, *letters) if letters else n) for n in names)}."
+        yield Statement(text, 0, (Rule("constraint", (), body, text),))
+
+
+def _join_constraints_to_guesses(graph: Graph, upstream: Graph) -> None:
+    """Make guesses depend on what tests them, so that clingo prunes and optimises them in one core."""
+    guesses = {node for node in graph if node.reason and node.heads}
+    weak = [node for node in graph if node.kind == "weak"]
+    for node in graph:
+        if not node.heads and node.kind != "weak":
+            tested = guesses & upstream[node]
+            for guess in tested:
+                if not any(guess in upstream[later] and later not in upstream[guess] for later in tested):
+                    graph[guess].add(node)
+    # Optimisation is global: all weak constraints, and every guess below them, are one core.
+    optimised = guesses & set().union(*(upstream[node] for node in weak))
+    for node in (*weak, *optimised):
+        graph[node].update(weak)
+    while optimised and (below := guesses & _closure(graph)[weak[0]] - optimised):
+        optimised |= below
+        for node in below:
+            graph[node].update(weak)
+    if not optimised:
+        for node in weak:
+            del graph[node]
+
+
+def _closure(graph: Graph) -> Graph:
+    """For each rule, itself and all that it depends on, however indirectly."""
+    closure: Graph = {}
+    for start in graph:
+        seen, queue = {start}, [start]
+        for node in queue:
+            if node in closure:
+                seen |= closure[node]
+            else:
+                queue += graph[node] - seen
+                seen |= graph[node]
+        closure[start] = seen
+    return closure
+
+
+def _in_order(nodes: list[Node], upstream: Graph) -> list[Unit]:
+    """Group rules that depend on each other. What needs no core comes first, and then the optimising core."""
+    groups = defaultdict(list)
+    for node in nodes:
+        groups[frozenset(upstream[node])].append(node)
+    first = next((upstream[node] for node in nodes if node.kind == "weak"), set())
+
+    def rank(below: frozenset[Node]) -> tuple[bool, bool, int]:
+        return any(node.reason for node in below), not below <= first, len(below)
+
+    return [Unit(groups[below]) for below in sorted(groups, key=rank)]

@@ -1,0 +1,276 @@
+"""Stage 4: write a unit's planned clauses as one Python function of nested loops.
+
+For `above(A,B) :- on(A,C), above(C,B).`, in outline:
+
+    while queue:
+        c, b = queue.pop()
+        for a in on_by_second.get(c, ()):
+            if (a, b) not in above: above.add((a, b)); queue.append((a, b))
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from asprl.abstraction_service.incremental.arithmetic import FOLDS, OPERATIONS, AskClingo, negate, order
+from asprl.abstraction_service.incremental.memory import Memory
+from asprl.abstraction_service.incremental.patterns import ANY, SLOT, Pattern, overlap, pattern_of, width
+from asprl.abstraction_service.incremental.plan import plan
+from asprl.abstraction_service.incremental.read import Clause, Compute, Fold, Goal, Lookup, Test
+from asprl.abstraction_service.incremental.source import Source, as_row, as_tuple
+from asprl.abstraction_service.syntax import Expression, Variable, variables
+from asprl.terms import MAX_INT, MIN_INT
+
+Bindings = dict[Variable, str]
+"""The Python name of each variable that has a value. Those known to be numbers start with `n`."""
+
+
+def generate(
+    clauses: Sequence[Clause], sizes: Mapping[Pattern, int], outputs: Sequence[Pattern], memory: Memory
+) -> Callable[..., Any]:
+    """Return a function from the relations in `sizes` to those in `outputs`; of a constraint, to whether it fires."""
+    return _Generator(clauses, sizes, outputs, memory).function
+
+
+class _Generator:
+    def __init__(
+        self,
+        clauses: Sequence[Clause],
+        sizes: Mapping[Pattern, int],
+        outputs: Sequence[Pattern],
+        memory: Memory,
+    ) -> None:
+        code = self._code = Source()
+        self._sizes, self._memory = sizes, memory
+        self._given = {pattern: code.name("given") for pattern in sizes}
+        self._derived = {pattern: code.name("derived") for pattern in outputs}
+        self._queues = {pattern: code.name("queue") for pattern in outputs if pattern in sizes}
+        self._indexes: dict[tuple[Pattern, tuple[int, ...]], str] = {}
+        self._setup: list[str] = []
+
+        for pattern, name in self._derived.items():
+            code.line(f"{name} = set({self._given.get(pattern, '')})")
+        for pattern, queue in self._queues.items():
+            code.line(f"{queue} = list({self._given[pattern]})")
+        for clause in clauses:
+            if not any(lookup.pattern in self._queues for lookup, _ in clause.lookups()):
+                self._clause(clause, clause.goals, {})
+        if self._queues:
+            self._fixpoint(clauses)
+        intern = code.value(memory.intern)
+        relations = as_tuple(f"{intern}(frozenset({name}))" for name in self._derived.values())
+        code.line(f"return {relations if outputs else False}")
+        code.lines[:0] = [f"    {line}" for line in self._setup]
+        self.function = code.function(self._given.values())
+
+    def _fixpoint(self, clauses: Sequence[Clause]) -> None:
+        """Join each new row, once, with the rows taken before it."""
+        code = self._code
+        pops: dict[Pattern, tuple[int, list[str]]] = {}
+        with code.scope():
+            code.enter(f"while {' or '.join(self._queues.values())}")
+            for pattern, queue in self._queues.items():
+                with code.scope():
+                    code.enter(f"while {queue}")
+                    columns = [code.name("v") for _ in range(width(pattern))]
+                    pops[pattern] = len(code.lines), columns
+                    code.line(f"{as_row(columns)} = taken = {queue}.pop()")
+                    for clause in clauses:
+                        self._continue(clause, pattern, columns)
+        # Only now is it known which indexes have to grow with the rows.
+        for (pattern, known), index in self._indexes.items():
+            if pattern in pops:
+                line, columns = pops[pattern]
+                code.lines[line] += (
+                    f"; {index}_rows.setdefault({as_row([columns[i] for i in known])}, []).append(taken)"
+                )
+
+    def _continue(self, clause: Clause, pattern: Pattern, columns: list[str]) -> None:
+        for i, goal in enumerate(clause.goals):
+            if isinstance(goal, Lookup) and goal.pattern == pattern:
+                with self._code.scope():
+                    bound: Bindings = {}
+                    self._bind(goal.slots, columns, bound)
+                    self._clause(clause, clause.goals[:i] + clause.goals[i + 1 :], bound)
+
+    def _clause(self, clause: Clause, goals: Sequence[Goal], bound: Bindings) -> None:
+        with self._code.scope():
+            for goal in plan(goals, bound.keys(), self._size):
+                self._goal(goal, bound)
+            if clause.head is None:
+                self._code.line("return True")
+                return
+            for pattern in self._derived:
+                if overlap(pattern_of(clause.head), pattern):
+                    self._derive(clause.head, pattern, bound)
+            self._code.line("pass")
+
+    def _size(self, pattern: Pattern) -> int:
+        return 1000 if pattern in self._queues else self._sizes[pattern]
+
+    def _goal(self, goal: Goal, bound: Bindings) -> None:
+        match goal:
+            case Lookup():
+                self._lookup(goal, bound)
+            case Test("=", left, right) if any(variable not in bound for variable in variables(left)):
+                self._match(left, self._named(self._term(right, bound)), bound)
+            case Test(operator, left, right):
+                self._code.enter(
+                    f"if {self._comparison(self._term(left, bound), operator, self._term(right, bound))}"
+                )
+            case Compute():
+                self._compute(goal, bound)
+            case Fold():
+                self._fold(goal, bound)
+
+    def _lookup(self, goal: Lookup, bound: Bindings) -> None:
+        code, pattern = self._code, goal.pattern
+        rows = self._derived.get(pattern) or self._given[pattern]
+        known = tuple(i for i, slot in enumerate(goal.slots) if slot in bound)
+        key = as_row([bound[goal.slots[i]] for i in known])
+        if len(known) == len(goal.slots):
+            code.enter(f"if {key} {'in' if goal.positive else 'not in'} {rows}")
+            return
+        if known or pattern in self._queues:
+            rows = f"{self._index(pattern, known)}({key}, ())"
+        columns = [code.name("v") for _ in goal.slots]
+        code.enter(f"for {as_row(columns)} in {rows}")
+        free = [i for i in range(len(columns)) if i not in known]
+        self._bind([goal.slots[i] for i in free], [columns[i] for i in free], bound)
+
+    def _index(self, pattern: Pattern, known: tuple[int, ...]) -> str:
+        """Return the name of a function that finds rows by some of their columns."""
+        if (pattern, known) not in self._indexes:
+            name = self._indexes[pattern, known] = self._code.name("index")
+            if pattern in self._queues:
+                self._setup += [f"{name}_rows = {{}}", f"{name} = {name}_rows.get"]
+            else:
+                indexes = self._code.value(self._memory.indexes(known))
+                self._setup.append(f"{name} = {indexes}[{self._given[pattern]}]")
+        return self._indexes[pattern, known]
+
+    def _compute(self, goal: Compute, bound: Bindings) -> None:
+        code, operator = self._code, goal.operator
+        if operator == "neg":
+            result = self._named(f"{code.value(negate)}({self._term(goal.operands[0], bound)})")
+            code.enter(f"if {result} is not None")
+            self._match(goal.result, result, bound)
+            return
+        operands = [self._number(operand, bound) for operand in goal.operands]
+        result = code.name("n")
+        if operator == ".." and goal.result in bound:
+            code.enter(f"if {operands[0]} <= {self._number(goal.result, bound)} <= {operands[1]}")
+            return
+        if operator == "..":
+            code.enter(f"for {result} in range({operands[0]}, {operands[1]} + 1)")
+        else:
+            if operator in ("/", "\\"):
+                code.enter(f"if {operands[1]}")
+            call = f"{code.value(OPERATIONS[operator])}({', '.join(operands)})"
+            code.line(f"{result} = {f' {operator} '.join(operands) if operator in ('+', '-', '*') else call}")
+            code.line(f"if not {MIN_INT} <= {result} <= {MAX_INT}: raise {code.value(AskClingo)}")
+        self._match(goal.result, result, bound)
+
+    def _number(self, operand: Expression, bound: Bindings) -> str:
+        """Go on only if the operand is a number: clingo drops what has undefined arithmetic."""
+        text = self._term(operand, bound)
+        if _is_number(text):
+            return text
+        name = self._code.name("n")
+        self._code.enter(f"if type({name} := {text}) is int")
+        if isinstance(operand, Variable):
+            bound[operand] = name
+        return name
+
+    def _fold(self, goal: Fold, bound: Bindings) -> None:
+        code = self._code
+        tuples = self._named("set()")
+        for terms, goals in goal.elements:
+            with code.scope():
+                local = dict(bound)
+                for inner in goals:
+                    self._goal(inner, local)
+                code.line(f"{tuples}.add({as_tuple(self._term(term, local) for term in terms)})")
+        value = code.name("v" if goal.function in ("min", "max") else "n")
+        code.line(f"{value} = {code.value(FOLDS[goal.function])}({tuples})")
+        tests = ["True"]
+        for operator, term in goal.guards:
+            if all(variable in bound for variable in variables(term)):
+                tests.append(self._comparison(value, operator, self._term(term, bound)))
+            else:
+                self._match(term, value, bound)
+        code.enter(f"if {'' if goal.positive else 'not '}({' and '.join(tests)})")
+
+    def _derive(self, head: Expression, pattern: Pattern, bound: Bindings) -> None:
+        code, rows = self._code, self._derived[pattern]
+        with code.scope():
+            tests: list[str] = []
+            columns: list[str] = []
+            self._project(head, pattern, bound, tests, columns)
+            if tests:
+                code.enter(f"if {' and '.join(tests)}")
+            if pattern in self._queues:
+                code.enter(f"if (row := {as_row(columns)}) not in {rows}")
+                code.line(f"{rows}.add(row); {self._queues[pattern]}.append(row)")
+            else:
+                code.line(f"{rows}.add({as_row(columns)})")
+
+    def _project(
+        self, term: Expression, pattern: Pattern, bound: Bindings, tests: list[str], row: list[str]
+    ) -> None:
+        """Collect the tests under which a head's term matches a pattern, and the row that it then gives."""
+        if pattern is SLOT:
+            row.append(self._term(term, bound))
+        elif pattern is ANY or isinstance(term, int | str):
+            return
+        elif not isinstance(pattern, tuple):
+            tests.append(f"{self._term(term, bound)} == {self._term(pattern, bound)}")  # type: ignore[arg-type]
+        elif isinstance(term, tuple):
+            for part, wanted in zip(term, pattern, strict=True):
+                self._project(part, wanted, bound, tests, row)
+        else:
+            value = self._term(term, bound)
+            tests.append(f"type({value}) is tuple and len({value}) == {len(pattern)}")
+            for i, wanted in enumerate(pattern):
+                self._project(Variable("#"), wanted, {Variable("#"): f"{value}[{i}]"}, tests, row)
+
+    def _match(self, term: Expression, value: str, bound: Bindings) -> None:
+        """Go on only if `value` has the shape of `term`, and bind the variables that had no value."""
+        row: list[str] = []
+        tests: list[str] = []
+        self._project(Variable("#"), pattern_of(term), {Variable("#"): value}, tests, row)
+        if tests:
+            self._code.enter(f"if {' and '.join(tests)}")
+        self._bind(list(variables(term)), list(map(self._named, row)), bound)
+
+    def _bind(self, slots: Sequence[Variable], names: Sequence[str], bound: Bindings) -> None:
+        pairs = [(bound.setdefault(slot, name), name) for slot, name in zip(slots, names, strict=True)]
+        if tests := [f"{old} == {new}" for old, new in pairs if old != new]:
+            self._code.enter(f"if {' and '.join(tests)}")
+
+    def _comparison(self, left: str, operator: str, right: str) -> str:
+        plain = f"{left} {'==' if operator == '=' else operator} {right}"
+        if operator in ("=", "!=") or (_is_number(left) and _is_number(right)):
+            return plain
+        numbers = " and ".join(f"type({side}) is int" for side in (left, right) if not _is_number(side))
+        key = self._code.value(order)
+        return f"({plain} if {numbers} else {key}({left}) {operator} {key}({right}))"
+
+    def _term(self, term: Expression, bound: Bindings) -> str:
+        if isinstance(term, Variable):
+            return bound[term]
+        if isinstance(term, int):
+            return f"{term:d}"
+        if isinstance(term, tuple) and any(variables(term)):
+            return as_tuple(self._term(part, bound) for part in term)
+        return self._code.value(term)
+
+    def _named(self, text: str) -> str:
+        if text.isidentifier():
+            return text
+        name = self._code.name("v")
+        self._code.line(f"{name} = {text}")
+        return name
+
+
+def _is_number(text: str) -> bool:
+    return text.removeprefix("-").removeprefix("n").isdigit()

@@ -1,0 +1,319 @@
+"""A program as plain Python data, read with `clingo.ast`.
+
+An expression is a ground term (see `asprl.terms`) that may also hold variables and operations.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import clingo
+from clingo import ast
+from clingo.ast import ASTType
+
+from asprl.abstraction_service.clingo_engine import checked_code
+from asprl.errors import AsprlError
+from asprl.terms import Term, read_atom, read_term, show
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Arithmetic, an interval `..`, or `@` for a call that only clingo can judge."""
+
+    operator: str
+    operands: tuple["Expression", ...]
+
+
+Expression: TypeAlias = int | str | tuple[Any, ...] | Variable | Operation
+ANONYMOUS = Variable("_")
+
+
+@dataclass(frozen=True)
+class Atom:
+    term: Expression
+    line: int
+    negations: int = 0
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A chain such as 1 < X <= 5."""
+
+    terms: tuple[Expression, ...]
+    operators: tuple[str, ...]
+    negations: int = 0
+
+
+@dataclass(frozen=True)
+class Conditional:
+    literal: Atom | Comparison
+    condition: tuple[Atom | Comparison, ...]
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    """Each guard (operator, bound) reads `value operator bound`. In `{ ... }`, the elements are `counted`."""
+
+    function: str
+    guards: tuple[tuple[str, Expression], ...]
+    elements: tuple[tuple[tuple[Expression, ...], tuple[Atom | Comparison, ...]], ...] = ()
+    counted: tuple[Conditional, ...] = ()
+    negations: int = 0
+
+
+BodyLiteral: TypeAlias = Atom | Comparison | Conditional | Aggregate
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A statement without pools. Of a guess or a weak constraint, only the atoms are kept."""
+
+    kind: Literal["normal", "constraint", "guess", "weak"]
+    heads: tuple[Atom, ...]
+    body: tuple[BodyLiteral, ...]
+    text: str
+
+    def reads(self) -> Iterator[Atom]:
+        for literal in self.body:
+            yield from atoms_in(literal)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A rule as written, and the rules that its pools stand for."""
+
+    text: str
+    line: int
+    rules: tuple[Rule, ...]
+
+
+@dataclass
+class Syntax:
+    statements: list[Statement] = field(default_factory=list)
+    facts: list[tuple[Term, int]] = field(default_factory=list)
+    """Plain ground facts and their lines. There may be many, so they are not read as rules."""
+    constants: dict[str, Term] = field(default_factory=dict)
+    definitions: list[str] = field(default_factory=list)
+    declared: set[str] = field(default_factory=set)
+    """The signatures in #defined."""
+    directives: list[tuple[str, int]] = field(default_factory=list)
+    """Whatever else there is, such as #external or a theory, with its line."""
+
+    def heads(self) -> Iterator[Atom]:
+        yield from (Atom(fact, line) for fact, line in self.facts)
+        yield from (head for statement in self.statements for rule in statement.rules for head in rule.heads)
+
+    def reads(self) -> Iterator[Atom]:
+        """Yield the atoms in bodies and conditions."""
+        for statement in self.statements:
+            for rule in statement.rules:
+                yield from (atom for atom in rule.reads() if not any(atom is head for head in rule.heads))
+
+    def substituted(self, atom: Term) -> Term:
+        """Apply #const to a fact, as clingo does."""
+        if not self.constants or not isinstance(atom, tuple):
+            return atom
+        return (atom[0], *map(self._substituted_term, atom[1:]))
+
+    def _substituted_term(self, term: Term) -> Term:
+        if isinstance(term, str) and (value := self.constants.get(term.removeprefix("-"))) is not None:
+            if term[0] == "-":
+                raise Unreadable(f"the fact holds {term}, and #const defines {term[1:]}")
+            return value
+        return self.substituted(term)
+
+
+class Unreadable(Exception):
+    """Valid for clingo, but outside what this module describes."""
+
+
+def parse(text: str) -> Syntax:
+    """Read a program, or raise its first error."""
+    nodes: list[ast.AST] = []
+    ast.parse_string(checked_code(text), nodes.append)
+    syntax = Syntax(definitions=[str(node) for node in nodes if node.ast_type == ASTType.Definition])
+    _resolve_constants(syntax)
+    reader, in_base = _Reader(syntax), True
+    for node in nodes:
+        source, line = str(node), node.location.begin.line
+        try:
+            if node.ast_type == ASTType.Program:
+                in_base = source == "#program base."
+            elif node.ast_type == ASTType.Defined:
+                syntax.declared.add(source.removeprefix("#defined ").removesuffix("."))
+            elif node.ast_type == ASTType.Definition or not in_base:
+                continue
+            elif node.ast_type not in (ASTType.Rule, ASTType.Minimize):
+                raise Unreadable(source.split()[0])
+            elif (fact := _fact(source)) is not None:
+                syntax.facts.append((syntax.substituted(fact), line))
+            else:
+                syntax.statements.append(Statement(source, line, tuple(map(reader.rule, node.unpool()))))
+        except (Unreadable, AsprlError, RecursionError) as reason:
+            syntax.directives.append((str(reason), line))
+    return syntax
+
+
+def atoms_in(literal: BodyLiteral) -> Iterator[Atom]:
+    match literal:
+        case Atom():
+            yield literal
+        case Conditional():
+            for part in (literal.literal, *literal.condition):
+                yield from atoms_in(part)
+        case Aggregate():
+            for inner in (
+                *literal.counted,
+                *(part for _, condition in literal.elements for part in condition),
+            ):
+                yield from atoms_in(inner)
+
+
+def variables(expression: Expression) -> Iterator[Variable]:
+    if isinstance(expression, Variable):
+        yield expression
+    elif isinstance(expression, tuple | Operation):
+        for part in expression if isinstance(expression, tuple) else expression.operands:
+            yield from variables(part)
+
+
+def predicate(atom: Expression) -> str:
+    return f"{atom[0]}/{len(atom) - 1}" if isinstance(atom, tuple) else f"{atom}/0"
+
+
+def written(expression: Expression) -> str:
+    """Return an expression for a message, with its operations left out."""
+
+    def plain(part: Expression) -> Term:
+        if isinstance(part, tuple):
+            return tuple(map(plain, part))
+        return part.name if isinstance(part, Variable) else "..." if isinstance(part, Operation) else part
+
+    return show(plain(expression))
+
+
+def _fact(source: str) -> Term | None:
+    try:
+        return None if re.search(r"[:{]", source) else read_atom(source[:-1])
+    except AsprlError:
+        return None
+
+
+def _resolve_constants(syntax: Syntax) -> None:
+    if syntax.definitions:
+        control = clingo.Control(["--warn=none"])
+        control.add(" ".join(syntax.definitions))
+        control.ground()
+        for definition in syntax.definitions:
+            name = definition.split()[1]
+            try:
+                syntax.constants[name] = read_term(str(control.get_const(name)))
+            except AsprlError:
+                syntax.directives.append((f"#const {name} has no value", 1))
+
+
+_COMPARISONS = (">", "<", "<=", ">=", "!=", "=")
+_MIRRORED = {">": "<", "<": ">", "<=": ">=", ">=": "<=", "!=": "!=", "=": "="}
+_BINARY = ("^", "?", "&", "+", "-", "*", "/", "\\", "**")
+_UNARY = ("neg", "~", "abs")
+_FUNCTIONS = ("count", "sum", "sum+", "min", "max")
+
+
+class _Reader:
+    def __init__(self, syntax: Syntax) -> None:
+        self._syntax = syntax
+
+    def rule(self, node: ast.AST) -> Rule:
+        body, text = tuple(map(self._literal, node.body)), str(node)
+        if node.ast_type == ASTType.Minimize:
+            return Rule("weak", (), body, text)
+        head = node.head
+        if head.ast_type == ASTType.Literal:
+            literal = self._simple(head)
+            if isinstance(literal, Atom) and not literal.negations:
+                return Rule("normal", (literal,), body, text)
+            if str(head) == "#false":
+                return Rule("constraint", (), body, text)
+            elements = [Conditional(literal, ())]
+        elif head.ast_type == ASTType.HeadAggregate:
+            elements = [self._conditional(element.condition) for element in head.elements]
+        elif head.ast_type in (ASTType.Aggregate, ASTType.Disjunction):
+            elements = list(map(self._conditional, head.elements))
+        else:
+            raise Unreadable("a theory atom")
+        heads = tuple(e.literal for e in elements if isinstance(e.literal, Atom) and not e.literal.negations)
+        # Bounds and minimality depend on whatever else derives a head's atoms, so a guess reads them too.
+        return Rule("guess", heads, (*body, Aggregate("head", (), counted=tuple(elements))), text)
+
+    def _literal(self, node: ast.AST) -> BodyLiteral:
+        if node.ast_type == ASTType.ConditionalLiteral:
+            return self._conditional(node)
+        atom = node.atom
+        if atom.ast_type == ASTType.TheoryAtom:
+            raise Unreadable("a theory atom")
+        if atom.ast_type not in (ASTType.Aggregate, ASTType.BodyAggregate):
+            return self._simple(node)
+        guards = []
+        if left := atom.left_guard:
+            guards.append((_MIRRORED[_COMPARISONS[left.comparison]], self._term(left.term)))
+        if right := atom.right_guard:
+            guards.append((_COMPARISONS[right.comparison], self._term(right.term)))
+        if atom.ast_type == ASTType.Aggregate:
+            return Aggregate(
+                "count", tuple(guards), (), tuple(map(self._conditional, atom.elements)), node.sign
+            )
+        elements = [
+            (tuple(map(self._term, e.terms)), tuple(map(self._simple, e.condition))) for e in atom.elements
+        ]
+        return Aggregate(_FUNCTIONS[atom.function], tuple(guards), tuple(elements), (), node.sign)
+
+    def _conditional(self, node: ast.AST) -> Conditional:
+        return Conditional(self._simple(node.literal), tuple(map(self._simple, node.condition)))
+
+    def _simple(self, node: ast.AST) -> Atom | Comparison:
+        atom = node.atom
+        if atom.ast_type == ASTType.SymbolicAtom:
+            symbol = atom.symbol
+            return Atom(self._atom(symbol), symbol.location.begin.line, node.sign)
+        if atom.ast_type == ASTType.BooleanConstant:
+            return Comparison((0, 0), ("=" if atom.value else "!=",), node.sign)
+        guards = list(atom.guards)
+        terms = (self._term(atom.term), *(self._term(guard.term) for guard in guards))
+        return Comparison(terms, tuple(_COMPARISONS[guard.comparison] for guard in guards), node.sign)
+
+    def _atom(self, node: ast.AST, sign: str = "") -> Expression:
+        if node.ast_type == ASTType.UnaryOperation:
+            return self._atom(node.argument, "-")
+        if node.ast_type == ASTType.SymbolicTerm:
+            return sign + str(node.symbol)
+        name: str = sign + node.name
+        return (name, *map(self._term, node.arguments)) if node.arguments else name
+
+    def _term(self, node: ast.AST) -> Expression:
+        match node.ast_type:
+            case ASTType.Variable:
+                return Variable(node.name)
+            case ASTType.SymbolicTerm:
+                term = read_term(str(node.symbol))
+                return self._syntax.constants.get(term, term) if isinstance(term, str) else term
+            case ASTType.Function:
+                name, arguments = node.name, tuple(map(self._term, node.arguments))
+                if node.external:
+                    return Operation("@", arguments)
+                return (name, *arguments) if arguments or not name else self._syntax.constants.get(name, name)
+            case ASTType.UnaryOperation:
+                operator, operand = _UNARY[node.operator_type], self._term(node.argument)
+                if operator == "neg" and isinstance(operand, int) and operand > -(2**31):
+                    return -operand
+                return Operation(operator, (operand,))
+            case ASTType.BinaryOperation:
+                return Operation(_BINARY[node.operator_type], (self._term(node.left), self._term(node.right)))
+            case ASTType.Interval:
+                return Operation("..", (self._term(node.left), self._term(node.right)))
+        raise Unreadable(f"the term {node}")

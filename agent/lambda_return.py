@@ -1,0 +1,115 @@
+"""The default learner over an abstraction, where one row stands for many states.
+
+There, one-step targets and planning both find loops that only look profitable. So this learner takes most of
+its target from what really followed, and avoids repeating itself in a concrete state within an episode.
+"""
+
+from random import Random
+from typing import Any
+
+from asprl.agent.learner import Observation, Transition, any_of, best_of
+from asprl.agent.table import Row, Table
+from asprl.records import State
+
+GAMMA = 0.9
+LAMBDA = 0.9
+STEP_DECAY = 0.6
+"""The n-th update of an entry has step size (n + 1) ** -STEP_DECAY."""
+TRIES_IF_NOISY = 3
+
+
+class LambdaReturn:
+    def __init__(self) -> None:
+        # Entries start at half the largest reward: optimism that fades, and needs no scale from the user.
+        self._largest_reward = 0.0
+        self.table = Table(0.5)
+        self._updates: dict[Row, dict[str, int]] = {}
+        self._episodes = 0
+        self._noisy = False
+
+    def begin_episode(self, rng: Random) -> None:
+        self._rng = rng
+        self._epsilon = 3 / (31 + self._episodes)
+        self._path: list[Transition] = []
+        self._tries: dict[State, dict[str, int]] = {}
+        self._outcomes: dict[tuple[State, str], Observation | None] = {}
+
+    def choose(self, seen: Observation) -> str:
+        return self._choose(seen, self._rng.random() < self._epsilon)
+
+    def exploit(self, seen: Observation) -> str:
+        return self._choose(seen, False)
+
+    def _choose(self, seen: Observation, explore: bool) -> str:
+        values = self.table.among(seen.row, seen.view.actions)
+        if tries := self._tries.setdefault(seen.state, {}):
+            rounds = {a: tries.get(a, 0) // (TRIES_IF_NOISY if self._noisy else 1) for a in values}
+            fewest = min(rounds.values())
+            values = {action: value for action, value in values.items() if rounds[action] == fewest}
+        action = any_of(list(values), self._rng) if explore else best_of(values, self._rng)
+        tries[action] = tries.get(action, 0) + 1
+        return action
+
+    def update(self, transition: Transition) -> None:
+        self._path.append(transition)
+        if transition.reward > self._largest_reward:
+            self._rescale(transition.reward)
+        state, successor = transition.seen.state, transition.successor
+        earlier = self._outcomes.setdefault((state, transition.concrete), successor)
+        if earlier is not successor and (earlier and earlier.state) != (successor and successor.state):
+            self._noisy = True
+        if self._tries[state][transition.abstract] > 1:
+            self._move(transition, transition.reward + GAMMA * self._value(successor))
+
+    def end_episode(self) -> None:
+        self._episodes += 1
+        target = self._value(self._path[-1].successor)
+        for transition in reversed(self._path):
+            target = transition.reward + GAMMA * (
+                LAMBDA * target + (1 - LAMBDA) * self._value(transition.successor)
+            )
+            self._move(transition, target)
+
+    def _value(self, seen: Observation | None) -> float:
+        return 0.0 if seen is None else max(self.table.among(seen.row, seen.view.actions).values())
+
+    def _move(self, transition: Transition, target: float) -> None:
+        row, action = transition.seen.row, transition.abstract
+        updates = self._updates.get(row) or self._updates.setdefault(row, dict.fromkeys(row[1], 0))
+        updates[action] += 1
+        values = self.table.changing(self.table[row])
+        values[action] += (updates[action] + 1) ** -STEP_DECAY * (target - values[action])
+
+    def _rescale(self, reward: float) -> None:
+        """Raise every entry by the share of its initial value that it still holds."""
+        rise = reward / 2 - self.table.initial
+        self._largest_reward, self.table.initial = reward, reward / 2
+        for row, values in self.table.items():
+            for action in self.table.changing(values):
+                values[action] += rise * _unlearnt(self._updates.get(row, {}).get(action, 0))
+
+    def known_pairs(self) -> int:
+        return self.table.entries
+
+    def save(self) -> Any:
+        updates = [list(self._updates.get(row, {}).values()) for row in self.table]
+        return {
+            "episodes": self._episodes,
+            "noisy": self._noisy,
+            "reward": self._largest_reward,
+            "updates": updates,
+        }
+
+    def load(self, saved: Any) -> None:
+        self._episodes, self._noisy, self._largest_reward = saved["episodes"], saved["noisy"], saved["reward"]
+        self.table.initial = (self._largest_reward or 1) / 2
+        for row, counts in zip(self.table, saved["updates"], strict=True):
+            if counts:
+                self._updates[row] = dict(zip(row[1], counts, strict=True))
+
+
+def _unlearnt(updates: int) -> float:
+    share = 1.0
+    for n in range(1, min(updates, 300) + 1):  # By then it is below 1e-9.
+        share *= 1 - (n + 1) ** -STEP_DECAY
+    return share

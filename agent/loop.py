@@ -1,0 +1,79 @@
+"""The learning loop.
+
+An episode is a generator: it yields a move and is sent the result. `drive` advances many of them with
+one message to each service, so the algorithm mentions neither batches nor sockets.
+"""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from asprl.agent.constraints import Constraints, Guard
+from asprl.agent.learner import Learner, Observation, Transition, any_of
+from asprl.agent.observer import Observer
+from asprl.protocols import Environments
+from asprl.records import Episode, Outcome
+
+Step = tuple[Outcome, Observation | None]
+"""There is nothing to observe in a terminal state."""
+Player = Generator[Episode | str, Step, None]
+
+
+class Result(NamedTuple):
+    total: float
+    """The undiscounted return."""
+    steps: int
+    success: bool
+
+
+def episode(which: Episode, learner: Learner, guard: Guard | None) -> Generator[Episode | str, Step, Result]:
+    rng = which.random(purpose=1)
+    learner.begin_episode(rng)
+    _, seen = yield which
+    assert seen is not None
+    seen = guard.restrict(seen) if guard else seen
+    total, steps = 0.0, 0
+    while True:
+        abstract = learner.choose(seen)
+        concrete = any_of(seen.view.actions[abstract], rng)
+        outcome, successor = yield concrete
+        total, steps = total + outcome.reward, steps + 1
+        if guard:
+            guard.note(seen.state, concrete, outcome.state)
+            successor = successor and guard.restrict(successor)
+        learner.update(Transition(seen, abstract, concrete, outcome.reward, successor))
+        if successor is None or outcome.truncated:
+            learner.end_episode()
+            return Result(total, steps, outcome.success)
+        seen = successor
+
+
+@dataclass
+class Driver:
+    environments: Environments
+    observer: Observer
+    constraints: Constraints | None = None
+    bootstrap: bool = True
+    """A time limit is outside the MDP, so by default the state where it strikes still has a value."""
+    halted: bool = False
+    """Another thread sets this to end `drive` in mid-episode."""
+
+    def drive(self, players: Sequence[Player]) -> None:
+        """Step the players in lockstep until all have ended."""
+        moves = {
+            slot: move for slot, player in enumerate(players) if (move := next(player, None)) is not None
+        }
+        bootstrap = self.bootstrap
+        while moves and not self.halted:
+            outcomes = self.environments.play(moves)
+            if self.constraints:
+                self.constraints.judge([outcome.state for outcome in outcomes])
+            going = [not o.terminated and (bootstrap or not o.truncated) for o in outcomes]
+            seen = iter(
+                self.observer.observe([o.state for o, goes in zip(outcomes, going, strict=True) if goes])
+            )
+            for slot, outcome, goes in zip(list(moves), outcomes, going, strict=True):
+                try:
+                    moves[slot] = players[slot].send((outcome, next(seen) if goes else None))
+                except StopIteration:
+                    del moves[slot]

@@ -1,0 +1,191 @@
+"""The default learner without an abstraction, where rows are exact states.
+
+It counts what follows each action, and plans on those counts by prioritized sweeping. Old counts fade,
+so it follows a world that changes without being told.
+"""
+
+from heapq import heapify, heappop, heappush
+from random import Random
+from typing import Any
+
+from asprl.agent.learner import Observation, Transition, best_of
+from asprl.agent.table import Row, Table
+
+GAMMA = 0.99
+MEMORY = 30.0
+"""The most samples that an entry's counts add up to."""
+OPTIMISM = 0.3
+"""Every entry has this much of an imagined sample, which pays the largest reward seen."""
+SWEEPS_PER_STEP = 1
+NEGLIGIBLE = 1e-3
+"""As a share of the largest reward, the change in a state's value that is not worth passing on."""
+
+
+class _Entry:
+    """What is known of one action in one state."""
+
+    __slots__ = ("action", "node", "rewards", "samples", "successors")
+
+    def __init__(self, node: "_Node", action: str) -> None:
+        self.node, self.action = node, action
+        self.samples = self.rewards = 0.0
+        self.successors: dict[_Node, float] = {}
+
+
+class _Node:
+    __slots__ = ("entries", "number", "offered", "predecessors", "surprise", "value", "values")
+
+    def __init__(self, number: int, values: dict[str, float]) -> None:
+        self.number, self.values = number, values
+        self.offered: tuple[str, ...] | None = None
+        """Set where constraints leave only some of the actions."""
+        self.value = max(values.values())
+        """The state's value as its predecessors last heard it."""
+        self.surprise = 0.0
+        self.entries: dict[str, _Entry] = {}
+        self.predecessors: list[_Entry] = []
+
+    def best(self) -> float:
+        return max(map(self.values.__getitem__, self.offered) if self.offered else self.values.values())
+
+
+class ModelBased:
+    def __init__(self) -> None:
+        self.table = Table(1.0)
+        self._rewarded = False
+        self._nodes: dict[Row, _Node] = {}
+        self._queue: list[tuple[float, int, _Node]] = []
+
+    def begin_episode(self, rng: Random) -> None:
+        self._rng = rng
+        self._path: list[_Node] = []
+
+    def choose(self, seen: Observation) -> str:
+        return best_of(self.table.among(seen.row, seen.view.actions), self._rng)
+
+    exploit = choose
+
+    def update(self, transition: Transition) -> None:
+        if transition.reward > (self.table.initial if self._rewarded else 0):
+            self._rescale(transition.reward)
+        node = self._node(transition.seen)
+        entry = node.entries.get(transition.abstract)
+        if entry is None:
+            entry = node.entries[transition.abstract] = _Entry(node, transition.abstract)
+        if entry.samples > MEMORY - 1:
+            fade = (MEMORY - 1) / entry.samples
+            entry.samples, entry.rewards = MEMORY - 1, entry.rewards * fade
+            for successor in entry.successors:
+                entry.successors[successor] *= fade
+        entry.samples += 1
+        entry.rewards += transition.reward
+        if transition.successor is not None:
+            successor = self._node(transition.successor)
+            if successor not in entry.successors:
+                successor.predecessors.append(entry)
+            entry.successors[successor] = entry.successors.get(successor, 0.0) + 1
+        self._evaluate(entry)
+        self._announce(node)
+        self._path.append(node)
+        self._sweep(SWEEPS_PER_STEP)
+
+    def end_episode(self) -> None:
+        for node in reversed(self._path):
+            self._announce(node)
+
+    def _node(self, seen: Observation) -> _Node:
+        node = self._nodes.get(seen.row)
+        if node is None:
+            node = self._nodes[seen.row] = _Node(len(self._nodes), self.table[seen.row])
+        node.offered = tuple(seen.view.actions) if len(seen.view.actions) < len(node.values) else None
+        return node
+
+    def _evaluate(self, entry: _Entry) -> None:
+        future = 0.0
+        for successor, count in entry.successors.items():
+            future += count * successor.value
+        total = entry.rewards + GAMMA * future + OPTIMISM * self.table.initial
+        self.table.changing(entry.node.values)[entry.action] = total / (entry.samples + OPTIMISM)
+
+    def _announce(self, node: _Node) -> None:
+        """Pass a state's new value on to the entries that lead to it, and queue their states."""
+        change = node.best() - node.value
+        node.surprise = 0.0
+        negligible, changing = NEGLIGIBLE * self.table.initial, self.table.changing
+        if abs(change) <= negligible:
+            return
+        node.value += change
+        for entry in node.predecessors:
+            before = entry.node
+            changing(before.values)[entry.action] += (
+                GAMMA * change * entry.successors[node] / (entry.samples + OPTIMISM)
+            )
+        for before in {entry.node for entry in node.predecessors}:
+            if (surprise := abs(before.best() - before.value)) > max(negligible, before.surprise):
+                before.surprise = surprise
+                heappush(self._queue, (-surprise, before.number, before))
+
+    def _sweep(self, budget: int) -> None:
+        while budget and self._queue:
+            surprise, _, node = heappop(self._queue)
+            if node.surprise == -surprise:  # Otherwise the node was served or queued again since.
+                self._announce(node)
+                budget -= 1
+        if len(self._queue) > 100 + 4 * len(self._nodes):
+            self._requeue()
+
+    def _requeue(self) -> None:
+        self._queue = [(-node.surprise, node.number, node) for node in self._nodes.values() if node.surprise]
+        heapify(self._queue)
+
+    def _rescale(self, reward: float) -> None:
+        """A record reward is rare, so this may visit every entry."""
+        self._rewarded, self.table.initial = True, reward
+        for values in self.table.values():
+            self.table.changing(values).update(dict.fromkeys(values, reward))
+        for node in self._nodes.values():
+            for entry in node.entries.values():
+                self._evaluate(entry)
+            node.surprise = abs(node.best() - node.value)
+        self._requeue()
+
+    def known_pairs(self) -> int:
+        return self.table.entries
+
+    def save(self) -> Any:
+        rows = {row: number for number, row in enumerate(self.table)}
+        nodes = [
+            (
+                rows[row],
+                node.value,
+                node.surprise,
+                node.offered,
+                [_saved(entry) for entry in node.entries.values()],
+            )
+            for row, node in self._nodes.items()
+        ]
+        return {"reward": self.table.initial if self._rewarded else None, "model": nodes}
+
+    def load(self, saved: Any) -> None:
+        self._rewarded, self.table.initial = saved["reward"] is not None, saved["reward"] or 1.0
+        rows = list(self.table)
+        nodes = [_Node(number, self.table[rows[row]]) for number, (row, *_) in enumerate(saved["model"])]
+        for node, (row, value, surprise, offered, entries) in zip(nodes, saved["model"], strict=True):
+            self._nodes[rows[row]] = node
+            node.value, node.surprise, node.offered = value, surprise, offered and tuple(offered)
+            for action, samples, rewards, successors in entries:
+                entry = node.entries[action] = _Entry(node, action)
+                entry.samples, entry.rewards = samples, rewards
+                entry.successors = {nodes[number]: count for number, count in successors}
+                for successor in entry.successors:
+                    successor.predecessors.append(entry)
+        self._requeue()
+
+
+def _saved(entry: _Entry) -> Any:
+    return (
+        entry.action,
+        entry.samples,
+        entry.rewards,
+        [(n.number, count) for n, count in entry.successors.items()],
+    )

@@ -1,0 +1,93 @@
+"""From states to observations, asking the abstraction only about states that are new."""
+
+import logging
+import time
+from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import sha256
+
+from asprl.agent.learner import Observation
+from asprl.agent.table import Row
+from asprl.cache import Cache
+from asprl.protocols import Abstractor
+from asprl.records import State, View
+from asprl.states import fault_in
+from asprl.terms import Term, read_term, show
+
+log = logging.getLogger("asprl")
+
+_ASK_EVERY = 0.2
+"""Seconds. Asking now and then notices a service that has gone, or that serves another program."""
+
+
+class Sightings:
+    """What the observers of one run share. A view depends on the state alone, so it never goes stale."""
+
+    def __init__(self) -> None:
+        self.seen: Cache[State, Observation] = Cache(1_000_000)
+        self.rows: Cache[Row, Row] = Cache(100_000)
+        self.told_of_tie = False
+
+
+class Observer:
+    def __init__(self, abstractor: Abstractor, sightings: Sightings) -> None:
+        self._abstractor = abstractor
+        self._sightings = sightings
+        self._asked = 0.0
+
+    def observe(self, states: Sequence[State]) -> list[Observation]:
+        known = self._sightings.seen
+        seen = list(map(known.get, states))
+        new = [i for i, observation in enumerate(seen) if observation is None]
+        now = time.monotonic()
+        if new or (states and now - self._asked > _ASK_EVERY):
+            self._asked, new = now, new or [0]
+            for i, view in zip(new, self._abstractor.abstract([states[i] for i in new]), strict=True):
+                state = states[i]
+                weight = len(state.facts) + 2 * len(state.actions) + len(state.fixed) // 8
+                seen[i] = known.keep(state, Observation(view, self._row(view), state), weight)
+                if view.tied and not self._sightings.told_of_tie:
+                    self._sightings.told_of_tie = True
+                    log.warning(
+                        "%s",
+                        fault_in(state, "The program leaves several views; the least is used. First", ""),
+                    )
+        return seen  # type: ignore[return-value]
+
+    def _row(self, view: View) -> Row:
+        """Return one object for equal rows, which makes a table's lookups cheap."""
+        row = (view.label, tuple(view.actions))
+        return self._sightings.rows.get(row) or self._sightings.rows.keep(row, row)
+
+
+class NoAbstraction:
+    """Every state is its own abstract state, and every action its own abstract action."""
+
+    def abstract(self, states: Sequence[State]) -> list[View]:
+        return [View(label_of(state), _singletons(state.actions)) for state in states]
+
+
+def label_of(state: State) -> str:
+    """Return the state as one term: its only fact, or a tuple of its facts and a digest of the fixed ones."""
+    facts = (*state.facts, _digest(state.fixed)) if state.fixed else state.facts
+    return facts[0] if len(facts) == 1 else f"({','.join(facts)})"
+
+
+def facts_of(label: str) -> tuple[tuple[str, ...], int]:
+    """Undo `label_of`, as far as that goes: return the changing facts, and how many fixed ones there are."""
+    term = read_term(label)
+    parts: Sequence[Term] = term[1:] if isinstance(term, tuple) and not term[0] else [term]
+    match parts:
+        case [*facts, ("fixedFacts", int(count), _)]:
+            return tuple(map(show, facts)), count
+    return tuple(map(show, parts)), 0
+
+
+@lru_cache(maxsize=1024)
+def _digest(fixed: frozenset[str]) -> str:
+    return f'fixedFacts({len(fixed)},"{sha256(" ".join(sorted(fixed)).encode()).hexdigest()[:16]}")'
+
+
+@lru_cache(maxsize=256)
+def _singletons(actions: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    return {action: (action,) for action in sorted(actions)}

@@ -1,0 +1,46 @@
+"""One-step Q-learning with ε-greedy exploration (thesis, Algorithms 2.1 and 3.1)."""
+
+from random import Random
+from typing import Any
+
+from asprl.agent.learner import Observation, Transition, any_of, best_of
+from asprl.agent.table import Table
+
+
+class QLearning:
+    def __init__(self, alpha: float, epsilon: float, gamma: float, q0: float) -> None:
+        self.table = Table(q0)
+        self._alpha, self._epsilon, self._gamma = alpha, epsilon, gamma
+
+    def begin_episode(self, rng: Random) -> None:
+        self._rng = rng
+
+    def choose(self, seen: Observation) -> str:
+        if self._rng.random() < self._epsilon:
+            return any_of(list(self.values(seen)), self._rng)
+        return best_of(self.values(seen), self._rng)
+
+    def exploit(self, seen: Observation) -> str:
+        return best_of(self.values(seen), self._rng)
+
+    def update(self, transition: Transition) -> None:
+        target = transition.reward
+        if transition.successor is not None:
+            target += self._gamma * max(self.values(transition.successor).values())
+        values = self.table.changing(self.table[transition.seen.row])
+        values[transition.abstract] += self._alpha * (target - values[transition.abstract])
+
+    def values(self, seen: Observation) -> dict[str, float]:
+        return self.table.among(seen.row, seen.view.actions)
+
+    def end_episode(self) -> None:
+        pass
+
+    def known_pairs(self) -> int:
+        return self.table.entries
+
+    def save(self) -> Any:
+        return None
+
+    def load(self, saved: Any) -> None:
+        pass

@@ -1,0 +1,3 @@
+from asprl.cli.main import main
+
+main()

@@ -1,0 +1,39 @@
+"""The `asprl` command. A subcommand's module is imported only when it runs, which keeps start-up quick."""
+
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from asprl.cli.arguments import parser
+from asprl.errors import AsprlError
+
+
+def main() -> NoReturn:
+    arguments = parser().parse_args()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.getLogger("asprl").addHandler(logging.StreamHandler())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    module, _, function = arguments.handler.partition(":")
+    try:
+        status = getattr(import_module(f"asprl.cli.{module}"), function)(arguments) or 0
+        sys.stdout.flush()
+    except AsprlError as error:
+        status = complain(error)
+    except BrokenPipeError:
+        status = 141
+    except OSError as error:
+        status = complain(AsprlError(f"{error.filename or 'Cannot go on'}: {error.strerror or error}."))
+    except KeyboardInterrupt as interrupt:
+        print(interrupt, file=sys.stderr)
+        status = 130
+    if status == 141:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def complain(error: AsprlError) -> int:
+    print(f"asprl: {error}", file=sys.stderr, flush=True)
+    return 2

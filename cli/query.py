@@ -1,0 +1,42 @@
+"""asprl query"""
+
+import sys
+from argparse import Namespace
+
+from asprl.cli.output import prepare_to_solve, print_json, table
+from asprl.errors import AsprlError
+from asprl.experiments.queries import batch_views, views
+from asprl.experiments.settings import Wiring
+from asprl.records import View
+from asprl.states import read_state
+
+
+def query(arguments: Namespace) -> None:
+    if arguments.state and arguments.batch:
+        raise AsprlError("Give a state file or --batch, not both.")
+    if not arguments.state and not arguments.batch and sys.stdin.isatty():
+        raise AsprlError("Give a state file, or pipe one in: asprl state blocks:5 | asprl query blocks")
+    wiring = Wiring(
+        arguments.solver, not arguments.at, None, arguments.at, None, arguments.key, arguments.wait
+    )
+    prepare_to_solve()
+    if arguments.batch:
+        found = batch_views(arguments.abstraction, arguments.batch, wiring)
+    else:
+        found = iter(views(arguments.abstraction, [read_state(arguments.state or "-")], wiring))
+    told = False
+    for view in found:
+        if view.tied and not told:
+            print("The program leaves several views of a state. The least is used.", file=sys.stderr)
+            told = True
+        if arguments.json or arguments.batch:
+            print_json({"state": view.label, "actions": view.actions})
+        else:
+            print(_worded(view))
+
+
+def _worded(view: View) -> str:
+    actions = table((abstract, " ".join(group)) for abstract, group in view.actions.items())
+    return (
+        f"State: {view.label}\nActions:\n{actions or '  none, because the state has no admissible(Action)'}"
+    )

@@ -1,0 +1,1 @@
+"""Reinforcement learning over abstractions written as Answer Set Programs."""

@@ -1,0 +1,81 @@
+"""What flows through one step: environment -> state -> view -> learner -> action.
+
+Atoms are text, spelt as clingo prints them.
+"""
+
+from random import Random
+
+from msgspec import Struct
+
+Atom = tuple[str, ...]
+"""An atom of an answer: its predicate's name, then the text of each argument."""
+Answer = tuple[Atom, ...]
+Answers = tuple[Answer, ...]
+"""The distinct optimal answer sets, cut down to the shown predicates. All is sorted."""
+
+
+class State(Struct, frozen=True, cache_hash=True, gc=False):
+    """Ground atoms and admissible actions. A state without actions is terminal."""
+
+    facts: tuple[str, ...]
+    actions: tuple[str, ...] = ()
+    fixed: frozenset[str] = frozenset()
+    """Further facts, which hold for a whole episode and so are sent and analysed once."""
+
+    def all_facts(self) -> tuple[str, ...]:
+        return (*self.facts, *sorted(self.fixed))
+
+
+class View(Struct, frozen=True, gc=False):
+    """An abstract state, and the concrete actions that each abstract action covers, sorted."""
+
+    label: str
+    actions: dict[str, tuple[str, ...]]
+    tied: bool = False
+    """Whether the program left several views, of which this is the least."""
+
+
+class Program(Struct, frozen=True, cache_hash=True):
+    """ASP text without includes, and the predicates to report, such as `on/2`."""
+
+    text: str
+    show: tuple[str, ...]
+
+
+class Episode(Struct, frozen=True, gc=False):
+    """Names an episode. Training uses trial 0; evaluation draws other trials of the same number."""
+
+    seed: int
+    number: int
+    trial: int = 0
+
+    def entropy(self, purpose: int = 0) -> int:
+        """Return a seed for a random generator, distinct for each episode and each purpose below 8."""
+        return (((self.seed << 32) + self.number << 32) + self.trial << 3) + purpose
+
+    def random(self, purpose: int = 0) -> Random:
+        return Random(self.entropy(purpose))
+
+
+class Outcome(Struct, frozen=True, gc=False):
+    """What an environment answers to an action, or to the start of an episode."""
+
+    state: State
+    reward: float = 0.0
+    terminated: bool = False
+    truncated: bool = False
+    success: bool = False
+
+
+class Description(Struct, frozen=True):
+    """What an environment says of itself."""
+
+    max_steps: int
+    predicates: tuple[str, ...] = ()
+    """Signatures of its facts and actions, such as `on/2`. Empty if it does not declare them."""
+    abstraction: str = "none"
+    """The abstraction to use when the user names none."""
+    episodes: int = 1000
+    """How long to train when the user does not say."""
+    fingerprint: str = ""
+    """For a world read from a file, changes when its rules do."""

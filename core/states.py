@@ -1,0 +1,50 @@
+"""States as files: facts, and `admissible(Action).` for each action."""
+
+import re
+from collections.abc import Iterable
+
+from asprl.errors import AsprlError
+from asprl.files import read_text
+from asprl.programs import code_of, fault_at, from_origin
+from asprl.records import State
+from asprl.terms import STRING, read_atom, show
+
+_STATEMENT = re.compile(rf'\s*+((?:{STRING}|\.\.|[^."])++|(?=\.))(\.?)')
+
+
+def read_state(path: str) -> State:
+    text = from_origin("standard input" if path == "-" else path, read_text(path))
+    facts, actions = [], []
+    for statement in _STATEMENT.finditer(code_of(text).rstrip()):
+        try:
+            atom = read_atom(statement[1].strip())
+            if isinstance(atom, tuple) and atom[0] == "admissible" and len(atom) == 2:
+                actions.append(show(read_atom(show(atom[1]))))
+            else:
+                facts.append(show(atom))
+        except AsprlError as error:
+            reason = f"{error} A state holds only facts, each ending in a full stop"
+            raise fault_at(text, statement.start(1), reason) from None
+        if not statement[2]:
+            raise fault_at(text, statement.start(1), "this fact lacks its full stop")
+    return State(tuple(facts), tuple(actions))
+
+
+def state_lines(state: State) -> list[str]:
+    return [f"{fact}." for fact in state.all_facts()] + [f"admissible({a})." for a in state.actions]
+
+
+def state_text(state: State) -> str:
+    return "".join(f"{line}\n" for line in state_lines(state))
+
+
+def fault_in(state: State, reason: str, code: str) -> AsprlError:
+    """Return an error that shows the state, and carries all of it as a file."""
+    lines = state_lines(state)
+    more = f" ... and {len(lines) - 60:,} more" if len(lines) > 60 else ""
+    return AsprlError(f"{reason} in this state:\n  {' '.join(lines[:60])}{more}", code, state_text(state))
+
+
+def canonical(atoms: Iterable[str]) -> tuple[str, ...]:
+    """Return the atoms as clingo spells them, or refuse one that is not a ground atom."""
+    return tuple(show(read_atom(atom)) for atom in atoms)

@@ -1,0 +1,113 @@
+"""The clients of an abstraction service."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import count
+from typing import TypeVar
+
+from asprl.cache import Cache
+from asprl.errors import AsprlError
+from asprl.programs import fingerprint
+from asprl.records import Answers, Program, State, View
+from asprl.wire.connection import Connection
+from asprl.wire.messages import VERSION, Ask, Query, Request, Served, Solutions, Views, name_of
+
+R = TypeVar("R", Views, Solutions)
+_streams = count()
+
+
+def default_program(connection: Connection) -> Served:
+    return connection.call(Request(v=VERSION, type="program"), Served)
+
+
+class RemoteAbstractor:
+    """Views under the program `text`, or else under the server's default program."""
+
+    def __init__(self, connection: Connection, text: str | None = None) -> None:
+        self._asker = _Asker(connection)
+        self._endpoint = connection.endpoint
+        self._text = text
+        self._expected: set[str] = set()
+
+    def abstract(self, states: Sequence[State]) -> list[View]:
+        views = []
+        for reply in self._asker.ask("abstract", self._text, (), states, Views):
+            self._expected = self._expected or {reply.serves, fingerprint(self._text or ""), ""}
+            if reply.serves not in self._expected:
+                raise AsprlError(
+                    f"The abstraction service at {self._endpoint} now serves a different program. "
+                    "Start it again with the program that it served before.",
+                    "different_program",
+                )
+            for result in reply.results:
+                if result.error:
+                    raise result.error.error()
+                views.append(View(result.state, result.actions, result.tied))
+        return views
+
+
+class RemoteSolver:
+    def __init__(self, connection: Connection) -> None:
+        self._asker = _Asker(connection)
+
+    def solve(self, program: Program, states: Sequence[State]) -> list[Answers]:
+        answers = []
+        for reply in self._asker.ask("solve", program.text, program.show, states, Solutions):
+            for result in reply.results:
+                if result.error:
+                    raise result.error.error()
+                answers.append(result.answers)
+        return answers
+
+
+class _Asker:
+    """Sends programs and fixed facts once, and by name from then on."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._stream = str(next(_streams))
+        self._programs: Cache[str, str] = Cache(256)
+        self._fixed: Cache[frozenset[str], str] = Cache(50_000)
+
+    def ask(
+        self, kind: str, text: str | None, show: tuple[str, ...], states: Sequence[State], shape: type[R]
+    ) -> list[R]:
+        """Return one reply, or several where the states do not fit in one message."""
+        try:
+            try:
+                return [self._connection.call(self._request(kind, text, show, states), shape)]
+            except AsprlError as error:
+                if error.code != "unknown_name":
+                    raise
+            self._programs.clear()
+            self._fixed.clear()
+            return [self._connection.call(self._request(kind, text, show, states), shape)]
+        except AsprlError as error:
+            if error.code != "too_large" or len(states) < 2:
+                raise
+        half = len(states) // 2
+        return self.ask(kind, text, show, states[:half], shape) + self.ask(
+            kind, text, show, states[half:], shape
+        )
+
+    def _request(self, kind: str, text: str | None, show: tuple[str, ...], states: Sequence[State]) -> Ask:
+        request = Ask(v=VERSION, type=kind, stream=self._stream, states=[], show=show)
+        if text in self._programs:
+            request.program = self._programs[text]
+        elif text is not None:
+            request.text = text
+            self._programs.keep(text, name_of([text]))
+        for state in states:
+            name = self._fixed.get(state.fixed) if state.fixed else ""
+            if name is None:
+                facts, name = _named(state.fixed)
+                self._fixed.keep(state.fixed, name, len(facts))
+                request.fixed.append(facts)
+            request.states.append(Query(state.facts, state.actions, name))
+        return request
+
+
+@lru_cache(maxsize=256)
+def _named(fixed: frozenset[str]) -> tuple[tuple[str, ...], str]:
+    facts = tuple(sorted(fixed))
+    return facts, name_of(facts)

@@ -1,0 +1,95 @@
+"""The client of an environment server."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from msgspec import UNSET
+
+from asprl.errors import AsprlError
+from asprl.records import Description, Episode, Outcome, State
+from asprl.wire.connection import Connection
+from asprl.wire.messages import VERSION, Close, Describe, Described, Outcomes, Play, Played, Reset, Step
+
+_LOST = ("unknown_session", "out_of_order")
+
+
+@dataclass(slots=True)
+class _Slot:
+    """All that it takes to restore an episode on a server that has lost it."""
+
+    session: str
+    episode: Episode
+    actions: list[str] = field(default_factory=list)
+    fixed: frozenset[str] = frozenset()
+
+
+class RemoteEnvironments:
+    def __init__(self, connection: Connection, env: str, max_steps: int | None = None) -> None:
+        self._connection = connection
+        self._env = env
+        self._max_steps = max_steps
+        self._slots: dict[int, _Slot] = {}
+
+    def describe(self) -> Description:
+        request = Describe(v=VERSION, type="describe", env=self._env, max_steps=self._max_steps)
+        return self._connection.call(request, Described).description
+
+    def play(self, moves: Mapping[int, Episode | str]) -> list[Outcome]:
+        slots, requests = [], list[Reset | Step]()
+        for number, move in moves.items():
+            slot = self._slots.get(number)
+            if isinstance(move, Episode):
+                slot = self._slots[number] = _Slot(slot.session if slot else "", move)
+                requests.append(self._reset(slot))
+            elif slot:
+                slot.actions.append(move)
+                requests.append(Step(slot.session, len(slot.actions), move))
+            else:
+                raise AsprlError("Start an episode before taking an action.", "unknown_session")
+            slots.append(slot)
+        results = self._send(requests)
+        if any(result.error for result in results):
+            self._restore(slots, results)
+        outcomes = []
+        for slot, played in zip(slots, results, strict=True):
+            if played.session:
+                slot.session = played.session
+            if played.fixed is not UNSET:
+                slot.fixed = _shared(played.fixed)
+            state = State(played.state, played.actions, slot.fixed)
+            outcomes.append(
+                Outcome(state, played.reward, played.terminated, played.truncated, played.success)
+            )
+        return outcomes
+
+    def close(self) -> None:
+        """Free the server's sessions, without waiting: if this is lost, they expire."""
+        sessions = tuple(slot.session for slot in self._slots.values())
+        self._connection.send(Close(v=VERSION, type="close", sessions=sessions))
+        self._slots.clear()
+
+    def _restore(self, slots: list[_Slot], results: list[Played]) -> None:
+        """Replay the episodes that the server has lost, and raise any other error."""
+        lost = [i for i, result in enumerate(results) if result.error and result.error.code in _LOST]
+        if lost:
+            for i, result in zip(lost, self._send([self._reset(slots[i]) for i in lost]), strict=True):
+                results[i] = result
+        refused = [(slot, result.error) for slot, result in zip(slots, results, strict=True) if result.error]
+        for slot, _ in refused:
+            del slot.actions[-1:]
+        if refused:
+            raise refused[0][1].error()
+
+    def _reset(self, slot: _Slot) -> Reset:
+        seed, number, trial = slot.episode.seed, slot.episode.number, slot.episode.trial
+        return Reset(self._env, seed, number, trial, self._max_steps, slot.session, True, tuple(slot.actions))
+
+    def _send(self, moves: list[Reset | Step]) -> list[Played]:
+        return self._connection.call(Play(v=VERSION, type="play", moves=moves), Outcomes).results
+
+
+@lru_cache(maxsize=1024)
+def _shared(facts: tuple[str, ...]) -> frozenset[str]:
+    """Return one object for equal facts, so that comparing states does not compare these."""
+    return frozenset(facts)

@@ -1,0 +1,201 @@
+"""The shape of every message."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from hashlib import sha256
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from asprl import limits
+from asprl.errors import AsprlError
+from asprl.records import Answers, Description
+
+VERSION = 1
+
+Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
+Atoms = tuple[str, ...]
+T = TypeVar("T")
+
+
+class Fault(Struct, omit_defaults=True):
+    code: str
+    message: str
+    attachment: str = ""
+
+    @classmethod
+    def of(cls, error: AsprlError) -> "Fault":
+        return cls(error.code, str(error), error.attachment)
+
+    def error(self) -> AsprlError:
+        return AsprlError(self.message, self.code, self.attachment)
+
+
+class Request(Struct, kw_only=True, omit_defaults=True):
+    v: int
+    id: Annotated[int, Meta(ge=0)] = 0
+    type: str
+    stream: Annotated[str, Meta(max_length=100)] = ""
+
+
+class Reply(Struct, kw_only=True, omit_defaults=True):
+    v: int
+    id: int
+    error: Fault | None = None
+
+
+class Pong(Reply, kw_only=True):
+    service: str
+    pending: bool
+    """Whether the server holds an unanswered request from this connection."""
+    workers: int | None = None
+    solver: str | None = None
+
+
+# The environment
+
+
+class Describe(Request, kw_only=True):
+    env: str
+    max_steps: Annotated[int, Meta(ge=1, le=2**32 - 1)] | None = None
+
+
+class Described(Reply, kw_only=True):
+    description: Description
+
+
+class Reset(Struct, tag="reset", omit_defaults=True, gc=False):
+    env: str
+    seed: Count = 0
+    episode: Count = 1
+    trial: Count = 0
+    max_steps: Annotated[int, Meta(ge=1, le=2**32 - 1)] | None = None
+    session: str = ""
+    split: bool = False
+    replay: Atoms = ()
+
+
+class Step(Struct, tag="step", gc=False):
+    session: str
+    step: int
+    action: str
+
+
+class Play(Request, kw_only=True):
+    moves: list[Reset | Step]
+
+
+class Played(Struct, gc=False):
+    """Fields that most steps lack are left out; the others are always sent."""
+
+    state: Atoms = ()
+    actions: Atoms = ()
+    reward: float = 0.0
+    terminated: bool = False
+    truncated: bool = False
+    success: bool = False
+    session: str | msgspec.UnsetType = msgspec.UNSET
+    fixed: Atoms | msgspec.UnsetType = msgspec.UNSET
+    error: Fault | msgspec.UnsetType = msgspec.UNSET
+
+
+class Outcomes(Reply, kw_only=True):
+    results: list[Played]
+
+
+class Close(Request, kw_only=True):
+    sessions: Atoms
+
+
+# The abstraction service
+
+
+class Query(Struct, omit_defaults=True, gc=False):
+    state: Atoms
+    actions: Atoms = ()
+    fixed: str = ""
+
+
+class Ask(Request, kw_only=True):
+    """The requests `abstract` and `solve`."""
+
+    states: list[Query]
+    program: str | None = None
+    text: str | None = None
+    show: Atoms = ()
+    fixed: list[Atoms] = field(default_factory=list)
+
+
+class Viewed(Struct, gc=False):
+    state: str = ""
+    actions: dict[str, Atoms] = field(default_factory=dict)
+    tied: bool = False
+    error: Fault | msgspec.UnsetType = msgspec.UNSET
+
+
+class Solved(Struct, gc=False):
+    answers: Answers = ()
+    error: Fault | msgspec.UnsetType = msgspec.UNSET
+
+
+class Views(Reply, kw_only=True):
+    results: list[Viewed]
+    serves: str = ""
+    """The fingerprint of the server's default program."""
+
+
+class Solutions(Reply, kw_only=True):
+    results: list[Solved]
+
+
+class Served(Reply, kw_only=True):
+    """The server's default program."""
+
+    name: str | None
+    text: str | None
+
+
+def name_of(lines: Iterable[str]) -> str:
+    """Name content: a program's text, or sorted facts."""
+    return sha256("\n".join(lines).encode()).hexdigest()[:32]
+
+
+encode = msgspec.msgpack.Encoder().encode
+
+
+def decode(data: bytes, shape: type[T]) -> T:
+    if len(data) > limits.MESSAGE_BYTES and issubclass(shape, Request):
+        raise AsprlError(f"A request may have at most {limits.MESSAGE_BYTES:,} bytes.", "too_large")
+    try:
+        message: T = _decoder(shape).decode(data)  # type: ignore[arg-type]
+    except msgspec.ValidationError as error:
+        raise AsprlError(f"The message has the wrong shape: {error}.", "bad_message") from None
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise AsprlError(f"The message is not msgpack: {error}.", "bad_message") from None
+    return message
+
+
+def read_envelope(data: bytes) -> Request:
+    request = decode(data, Request)
+    if request.v != VERSION:
+        raise AsprlError(f"This server speaks version {VERSION}, not {request.v}.", "bad_version")
+    return request
+
+
+def refusal(data: bytes, error: AsprlError) -> bytes:
+    """Return the error reply to a request, with its id if that much can be read."""
+    try:
+        number = decode(data, _Numbered).id
+    except AsprlError:
+        number = 0
+    return encode(Reply(v=VERSION, id=number, error=Fault.of(error)))
+
+
+class _Numbered(Struct):
+    id: int = 0
+
+
+@lru_cache
+def _decoder(shape: type) -> "msgspec.msgpack.Decoder[Any]":
+    return msgspec.msgpack.Decoder(shape)

@@ -1,0 +1,1 @@
+"""Worlds as facts, and their server."""

@@ -1,0 +1,161 @@
+"""Blocks world (thesis, section 4.1).
+
+Facts: on(Block,Place), subgoal(Block,Place). Actions: move(Block,Place), of a clear block to a clear place.
+A step costs 1, and the one that reaches the goal pays 99 instead.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from math import comb, factorial
+from random import Random
+
+from asprl.cache import Cache
+from asprl.environment.world import ExactWorld
+from asprl.errors import AsprlError
+from asprl.records import Episode, Outcome, State
+
+MAX_BLOCKS = 700
+TABLE = -1
+Layout = tuple[int, ...]
+"""What each block stands on."""
+
+
+class Blocks(ExactWorld):
+    predicates = ("on/2", "subgoal/2", "move/2")
+    abstraction = "blocks"
+    episodes = 300
+
+    def __init__(self, count: int, any_goal: bool = False) -> None:
+        if not 2 <= count <= MAX_BLOCKS:
+            raise AsprlError(
+                f"A blocks world has 2 to {MAX_BLOCKS} blocks, not {count}.", "unknown_environment"
+            )
+        self.max_steps = 3 * count + 1
+        self._count = count
+        self._any_goal = any_goal
+        self._words = _words(count)
+        self._aim(tuple(range(TABLE, count - 1)))
+
+    def reset(self, episode: Episode) -> State:
+        rng = episode.random()
+        if self._any_goal:
+            self._aim(random_layout(self._count, rng))
+        self._layout = self._goal
+        while self._layout == self._goal:
+            self._layout = random_layout(self._count, rng)
+        return self._observe(self._layout)
+
+    def step(self, action: str) -> Outcome:
+        block, place = self._words.pairs[action]
+        layout = self._layout = (*self._layout[:block], place, *self._layout[block + 1 :])
+        if layout == self._goal:
+            return Outcome(self._observe(layout), 99.0, terminated=True, success=True)
+        return Outcome(self._observe(layout), -1.0)
+
+    def size(self) -> int:
+        n = self._count
+        layouts = sum(
+            comb(n - 1, towers - 1) * factorial(n) // factorial(towers) for towers in range(1, n + 1)
+        )
+        return layouts * layouts if self._any_goal else layouts
+
+    def starts(self, episode: Episode) -> Iterator[tuple[float, State]]:
+        for goal in all_layouts(self._count) if self._any_goal else [self._goal]:
+            for layout in all_layouts(self._count):
+                self._aim(goal)
+                if layout != goal:
+                    yield 1.0, self._observe(layout)
+
+    def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]:
+        pairs = self._words.pairs
+        if state.fixed != self._subgoals:
+            self._aim(tuple(place for _, place in sorted(pairs[fact] for fact in state.fixed)))
+        self._layout = tuple([pairs[fact][1] for fact in state.facts])
+        return [(1.0, self.step(action))]
+
+    def _aim(self, goal: Layout) -> None:
+        self._goal = goal
+        self._subgoals = frozenset(self._words.subgoal[block][place] for block, place in enumerate(goal))
+
+    def _observe(self, layout: Layout) -> State:
+        facts, actions = self._words.described.get(layout) or self._words.describe(layout)
+        return State(facts, () if layout == self._goal else actions, self._subgoals)
+
+
+def random_layout(count: int, rng: Random) -> Layout:
+    """Draw uniformly from all layouts (Algorithm 4.1, after Slaney and Thiébaux)."""
+    layout = [TABLE] * count
+    floating = [[block, block] for block in range(count)]  # The bottom and top of each tower.
+    grounded: list[list[int]] = []
+    odds = _odds_of_table(count)
+    while floating:
+        bottom, top = floating.pop()
+        others = len(floating) + len(grounded)
+        pick = int(rng.random() * (others + odds[len(floating)][len(grounded)]))
+        if pick >= others:
+            grounded.append([bottom, top])
+        else:
+            tower = floating[pick] if pick < len(floating) else grounded[pick - len(floating)]
+            layout[bottom], tower[1] = tower[1], top
+    return tuple(layout)
+
+
+def all_layouts(count: int) -> Iterator[Layout]:
+    if count == 0:
+        yield ()
+        return
+    new = count - 1
+    for layout in all_layouts(new):
+        yield (*layout, TABLE)
+        for block in range(new):
+            yield (*layout[:block], new, *layout[block + 1 :], layout[block])
+            if block not in layout:
+                yield (*layout, block)
+
+
+@lru_cache(maxsize=4)
+def _odds_of_table(count: int) -> list[list[float]]:
+    """Return g(f, t+1) / g(f, t), where g counts the layouts that f floating and t grounded towers can become."""
+    odds = [[1.0] * (count + 1)]
+    for floating in range(count):
+        row = odds[-1]
+        odds.append([
+            row[t] * (row[t + 1] + floating + t + 1) / (row[t] + floating + t) for t in range(len(row) - 1)
+        ])  # fmt: skip
+    return odds
+
+
+class _Spelling(dict[int, str]):
+    """The atoms of one predicate and block, by place, each spelt when first needed."""
+
+    def __init__(self, predicate: str, block: int, pairs: dict[str, tuple[int, int]]) -> None:
+        self._predicate, self._block, self._pairs = predicate, block, pairs
+
+    def __missing__(self, place: int) -> str:
+        atom = self[place] = f"{self._predicate}(b{self._block},{'table' if place == TABLE else f'b{place}'})"
+        self._pairs[atom] = (self._block, place)
+        return atom
+
+
+class _Words:
+    """Text that all worlds of one size share."""
+
+    def __init__(self, count: int) -> None:
+        self.pairs: dict[str, tuple[int, int]] = {}
+        self.on, self.subgoal, self.move = (
+            [_Spelling(predicate, block, self.pairs) for block in range(count)]
+            for predicate in ("on", "subgoal", "move")
+        )
+        self.described: Cache[Layout, tuple[tuple[str, ...], tuple[str, ...]]] = Cache(200_000)
+        self._blocks = frozenset(range(count))
+
+    def describe(self, layout: Layout) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        facts = tuple(map(_Spelling.__getitem__, self.on, layout))
+        clear = sorted(self._blocks.difference(layout))
+        move = self.move
+        actions = [move[block][place] for block in clear for place in clear if place != block]
+        actions += [move[block][TABLE] for block in clear if layout[block] != TABLE]
+        return self.described.keep(layout, (facts, tuple(actions)), len(facts) + len(actions))
+
+
+_words = lru_cache(maxsize=4)(_Words)

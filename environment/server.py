@@ -1,0 +1,141 @@
+"""The environment server: sessions behind a socket."""
+
+import logging
+import secrets
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+
+from asprl import limits
+from asprl.environment.catalog import Catalog
+from asprl.environment.session import Session
+from asprl.errors import AsprlError, shortened
+from asprl.records import Episode, Outcome
+from asprl.wire import messages as m
+from asprl.wire.sockets import Socket, deliver, receive
+
+log = logging.getLogger("asprl")
+
+
+@dataclass(slots=True)
+class _Open:
+    session: Session
+    opened_as: tuple[str, int | None]
+    used: float = 0.0
+    split: bool = False
+    fixed: frozenset[str] | None = None
+    last_action: str = ""
+    last_result: m.Played | None = None
+
+
+class EnvironmentServer:
+    def __init__(
+        self,
+        catalog: Catalog,
+        capacity: int = limits.OPEN_ENVIRONMENTS,
+        idle_seconds: float = limits.IDLE_SECONDS,
+    ) -> None:
+        self._catalog = catalog
+        self._capacity = capacity
+        self._idle_seconds = idle_seconds
+        self._open: dict[str, _Open] = {}
+        self._now = self._swept = time.monotonic()
+
+    def serve(self, router: Socket) -> None:
+        while True:
+            *route, data = receive(router)
+            deliver(router, [*route, self.answer(data)])
+
+    def answer(self, data: bytes) -> bytes:
+        self._now = time.monotonic()
+        if self._now - self._swept > min(1.0, self._idle_seconds):
+            self._expire()
+        try:
+            return m.encode(self._reply(m.read_envelope(data), data))
+        except AsprlError as error:
+            return m.refusal(data, error)
+        except Exception as error:
+            log.exception("A request failed.")
+            return m.refusal(data, AsprlError(f"The environment failed: {error!r}", "internal"))
+
+    def _reply(self, request: m.Request, data: bytes) -> m.Reply:
+        match request.type:
+            case "play":
+                moves = m.decode(data, m.Play).moves
+                if len(moves) > self._capacity:
+                    raise AsprlError(f"A request may have at most {self._capacity:,} moves.", "too_large")
+                return m.Outcomes(v=m.VERSION, id=request.id, results=list(map(self._play, moves)))
+            case "describe":
+                asked = m.decode(data, m.Describe)
+                description = self._catalog.open(asked.env, asked.max_steps).describe()
+                return m.Described(v=m.VERSION, id=request.id, description=description)
+            case "close":
+                for token in m.decode(data, m.Close).sessions:
+                    self._open.pop(token, None)
+                return m.Reply(v=m.VERSION, id=request.id)
+            case "ping":
+                return m.Pong(v=m.VERSION, id=request.id, service="environment", pending=False)
+        raise AsprlError(
+            f"This is an environment server: it has no {shortened(request.type)!r}.", "unknown_type"
+        )
+
+    def _play(self, move: m.Reset | m.Step) -> m.Played:
+        try:
+            return self._step(move) if isinstance(move, m.Step) else self._reset(move)
+        except AsprlError as error:
+            return m.Played(error=m.Fault.of(error))
+
+    def _reset(self, move: m.Reset) -> m.Played:
+        token, opened = move.session, self._open.get(move.session)
+        if opened is None:
+            if len(self._open) >= self._capacity:
+                raise AsprlError(
+                    f"{self._capacity:,} environments are open. Close some.", "too_many_sessions"
+                )
+            token = secrets.token_urlsafe(9)
+        if opened is None or opened.opened_as != (move.env, move.max_steps):
+            opened = _Open(Session(self._catalog.open(move.env, move.max_steps)), (move.env, move.max_steps))
+        self._open.pop(token, None)  # A replay that fails leaves nothing half played.
+        opened.split, opened.fixed, opened.last_action = move.split, None, ""
+        outcome = opened.session.reset(Episode(move.seed, move.episode, move.trial))
+        for opened.last_action in move.replay:
+            outcome = opened.session.step(opened.last_action)
+        self._open[token] = opened
+        result = self._result(opened, outcome)
+        result.session = token
+        return result
+
+    def _step(self, move: m.Step) -> m.Played:
+        opened = self._open.get(move.session)
+        if opened is None:
+            raise AsprlError(
+                "There is no such session. Reset, with `replay` to restore it.", "unknown_session"
+            )
+        taken = opened.session.steps
+        if move.step != taken + 1:
+            if taken and opened.last_result and (move.step, move.action) == (taken, opened.last_action):
+                return opened.last_result
+            raise AsprlError(f"The next step is number {taken + 1}, not {move.step}.", "out_of_order")
+        outcome = opened.session.step(move.action)
+        opened.last_action = move.action
+        return self._result(opened, outcome)
+
+    def _result(self, opened: _Open, outcome: Outcome) -> m.Played:
+        state = outcome.state
+        facts = state.facts if opened.split else state.facts + _sorted(state.fixed)
+        result = m.Played(
+            facts, state.actions, outcome.reward, outcome.terminated, outcome.truncated, outcome.success
+        )
+        if opened.split and state.fixed is not opened.fixed and state.fixed != opened.fixed:
+            result.fixed = _sorted(state.fixed)
+        opened.fixed, opened.last_result, opened.used = state.fixed, result, self._now
+        return result
+
+    def _expire(self) -> None:
+        self._swept = self._now
+        self._open = {token: o for token, o in self._open.items() if self._now - o.used < self._idle_seconds}
+
+
+@lru_cache(maxsize=256)
+def _sorted(facts: frozenset[str]) -> tuple[str, ...]:
+    return tuple(sorted(facts))

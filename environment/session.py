@@ -1,0 +1,55 @@
+"""One world being played, with the rules that hold for all worlds."""
+
+from collections.abc import Mapping
+
+from asprl.environment.catalog import Catalog
+from asprl.environment.world import World
+from asprl.errors import AsprlError, shortened
+from asprl.records import Description, Episode, Outcome
+
+
+class Session:
+    """Counts steps, enforces the step limit, and refuses what the state does not admit."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.steps = 0
+        self._admissible: tuple[str, ...] = ()
+
+    def reset(self, episode: Episode) -> Outcome:
+        state = self.world.reset(episode)
+        self.steps, self._admissible = 0, state.actions
+        return Outcome(state)
+
+    def step(self, action: str) -> Outcome:
+        if action not in self._admissible:
+            if not self._admissible:
+                raise AsprlError("The episode is over. Start another.", "episode_over")
+            choices = shortened(", ".join(self._admissible), 300)
+            raise AsprlError(
+                f"{shortened(action)!r} is not admissible. Choose from {choices}.", "illegal_action"
+            )
+        outcome = self.world.step(action)
+        self.steps += 1
+        if self.steps >= self.world.max_steps and not outcome.terminated:
+            outcome = Outcome(outcome.state, outcome.reward, False, True, outcome.success)
+        self._admissible = () if outcome.truncated else outcome.state.actions
+        return outcome
+
+
+class LocalEnvironments:
+    def __init__(self, catalog: Catalog, env: str, max_steps: int | None = None) -> None:
+        self._open = lambda: catalog.open(env, max_steps)
+        self.sessions: dict[int, Session] = {}
+
+    def describe(self) -> Description:
+        return self._open().describe()
+
+    def play(self, moves: Mapping[int, Episode | str]) -> list[Outcome]:
+        outcomes = []
+        for slot, move in moves.items():
+            if slot not in self.sessions:
+                self.sessions[slot] = Session(self._open())
+            session = self.sessions[slot]
+            outcomes.append(session.reset(move) if isinstance(move, Episode) else session.step(move))
+        return outcomes

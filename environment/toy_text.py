@@ -1,0 +1,92 @@
+"""Gymnasium's Taxi, FrozenLake and CliffWalking, with names for what they observe. X counts right, Y down."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from asprl.environment.gymnasium_world import GymnasiumWorld
+from asprl.environment.pictures import Picture, symbol
+from asprl.environment.world import ExactWorld
+from asprl.records import Episode, Outcome, State
+
+
+class _ToyText(GymnasiumWorld, ExactWorld):
+    """These publish their transition tables."""
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.env = env.unwrapped
+        self.predicates += tuple(f"{action}/0" for action in self.actions)
+        self._facts = [tuple(self.spell(code)) for code in range(self.env.observation_space.n)]
+        self._codes = {facts: code for code, facts in enumerate(self._facts)}
+
+    def spell(self, observation: int) -> Iterable[str]:
+        y, x = divmod(observation, len(self.map()[0]))
+        return [f"at({x},{y})"]
+
+    def map(self) -> list[str]:
+        return ["".join(cell.decode() for cell in row) for row in self.env.desc]
+
+    def facts(self, observation: Any) -> Iterable[str]:
+        return self._facts[observation]
+
+    def starts(self, episode: Episode) -> Iterable[tuple[float, State]]:
+        return [(float(p), self.state(code)) for code, p in enumerate(self.env.initial_state_distrib) if p]
+
+    def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]:
+        table = self.env.P[self._codes[state.facts]][self.codes[action]]
+        return [(p, self.outcome(code, float(reward), bool(ended))) for p, code, reward, ended in table]
+
+    def picture(self, state: State) -> Picture:
+        signs = str.maketrans("FSH", "..~")
+        tiles = [
+            symbol(x, y, c) for y, row in enumerate(self.map()) for x, c in enumerate(row.translate(signs))
+        ]
+        y, x = divmod(self._codes[state.facts], len(self.map()[0]))
+        return [*tiles, symbol(x, y, "@")]
+
+
+class FrozenLake(_ToyText):
+    predicates = ("at/2",)
+    actions = ("left", "down", "right", "up")
+
+
+class CliffWalking(_ToyText):
+    predicates = ("at/2",)
+    actions = ("up", "right", "down", "left")
+
+    def map(self) -> list[str]:
+        return [*["F" * 12] * 3, "S" + "H" * 10 + "G"]
+
+    def succeeded(self, reward: float, terminated: bool) -> bool:
+        return terminated
+
+
+class Taxi(_ToyText):
+    predicates = ("at/2", "passenger/1", "destination/1")
+    actions = ("south", "north", "east", "west", "pickup", "dropoff")
+    _PLACES = ("red", "green", "yellow", "blue", "taxi")
+
+    def spell(self, observation: int) -> Iterable[str]:
+        y, x, passenger, destination = self.env.decode(observation)
+        return (
+            f"at({x},{y})",
+            f"passenger({self._PLACES[passenger]})",
+            f"destination({self._PLACES[destination]})",
+        )
+
+    def picture(self, state: State) -> Picture:
+        y, x, passenger, destination = self.env.decode(self._codes[state.facts])
+        marks = [(*self.env.locs[destination], "G"), (*[*self.env.locs, (y, x)][passenger], "P"), (y, x, "@")]
+        walls = [
+            symbol(column, row, "#" if cell in "+-|" else " ")
+            for row, line in enumerate(self.map())
+            for column, cell in enumerate(line)
+        ]
+        return walls + [symbol(2 * column + 1, row + 1, text) for row, column, text in marks]
+
+
+BY_CLASS: dict[str, type[_ToyText]] = {
+    "FrozenLakeEnv": FrozenLake,
+    "CliffWalkingEnv": CliffWalking,
+    "TaxiEnv": Taxi,
+}

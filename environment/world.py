@@ -1,0 +1,79 @@
+"""What it takes to be a world. Users' own classes derive from these too."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import TypeVar
+
+from asprl.environment.pictures import Picture, picture_of
+from asprl.records import Description, Episode, Outcome, State
+
+T = TypeVar("T")
+
+
+class World(ABC):
+    """An episode must depend only on the `Episode` and the actions, so that it can be replayed.
+
+    The caller enforces `max_steps`, and never passes an action that the last state did not admit.
+    `Description` explains the attributes.
+    """
+
+    max_steps: int = 200
+    predicates: tuple[str, ...] = ()
+    abstraction: str = "none"
+    episodes: int = 1000
+    fingerprint: str = ""
+
+    @abstractmethod
+    def reset(self, episode: Episode) -> State:
+        """Return the first state. Draw all chance from `episode.random()`."""
+
+    @abstractmethod
+    def step(self, action: str) -> Outcome: ...
+
+    def picture(self, state: State) -> Picture:
+        """Draw a state of the current episode."""
+        return picture_of(state)
+
+    def limit(self, max_steps: int) -> None:
+        self.max_steps = max_steps
+
+    def describe(self) -> Description:
+        predicates = tuple(self.predicates)
+        return Description(self.max_steps, predicates, self.abstraction, self.episodes, self.fingerprint)
+
+
+class ExactWorld(World):
+    """A world that can list its chances, which `asprl check --exact` needs. Weights need not sum to 1."""
+
+    _rng: Random
+    _state: State
+
+    @abstractmethod
+    def starts(self, episode: Episode) -> Iterable[tuple[float, State]]: ...
+
+    @abstractmethod
+    def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]: ...
+
+    def size(self) -> int | None:
+        """Return the number of states, if it is known without listing them."""
+        return None
+
+    def reset(self, episode: Episode) -> State:
+        self._rng = episode.random()
+        self._state = _drawn(list(self.starts(episode)), self._rng)
+        return self._state
+
+    def step(self, action: str) -> Outcome:
+        outcome = _drawn(self.outcomes(self._state, action), self._rng)
+        self._state = outcome.state
+        return outcome
+
+
+def _drawn(weighted: Sequence[tuple[float, T]], rng: Random) -> T:
+    left = rng.random() * sum([weight for weight, _ in weighted])
+    for weight, choice in weighted:
+        left -= weight
+        if left < 0:
+            return choice
+    return weighted[-1][1]

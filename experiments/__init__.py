@@ -1,0 +1,1 @@
+"""What joins the services: training, evaluation, checks, sweeps and reports."""

@@ -1,0 +1,50 @@
+"""What a finished run has to say."""
+
+from collections.abc import Mapping
+from heapq import nsmallest
+from statistics import fmean, median
+
+from msgspec import Struct
+
+from asprl.agent.table import SavedRow, Table
+from asprl.experiments.journal import Tally
+from asprl.experiments.runs import Run
+from asprl.experiments.settings import Settings
+
+_ROWS_SHOWN = 12
+
+
+class Summary(Struct):
+    """Figures of returns and successes are medians over the seeds."""
+
+    folder: str
+    settings: Settings
+    steps: int
+    seconds: float
+    ncr: float
+    """The mean return over all episodes."""
+    recent_episodes: int
+    recent_return: float
+    recent_success_rate: float
+    rows: int
+    policy: list[SavedRow]
+    """Of the first seed's rows, those with the highest values."""
+
+
+def summarise(run: Run, tallies: Mapping[int, Tally], table: Table, seconds: float) -> Summary:
+    seeds = list(tallies.values())
+    count = min(len(seeds[0].recent), max(1, seeds[0].episodes // 3))
+    recent = [list(tally.recent)[-count:] for tally in seeds]
+    decided = (row for row in table.save() if table.initial not in row[1].values())
+    return Summary(
+        str(run.folder),
+        run.settings,
+        sum(tally.steps for tally in seeds),
+        seconds,
+        median(tally.total / tally.episodes for tally in seeds),
+        count,
+        median(fmean(result.total for result in results) for results in recent),
+        median(fmean(result.success for result in results) for results in recent),
+        len(table),
+        nsmallest(_ROWS_SHOWN, decided, key=lambda row: -max(row[1].values())) or table.save()[:_ROWS_SHOWN],
+    )

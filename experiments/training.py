@@ -1,0 +1,209 @@
+"""Training: the Python form of `asprl train`."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from copy import deepcopy
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+
+import msgspec
+from msgspec.structs import replace
+
+from asprl.agent.loop import Driver
+from asprl.agent.oasp import Oasp
+from asprl.agent.observer import Sightings
+from asprl.environment import names
+from asprl.errors import AsprlError
+from asprl.experiments import runs
+from asprl.experiments.journal import Journal
+from asprl.experiments.lint import require_sound
+from asprl.experiments.policy_rules import policy_text
+from asprl.experiments.runs import Record, Run
+from asprl.experiments.services import Services
+from asprl.experiments.settings import Settings, Wiring
+from asprl.experiments.summary import Summary, summarise
+from asprl.experiments.task import Task, absolute, new_task, resumed_task
+from asprl.experiments.trainee import Trainee
+from asprl.files import write_atomically
+
+Progress = Callable[[Task, Journal], None]
+_GRACE_SECONDS = 2.0
+"""How long episodes under way get to finish when a run is stopped."""
+
+
+def train(
+    settings: Settings,
+    out: str | Path | None = None,
+    wiring: Wiring = Wiring(),  # noqa: B008
+    resume: bool = False,
+    progress: Progress = lambda task, journal: None,
+) -> Summary:
+    """Learn, and leave a run folder. Whatever stops it early, the folder can be resumed."""
+    started = time.monotonic()
+    settings = replace(settings, env=absolute(settings.env))
+    settings.validate()
+    if resume and out is None:
+        raise AsprlError("--resume needs --out, to say which run to continue.")
+    old = Run(out) if resume and out is not None and Run(out).exists() else None
+    seeds = len((old.settings if old else settings).seed_range())
+    with ExitStack() as stack:
+        services = stack.enter_context(Services(wiring, settings.env, streams=seeds))
+        services.start("environment")
+        if (old.settings if old else settings).abstraction != "none":
+            services.start("abstraction")
+        task = resumed_task(old, settings, services) if old else new_task(settings, services)
+        require_sound(task.abstraction, task.constraints, task.environment.predicates)
+        run = Run(out if out is not None else runs.new_folder(runs.slug(names.short(settings.env))))
+        stack.enter_context(runs.locked(run.folder))
+        streams = 1 if wiring.in_process else min(seeds, max(2, services.workers))
+        groups = _groups(task, services, streams, run if old else None)
+        trainees = sorted((t for _, group in groups for t in group), key=lambda trainee: trainee.seed)
+        record = _begin(run, task, old)
+        journal = Journal(run, task.settings.seed_range(), [t.memory() for t in trainees if t.episodes])
+        try:
+            interrupted = _learn(groups, journal, services, lambda: progress(task, journal))
+        except AsprlError as error:
+            raise _after_failure(error, run, journal) from None
+        except OSError as error:
+            reason = (
+                f"Cannot write to {run.folder}: {error.strerror}. Put that right, and go on with --resume."
+            )
+            raise AsprlError(reason) from None
+        record.seconds += time.monotonic() - started
+        _write_record(run, record)
+        if interrupted:
+            raise KeyboardInterrupt(
+                f"Stopped. The finished episodes are saved; go on with --resume --out {run.folder}"
+            )
+        _write_programs(run, task, trainees)
+        return summarise(run, journal.tallies, trainees[0].learner.table, time.monotonic() - started)
+
+
+def _groups(
+    task: Task, services: Services, count: int, old: Run | None
+) -> list[tuple[Driver, list[Trainee]]]:
+    """Share the seeds among drivers, so that one works while another waits for a reply."""
+    settings, sightings = task.settings, Sightings()
+    memories = {memory.seed: memory for memory in old.memories()} if old else {}
+    if (done := max((memory.episodes for memory in memories.values()), default=0)) > (settings.episodes or 0):
+        raise AsprlError(f"The run already has {done} episodes, so --episodes cannot be {settings.episodes}.")
+    source = Run(settings.init_from) if settings.init_from and len(memories) < (settings.seeds or 1) else None
+    bequests = {memory.seed: memory for memory in source.learnt()} if source else {}
+    groups = []
+    for first in range(count):
+        solver = task.solver(services)
+        group = [
+            Trainee(task, seed, solver, memories.get(seed)) for seed in settings.seed_range()[first::count]
+        ]
+        for trainee in group:
+            if source and not trainee.episodes:
+                bequest = bequests.get(trainee.seed) or list(bequests.values())[trainee.seed % len(bequests)]
+                trainee.inherit(source, deepcopy(bequest))
+        groups.append((task.driver(services, sightings), group))
+    return groups
+
+
+def _begin(run: Run, task: Task, old: Run | None) -> Record:
+    taken = [
+        p.name
+        for p in run.folder.iterdir()
+        if p.name in _FILES or p.match("policy*.lp") or p.match("rules*.lp")
+    ]
+    if taken and not old:
+        raise AsprlError(
+            f"{run.folder} already holds a run. Continue it with --resume, or choose another --out."
+            if run.exists()
+            else f"{run.folder} has a file {taken[0]}, which the run would overwrite. Choose another --out."
+        )
+    libraries = ("asprl", "clingo", "gymnasium", "minigrid", "numpy")
+    versions = {"python": python_version()} | {name: version(name) for name in libraries}
+    record = Record(
+        runs.FORMAT, task.settings, task.environment, versions, old.record.seconds if old else 0.0
+    )
+    _write_record(run, record)
+    for name, text in ((runs.CONSTRAINTS, task.constraints), (runs.ABSTRACTION, task.abstraction)):
+        if text is not None:
+            write_atomically(run.folder / name, text.encode())
+    return record
+
+
+_FILES = (runs.SETTINGS, runs.EPISODES, runs.VALUES, runs.ABSTRACTION, runs.CONSTRAINTS)
+
+
+def _write_record(run: Run, record: Record) -> None:
+    write_atomically(run.folder / runs.SETTINGS, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+
+
+def _learn(
+    groups: Sequence[tuple[Driver, list[Trainee]]],
+    journal: Journal,
+    services: Services,
+    progress: Callable[[], None],
+) -> bool:
+    """Run each driver in a thread, and keep the journal from this one. Return whether a signal stopped it."""
+    stop = threading.Event()
+    futures: list[Future[None]] = []
+    with _signals_noted() as signals, ThreadPoolExecutor(len(groups)) as pool:
+        try:
+            for driver, trainees in groups:
+                futures.append(
+                    pool.submit(driver.drive, [t.learn(driver.constraints, journal, stop) for t in trainees])
+                )
+            while not signals:
+                done, running = wait(futures, 0.1, FIRST_EXCEPTION)
+                progress()
+                if not running or any(future.exception() for future in done):
+                    break
+                journal.tick()
+        finally:
+            failed = [future for future in futures if future.done() and future.exception()]
+            stop.set()
+            if wait(futures, _GRACE_SECONDS).not_done:
+                for driver, _ in groups:
+                    driver.halted = True
+                services.give_up()
+    journal.checkpoint()
+    journal.sort()
+    for future in failed:
+        future.result()
+    return bool(signals)
+
+
+@contextmanager
+def _signals_noted() -> Iterator[list[int]]:
+    """Put off Ctrl-C and SIGTERM until the journal is in order."""
+    received: list[int] = []
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                stack.callback(signal.signal, number, signal.signal(number, lambda n, _: received.append(n)))
+        yield received
+
+
+def _after_failure(error: AsprlError, run: Run, journal: Journal) -> AsprlError:
+    notes = [str(error)]
+    if error.attachment:
+        (path := run.folder / "failure.lp").write_text(error.attachment, "utf-8")
+        notes.append(f"{path} reproduces it.")
+    if any(tally.episodes for tally in journal.tallies.values()):
+        notes.append(f"The finished episodes are saved in {run.folder}, and --resume goes on from there.")
+    else:  # Nothing was learnt, so leave the folder free for the next try.
+        for name in _FILES:
+            (run.folder / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            run.folder.rmdir()
+    return AsprlError("\n".join(notes), error.code, error.attachment)
+
+
+def _write_programs(run: Run, task: Task, trainees: list[Trainee]) -> None:
+    for trainee in trainees:
+        write_atomically(
+            run.file_for("policy", trainee.seed), policy_text(task, trainee.seed, trainee.learner).encode()
+        )
+        if isinstance(trainee.learner, Oasp):
+            write_atomically(run.file_for("rules", trainee.seed), trainee.learner.rules.text().encode())
