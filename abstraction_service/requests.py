@@ -18,7 +18,7 @@ T = TypeVar("T")
 class _Abstraction:
     def __init__(self, abstractor: LocalAbstractor) -> None:
         self._abstractor = abstractor
-        self._known: Cache[State, m.Viewed] = Cache(400_000)
+        self._known: Cache[State, m.Viewed] = Cache(100_000)
 
     def results(self, states: Sequence[State]) -> list[m.Viewed]:
         results = list(map(self._known.get, states))

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from asprl import limits
-from asprl.processes import Child
+from asprl.processes import Child, usable_cores
 
 JOIN, DONE, LAST = b"join/1", b"done/1", b"last/1"
 """From a worker: it is idle; here is a reply; here is a reply, and it is leaving."""
@@ -29,9 +29,10 @@ class Terms(Struct, frozen=True):
 
 @contextmanager
 def workers(count: int, endpoint: str, key: Path | None) -> Iterator[None]:
+    arguments = [endpoint, *([str(key)] if key else [])]
+    cores = usable_cores()
     with ExitStack() as stack:
-        for _ in range(count):
-            stack.enter_context(
-                Child("asprl.abstraction_service.worker", [endpoint, *([str(key)] if key else [])])
-            )
+        # Linux tends to wake two workers on one core. With a worker for every core, pinning them costs nothing.
+        for core in cores if count == len(cores) else [None] * count:
+            stack.enter_context(Child("asprl.abstraction_service.worker", arguments, core=core))
         yield

@@ -4,7 +4,7 @@ An episode is a generator: it yields a move and is sent the result. `drive` adva
 one message to each service, so the algorithm mentions neither batches nor sockets.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -55,16 +55,15 @@ class Driver:
     constraints: Constraints | None = None
     bootstrap: bool = True
     """A time limit is outside the MDP, so by default the state where it strikes still has a value."""
-    halted: bool = False
-    """Another thread sets this to end `drive` in mid-episode."""
 
-    def drive(self, players: Sequence[Player]) -> None:
-        """Step the players in lockstep until all have ended."""
+    def drive(self, players: Sequence[Player], between: Callable[[], None] = lambda: None) -> None:
+        """Step the players in lockstep until all have ended, calling `between` before each step."""
         moves = {
             slot: move for slot, player in enumerate(players) if (move := next(player, None)) is not None
         }
         bootstrap = self.bootstrap
-        while moves and not self.halted:
+        while moves:
+            between()
             outcomes = self.environments.play(moves)
             if self.constraints:
                 self.constraints.judge([outcome.state for outcome in outcomes])

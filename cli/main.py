@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from asprl.cli.arguments import parser
 from asprl.errors import AsprlError
+from asprl.processes import follow_parent
 
 
 def main() -> NoReturn:
@@ -16,6 +17,7 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.getLogger("asprl").addHandler(logging.StreamHandler())
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    arguments.is_child = follow_parent()
     module, _, function = arguments.handler.partition(":")
     try:
         status = getattr(import_module(f"asprl.cli.{module}"), function)(arguments) or 0

@@ -9,13 +9,12 @@ from asprl.abstraction_service import library
 from asprl.abstraction_service.workforce import Terms
 from asprl.cli.output import wiring_of
 from asprl.experiments import serving
-from asprl.processes import follow_parent
 from asprl.wire.sockets import Listener
 
 
 def environment(arguments: Namespace) -> None:
     with suppress(KeyboardInterrupt):
-        ready = _announcer("Serving environments at")
+        ready = _announcer(arguments, "Serving environments at")
         serving.serve_environment(_listener(arguments), arguments.envs, wiring_of(arguments), ready)
 
 
@@ -28,20 +27,22 @@ def abstraction(arguments: Namespace) -> None:
         complete(text)  # Refuses a bad program now, and not at each request.
     terms = Terms(arguments.solver, text and name, text, arguments.solve_seconds, arguments.solve_megabytes)
     with suppress(KeyboardInterrupt):
-        ready = _announcer(f"Serving {terms.name or 'abstractions'} at")
+        ready = _announcer(arguments, f"Serving {terms.name or 'abstractions'} at")
         serving.serve_abstraction(_listener(arguments), terms, arguments.workers, ready)
 
 
 def worker(arguments: Namespace) -> None:
     with suppress(KeyboardInterrupt):
-        serving.serve_workers(arguments.connect, arguments.workers, arguments.key, _announcer("Working for"))
+        serving.serve_workers(
+            arguments.connect, arguments.workers, arguments.key, _announcer(arguments, "Working for")
+        )
 
 
 def _listener(arguments: Namespace) -> Listener:
     return Listener(arguments.bind, arguments.keys, arguments.private_network, arguments.descriptor)
 
 
-def _announcer(words: str) -> Callable[[str], None]:
-    if follow_parent():
+def _announcer(arguments: Namespace, words: str) -> Callable[[str], None]:
+    if arguments.is_child:
         return lambda endpoint: None
     return lambda endpoint: print(words, endpoint, file=sys.stderr, flush=True)

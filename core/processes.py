@@ -7,18 +7,25 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from typing import Self
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, Self
 
 _CHILD = "ASPRL_CHILD"
+_ORPHANED = 3
+_running: "set[subprocess.Popen[bytes]]" = set()
 
 
 class Child:
     """Keeps `python -m module arguments...` running while the `with` block lasts."""
 
-    def __init__(self, module: str, arguments: Sequence[str], inherit: Sequence[int] = ()) -> None:
-        # -P: a user's own agent.py or random.py must not shadow anything.
-        self._command = [sys.executable, "-P", "-m", module, *arguments]
+    def __init__(
+        self, module: str, arguments: Sequence[str], inherit: Sequence[int] = (), core: int | None = None
+    ) -> None:
+        self._command = module, arguments
         self._inherit = inherit
+        self._core = core
         self._lock = threading.Lock()
         self._wanted = True
 
@@ -38,20 +45,16 @@ class Child:
             self._process.wait()
 
     def _start(self) -> None:
-        # Its own session keeps Ctrl-C from the child, so that the parent can finish in order.
-        self._process = subprocess.Popen(
-            self._command,
-            stdin=subprocess.PIPE,
-            stdout=sys.__stderr__,
-            pass_fds=self._inherit,
-            start_new_session=True,
-            env={**os.environ, _CHILD: "1", "OPENBLAS_NUM_THREADS": "1"},
-        )
+        self._process = _spawn(*self._command, stdout=sys.__stderr__, pass_fds=self._inherit)
+        if self._core is not None and sys.platform == "linux":
+            with suppress(OSError):
+                os.sched_setaffinity(self._process.pid, {self._core})
 
     def _supervise(self) -> None:
         while True:
             status = self._process.wait()
-            self._process.communicate()
+            if self._process.stdin:
+                self._process.stdin.close()
             if status == 1:  # An uncaught exception would only recur.
                 time.sleep(1)
             with self._lock:
@@ -60,17 +63,51 @@ class Child:
                 self._start()
 
 
+def usable_cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else list(range(os.cpu_count() or 1))
+
+
+def run_child(module: str, arguments: Sequence[str], folder: Path) -> tuple[int, str]:
+    """Run `python -m module arguments...` to its end. Return its status and standard error."""
+    with TemporaryFile("w+", errors="replace") as messages:
+        process = _spawn(module, arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=messages)
+        _running.add(process)
+        process.wait()
+        if process.stdin:
+            process.stdin.close()
+        _running.discard(process)
+        messages.seek(0)
+        return process.returncode, messages.read()
+
+
+def stop_children() -> None:
+    """End what `run_child` is running in other threads."""
+    for process in list(_running):
+        if process.stdin:
+            process.stdin.close()
+
+
 def follow_parent() -> bool:
-    """In a `Child`, exit as soon as the parent is gone, however it went. Return whether this is one."""
+    """In a child, exit as soon as the parent is gone, however it went. Return whether this is a child."""
 
     def wait() -> None:
         os.read(sys.stdin.fileno(), 1)
-        os._exit(0)
+        os._exit(_ORPHANED)
 
     is_child = os.environ.pop(_CHILD, None) is not None
     if is_child:
         threading.Thread(target=wait, daemon=True).start()
     return is_child
+
+
+def _spawn(module: str, arguments: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *arguments],  # -P: a user's random.py must not shadow anything.
+        stdin=subprocess.PIPE,
+        start_new_session=True,  # Ctrl-C goes to the parent alone, which then ends things in order.
+        env={**os.environ, _CHILD: "1"},
+        **options,
+    )
 
 
 def relax_garbage_collection() -> None:

@@ -7,6 +7,7 @@ A step costs 1, and the one that reaches the goal pays 99 instead.
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import comb, factorial
+from operator import getitem, itemgetter
 from random import Random
 
 from asprl.cache import Cache
@@ -46,7 +47,7 @@ class Blocks(ExactWorld):
         return self._observe(self._layout)
 
     def step(self, action: str) -> Outcome:
-        block, place = self._words.pairs[action]
+        block, place = _arguments(action)
         layout = self._layout = (*self._layout[:block], place, *self._layout[block + 1 :])
         if layout == self._goal:
             return Outcome(self._observe(layout), 99.0, terminated=True, success=True)
@@ -67,15 +68,14 @@ class Blocks(ExactWorld):
                     yield 1.0, self._observe(layout)
 
     def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]:
-        pairs = self._words.pairs
         if state.fixed != self._subgoals:
-            self._aim(tuple(place for _, place in sorted(pairs[fact] for fact in state.fixed)))
-        self._layout = tuple([pairs[fact][1] for fact in state.facts])
+            self._aim(tuple(place for _, place in sorted(map(_arguments, state.fixed))))
+        self._layout = tuple([_arguments(fact)[1] for fact in state.facts])
         return [(1.0, self.step(action))]
 
     def _aim(self, goal: Layout) -> None:
         self._goal = goal
-        self._subgoals = frozenset(self._words.subgoal[block][place] for block, place in enumerate(goal))
+        self._subgoals = self._words.subgoals(goal)
 
     def _observe(self, layout: Layout) -> State:
         facts, actions = self._words.described.get(layout) or self._words.describe(layout)
@@ -125,37 +125,36 @@ def _odds_of_table(count: int) -> list[list[float]]:
     return odds
 
 
-class _Spelling(dict[int, str]):
-    """The atoms of one predicate and block, by place, each spelt when first needed."""
-
-    def __init__(self, predicate: str, block: int, pairs: dict[str, tuple[int, int]]) -> None:
-        self._predicate, self._block, self._pairs = predicate, block, pairs
-
-    def __missing__(self, place: int) -> str:
-        atom = self[place] = f"{self._predicate}(b{self._block},{'table' if place == TABLE else f'b{place}'})"
-        self._pairs[atom] = (self._block, place)
-        return atom
-
-
 class _Words:
-    """Text that all worlds of one size share."""
+    """Text that all worlds of one size share. Lists by place end with the table, so that TABLE indexes them."""
 
     def __init__(self, count: int) -> None:
-        self.pairs: dict[str, tuple[int, int]] = {}
-        self.on, self.subgoal, self.move = (
-            [_Spelling(predicate, block, self.pairs) for block in range(count)]
-            for predicate in ("on", "subgoal", "move")
-        )
-        self.described: Cache[Layout, tuple[tuple[str, ...], tuple[str, ...]]] = Cache(200_000)
+        blocks = [f"b{block}" for block in range(count)]
+        self._on = [[f"on({block},{place})" for place in (*blocks, "table")] for block in blocks]
+        self._move = [[f"move({block},{place})" for place in (*blocks, "table")] for block in blocks]
         self._blocks = frozenset(range(count))
+        self.described: Cache[Layout, tuple[tuple[str, ...], tuple[str, ...]]] = Cache(50_000)
 
     def describe(self, layout: Layout) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        facts = tuple(map(_Spelling.__getitem__, self.on, layout))
-        clear = sorted(self._blocks.difference(layout))
-        move = self.move
-        actions = [move[block][place] for block in clear for place in clear if place != block]
-        actions += [move[block][TABLE] for block in clear if layout[block] != TABLE]
+        # In the order of their text, which saves the abstraction service from sorting them.
+        clear = sorted(self._blocks.difference(layout), key=str)
+        onto_each = itemgetter(*clear, TABLE)
+        actions: list[str] = []
+        for i, block in enumerate(clear):
+            moves = onto_each(self._move[block])
+            actions += moves[:i]
+            actions += moves[i + 1 : -1 if layout[block] == TABLE else None]
+        facts = tuple(map(getitem, self._on, layout))
         return self.described.keep(layout, (facts, tuple(actions)), len(facts) + len(actions))
+
+    def subgoals(self, goal: Layout) -> frozenset[str]:
+        return frozenset(f"subgoal{fact.removeprefix('on')}" for fact in map(getitem, self._on, goal))
 
 
 _words = lru_cache(maxsize=4)(_Words)
+
+
+@lru_cache(maxsize=2**14)
+def _arguments(atom: str) -> tuple[int, int]:
+    block, place = atom[atom.index("(") + 1 : -1].split(",")
+    return int(block[1:]), TABLE if place == "table" else int(place[1:])

@@ -4,8 +4,10 @@ Facts: at(X,Y); the agent does not see the walls. Actions: up, down, left, right
 A move may slip to either side, and a move into a wall goes nowhere. A step costs 1; reaching the goal pays 100.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
+from itertools import accumulate
 from random import Random
 
 from asprl.environment.grid_plans import Cell, Map, Plan, read_map
@@ -29,10 +31,12 @@ class Grid(ExactWorld):
         self.episodes = sum(phase.episodes for phase in plan.phase)
         self.fingerprint = sha256(repr(plan).encode()).hexdigest()[:16]
 
+    def changes(self) -> list[int]:
+        """Return the episodes after which the grid changes."""
+        return list(accumulate(phase.episodes for phase in self._plan.phase[:-1]))
+
     def starts(self, episode: Episode) -> Iterable[tuple[float, State]]:
-        phase, left = 0, episode.number
-        while phase + 1 < len(self._plan.phase) and left > self._plan.phase[phase].episodes:
-            phase, left = phase + 1, left - self._plan.phase[phase].episodes
+        phase = bisect_left(self.changes(), episode.number)
         if self._shown != (episode.seed, phase):
             self._enter(episode.seed, phase)
         return [(1.0, self._arrive(self.map.start).state)]

@@ -16,6 +16,7 @@ from asprl.environment.world import World
 from asprl.records import Episode, Outcome, State
 
 _WAYS = ("east", "south", "west", "north")
+_STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 _SCENERY = frozenset(("wall", "floor", "lava", "goal"))
 
 
@@ -25,8 +26,7 @@ class Minigrid(World):
 
     def __init__(self, env: Any) -> None:
         self._env = env
-        # The partial view is nine tenths of a step's cost, and facts do not need it.
-        env.gen_obs = lambda: None
+        env.__class__ = _lean(type(env))
         self._codes = {action.name: action for action in env.actions if action < env.action_space.n}
         self._actions = tuple(self._codes)
         facts = ("obj/2", "carries/1", "mission/2", "terminal/0")
@@ -88,6 +88,17 @@ class Minigrid(World):
         self._thing_facts = [_object(c.type, c.color, _status(c), i, width) for i, c in self._things.items()]
         if load:
             self._thing_facts.append(f"carries({load.type}({load.color}))")
+
+
+@lru_cache
+def _lean(task: type) -> type:
+    """Return the task without its two great costs: the partial view, and NumPy arrays for pairs of numbers."""
+
+    def front_pos(env: Any) -> tuple[int, int]:
+        (x, y), (dx, dy) = env.agent_pos, _STEPS[env.agent_dir]
+        return int(x) + dx, int(y) + dy
+
+    return type(task.__name__, (task,), {"gen_obs": lambda env: None, "front_pos": property(front_pos)})
 
 
 def _status(cell: Any) -> str:

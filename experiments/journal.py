@@ -39,16 +39,16 @@ class Tally:
 
 
 class Journal:
-    """Learners' threads call `add` and `offer`; one other thread calls the rest."""
-
     def __init__(self, run: Run, seeds: Iterable[int], memories: list[Memory]) -> None:
         self._path = run.folder / EPISODES
         self._values = run.folder / VALUES
         self.tallies = {seed: Tally() for seed in seeds}
-        self._rows: deque[str] = deque()
+        self._rows: list[str] = []
         self._saved = {memory.seed: msgspec.json.encode(memory) for memory in memories}
         self.wanted: set[int] = set()
         """The seeds that should offer their memory when their episode ends."""
+        self.closing = False
+        """Whether the seeds should also begin no further episode."""
         self._fresh = False
         self._spent = 0.0
         self._due = time.monotonic() + _CHECKPOINT_SECONDS
@@ -61,29 +61,27 @@ class Journal:
         )
 
     def offer(self, seed: int, memory: Callable[[], Memory]) -> None:
-        start = time.thread_time()
+        start = time.monotonic()
         self._saved[seed] = msgspec.json.encode(memory())
         self._fresh = True
         self.wanted.discard(seed)
-        self._spent += time.thread_time() - start
+        self._spent += time.monotonic() - start
 
     def tick(self) -> None:
         if time.monotonic() < self._due:
             return self._flush()
-        start = time.thread_time()
+        start = time.monotonic()
         self.checkpoint()
-        pause = (self._spent + time.thread_time() - start) / _CHECKPOINT_SHARE
+        pause = (self._spent + time.monotonic() - start) / _CHECKPOINT_SHARE
         self._spent, self._due = 0.0, time.monotonic() + max(_CHECKPOINT_SECONDS, pause)
         self.wanted.update(self.tallies)
 
     def checkpoint(self) -> None:
-        fresh, self._fresh = self._fresh, False
-        saved = self._saved.copy()
-        self._flush(durably=fresh)
-        if fresh:
-            write_atomically(
-                self._values, b"[\n" + b",\n".join(saved[seed] for seed in sorted(saved)) + b"\n]\n"
-            )
+        self._flush(durably=self._fresh)
+        if self._fresh:
+            memories = b",\n".join(self._saved[seed] for seed in sorted(self._saved))
+            write_atomically(self._values, b"[\n%s\n]\n" % memories)
+            self._fresh = False
 
     def sort(self) -> None:
         """Order the rows by episode, then seed."""
@@ -99,7 +97,8 @@ class Journal:
 
     def _flush(self, durably: bool = False) -> None:
         with self._path.open("a") as file:
-            file.write("".join([self._rows.popleft() for _ in range(len(self._rows))]))
+            file.write("".join(self._rows))
+            self._rows.clear()
             if durably:
                 file.flush()
                 os.fsync(file.fileno())

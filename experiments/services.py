@@ -1,8 +1,8 @@
 """Finding, starting and stopping the environment and the abstraction service."""
 
-import os
+import secrets
 import socket
-import threading
+import sys
 from contextlib import ExitStack
 from typing import Self
 
@@ -12,7 +12,7 @@ from asprl.environment.catalog import Catalog
 from asprl.environment.session import LocalEnvironments
 from asprl.errors import AsprlError
 from asprl.experiments.settings import Wiring
-from asprl.processes import Child
+from asprl.processes import Child, usable_cores
 from asprl.protocols import Abstractor, Environments, Solver
 from asprl.wire.abstraction import RemoteAbstractor, RemoteSolver, default_program
 from asprl.wire.connection import Connection
@@ -23,7 +23,7 @@ _FIRST_CONTACT_SECONDS = 3.0
 
 
 class Services:
-    """Hands out clients, each for one thread. A service without an endpoint starts when it is first needed."""
+    """Hands out clients, each with its own connection. A service without an endpoint starts when it is first needed."""
 
     def __init__(self, wiring: Wiring, env: str = "", streams: int = 1) -> None:
         if wiring.in_process and (wiring.environment_at or wiring.abstraction_at or wiring.workers):
@@ -32,9 +32,8 @@ class Services:
             raise AsprlError("--workers is for a service that this command starts. Give it to `asprl serve`.")
         self._wiring = wiring
         self._env = env
-        self.workers = wiring.workers or min(streams, 2, os.cpu_count() or 1)
+        self.workers = wiring.workers or min(streams, 2, len(usable_cores()))
         self._stack = ExitStack()
-        self._lock = threading.RLock()
         self._endpoints: dict[str, str] = {}
         self._connections: list[Connection] = []
         self._local_solver: Solver | None = None
@@ -78,27 +77,25 @@ class Services:
         if not self._wiring.in_process:
             self._endpoint(service)
 
-    def give_up(self) -> None:
-        """Make every request that is waiting for a silent server fail now."""
+    def hurry(self, seconds: float) -> None:
+        """From now on, wait at most this long for a silent server."""
         for connection in self._connections:
-            connection.abandon()
+            connection.wait = min(connection.wait, seconds)
 
     def _connect(self, service: str) -> Connection:
         key = self._wiring.key if self._given(service) else None
-        with self._lock:
-            connection = Connection(self._endpoint(service), key, self._wiring.wait or limits.WAIT_SECONDS)
-            self._connections.append(self._stack.enter_context(connection))
+        connection = Connection(self._endpoint(service), key, self._wiring.wait or limits.WAIT_SECONDS)
+        self._connections.append(self._stack.enter_context(connection))
         return connection
 
     def _given(self, service: str) -> str | None:
         return self._wiring.environment_at if service == "environment" else self._wiring.abstraction_at
 
     def _endpoint(self, service: str) -> str:
-        with self._lock:
-            if service not in self._endpoints:
-                given = self._given(service)
-                self._endpoints[service] = self._verified(service, given) if given else self._started(service)
-            return self._endpoints[service]
+        if service not in self._endpoints:
+            given = self._given(service)
+            self._endpoints[service] = self._verified(service, given) if given else self._started(service)
+        return self._endpoints[service]
 
     def _verified(self, service: str, endpoint: str) -> str:
         with Connection(
@@ -118,9 +115,17 @@ class Services:
                 options += ["--key", str(self._wiring.key)]
             options += ["--", self._env]
         # Holding the listening socket here keeps the port ours while the child restarts.
-        listener = self._stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        listener.setblocking(False)
-        endpoint = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
+        listener, endpoint = _private_listener()
+        self._stack.enter_context(listener).setblocking(False)
         arguments = ["serve", service, "--bind", endpoint, "--descriptor", str(listener.fileno()), *options]
         self._stack.enter_context(Child("asprl.cli", arguments, [listener.fileno()]))
         return endpoint
+
+
+def _private_listener() -> tuple[socket.socket, str]:
+    """Listen where no file is left behind: on Linux at an abstract socket, which is also quicker than TCP."""
+    if sys.platform == "linux":
+        name = f"asprl-{secrets.token_hex(8)}"
+        return socket.create_server(f"\0{name}", family=socket.AF_UNIX), f"ipc://@{name}"  # type: ignore[arg-type]
+    listener = socket.create_server(("127.0.0.1", 0))
+    return listener, f"tcp://127.0.0.1:{listener.getsockname()[1]}"

@@ -1,7 +1,5 @@
 """One seed's learner, from its first episode to its last."""
 
-from threading import Event
-
 from asprl.agent.constraints import Constraints, Guard, Sighted
 from asprl.agent.loop import Player, episode
 from asprl.agent.oasp import TERMINAL, Oasp
@@ -39,10 +37,10 @@ class Trainee:
                     (facts, ()) for e in ends if e != TERMINAL and (facts := facts_of(e)[0]) not in known
                 ]
 
-    def learn(self, constraints: Constraints | None, journal: Journal, stop: Event) -> Player:
+    def learn(self, constraints: Constraints | None, journal: Journal) -> Player:
         settings = self._task.settings
         guard = constraints and Guard(constraints, self._sighted)
-        while self.episodes < (settings.episodes or 0) and not stop.is_set():
+        while self.episodes < (settings.episodes or 0) and not journal.closing:
             if self.episodes in (settings.restart_at or ()):
                 self.learner = self._task.learner(self._solver)
             result = yield from episode(Episode(self.seed, self.episodes + 1), self.learner, guard)

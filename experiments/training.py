@@ -4,10 +4,11 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
+from functools import partial
 from importlib.metadata import version
+from math import inf
 from pathlib import Path
 from platform import python_version
 
@@ -30,8 +31,11 @@ from asprl.experiments.summary import Summary, summarise
 from asprl.experiments.task import Task, absolute, new_task, resumed_task
 from asprl.experiments.trainee import Trainee
 from asprl.files import write_atomically
+from asprl.wire.interleaving import interleave
 
 Progress = Callable[[Task, Journal], None]
+_READABLE_ROWS = 2000
+"""A larger policy is written out as rules for the first seed only."""
 _GRACE_SECONDS = 2.0
 """How long episodes under way get to finish when a run is stopped."""
 
@@ -66,7 +70,7 @@ def train(
         record = _begin(run, task, old)
         journal = Journal(run, task.settings.seed_range(), [t.memory() for t in trainees if t.episodes])
         try:
-            interrupted = _learn(groups, journal, services, lambda: progress(task, journal))
+            _learn(groups, journal, services, lambda: progress(task, journal))
         except AsprlError as error:
             raise _after_failure(error, run, journal) from None
         except OSError as error:
@@ -76,7 +80,7 @@ def train(
             raise AsprlError(reason) from None
         record.seconds += time.monotonic() - started
         _write_record(run, record)
-        if interrupted:
+        if journal.closing:
             raise KeyboardInterrupt(
                 f"Stopped. The finished episodes are saved; go on with --resume --out {run.folder}"
             )
@@ -139,50 +143,58 @@ def _write_record(run: Run, record: Record) -> None:
     write_atomically(run.folder / runs.SETTINGS, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
 
+class _Halted(Exception):
+    pass
+
+
 def _learn(
     groups: Sequence[tuple[Driver, list[Trainee]]],
     journal: Journal,
     services: Services,
     progress: Callable[[], None],
-) -> bool:
-    """Run each driver in a thread, and keep the journal from this one. Return whether a signal stopped it."""
-    stop = threading.Event()
-    futures: list[Future[None]] = []
-    with _signals_noted() as signals, ThreadPoolExecutor(len(groups)) as pool:
+) -> None:
+    """Drive all groups to their end, or to a signal or an error, and leave the journal in order."""
+    due, deadline = 0.0, inf
+
+    def between() -> None:
+        nonlocal due
+        if (now := time.monotonic()) > deadline:
+            raise _Halted
+        if now > due:
+            journal.tick()
+            progress()
+            due = time.monotonic() + 0.1
+
+    def stop() -> None:
+        nonlocal deadline
+        journal.closing, deadline = True, min(deadline, time.monotonic() + _GRACE_SECONDS)
+        services.hurry(_GRACE_SECONDS)
+
+    jobs = [
+        partial(driver.drive, [trainee.learn(driver.constraints, journal) for trainee in trainees], between)
+        for driver, trainees in groups
+    ]
+    failure = None
+    with _on_signal(stop):
         try:
-            for driver, trainees in groups:
-                futures.append(
-                    pool.submit(driver.drive, [t.learn(driver.constraints, journal, stop) for t in trainees])
-                )
-            while not signals:
-                done, running = wait(futures, 0.1, FIRST_EXCEPTION)
-                progress()
-                if not running or any(future.exception() for future in done):
-                    break
-                journal.tick()
-        finally:
-            failed = [future for future in futures if future.done() and future.exception()]
-            stop.set()
-            if wait(futures, _GRACE_SECONDS).not_done:
-                for driver, _ in groups:
-                    driver.halted = True
-                services.give_up()
-    journal.checkpoint()
-    journal.sort()
-    for future in failed:
-        future.result()
-    return bool(signals)
+            interleave(jobs)
+        except (AsprlError, _Halted) as error:
+            failure = error
+        journal.checkpoint()
+        journal.sort()
+    if failure and not journal.closing:
+        raise failure
+    progress()
 
 
 @contextmanager
-def _signals_noted() -> Iterator[list[int]]:
-    """Put off Ctrl-C and SIGTERM until the journal is in order."""
-    received: list[int] = []
+def _on_signal(handler: Callable[[], None]) -> Iterator[None]:
+    """Call `handler` for Ctrl-C and SIGTERM, which would otherwise strike in the middle of a write."""
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
-                stack.callback(signal.signal, number, signal.signal(number, lambda n, _: received.append(n)))
-        yield received
+                stack.callback(signal.signal, number, signal.signal(number, lambda *_: handler()))
+        yield
 
 
 def _after_failure(error: AsprlError, run: Run, journal: Journal) -> AsprlError:
@@ -202,8 +214,8 @@ def _after_failure(error: AsprlError, run: Run, journal: Journal) -> AsprlError:
 
 def _write_programs(run: Run, task: Task, trainees: list[Trainee]) -> None:
     for trainee in trainees:
-        write_atomically(
-            run.file_for("policy", trainee.seed), policy_text(task, trainee.seed, trainee.learner).encode()
-        )
-        if isinstance(trainee.learner, Oasp):
-            write_atomically(run.file_for("rules", trainee.seed), trainee.learner.rules.text().encode())
+        seed, learner = trainee.seed, trainee.learner
+        if trainee is trainees[0] or len(learner.table) <= _READABLE_ROWS:
+            write_atomically(run.file_for("policy", seed), policy_text(task, seed, learner).encode())
+        if isinstance(learner, Oasp):
+            write_atomically(run.file_for("rules", seed), learner.rules.text().encode())

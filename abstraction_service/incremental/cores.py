@@ -1,6 +1,6 @@
 """The parts of a program that clingo solves: guesses, their constraints, and whatever joins cannot express."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import clingo
@@ -8,6 +8,7 @@ import clingo
 from asprl.abstraction_service.clingo_engine import TooManyAnswers, as_facts, optimal_models
 from asprl.abstraction_service.incremental.analyse import Unit
 from asprl.abstraction_service.incremental.arithmetic import AskClingo
+from asprl.abstraction_service.incremental.memory import Memory
 from asprl.abstraction_service.incremental.patterns import (
     ANY,
     EMPTY,
@@ -43,9 +44,9 @@ class Core:
         inputs: Sequence[Pattern],
         outputs: Sequence[Pattern],
         definitions: Sequence[str],
-        intern: Callable[[Relation], Relation],
+        memory: Memory,
     ) -> None:
-        self._unit, self._inputs, self._outputs, self._intern = unit, inputs, outputs, intern
+        self._unit, self._inputs, self._outputs, self._memory = unit, inputs, outputs, memory
         shows = [_show(number, pattern) for number, pattern in enumerate(outputs)]
         texts = dict.fromkeys(node.text for node in unit.nodes)
         self._text = "\n".join([*definitions, *texts, *shows, f"#show {_OUTPUT}/2.", ""])
@@ -56,8 +57,9 @@ class Core:
         ]
         self._facts = lru_cache(maxsize=256)(self._spell)
 
-    def __call__(self, *relations: Relation) -> list[tuple[Relation, ...]]:
+    def __call__(self, relations: Sequence[Relation]) -> list[tuple[Relation, ...]]:
         """Return the output relations of each optimal answer."""
+        self._memory.weight += 4
         if self._idle(relations):
             return [(EMPTY,) * len(self._outputs)]
         answers = []
@@ -68,7 +70,7 @@ class Core:
                 sets = [
                     frozenset([row for n, row in rows if n == number]) for number in range(len(self._outputs))
                 ]
-                answers.append(tuple(map(self._intern, sets)))
+                answers.append(tuple(map(self._memory.intern, sets)))
         except (TooManyAnswers, RuntimeError, AsprlError):
             raise AskClingo from None
         return answers

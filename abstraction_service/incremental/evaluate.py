@@ -60,10 +60,12 @@ class IncrementalEngine:
         rows = defaultdict(list)
         for number, row in chain.from_iterable(routes):
             rows[number].append(row)
-        relations, intern = relations.copy(), self._memory.intern
+        relations, shared = relations.copy(), self._memory.relations
         for number, found in rows.items():
-            relation = intern(frozenset(found))
-            relations[number] = self._unions[relations[number], relation] if relations[number] else relation
+            relation = frozenset(found)
+            if (known := shared.get(relation)) is None:
+                known = self._memory.intern(relation)
+            relations[number] = self._unions[relations[number], known] if relations[number] else known
         return relations
 
     def _with_fixed(self, fixed: frozenset[str]) -> list[Relation]:
@@ -112,7 +114,7 @@ class IncrementalEngine:
             for unit in self.units:
                 names = {pattern: relation(pattern) for pattern in inputs[unit]}
                 results = {pattern: code.name("part") for pattern in outputs[unit]}
-                memo = memory.memo(self._function(unit, inputs[unit], outputs[unit]))
+                memo = self._memo(unit, inputs[unit], outputs[unit])
                 call = f"{code.value(memo)}[{as_tuple(names.values())}]"
                 if unit.is_core:
                     code.enter(f"for {as_tuple(results.values())} in {call}")
@@ -150,25 +152,20 @@ class IncrementalEngine:
                 inputs[unit], outputs[unit] = list(reads), list(filter(unit.derives, wanted))
         return inputs, outputs
 
-    def _function(
+    def _memo(
         self, unit: Unit, inputs: list[Pattern], outputs: list[Pattern]
-    ) -> Callable[[tuple[Relation, ...]], Any]:
-        memory = self._memory
-        function: Callable[..., Any] | None = None
+    ) -> Memo[tuple[Relation, ...], Any]:
         if unit.is_core:
-            function = Core(unit, inputs, outputs, self._syntax.definitions, memory.intern)
+            return self._memory.memo(Core(unit, inputs, outputs, self._syntax.definitions, self._memory))
 
-        def call(relations: tuple[Relation, ...]) -> Any:
-            nonlocal function
-            # Joins are planned at their first use, when the sizes of their relations are known.
-            if function is None:
-                function = generate(
-                    unit.clauses, dict(zip(inputs, map(len, relations), strict=True)), outputs, memory
-                )
-            memory.weight += 1
-            return function(*relations)
+        def first_use(relations: tuple[Relation, ...]) -> Any:
+            """Joins are planned now, when the sizes of their relations are known."""
+            sizes = dict(zip(inputs, map(len, relations), strict=True))
+            memo.compute = generate(unit.clauses, sizes, outputs, self._memory)
+            return memo.compute(relations)
 
-        return call
+        memo = self._memory.memo(first_use)
+        return memo
 
     def _speller(self) -> Callable[[tuple[Relation, ...]], Answer]:
         def spelling(pattern: Pattern) -> Memo[Row, Atom]:

@@ -27,7 +27,10 @@ Bindings = dict[Variable, str]
 def generate(
     clauses: Sequence[Clause], sizes: Mapping[Pattern, int], outputs: Sequence[Pattern], memory: Memory
 ) -> Callable[..., Any]:
-    """Return a function from the relations in `sizes` to those in `outputs`; of a constraint, to whether it fires."""
+    """Return a function from a tuple of the relations in `sizes` to those in `outputs`.
+
+    That of a constraint returns something true when the constraint is violated.
+    """
     return _Generator(clauses, sizes, outputs, memory).function
 
 
@@ -56,11 +59,20 @@ class _Generator:
                 self._clause(clause, clause.goals, {})
         if self._queues:
             self._fixpoint(clauses)
-        intern = code.value(memory.intern)
-        relations = as_tuple(f"{intern}(frozenset({name}))" for name in self._derived.values())
-        code.line(f"return {relations if outputs else False}")
-        code.lines[:0] = [f"    {line}" for line in self._setup]
-        self.function = code.function(self._given.values())
+        self._return(list(self._derived.values()))
+        code.lines[:0] = [f"    {line}" for line in (f"{as_tuple(self._given.values())} = key", *self._setup)]
+        self.function = code.function(["key"])
+
+    def _return(self, relations: list[str]) -> None:
+        """This is `Memory.intern`, written in line, because it runs for every relation of every new state."""
+        code = self._code
+        for name in relations:
+            code.line(f"{name} = frozenset({name})")
+        code.line(
+            f"{code.value(self._memory)}.weight += {' + '.join(['3', *(f'len({r})' for r in relations)])}"
+        )
+        shared = code.value(self._memory.relations.setdefault)
+        code.line(f"return {as_tuple(f'{shared}({name}, {name})' for name in relations)}")
 
     def _fixpoint(self, clauses: Sequence[Clause]) -> None:
         """Join each new row, once, with the rows taken before it."""

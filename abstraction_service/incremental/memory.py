@@ -4,7 +4,7 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from asprl.abstraction_service.incremental.patterns import EMPTY, Relation, Row
+from asprl.abstraction_service.incremental.patterns import Relation, Row
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -29,14 +29,13 @@ class Memory:
 
     def __init__(self) -> None:
         self.weight = 0
-        self._relations: dict[Relation, Relation] = {EMPTY: EMPTY}
+        self.relations: dict[Relation, Relation] = {}
         self._memos: list[Memo[Any, Any]] = []
         self._indexes: dict[tuple[int, ...], Memo[Relation, Any]] = {}
 
     def intern(self, relation: Relation) -> Relation:
-        known = self._relations.setdefault(relation, relation)
-        self.weight += len(relation) + 4 if known is relation else 2
-        return known
+        self.weight += len(relation) + 2
+        return self.relations.setdefault(relation, relation)
 
     def memo(self, compute: Callable[[K], V]) -> Memo[K, V]:
         self._memos.append(Memo(compute))
@@ -61,6 +60,6 @@ class Memory:
         """Start afresh if over capacity."""
         if self.weight > _CAPACITY:
             self.weight = 0
-            self._relations = {EMPTY: EMPTY}
+            self.relations.clear()
             for memo in self._memos:
                 memo.clear()

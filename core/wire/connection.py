@@ -3,12 +3,13 @@
 import logging
 import time
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 import zmq
 
 from asprl import limits
 from asprl.errors import AsprlError
+from asprl.wire.interleaving import give_way
 from asprl.wire.messages import VERSION, Pong, Reply, Request, decode, encode
 from asprl.wire.sockets import connected
 
@@ -44,10 +45,6 @@ class Connection:
     def close(self) -> None:
         self._socket.close(linger=100 * self._answered)  # Long enough for a last `send` to leave.
 
-    def abandon(self) -> None:
-        """From any thread: stop waiting for a reply."""
-        self.wait = 0
-
     def ping(self) -> Pong:
         return self.call(Request(v=VERSION, type="ping"), Pong)
 
@@ -67,6 +64,7 @@ class Connection:
 
     def _await(self, number: int, shape: type[R]) -> R | None:
         """Return the reply to a request, or nothing if the request was lost."""
+        give_way(self._socket)
         silent_since, warned = time.monotonic(), False
         while True:
             try:
@@ -81,11 +79,16 @@ class Connection:
                 self.send(Request(v=VERSION, type="ping"))
                 continue
             self._answered = True
-            reply = decode(data, Reply)
+            try:
+                reply: Reply = decode(data, shape)
+            except AsprlError:
+                reply = decode(data, Reply)
+                if reply.id == number and not reply.error:
+                    raise
             if reply.id == number:
                 if reply.error:
                     raise reply.error.error()
-                return decode(data, shape)
+                return cast(R, reply)
             if reply.id > number:
                 if reply.error or not decode(data, Pong).pending:
                     return None

@@ -55,7 +55,7 @@ def listening(listener: Listener) -> Iterator[Socket]:
             authenticator.configure_curve_callback(credentials_provider=AllowedClients(listener.keys))
         if listener.descriptor is not None:
             router.use_fd = listener.descriptor
-        if endpoint.startswith("ipc://"):
+        if endpoint.startswith("ipc://") and not endpoint.startswith("ipc://@"):
             path = Path(endpoint.removeprefix("ipc://"))
             _refuse_if_taken(path)
             stack.callback(path.unlink, missing_ok=True)
