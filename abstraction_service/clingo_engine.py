@@ -32,7 +32,7 @@ class ClingoEngine:
                 )
         self._text = program.text
         self.code = checked_code(program.text)
-        self._shows = "\n#program base. #show. " + " ".join(f"#show {name}." for name in program.show)
+        self._shows = f"\n#program base. {showing(program.show)}"
         self._optimises = bool(re.search(r":~|#m(in|ax)imi", self.code))
 
     def solve(self, state: State) -> Answers:
@@ -81,13 +81,18 @@ def optimal_models(text: str, optimises: bool) -> list[Sequence[clingo.Symbol]]:
         if control.solve(on_last=lambda model: costs.extend(model.cost)).unsatisfiable:
             return []
         options.opt_mode = ",".join(["enum", *map(str, costs)])
-    options.project = "show"
+    options.project = "project"
     options.models = limits.ANSWERS + 1
     models: list[Sequence[clingo.Symbol]] = []
     control.solve(on_model=lambda model: models.append(model.symbols(shown=True)))
     if len(models) > limits.ANSWERS:
         raise TooManyAnswers
     return models
+
+
+def showing(signatures: Iterable[str]) -> str:
+    """Projecting on what is shown would not do: clingo leaves out of that any name that starts with `_`."""
+    return "#show. " + " ".join(f"#show {name}. #project {name}." for name in signatures)
 
 
 def as_facts(atoms: Iterable[str]) -> str:

@@ -51,25 +51,39 @@ class AuditedEngine(ClingoEngine):
         super().__init__(program)
         self._program = program
         self._fast: IncrementalEngine | None = None
-        self._solves = 0
+        self._first: tuple[State, Answers] | None = None
+        self._compiled = False
         self._audit_due = 0.0
 
     def solve(self, state: State) -> Answers:
-        self._solves += 1
-        if self._solves == 2:  # Compiling would not pay for a program that is used once.
-            self._fast = _compiled(self._program)
-        if self._fast is None:
-            return super().solve(state)
+        if self._first is None:  # Compiling would not pay for a program that is used once.
+            self._first = state, self._timed(state)
+            return self._first[1]
+        if not self._compiled:
+            self._fast, self._compiled = _compiled(self._program), True
+            self._audit(*self._first)
+        if time.monotonic() >= self._audit_due:
+            return self._audit(state, self._timed(state))
+        answers = self._attempt(state)
+        return super().solve(state) if answers is None else answers
+
+    def _attempt(self, state: State) -> Answers | None:
         try:
-            answers = self._fast.solve(state)
+            return self._fast.solve(state) if self._fast else None
         except (ArithmeticError, RecursionError):
-            return super().solve(state)
-        if (start := time.monotonic()) >= self._audit_due:
-            if (right := super().solve(state)) != answers:
-                self._fast = None
-                raise self._disagreement(state, answers, right)
-            self._audit_due = start + (time.monotonic() - start) / AUDIT_SHARE
+            return None
+
+    def _timed(self, state: State) -> Answers:
+        start = time.monotonic()
+        answers = super().solve(state)
+        self._audit_due = start + (time.monotonic() - start) / AUDIT_SHARE
         return answers
+
+    def _audit(self, state: State, right: Answers) -> Answers:
+        if (answers := self._attempt(state)) not in (None, right):
+            self._fast = None
+            raise self._disagreement(state, answers or (), right)
+        return right
 
     def _disagreement(self, state: State, fast: Answers, right: Answers) -> AsprlError:
         both = f"  incremental: {_written(fast)}\n  clingo:      {_written(right)}"

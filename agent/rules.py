@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from asprl.errors import AsprlError
-from asprl.programs import code_of, from_origin
+from asprl.programs import code_of, from_origin, statements
 from asprl.records import Program
 from asprl.terms import STRING, read_term, show
 
@@ -27,7 +27,6 @@ _HEADER = """\
 %   :- in(at(0,0)), do(up).
 % and a pair that it leaves without an answer set is no longer taken.
 """
-_STATEMENT = re.compile(rf'\s*((?:{STRING}|\.\.|[^."])+\.?)')
 _RULE = re.compile(r"1\s*\{\s*next\((.*)\)\s*\}\s*1\s*:-\s*in\((.*)\)\s*,\s*do\((.*)\)\s*\.", re.DOTALL)
 _ALTERNATIVE = re.compile(rf'(?:{STRING}|[^;"])+')
 
@@ -54,10 +53,9 @@ class Rules:
     def read(cls, name: str, text: str) -> "Rules":
         rules, line, done = cls(), 0, 0
         code = code_of(from_origin(name, text))
-        for found in _STATEMENT.finditer(code):
-            statement = found[1].strip()
-            line, done = line + code.count("\n", done, found.start(1)), found.start(1)
-            if not statement or statement in _FRAME or re.match(r"(state|action)\(", statement):
+        for start, statement in statements(code):
+            line, done = line + code.count("\n", done, start), start
+            if statement in _FRAME or re.match(r"(state|action)\(", statement):
                 continue
             if not rules._adopt(statement):
                 rules.added += from_origin(name, statement, line)

@@ -49,11 +49,11 @@ def sweep(arguments: Namespace) -> int:
     finished = [(entry.settings, Results(entry.run)) for entry in entries if entry.run]
     results = [result for _, result in finished]
     print(f"{plan.title}\n\n{table(overview(results))}")
-    if plan.published:
-        print(f"\n{table(beside_published(plan.published, finished))}")
+    if published := beside_published(plan.published, finished) if plan.published else None:
+        print(f"\n{table(published)}")
     if arguments.quick:
         print(f"\nThis was a quick run, with at most {QUICK_SEEDS} seeds for each setting.")
-    page = write_report(plan.title, results, out / "report.html")
+    page = write_report(plan.title, results, out / "report.html", published=published)
     skipped = sum(entry.skipped for entry in entries)
     counts = f"{len(finished) - skipped} run, {skipped} already there, {len(failed)} failed"
     print(f"\n{counts}, in {time.monotonic() - started:.0f} s. See {page}")

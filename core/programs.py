@@ -18,6 +18,7 @@ _ORIGIN = re.compile(r"^%% from (.+):(\d+)$", re.MULTILINE)
 _COMMENT_OR_STRING = re.compile(rf"{STRING}|%\*|%[^\n]*")
 _IN_BLOCK_COMMENT = re.compile(r"%\*|\*%|%[^\n]*")
 _INCLUDE = re.compile(rf"{STRING}|#include\s*({STRING})\s*\.")
+_STATEMENT = re.compile(rf'(?=\S)(?:{STRING}|\.\.|[^."])*+\.?')
 _SUSPECT = re.compile(
     rf"{STRING}|(?P<directive>#include|#script)|(?P<open>\()|(?P<close>\))|[A-Za-z_][\w']*"
     r"|(?P<number>-?(?:0x[0-9A-Fa-f]+|0o[0-7]+|0b[01]+|[1-9]\d*))|(?P<stray>[^\t\r\n -~]|\")",
@@ -61,6 +62,11 @@ def code_of(text: str) -> str:
         if token.lastgroup and (reason := _objection(token)):
             raise fault_at(text, token.start(), reason)
     return code
+
+
+def statements(code: str) -> Iterator[tuple[int, str]]:
+    """Split code without comments at its full stops. Yield where each part starts, and its text."""
+    return ((found.start(), found[0].rstrip()) for found in _STATEMENT.finditer(code))
 
 
 def fingerprint(text: str) -> str:

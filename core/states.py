@@ -1,32 +1,29 @@
 """States as files: facts, and `admissible(Action).` for each action."""
 
-import re
 from collections.abc import Iterable
 
 from asprl.errors import AsprlError
 from asprl.files import read_text
-from asprl.programs import code_of, fault_at, from_origin
+from asprl.programs import code_of, fault_at, from_origin, statements
 from asprl.records import State
-from asprl.terms import STRING, read_atom, show
-
-_STATEMENT = re.compile(rf'\s*+((?:{STRING}|\.\.|[^."])++|(?=\.))(\.?)')
+from asprl.terms import read_atom, show
 
 
 def read_state(path: str) -> State:
     text = from_origin("standard input" if path == "-" else path, read_text(path))
     facts, actions = [], []
-    for statement in _STATEMENT.finditer(code_of(text).rstrip()):
+    for start, statement in statements(code_of(text)):
         try:
-            atom = read_atom(statement[1].strip())
+            atom = read_atom(statement.removesuffix(".").strip())
             if isinstance(atom, tuple) and atom[0] == "admissible" and len(atom) == 2:
                 actions.append(show(read_atom(show(atom[1]))))
             else:
                 facts.append(show(atom))
         except AsprlError as error:
             reason = f"{error} A state holds only facts, each ending in a full stop"
-            raise fault_at(text, statement.start(1), reason) from None
-        if not statement[2]:
-            raise fault_at(text, statement.start(1), "this fact lacks its full stop")
+            raise fault_at(text, start, reason) from None
+        if not statement.endswith("."):
+            raise fault_at(text, start, "this fact lacks its full stop")
     return State(tuple(facts), tuple(actions))
 
 

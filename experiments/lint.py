@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -10,7 +11,9 @@ from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.incremental.patterns import overlap, pattern_of
 from asprl.abstraction_service.syntax import Atom, Syntax, parse, predicate, written
 from asprl.errors import AsprlError, nearest
-from asprl.programs import position
+from asprl.environment import asp_world, names
+from asprl.experiments.task import Task
+from asprl.programs import position, read_program
 
 log = logging.getLogger("asprl")
 
@@ -25,8 +28,10 @@ class Finding(Struct, frozen=True):
         return f"{self.where}: {self.level}: {self.message}"
 
 
-def require_sound(abstraction: str | None, constraints: str | None, predicates: Collection[str]) -> None:
+def require_sound(task: Task) -> None:
+    abstraction, constraints, predicates = task.abstraction, task.constraints, task.environment.predicates
     findings = [] if abstraction is None else lint_abstraction(abstraction, predicates)
+    findings += lint_world(task.settings.env, predicates)
     if constraints is not None:
         findings += lint_constraints(constraints, predicates)
     if faults := [str(finding) for finding in findings if finding.level == "fault"]:
@@ -39,8 +44,8 @@ def require_sound(abstraction: str | None, constraints: str | None, predicates: 
 def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
     """`predicates` are those that the environment declares; none means that they are not known."""
     completed = complete(text)
-    syntax, names = completed.syntax, completed.names
-    outputs = names.signatures()
+    syntax, words = completed.syntax, completed.names
+    outputs = words.signatures()
     findings = list(lint_names(text, syntax, predicates, outputs, given=outputs[:3]))
     heads: dict[str, list[Atom]] = {name: [] for name in outputs}
     for head in syntax.heads():
@@ -48,12 +53,12 @@ def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
     priorities, states, choices = (heads[name] for name in outputs[:3])
     if priorities or not choices:
         for head in _unmatched(states, priorities):
-            message = f"the label {_label(head)} has no priority; add {names.state}({_label(head)},N)."
+            message = f"the label {_label(head)} has no priority; add {words.state}({_label(head)},N)."
             findings.append(Finding("fault", position(text, head.line), message))
     chosen = [atom for atom in syntax.reads() if predicate(atom.term) == outputs[2]]
     for atom in _unmatched(chosen, states + choices):
         hint = nearest(_label(atom), [_label(head) for head in states])
-        message = f"no {names.applies} rule defines the label {_label(atom)}.{hint}"
+        message = f"no {words.applies} rule defines the label {_label(atom)}.{hint}"
         findings.append(Finding("fault", position(text, atom.line), message))
     return list(dict.fromkeys(findings))
 
@@ -61,6 +66,15 @@ def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
 def lint_constraints(text: str, predicates: Collection[str]) -> list[Finding]:
     outputs = ["forbidden/0", "forbidden/1"]
     return list(dict.fromkeys(lint_names(text, parse(text), predicates, outputs)))
+
+
+def lint_world(env: str, predicates: Collection[str]) -> list[Finding]:
+    """Check a world that is a local file of ASP. `predicates` are those of its facts and actions."""
+    path = names.ASP_WORLDS.get(env, Path(env))
+    if not names.is_asp(env) or not path.exists():
+        return []
+    text = read_program(path)
+    return list(dict.fromkeys(lint_names(text, parse(text), [*predicates, *asp_world.GIVEN], asp_world.READ)))
 
 
 def lint_names(

@@ -61,7 +61,7 @@ def train(
         if (old.settings if old else settings).abstraction != "none":
             services.start("abstraction")
         task = resumed_task(old, settings, services) if old else new_task(settings, services)
-        require_sound(task.abstraction, task.constraints, task.environment.predicates)
+        require_sound(task)
         run = Run(out if out is not None else runs.new_folder(runs.slug(names.short(settings.env))))
         stack.enter_context(runs.locked(run.folder))
         streams = 1 if wiring.in_process else min(seeds, max(2, services.workers))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from asprl.abstraction_service.incremental.patterns import SLOT, Pattern, overlap, pattern_of
 from asprl.abstraction_service.incremental.plan import check_feasible
 from asprl.abstraction_service.incremental.read import Clause, Unsupported, clause_of
+from asprl.abstraction_service.incremental.stages import stage_column
 from asprl.abstraction_service.syntax import (
     Aggregate,
     Atom,
@@ -37,6 +38,8 @@ class Node:
     clause: Clause | None
     reason: str = ""
     """Why it goes to clingo, if it does."""
+    stage: int | None = None
+    """The column that orders its rows, if it is recursive through negation."""
 
     def __post_init__(self) -> None:
         self.kind = self.rules[0].kind
@@ -77,8 +80,13 @@ def analyse(syntax: Syntax, shown: list[Pattern]) -> list[Unit]:
     graph = {node: {source for pattern in node.reads for source in sources(pattern)} for node in nodes}
     upstream = _closure(graph)
     for node in nodes:
-        for lookup, monotone in node.clause.lookups() if node.clause else ():
-            if not monotone and any(node in upstream[source] for source in sources(lookup.pattern)):
+        if node.clause is None:
+            continue
+        tested = (sources(lookup.pattern) for lookup, monotone in node.clause.lookups() if not monotone)
+        if any(node in upstream[source] for source in set().union(*tested)):
+            alone = not any(node in upstream[other] for other in upstream[node] - {node})
+            node.stage = stage_column(node.clause) if alone else None
+            if node.stage is None:
                 node.reason = "it depends on itself through negation or an aggregate"
     _join_constraints_to_guesses(graph, upstream)
     upstream = _closure(graph)

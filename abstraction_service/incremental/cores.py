@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import clingo
 
-from asprl.abstraction_service.clingo_engine import TooManyAnswers, as_facts, optimal_models
+from asprl.abstraction_service.clingo_engine import TooManyAnswers, as_facts, optimal_models, showing
 from asprl.abstraction_service.incremental.analyse import Unit
 from asprl.abstraction_service.incremental.arithmetic import AskClingo
 from asprl.abstraction_service.incremental.memory import Memory
@@ -49,7 +49,7 @@ class Core:
         self._unit, self._inputs, self._outputs, self._memory = unit, inputs, outputs, memory
         shows = [_show(number, pattern) for number, pattern in enumerate(outputs)]
         texts = dict.fromkeys(node.text for node in unit.nodes)
-        self._text = "\n".join([*definitions, *texts, *shows, f"#show {_OUTPUT}/2.", ""])
+        self._text = "\n".join([*definitions, *texts, *shows, showing([f"{_OUTPUT}/2"]), ""])
         self._needs = [
             [pattern_of(atom.term) for atom in rule.body if isinstance(atom, Atom) and not atom.negations]
             for node in unit.nodes

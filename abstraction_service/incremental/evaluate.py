@@ -161,7 +161,7 @@ class IncrementalEngine:
         def first_use(relations: tuple[Relation, ...]) -> Any:
             """Joins are planned now, when the sizes of their relations are known."""
             sizes = dict(zip(inputs, map(len, relations), strict=True))
-            memo.compute = generate(unit.clauses, sizes, outputs, self._memory)
+            memo.compute = generate(unit, sizes, outputs, self._memory)
             return memo.compute(relations)
 
         memo = self._memory.memo(first_use)

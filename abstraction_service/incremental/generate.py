@@ -11,12 +11,14 @@ For `above(A,B) :- on(A,C), above(C,B).`, in outline:
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from asprl.abstraction_service.incremental.analyse import Unit
 from asprl.abstraction_service.incremental.arithmetic import FOLDS, OPERATIONS, AskClingo, negate, order
 from asprl.abstraction_service.incremental.memory import Memory
 from asprl.abstraction_service.incremental.patterns import ANY, SLOT, Pattern, overlap, pattern_of, width
 from asprl.abstraction_service.incremental.plan import plan
 from asprl.abstraction_service.incremental.read import Clause, Compute, Fold, Goal, Lookup, Test
 from asprl.abstraction_service.incremental.source import Source, as_row, as_tuple
+from asprl.abstraction_service.incremental.stages import by_stage
 from asprl.abstraction_service.syntax import Expression, Variable, variables
 from asprl.terms import MAX_INT, MIN_INT
 
@@ -25,24 +27,25 @@ Bindings = dict[Variable, str]
 
 
 def generate(
-    clauses: Sequence[Clause], sizes: Mapping[Pattern, int], outputs: Sequence[Pattern], memory: Memory
+    unit: Unit, sizes: Mapping[Pattern, int], outputs: Sequence[Pattern], memory: Memory
 ) -> Callable[..., Any]:
     """Return a function from a tuple of the relations in `sizes` to those in `outputs`.
 
     That of a constraint returns something true when the constraint is violated.
     """
-    return _Generator(clauses, sizes, outputs, memory).function
+    return _Generator(unit, sizes, outputs, memory).function
 
 
 class _Generator:
     def __init__(
         self,
-        clauses: Sequence[Clause],
+        unit: Unit,
         sizes: Mapping[Pattern, int],
         outputs: Sequence[Pattern],
         memory: Memory,
     ) -> None:
         code = self._code = Source()
+        clauses = unit.clauses
         self._sizes, self._memory = sizes, memory
         self._given = {pattern: code.name("given") for pattern in sizes}
         self._derived = {pattern: code.name("derived") for pattern in outputs}
@@ -57,7 +60,9 @@ class _Generator:
         for clause in clauses:
             if not any(lookup.pattern in self._queues for lookup, _ in clause.lookups()):
                 self._clause(clause, clause.goals, {})
-        if self._queues:
+        if (column := unit.nodes[0].stage) is not None:
+            self._stages(clauses[0], column)
+        elif self._queues:
             self._fixpoint(clauses)
         self._return(list(self._derived.values()))
         code.lines[:0] = [f"    {line}" for line in (f"{as_tuple(self._given.values())} = key", *self._setup)]
@@ -96,9 +101,19 @@ class _Generator:
                     f"; {index}_rows.setdefault({as_row([columns[i] for i in known])}, []).append(taken)"
                 )
 
+    def _stages(self, clause: Clause, column: int) -> None:
+        code = self._code
+        pattern = next(
+            lookup.pattern for lookup, up in clause.lookups() if up and lookup.pattern in self._queues
+        )
+        columns = [code.name("v") for _ in range(width(pattern))]
+        with code.scope():
+            code.enter(f"for {as_row(columns)} in {code.value(by_stage)}({self._queues[pattern]}, {column})")
+            self._continue(clause, pattern, columns)
+
     def _continue(self, clause: Clause, pattern: Pattern, columns: list[str]) -> None:
         for i, goal in enumerate(clause.goals):
-            if isinstance(goal, Lookup) and goal.pattern == pattern:
+            if isinstance(goal, Lookup) and goal.positive and goal.pattern == pattern:
                 with self._code.scope():
                     bound: Bindings = {}
                     self._bind(goal.slots, columns, bound)

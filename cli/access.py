@@ -1,0 +1,35 @@
+"""asprl keys, asprl ping and asprl contract"""
+
+from argparse import Namespace
+
+from asprl.wire.connection import Connection
+from asprl.wire.keys import make_keys
+
+
+def keys(arguments: Namespace) -> None:
+    for path in make_keys(arguments.folder, arguments.clients):
+        print(
+            f"{path}: {'stays with the server' if path.name == 'server.key' else 'hand to the client, for --key'}"
+        )
+    print(
+        f"Serve with --keys {arguments.folder}. To shut a client out, delete its file in {arguments.folder / 'allowed'}."
+    )
+
+
+def ping(arguments: Namespace) -> int:
+    with Connection(arguments.endpoint, arguments.key, arguments.wait or 3) as connection:
+        pong = connection.ping()
+    details = "" if pong.workers is None else f", solver {pong.solver}, workers {pong.workers}"
+    print(f"{pong.service} service{details}")
+    return pong.workers == 0
+
+
+def contract(arguments: Namespace) -> int:
+    from asprl.wire.contract import run_contract
+
+    failed = total = 0
+    for rule, failure in run_contract(arguments.endpoint, arguments.key, arguments.env):
+        print(f"FAILED  {rule}: {failure}" if failure else f"ok      {rule}")
+        failed, total = failed + bool(failure), total + 1
+    print(f"{total - failed} passed, {failed} failed")
+    return failed > 0

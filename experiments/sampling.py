@@ -1,0 +1,112 @@
+"""The checks that try an abstraction on states of its world."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+from tempfile import mkdtemp
+
+from asprl.abstraction_service.syntax import predicate, variables, written
+from asprl.abstraction_service.views import GUTTER
+from asprl.environment.session import Session
+from asprl.environment.world import World
+from asprl.errors import AsprlError
+from asprl.experiments.coverage import Inspector
+from asprl.experiments.lint import Finding
+from asprl.programs import position
+from asprl.records import Episode, State, View
+from asprl.states import state_text
+
+_LONGEST_WALK = 60
+"""Many short walks see more layouts than a few long ones."""
+
+
+class Sampler:
+    """Walks at random, through the abstraction's own actions, and keeps the first state that shows each thing."""
+
+    def __init__(self, text: str, inspector: Inspector) -> None:
+        self._text, self._inspector = text, inspector
+        self._shown: dict[tuple[str, str], State] = {}
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._views: dict[State, View | None] = {}
+        self._folder: Path | None = None
+
+    def walk(self, world: World, count: int) -> None:
+        session, rng, steps, number = Session(world), Random(0), 0, 0
+        while len(self._views) < count and steps < 5 * count:
+            number += 1
+            outcome = session.reset(Episode(0, number))
+            for _ in range(_LONGEST_WALK):
+                if outcome.terminated or outcome.truncated or len(self._views) >= count:
+                    break
+                view = self._view(outcome.state)
+                group = rng.choice(list(view.actions.values())) if view else outcome.state.actions
+                outcome, steps = session.step(rng.choice(group)), steps + 1
+
+    @property
+    def sampled(self) -> int:
+        return len(self._views)
+
+    def findings(self) -> Iterator[Finding]:
+        for (level, message), state in self._shown.items():
+            count = self._counts[level, message]
+            share = f"{count:,} of {self.sampled:,} sampled states ({count / self.sampled:.1%})"
+            yield Finding(
+                "fault" if level == "fault" else "note", self._saved(state), f"{message}, in {share}."
+            )
+        chosen = {view.label for view in self._views.values() if view}
+        completed = self._inspector.abstractor.completed
+        for head in completed.syntax.heads() if chosen else ():
+            if isinstance(head.term, tuple) and predicate(head.term) == f"{completed.names.state}/2":
+                label = written(head.term[1])
+                if (
+                    not any(variables(head.term[1]))
+                    and "..." not in label
+                    and label not in chosen
+                    and head.term[2] != "#sup"
+                ):
+                    message = (
+                        f"the abstract state {label} is never chosen in {self.sampled:,} sampled states."
+                    )
+                    yield Finding("note", position(self._text, head.line), message)
+
+    def _view(self, state: State) -> View | None:
+        if state not in self._views:
+            self._views[state] = None
+            try:
+                view = self._views[state] = self._inspector.abstractor.abstract([state])[0]
+            except AsprlError as error:
+                if not error.attachment or error.code == "solver_disagreement":
+                    raise
+                reason = str(error).partition(" in this state:")[0].removesuffix(". It applies")
+                self._note(state, "fault", reason[0].lower() + reason[1:])
+            else:
+                self._inspect(state, view)
+        return self._views[state]
+
+    def _inspect(self, state: State, view: View) -> None:
+        if view.tied:
+            self._note(
+                state, "note", "optimal answer sets or equal priorities disagree, and the least view is used"
+            )
+        if view.label.strip('"') in (GUTTER, "gutterState"):
+            self._note(state, "note", "no abstract state covers, so the gutter does")
+            return
+        covers = self._inspector.names.covers
+        answer = self._inspector.answer(state, view.label)
+        admissible = set(state.actions)
+        for abstract in sorted(
+            {atom[1] for atom in answer if atom[0] == covers and atom[2] not in admissible}
+        ):
+            self._note(state, "note", f"{abstract} covers an inadmissible action, which is left out")
+
+    def _note(self, state: State, level: str, message: str) -> None:
+        if (level, message) in self._shown or len(self._shown) < 20:
+            self._shown.setdefault((level, message), state)
+            self._counts[level, message] += 1
+
+    def _saved(self, state: State) -> str:
+        self._folder = self._folder or Path(mkdtemp(prefix="asprl-check-"))
+        path = self._folder / f"state-{len(list(self._folder.iterdir())) + 1}.lp"
+        path.write_text(state_text(state), "utf-8")
+        return str(path)
