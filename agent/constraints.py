@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from asprl.agent.learner import Observation
+from asprl.agent.observation import Observation
 from asprl.agent.observer import label_of
 from asprl.cache import Cache
 from asprl.protocols import Solver

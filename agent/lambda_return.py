@@ -7,7 +7,9 @@ its target from what really followed, and avoids repeating itself in a concrete 
 from random import Random
 from typing import Any
 
-from asprl.agent.learner import Observation, Transition, any_of, best_of
+from asprl.agent.choices import Tries, any_of, best_of
+from asprl.agent.observation import Observation, Transition
+from asprl.agent.policy import Policy
 from asprl.agent.table import Row, Table
 from asprl.records import State
 
@@ -15,7 +17,8 @@ GAMMA = 0.9
 LAMBDA = 0.9
 STEP_DECAY = 0.6
 """The n-th update of an entry has step size (n + 1) ** -STEP_DECAY."""
-TRIES_IF_NOISY = 3
+NOISY_PATIENCE = 3
+"""Once one action has had two outcomes in one state, it gets this many tries there before the next best."""
 
 
 class LambdaReturn:
@@ -25,30 +28,21 @@ class LambdaReturn:
         self.table = Table(0.5)
         self._updates: dict[Row, dict[str, int]] = {}
         self._episodes = 0
-        self._noisy = False
+        self._patience = 1
 
     def begin_episode(self, rng: Random) -> None:
         self._rng = rng
         self._epsilon = 3 / (31 + self._episodes)
         self._path: list[Transition] = []
-        self._tries: dict[State, dict[str, int]] = {}
+        self._tries = Tries()
         self._outcomes: dict[tuple[State, str], Observation | None] = {}
 
     def choose(self, seen: Observation) -> str:
-        return self._choose(seen, self._rng.random() < self._epsilon)
-
-    def exploit(self, seen: Observation) -> str:
-        return self._choose(seen, False)
-
-    def _choose(self, seen: Observation, explore: bool) -> str:
         values = self.table.among(seen.row, seen.view.actions)
-        if tries := self._tries.setdefault(seen.state, {}):
-            rounds = {a: tries.get(a, 0) // (TRIES_IF_NOISY if self._noisy else 1) for a in values}
-            fewest = min(rounds.values())
-            values = {action: value for action, value in values.items() if rounds[action] == fewest}
+        values = self._tries.least_tried(seen.state, values, self._patience)
+        explore = self._rng.random() < self._epsilon
         action = any_of(list(values), self._rng) if explore else best_of(values, self._rng)
-        tries[action] = tries.get(action, 0) + 1
-        return action
+        return self._tries.count(seen.state, action)
 
     def update(self, transition: Transition) -> None:
         self._path.append(transition)
@@ -57,7 +51,7 @@ class LambdaReturn:
         state, successor = transition.seen.state, transition.successor
         earlier = self._outcomes.setdefault((state, transition.concrete), successor)
         if earlier is not successor and (earlier and earlier.state) != (successor and successor.state):
-            self._noisy = True
+            self._patience = NOISY_PATIENCE
         if self._tries[state][transition.abstract] > 1:
             self._move(transition, transition.reward + GAMMA * self._value(successor))
 
@@ -88,6 +82,9 @@ class LambdaReturn:
             for action in self.table.changing(values):
                 values[action] += rise * _unlearnt(self._updates.get(row, {}).get(action, 0))
 
+    def policy(self) -> Policy:
+        return Policy(self.table, self._patience)
+
     def known_pairs(self) -> int:
         return self.table.entries
 
@@ -95,13 +92,17 @@ class LambdaReturn:
         updates = [list(self._updates.get(row, {}).values()) for row in self.table]
         return {
             "episodes": self._episodes,
-            "noisy": self._noisy,
+            "patience": self._patience,
             "reward": self._largest_reward,
             "updates": updates,
         }
 
     def load(self, saved: Any) -> None:
-        self._episodes, self._noisy, self._largest_reward = saved["episodes"], saved["noisy"], saved["reward"]
+        self._episodes, self._patience, self._largest_reward = (
+            saved["episodes"],
+            saved["patience"],
+            saved["reward"],
+        )
         self.table.initial = (self._largest_reward or 1) / 2
         for row, counts in zip(self.table, saved["updates"], strict=True):
             if counts:

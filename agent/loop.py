@@ -8,8 +8,10 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from asprl.agent.choices import any_of
 from asprl.agent.constraints import Constraints, Guard
-from asprl.agent.learner import Learner, Observation, Transition, any_of
+from asprl.agent.learner import Actor
+from asprl.agent.observation import Observation, Transition
 from asprl.agent.observer import Observer
 from asprl.protocols import Environments
 from asprl.records import Episode, Outcome
@@ -26,7 +28,7 @@ class Result(NamedTuple):
     success: bool
 
 
-def episode(which: Episode, learner: Learner, guard: Guard | None) -> Generator[Episode | str, Step, Result]:
+def episode(which: Episode, learner: Actor, guard: Guard | None) -> Generator[Episode | str, Step, Result]:
     rng = which.random(purpose=1)
     learner.begin_episode(rng)
     _, seen = yield which

@@ -8,7 +8,9 @@ from heapq import heapify, heappop, heappush
 from random import Random
 from typing import Any
 
-from asprl.agent.learner import Observation, Transition, best_of
+from asprl.agent.choices import best_of
+from asprl.agent.observation import Observation, Transition
+from asprl.agent.policy import Policy
 from asprl.agent.table import Row, Table
 
 GAMMA = 0.99
@@ -17,6 +19,7 @@ MEMORY = 30.0
 OPTIMISM = 0.3
 """Every entry has this much of an imagined sample, which pays the largest reward seen."""
 SWEEPS_PER_STEP = 1
+FINAL_SWEEPS = 1000
 NEGLIGIBLE = 1e-3
 """As a share of the largest reward, the change in a state's value that is not worth passing on."""
 
@@ -62,8 +65,6 @@ class ModelBased:
 
     def choose(self, seen: Observation) -> str:
         return best_of(self.table.among(seen.row, seen.view.actions), self._rng)
-
-    exploit = choose
 
     def update(self, transition: Transition) -> None:
         if transition.reward > (self.table.initial if self._rewarded else 0):
@@ -148,6 +149,31 @@ class ModelBased:
                 self._evaluate(entry)
             node.surprise = abs(node.best() - node.value)
         self._requeue()
+
+    def policy(self) -> Policy:
+        """Plan once more, without the optimism that would keep a finished policy trying what it hardly knows."""
+        import numpy as np
+
+        entries = [entry for node in self._nodes.values() for entry in node.entries.values()]
+        owners = np.array([entry.node.number for entry in entries], int)
+        rewards = np.array([entry.rewards / entry.samples for entry in entries])
+        links = [
+            (i, to.number, n / e.samples) for i, e in enumerate(entries) for to, n in e.successors.items()
+        ]
+        sources, targets, chances = np.array(links).reshape(-1, 3).T
+        sources, targets = sources.astype(int), targets.astype(int)
+        q, values = rewards, np.zeros(len(self._nodes))
+        for _ in range(FINAL_SWEEPS):
+            values[owners] = -np.inf
+            np.maximum.at(values, owners, q)
+            old, q = q, rewards + GAMMA * np.bincount(sources, chances * values[targets], len(entries))
+            if np.allclose(q, old, rtol=1e-6, atol=0):
+                break
+        rows = list(self._nodes)
+        policy: dict[Row, dict[str, float]] = {}
+        for entry, value in sorted(zip(entries, q.tolist(), strict=True), key=lambda pair: pair[0].action):
+            policy.setdefault(rows[entry.node.number], {})[entry.action] = value
+        return Policy(policy)
 
     def known_pairs(self) -> int:
         return self.table.entries

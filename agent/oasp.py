@@ -3,7 +3,8 @@
 from bisect import insort
 from typing import Any
 
-from asprl.agent.learner import Observation, Transition
+from asprl.agent.observation import Observation, Transition
+from asprl.agent.policy import Policy
 from asprl.agent.q_learning import QLearning
 from asprl.agent.rules import Pair, Rules
 from asprl.errors import AsprlError
@@ -29,14 +30,16 @@ class Oasp(QLearning):
 
     def values(self, seen: Observation) -> dict[str, float]:
         values = self.table.among(seen.row, seen.view.actions)
-        if self._excluded:
-            values = {a: value for a, value in values.items() if self.allows(seen.view.label, a)}
-            if not values:
-                raise fault_in(seen.state, "The edited rules exclude every action", "no_action")
+        if self._excluded and not (values := self._allowed(seen.view.label, values)):
+            raise fault_in(seen.state, "The edited rules exclude every action", "no_action")
         return values
 
-    def allows(self, label: str, action: str) -> bool:
-        return (label, action) not in self._excluded
+    def policy(self) -> Policy:
+        rows = {row: self._allowed(row[0], values) for row, values in self.table.items()}
+        return Policy({row: values for row, values in rows.items() if values})
+
+    def _allowed(self, label: str, values: dict[str, float]) -> dict[str, float]:
+        return {action: value for action, value in values.items() if (label, action) not in self._excluded}
 
     def update(self, transition: Transition) -> None:
         pair = (transition.seen.view.label, transition.abstract)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import sha256
 
-from asprl.agent.learner import Observation
+from asprl.agent.observation import Observation
 from asprl.agent.table import Row
 from asprl.cache import Cache
 from asprl.protocols import Abstractor

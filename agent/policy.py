@@ -1,39 +1,38 @@
 """A learner that has stopped learning."""
 
 from random import Random
-from typing import Any
 
-from asprl.agent.learner import Learner, Observation, Transition
+from asprl.agent.choices import Tries, any_of, best_of
+from asprl.agent.observation import Observation, Transition
+from asprl.agent.table import Row
 
 
-class Frozen:
-    """Exploits what `learner` knows, changes none of it, and keeps the steps of the last episode."""
+class Policy:
+    """Takes the best action that it has a value for, and any action where it has none.
 
-    def __init__(self, learner: Learner) -> None:
-        self._learner = learner
-        self.table = learner.table
+    With `patience`, it moves on to the next best after that many tries in one concrete state.
+    """
+
+    def __init__(self, values: dict[Row, dict[str, float]], patience: int | None = None) -> None:
+        self.values = values
+        self._patience = patience
         self.steps: list[Transition] = []
+        """Those of the last episode."""
 
     def begin_episode(self, rng: Random) -> None:
-        self._learner.begin_episode(rng)
-        self.steps = []
+        self._rng, self._tries, self.steps = rng, Tries(), []
 
     def choose(self, seen: Observation) -> str:
-        return self._learner.exploit(seen)
-
-    exploit = choose
+        known = self.values.get(seen.row, {})
+        values = {action: known[action] for action in seen.view.actions if action in known}
+        if not values:
+            return any_of(list(seen.view.actions), self._rng)
+        if self._patience:
+            values = self._tries.least_tried(seen.state, values, self._patience)
+        return self._tries.count(seen.state, best_of(values, self._rng))
 
     def update(self, transition: Transition) -> None:
         self.steps.append(transition)
 
     def end_episode(self) -> None:
         pass
-
-    def known_pairs(self) -> int:
-        return self._learner.known_pairs()
-
-    def save(self) -> Any:
-        return self._learner.save()
-
-    def load(self, saved: Any) -> None:
-        self._learner.load(saved)

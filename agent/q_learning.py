@@ -3,7 +3,9 @@
 from random import Random
 from typing import Any
 
-from asprl.agent.learner import Observation, Transition, any_of, best_of
+from asprl.agent.choices import any_of, best_of
+from asprl.agent.observation import Observation, Transition
+from asprl.agent.policy import Policy
 from asprl.agent.table import Table
 
 
@@ -20,9 +22,6 @@ class QLearning:
             return any_of(list(self.values(seen)), self._rng)
         return best_of(self.values(seen), self._rng)
 
-    def exploit(self, seen: Observation) -> str:
-        return best_of(self.values(seen), self._rng)
-
     def update(self, transition: Transition) -> None:
         target = transition.reward
         if transition.successor is not None:
@@ -35,6 +34,9 @@ class QLearning:
 
     def end_episode(self) -> None:
         pass
+
+    def policy(self) -> Policy:
+        return Policy(self.table)
 
     def known_pairs(self) -> int:
         return self.table.entries

@@ -27,10 +27,13 @@ def explain(arguments: Namespace) -> None:
         print("The program leaves several views of this state. The least is used.")
 
     print(f"\nAbstract actions of {view.label}:")
-    best = max(values.values()) if values else None
+    known = values or {}
+    best = max(known.values(), default=None)
     rows = [("", "Action", "Value" * bool(values), "Covers")]
     for abstract, group in view.actions.items():
-        mark, value = ("*" * (values[abstract] == best), f"{values[abstract]:.4g}") if values else ("", "")
+        mark, value = (
+            ("*" * (known[abstract] == best), f"{known[abstract]:.4g}") if abstract in known else ("", "")
+        )
         rows.append((mark, abstract, value, _some(list(group), " ")))
     print(table(rows))
     if left := sorted(set(state.actions).difference(*view.actions.values())):

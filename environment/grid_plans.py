@@ -11,7 +11,7 @@ from asprl.files import read_text
 
 Cell = tuple[int, int]
 """X counts right and Y counts up."""
-Side = Annotated[int, Meta(ge=2, le=500)]
+MAX_SIDE = 500
 
 
 class Phase(Struct, frozen=True, forbid_unknown_fields=True):
@@ -26,7 +26,9 @@ class Phase(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Plan(Struct, frozen=True, forbid_unknown_fields=True):
     phase: Annotated[tuple[Phase, ...], Meta(min_length=1)] = (Phase(),)
-    size: Side | tuple[Side, Side] = 10
+    size: int | tuple[int, int] = (
+        10  # msgspec 0.23 crashes on bounds inside this union, so they are checked below.
+    )
     max_steps: Annotated[int, Meta(ge=1)] | None = None
 
 
@@ -95,6 +97,10 @@ def read_map(text: str) -> Map:
 def _checked(name: str, data: object) -> Plan:
     try:
         plan = msgspec.convert(data, Plan, from_attributes=True)
+        if not all(
+            2 <= side <= MAX_SIDE for side in ([plan.size] if isinstance(plan.size, int) else plan.size)
+        ):
+            raise ValueError(f"each side of the grid must have 2 to {MAX_SIDE} cells")
         for phase in plan.phase:
             if phase.map is not None and phase.walls is not None:
                 raise ValueError("a phase has either walls or a map, not both")

@@ -16,7 +16,7 @@ from asprl.experiments.runs import Run
 from asprl.experiments.sampling import Sampler
 from asprl.experiments.services import Services
 from asprl.experiments.settings import Settings, Wiring
-from asprl.experiments.task import require_same_abstraction
+from asprl.experiments.task import require_same_abstraction, saved_policy
 from asprl.experiments.training import train
 
 _USUAL_WORLDS = {"on/2": "blocks:5", "obj/2": "MiniGrid-DoorKey-8x8-v0"}
@@ -108,7 +108,7 @@ def _decide(checked: Checked, abstracted: Abstracted) -> None:
 
 def _judge(checked: Checked, abstracted: Abstracted, run: Run, max_steps: int) -> None:
     """Work out the exact return of the first seed's greedy policy."""
-    table = {(label, tuple(values)): values for label, values in run.learnt()[0].values}
+    table = saved_policy(run).values
 
     def greedy(row: tuple[str, tuple[str, ...]]) -> dict[str, float]:
         values = table.get(row) or dict.fromkeys(row[1], 0.0)

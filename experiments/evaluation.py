@@ -7,10 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from asprl.agent.constraints import Guard
-from asprl.agent.learner import Transition
 from asprl.agent.loop import Driver, Player, Result, Step, episode
+from asprl.agent.observation import Transition
 from asprl.agent.observer import Sightings
-from asprl.agent.policy import Frozen
+from asprl.agent.policy import Policy
 from asprl.environment.pictures import Picture
 from asprl.environment.session import Session
 from asprl.errors import AsprlError
@@ -18,7 +18,7 @@ from asprl.experiments.lint import lint_abstraction
 from asprl.experiments.runs import Memory, Run
 from asprl.experiments.services import Services
 from asprl.experiments.settings import Wiring
-from asprl.experiments.task import Task, absolute, saved_task
+from asprl.experiments.task import Task, absolute, saved_policy, saved_task
 from asprl.records import Episode
 
 IN_PROCESS = Wiring(in_process=True)
@@ -72,16 +72,15 @@ def evaluate(
 
     def player(memory: Memory) -> Player:
         nonlocal unseen
-        policy = Frozen(task.learner(solver, memory))
-        known = set(policy.table)
+        policy = saved_policy(run, memory)
         for trial in range(1, episodes + 1):
             result = yield from _trial(driver, policy, memory, trial)
             trials.setdefault(memory.seed, []).append(Trial(memory.seed, trial, *result))
-            unseen += sum(step.seen.row not in known for step in policy.steps)
+            unseen += sum(step.seen.row not in policy.values for step in policy.steps)
 
     with Services(wiring, absolute(env or run.settings.env)) as services:
         task = _task(run, env, services)
-        driver, solver = task.driver(services, Sightings()), task.solver(services)
+        driver = task.driver(services, Sightings())
         driver.drive([player(memory) for memory in run.learnt()])
     scores = [
         Score(s, fmean(t.success for t in ts), fmean(t.total for t in ts)) for s, ts in sorted(trials.items())
@@ -111,7 +110,7 @@ def replay(folder: str | Run, env: str | None = None, seed: int | None = None, t
         task = _task(run, env, services)
         driver, policy = (
             task.driver(services, Sightings()),
-            Frozen(task.learner(task.solver(services), memory)),
+            saved_policy(run, memory),
         )
 
         def player() -> Player:
@@ -140,7 +139,7 @@ def _task(run: Run, env: str | None, services: Services) -> Task:
 
 
 def _trial(
-    driver: Driver, policy: Frozen, memory: Memory, trial: int
+    driver: Driver, policy: Policy, memory: Memory, trial: int
 ) -> Generator[Episode | str, Step, Result]:
     # The number of the last episode keeps a changing world in the phase that the policy last saw.
     guard = driver.constraints and Guard(driver.constraints, memory.sighted)

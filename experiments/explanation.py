@@ -8,7 +8,7 @@ from asprl.experiments.coverage import Cover, Inspector
 from asprl.experiments.runs import Run
 from asprl.experiments.services import Services
 from asprl.experiments.settings import Wiring
-from asprl.experiments.task import require_same_abstraction
+from asprl.experiments.task import require_same_abstraction, saved_policy
 from asprl.records import Episode, State, View
 
 
@@ -34,8 +34,5 @@ def explain(abstraction: str, state: State, env: str | None = None, folder: str 
             world = services.catalog.open(env)
             world.reset(Episode(0, 1))
             picture = world.picture(state)
-        rows = run.learnt()[0].values if run else []
-        values = next(
-            (v for label, v in rows if label == view.label and v.keys() == view.actions.keys()), None
-        )
+        values = saved_policy(run).values.get((view.label, tuple(view.actions))) if run else None
         return Explanation(picture, inspector.covers(state, view.label), view, values)

@@ -14,7 +14,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from asprl.agent.learner import any_of
+from asprl.agent.choices import any_of
 from asprl.agent.observer import Sightings
 from asprl.errors import AsprlError
 from asprl.experiments.lint import require_sound

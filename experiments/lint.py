@@ -10,8 +10,8 @@ from msgspec import Struct
 from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.incremental.patterns import overlap, pattern_of
 from asprl.abstraction_service.syntax import Atom, Syntax, parse, predicate, written
-from asprl.errors import AsprlError, nearest
 from asprl.environment import asp_world, names
+from asprl.errors import AsprlError, nearest
 from asprl.experiments.task import Task
 from asprl.programs import position, read_program
 

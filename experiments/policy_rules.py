@@ -5,10 +5,8 @@ from dataclasses import asdict
 from functools import lru_cache
 
 from asprl.abstraction_service.completion import complete
-from asprl.agent.learner import Learner
-from asprl.agent.oasp import Oasp
 from asprl.agent.observer import facts_of
-from asprl.agent.table import Row
+from asprl.agent.policy import Policy
 from asprl.environment import names
 from asprl.experiments.task import Task
 from asprl.terms import read_atom, show, signature
@@ -33,9 +31,8 @@ cTake(C)     :- cBest(A), cOffers(A,C).
 """
 
 
-def policy_text(task: Task, seed: int, learner: Learner) -> str:
+def policy_text(task: Task, seed: int, policy: Policy) -> str:
     settings = task.settings
-    rows = [(row, _offered(learner, row)) for row in learner.table]
     beside = "" if task.abstraction is None else "abstraction.lp "
     lines = [
         f"% The greedy policy that {settings.learner} learnt on {names.short(settings.env)!r} with seed {seed}.",
@@ -44,29 +41,19 @@ def policy_text(task: Task, seed: int, learner: Learner) -> str:
         "",
     ]
     predicates = set(task.environment.predicates)
-    for (label, actions), values in sorted(rows) if task.abstraction else rows:
-        best = max(values.values(), default=0.0)
+    for (label, actions), values in sorted(policy.values.items()):
         if task.abstraction:
             offered = "".join(f"cOffered({action}), " for action in actions)
             body = f"cIn({label}),\n    {offered}cOffering({len(actions)})"
-        elif any(value != learner.table.initial for value in values.values()):
+        else:
             facts, fixed = facts_of(label)
             predicates.update(map(_signature, facts))
             body = ", ".join([*facts, f"cFacts({len(facts) + fixed})"])
-        else:
-            continue
+        highest = max(values.values())
+        best = ";".join(action for action, value in values.items() if value == highest)
         lines.append("% " + "   ".join(f"{action}: {value:.4g}" for action, value in values.items()))
-        lines.append(
-            f"cBest({';'.join(a for a, value in values.items() if value == best)}) :- {body}.\n"
-            * bool(values)
-        )
+        lines.append(f"cBest({best}) :- {body}.\n")
     return "\n".join([*lines, *_support(task, sorted(predicates)), _COMMON])
-
-
-def _offered(learner: Learner, row: Row) -> dict[str, float]:
-    if not isinstance(learner, Oasp):
-        return learner.table[row]
-    return {action: value for action, value in learner.table[row].items() if learner.allows(row[0], action)}
 
 
 def _support(task: Task, predicates: list[str]) -> Iterator[str]:

@@ -3,7 +3,6 @@
 import io
 from base64 import b64encode
 from collections.abc import Sequence
-from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,9 @@ from asprl.experiments.evaluation import replay
 from asprl.experiments.figures import STYLE, Plot, plots
 from asprl.experiments.measures import Results, distinguishing
 from asprl.experiments.runs import VALUES, Run, slug
+from asprl.experiments.summary import best_rows
 from asprl.experiments.sweeps import MANIFEST, Manifest
+from asprl.experiments.task import saved_policy
 from asprl.files import read_text
 
 _POLICY_ROWS = 200
@@ -91,11 +92,12 @@ def _policy(run: Run) -> dict[str, Any]:
     if not (run.folder / VALUES).exists() or (run.folder / VALUES).stat().st_size > _LARGEST_VALUES:
         return {}
     memory = run.learnt()[0]
+    policy = saved_policy(run, memory)
     rows = [
         (label, [(action, number(value), value == max(values.values())) for action, value in values.items()])
-        for label, values in nlargest(_POLICY_ROWS, memory.values, key=lambda row: max(row[1].values()))
+        for label, values in best_rows(policy, _POLICY_ROWS)
     ]
-    section: dict[str, Any] = {"seed": memory.seed, "rows": rows, "row_count": len(memory.values)}
+    section: dict[str, Any] = {"seed": memory.seed, "rows": rows, "row_count": len(policy.values)}
     try:
         frames = replay(run)
     except AsprlError as error:

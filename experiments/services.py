@@ -3,7 +3,9 @@
 import secrets
 import socket
 import sys
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import cache
 from typing import Self
 
 from asprl import limits
@@ -14,6 +16,7 @@ from asprl.errors import AsprlError
 from asprl.experiments.settings import Wiring
 from asprl.processes import Child, usable_cores
 from asprl.protocols import Abstractor, Environments, Solver
+from asprl.records import Answers, Program, State
 from asprl.wire.abstraction import RemoteAbstractor, RemoteSolver, default_program
 from asprl.wire.connection import Connection
 from asprl.wire.environments import RemoteEnvironments
@@ -61,7 +64,7 @@ class Services:
 
     def solver(self) -> Solver:
         if not self._wiring.in_process:
-            return RemoteSolver(self._connect("abstraction"))
+            return _OnFirstUse(lambda: RemoteSolver(self._connect("abstraction")))
         from asprl.abstraction_service.solver import LocalSolver
 
         self._local_solver = self._local_solver or LocalSolver(self._wiring.solver)
@@ -120,6 +123,16 @@ class Services:
         arguments = ["serve", service, "--bind", endpoint, "--descriptor", str(listener.fileno()), *options]
         self._stack.enter_context(Child("asprl.cli", arguments, [listener.fileno()]))
         return endpoint
+
+
+class _OnFirstUse:
+    """A solver that starts no service for a run that never asks it anything."""
+
+    def __init__(self, connect: Callable[[], Solver]) -> None:
+        self._solver = cache(connect)
+
+    def solve(self, program: Program, states: Sequence[State]) -> list[Answers]:
+        return self._solver().solve(program, states)
 
 
 def _private_listener() -> tuple[socket.socket, str]:

@@ -6,7 +6,8 @@ from statistics import fmean, median
 
 from msgspec import Struct
 
-from asprl.agent.table import SavedRow, Table
+from asprl.agent.policy import Policy
+from asprl.agent.table import SavedRow
 from asprl.experiments.journal import Tally
 from asprl.experiments.runs import Run
 from asprl.experiments.settings import Settings
@@ -31,11 +32,10 @@ class Summary(Struct):
     """Of the first seed's rows, those with the highest values."""
 
 
-def summarise(run: Run, tallies: Mapping[int, Tally], table: Table, seconds: float) -> Summary:
+def summarise(run: Run, tallies: Mapping[int, Tally], policy: Policy, seconds: float) -> Summary:
     seeds = list(tallies.values())
     count = min(len(seeds[0].recent), max(1, seeds[0].episodes // 3))
     recent = [list(tally.recent)[-count:] for tally in seeds]
-    decided = (row for row in table.save() if table.initial not in row[1].values())
     return Summary(
         str(run.folder),
         run.settings,
@@ -45,6 +45,16 @@ def summarise(run: Run, tallies: Mapping[int, Tally], table: Table, seconds: flo
         count,
         median(fmean(result.total for result in results) for results in recent),
         median(fmean(result.success for result in results) for results in recent),
-        len(table),
-        nsmallest(_ROWS_SHOWN, decided, key=lambda row: -max(row[1].values())) or table.save()[:_ROWS_SHOWN],
+        len(policy.values),
+        best_rows(policy, _ROWS_SHOWN),
     )
+
+
+def best_rows(policy: Policy, count: int) -> list[SavedRow]:
+    """Rows whose best action is clear come first, and among those the ones of highest value."""
+
+    def rank(row: SavedRow) -> tuple[bool, float]:
+        values = list(row[1].values())
+        return values.count(max(values)) > 1, -max(values)
+
+    return nsmallest(count, ((label, values) for (label, _), values in policy.values.items()), key=rank)

@@ -13,12 +13,13 @@ from asprl.agent.loop import Driver
 from asprl.agent.model_based import ModelBased
 from asprl.agent.oasp import Oasp
 from asprl.agent.observer import NoAbstraction, Observer, Sightings
+from asprl.agent.policy import Policy
 from asprl.agent.q_learning import QLearning
 from asprl.environment import names
 from asprl.errors import AsprlError
 from asprl.experiments.runs import ABSTRACTION, CONSTRAINTS, Memory, Run
 from asprl.experiments.services import Services
-from asprl.experiments.settings import Q_DEFAULTS, Settings, option
+from asprl.experiments.settings import Q_DEFAULTS, Settings, Wiring, option
 from asprl.programs import fingerprint, read_program
 from asprl.protocols import Solver
 from asprl.records import Description
@@ -40,14 +41,10 @@ class Task:
             self.settings.time_limit != "terminal",
         )
 
-    def solver(self, services: Services) -> Solver | None:
-        """Return the solver that the learner needs, if any."""
-        return services.solver() if self.settings.learner == "oasp" else None
-
-    def learner(self, solver: Solver | None, memory: Memory | None = None) -> Learner:
+    def learner(self, solver: Solver, memory: Memory | None = None) -> Learner:
         constants = [getattr(self.settings, name) for name in Q_DEFAULTS]
         learner: Learner
-        if solver:
+        if self.settings.learner == "oasp":
             learner = Oasp(solver, *constants)
         elif self.settings.learner == "q-learning":
             learner = QLearning(*constants)
@@ -108,6 +105,12 @@ def new_task(settings: Settings, services: Services) -> Task:
 def saved_task(run: Run) -> Task:
     constraints = run.text(CONSTRAINTS) if run.settings.constraints else None
     return Task(run.settings, run.record.environment, run.abstraction(), constraints)
+
+
+def saved_policy(run: Run, memory: Memory | None = None) -> Policy:
+    """Return what a seed learnt, by default the first."""
+    with Services(Wiring(in_process=True)) as services:
+        return saved_task(run).learner(services.solver(), memory or run.learnt()[0]).policy()
 
 
 def resumed_task(run: Run, given: Settings, services: Services) -> Task:

@@ -14,7 +14,7 @@ from asprl.records import Episode
 
 
 class Trainee:
-    def __init__(self, task: Task, seed: int, solver: Solver | None, memory: Memory | None = None) -> None:
+    def __init__(self, task: Task, seed: int, solver: Solver, memory: Memory | None = None) -> None:
         self._task, self._solver = task, solver
         self.seed = seed
         self.episodes = memory.episodes if memory else 0

@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from asprl.agent.loop import Driver
 from asprl.agent.oasp import Oasp
 from asprl.agent.observer import Sightings
+from asprl.agent.policy import Policy
 from asprl.environment import names
 from asprl.errors import AsprlError
 from asprl.experiments import runs
@@ -84,8 +85,8 @@ def train(
             raise KeyboardInterrupt(
                 f"Stopped. The finished episodes are saved; go on with --resume --out {run.folder}"
             )
-        _write_programs(run, task, trainees)
-        return summarise(run, journal.tallies, trainees[0].learner.table, time.monotonic() - started)
+        policy = _write_programs(run, task, trainees)
+        return summarise(run, journal.tallies, policy, time.monotonic() - started)
 
 
 def _groups(
@@ -100,7 +101,7 @@ def _groups(
     bequests = {memory.seed: memory for memory in source.learnt()} if source else {}
     groups = []
     for first in range(count):
-        solver = task.solver(services)
+        solver = services.solver()
         group = [
             Trainee(task, seed, solver, memories.get(seed)) for seed in settings.seed_range()[first::count]
         ]
@@ -212,10 +213,13 @@ def _after_failure(error: AsprlError, run: Run, journal: Journal) -> AsprlError:
     return AsprlError("\n".join(notes), error.code, error.attachment)
 
 
-def _write_programs(run: Run, task: Task, trainees: list[Trainee]) -> None:
-    for trainee in trainees:
+def _write_programs(run: Run, task: Task, trainees: list[Trainee]) -> Policy:
+    """Return the first seed's policy."""
+    for trainee in reversed(trainees):
         seed, learner = trainee.seed, trainee.learner
         if trainee is trainees[0] or len(learner.table) <= _READABLE_ROWS:
-            write_atomically(run.file_for("policy", seed), policy_text(task, seed, learner).encode())
+            policy = learner.policy()
+            write_atomically(run.file_for("policy", seed), policy_text(task, seed, policy).encode())
         if isinstance(learner, Oasp):
             write_atomically(run.file_for("rules", seed), learner.rules.text().encode())
+    return policy

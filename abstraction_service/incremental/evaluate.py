@@ -37,13 +37,16 @@ class IncrementalEngine:
         self._by_predicate = defaultdict(list)
         for pattern, number in self._numbers.items():
             self._by_predicate[predicate(pattern)].append((number, pattern))  # type: ignore[arg-type]
-        self._fact_routes = memory.memo(lambda text: self._routes_of_text(text, False))
-        self._action_routes = memory.memo(lambda text: self._routes_of_text(text, True))
+        # Facts recur far more often than relations do, so their routes have a memory of their own.
+        self._atoms = Memory()
+        self._fact_routes = self._atoms.memo(lambda text: self._routes_of_text(text, False))
+        self._action_routes = self._atoms.memo(lambda text: self._routes_of_text(text, True))
         self._own = self._with([EMPTY] * len(self._numbers), (self._routes(f) for f, _ in self._syntax.facts))
         self._fixed = memory.memo(self._with_fixed)
 
     def solve(self, state: State) -> Answers:
         self._memory.tidy()
+        self._atoms.tidy()
         facts = map(self._fact_routes.__getitem__, state.facts)
         actions = filter(None, map(self._action_routes.__getitem__, state.actions))
         answers: list[Answer] = self._run(*self._with(self._fixed[state.fixed], chain(facts, actions)))
@@ -73,7 +76,7 @@ class IncrementalEngine:
         return self._with(self._own, map(self._fact_routes.__getitem__, fixed))
 
     def _routes_of_text(self, text: str, is_action: bool) -> Routes:
-        self._memory.weight += 4 + len(text) // 20
+        self._atoms.weight += 8 + len(text) // 20
         atom = read_atom(text)
         name = signature(atom)
         if name[0] == "-" and name[1:] not in self._negated:

@@ -19,7 +19,6 @@ side(left)   :- facing(Way), clockwise(Left,Way), closer(Left), not onPath.
 %%% The cell in front
 
 sees(door(Status)) :- front(Cell), obj(door(_,Status),Cell).
-sees(box)          :- front(Cell), obj(box(_),Cell).
 sees(thing)        :- front(Cell), thing(Cell).
 sees(wall)         :- front(Cell), obj(wall(_),Cell).
 sees(lava)         :- front(Cell), obj(lava,Cell).
@@ -63,7 +62,7 @@ cActionCovers(turn,(left;right))  :- not side(_).
 
 cActionCovers(forward,forward) :- not blocked.
 cActionCovers(pickup,pickup)   :- onPath, sees(thing), load(none).
-cActionCovers(toggle,toggle)   :- onPath, sees(box;door(closed;locked)).
+cActionCovers(toggle,toggle)   :- onPath, sees(door(closed;locked);aim(search)).
 cActionCovers(done,done)       :- sees(aim(visit)).
 cActionCovers(drop,drop)       :- droppable.
 

@@ -1,0 +1,13 @@
+FROM python:3.13-slim
+
+RUN pip install --no-cache-dir uv
+COPY . /src
+# Run from /src, uv reads the date in pyproject.toml that pins every dependency.
+RUN cd /src && uv pip install --system --no-cache . && rm -rf /src
+
+RUN useradd --create-home --uid 1000 asprl && install -d -o asprl /work
+USER asprl
+WORKDIR /work
+ENV MPLCONFIGDIR=/tmp/matplotlib
+ENTRYPOINT ["asprl"]
+CMD ["--help"]

@@ -1,0 +1,45 @@
+"""Killing the processes of a run at random moments."""
+
+import time
+from collections import Counter
+from contextlib import suppress
+from random import Random
+
+import psutil
+from support import episodes_in, start
+
+
+def role(process):
+    line = " ".join(process.cmdline())
+    return next(
+        (
+            name
+            for name in ("worker", "environment", "abstraction")
+            if f"serve {name}" in line or f".{name} " in line
+        ),
+        "agent",
+    )
+
+
+def train_under_fire(options, folder, kills, seed=0):
+    """Train to the end, resuming whenever the agent is hit. Return how often each kind of process was killed."""
+    rng, killed = Random(seed), Counter()
+    agent = start("train", *options, "--out", folder, "--resume")
+    while killed.total() < kills and agent.poll() is None:
+        # Mostly wait for progress, so that the kills spread over the run, but also strike during recovery.
+        before, deadline = episodes_in(folder), time.monotonic() + rng.choice([0.1, 10, 10])
+        while episodes_in(folder) == before and time.monotonic() < deadline and agent.poll() is None:
+            time.sleep(0.01)
+        time.sleep(rng.random() * 0.3)
+        with suppress(psutil.Error):
+            family = [agent, *agent.children(recursive=True)]
+            wanted = ("worker", "environment", "abstraction", "agent")[killed.total() % 4]
+            if victims := [process for process in family if role(process) == wanted]:
+                rng.choice(victims).kill()
+                killed[wanted] += 1
+                if wanted == "agent":
+                    agent.communicate()
+                    agent = start("train", *options, "--out", folder, "--resume")
+    _, messages = agent.communicate()
+    assert agent.returncode == 0, messages
+    return killed

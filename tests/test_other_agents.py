@@ -1,0 +1,126 @@
+"""The protocol as other people's programs meet it."""
+
+import json
+import re
+import subprocess
+import sys
+import threading
+
+import msgpack
+import numpy as np
+import pytest
+import zmq
+from gymnasium.utils.env_checker import check_env
+from support import ROOT, asprl, needed
+
+from asprl.errors import AsprlError
+from asprl.experiments.gymnasium_env import AbstractEnv
+from asprl.experiments.settings import Wiring
+from asprl.wire.contract import run_contract
+from asprl.wire.sockets import Listener, connected, endpoint_of, listening
+
+PROTOCOL = (ROOT / "docs" / "protocol.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("service", ["environment", "abstraction"])
+def test_our_servers_keep_the_contract(service, request):
+    assert asprl("contract", request.getfixturevalue(service).endpoint).stdout.count("\nok ") >= 15
+
+
+def test_a_server_that_only_says_hello_fails_the_contract():
+    stop = threading.Event()
+    with listening(Listener("tcp://127.0.0.1:*")) as router:
+
+        def answer():
+            while not stop.is_set():
+                if router.poll(50, zmq.POLLIN):
+                    *route, _ = router.recv_multipart()
+                    router.send_multipart(
+                        [*route, msgpack.packb({"v": 1, "id": 1, "service": "environment", "pending": False})]
+                    )
+
+        endpoint, thread = endpoint_of(router), threading.Thread(target=answer)
+        thread.start()
+        failures = [failure for _, failure in run_contract(endpoint) if failure]
+        stop.set()
+        thread.join()
+    assert len(failures) >= 14
+
+
+def test_the_documented_transcript_replays(environment, abstraction):
+    lines = re.search(r"```transcript\n(.*?)```", PROTOCOL, re.DOTALL)[1].splitlines()
+    sent, received = (
+        bytes.fromhex(line[1:])
+        for line in re.search(r"```hex\n(.*?)```", PROTOCOL, re.DOTALL)[1].splitlines()
+    )
+    with connected(environment.endpoint) as world, connected(abstraction.endpoint) as service:
+        session = "SESSION"
+        for request, reply in zip(lines[::2], lines[1::2], strict=True):
+            socket = world if request[0] == "E" else service
+            socket.send(msgpack.packb(json.loads(request[4:].replace("SESSION", session))))
+            found = msgpack.unpackb(socket.recv())
+            session = found["results"][0].get("session", session)
+            assert found == json.loads(reply[4:].replace("SESSION", session))
+        assert found["results"][0]["success"]
+        world.send(sent)
+        assert world.recv() == received
+
+
+@pytest.mark.parametrize("language", ["python", "node"])
+def test_the_example_agents_learn(language, environment, abstraction):
+    if language == "node":
+        command = [needed("node"), ROOT / "examples/node/agent.mjs"]
+        needed(ROOT / "examples/node/node_modules")
+    else:
+        command = [sys.executable, ROOT / "examples/custom_agent.py"]
+        assert set(
+            re.findall(r"^(?:import|from) (\w+)", command[1].read_text(), re.MULTILINE)
+        ) - sys.stdlib_module_names == {"zmq", "msgpack"}
+    printed = subprocess.run(
+        [*command, environment.endpoint, abstraction.endpoint], capture_output=True, text=True, check=True
+    )
+    first, last = map(float, re.findall(r"-?\d+\.\d", printed.stdout))
+    assert last > max(first, 80)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_the_gymnasium_environment_passes_check_env(remote, environment, abstraction):
+    wiring = (
+        Wiring(environment_at=environment.endpoint, abstraction_at=abstraction.endpoint)
+        if remote
+        else Wiring(in_process=True)
+    )
+    with AbstractEnv("blocks:4", wiring=wiring) as env:
+        check_env(env, skip_render_check=True)
+
+
+def play(env, seed):
+    observation, info = env.reset(seed=seed)
+    seen, ended = {}, False
+    while not ended:
+        seen[info["label"], *(env.labels.actions[i] for i in np.flatnonzero(info["action_mask"]))] = (
+            observation
+        )
+        offered = {env.labels.actions[i]: i for i in np.flatnonzero(info["action_mask"])}
+        observation, _, terminated, truncated, info = env.step(
+            offered.get("move(next,top)", offered.get("move(bad,table)"))
+        )
+        ended = terminated or truncated
+    assert info["is_success"]
+    return seen
+
+
+def test_indices_are_stable_through_the_saved_table():
+    with (
+        AbstractEnv("blocks:6", labels="labels.json") as one,
+        AbstractEnv("blocks:6", labels="labels.json") as other,
+    ):
+        forwards = [play(one, seed) for seed in range(6)]
+        assert [play(other, seed) for seed in reversed(range(6))] == forwards[::-1]
+    with pytest.raises(AsprlError, match="another abstraction"):
+        AbstractEnv("blocks:3", "blocks-otterlo", labels="labels.json")
+
+
+def test_a_full_table_of_labels_is_an_error():
+    with AbstractEnv("blocks:6", states=2) as env, pytest.raises(AsprlError, match="Raise `states=`"):
+        play(env, 0)
