@@ -86,9 +86,7 @@ class Broker:
                 workers=len(self._idle) + len(self._busy),
                 solver=self._terms.solver,
             )
-        raise AsprlError(
-            f"This is an abstraction server: it has no {shortened(request.type)!r}.", "unknown_type"
-        )
+        raise AsprlError(f"This is an abstraction server: it has no {shortened(request.type)!r}.", "unknown_type")
 
     def _enqueue(self, job: _Job) -> None:
         client = job.route[0]
@@ -98,9 +96,7 @@ class Broker:
             return
         queue = self._queues[client]
         if len(queue) >= limits.QUEUED_REQUESTS or sum(len(j.data) for j in queue) > 2 * limits.MESSAGE_BYTES:
-            raise AsprlError(
-                "Too many requests are waiting on this connection. Read some replies first.", "busy"
-            )
+            raise AsprlError("Too many requests are waiting on this connection. Read some replies first.", "busy")
         queue.append(job)
 
     def _dispatch(self) -> None:

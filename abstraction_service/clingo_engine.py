@@ -27,9 +27,7 @@ class ClingoEngine:
     def __init__(self, program: Program) -> None:
         for name in program.show:
             if not _SIGNATURE.fullmatch(name):
-                raise AsprlError(
-                    f"{shortened(name)!r} is not a predicate's signature, like on/2.", "bad_message"
-                )
+                raise AsprlError(f"{shortened(name)!r} is not a predicate's signature, like on/2.", "bad_message")
         self._text = program.text
         self.code = checked_code(program.text)
         self._shows = f"\n#program base. {showing(program.show)}"
@@ -124,8 +122,6 @@ def _worded(text: str, message: str) -> str:
     if unsafe := re.findall(r"'(\w+)' is unsafe", message):
         reason = f"unsafe variable {', '.join(unsafe)}: no positive literal in the body gives it a value"
     else:
-        reason = (
-            _PLACE.sub("", message).strip().replace("unexpected EOF", "the last rule lacks its full stop")
-        )
+        reason = _PLACE.sub("", message).strip().replace("unexpected EOF", "the last rule lacks its full stop")
     source = shortened(lines[line - 1].strip(), 200)
     return f"{position(text, line)}:{place[2]}: {shortened(reason, 400)}\n  {source}"

@@ -78,6 +78,4 @@ def complete(text: str) -> Completed:
     template = _GUTTER * (not has_last) + _DECISION_LIST * (f"{names.choice}/1" not in defined) + _PRIORITY
     additions = "#program base.\n" + template.format(**asdict(names))
     shown = (*names.signatures()[2:], f"{names.priority}/2", f"{names.unranked}/1")
-    return Completed(
-        Program(f"{text}\n{from_origin('(service)', additions)}", shown), names, syntax, additions
-    )
+    return Completed(Program(f"{text}\n{from_origin('(service)', additions)}", shown), names, syntax, additions)

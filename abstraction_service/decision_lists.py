@@ -31,9 +31,7 @@ def translate(path: Path) -> str:
             continue
         found = _KEYWORD.fullmatch(statement)
         if not found or not found[3].strip() or re.search(r"\n\s*(state|action)\s+\w", statement):
-            raise fault_at(
-                text, start, "expected `state LABEL: CONDITIONS.` or `action ACTION.`, with its full stop"
-            )
+            raise fault_at(text, start, "expected `state LABEL: CONDITIONS.` or `action ACTION.`, with its full stop")
         keyword, label, content = found[1], found[2], " ".join(map(str.strip, found[3].split("\n"))).strip()
         variables = list(dict.fromkeys(filter(None, _VARIABLE.findall(content))))
         if keyword == "state":
@@ -45,9 +43,7 @@ def translate(path: Path) -> str:
         elif not labels:
             raise fault_at(text, start, "an action must follow the state that it belongs to")
         elif strangers := [variable for variable in variables if variable not in bound]:
-            raise fault_at(
-                text, start, f"the variable {strangers[0]} does not occur in the state {labels[-1]}"
-            )
+            raise fault_at(text, start, f"the variable {strangers[0]} does not occur in the state {labels[-1]}")
         else:
             covers = f"cStateChoice({labels[-1]}), cStateCovers({labels[-1]},{_tuple(bound)}), {content}"
             rule = f"cActionCovers({label or quoted(content)},{content}) :- {covers}."

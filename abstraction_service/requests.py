@@ -67,9 +67,7 @@ class Answerer:
             return self._texts.keep(m.name_of([request.text]), request.text, len(request.text) + 200)
         if request.program is None:
             if self._default is None:
-                raise AsprlError(
-                    "This server has no default program. Name one, or send its text.", "no_program"
-                )
+                raise AsprlError("This server has no default program. Name one, or send its text.", "no_program")
             return self._default
         if request.program in self._texts:
             return self._texts[request.program]

@@ -34,9 +34,7 @@ class LocalSolver:
             results = []
             for state in states:
                 if len(state.facts) + len(state.actions) + len(state.fixed) > limits.FACTS:
-                    raise AsprlError(
-                        f"A state may have at most {limits.FACTS:,} facts and actions.", "too_large"
-                    )
+                    raise AsprlError(f"A state may have at most {limits.FACTS:,} facts and actions.", "too_large")
                 watchdog.current = (time.monotonic(), state)
                 results.append(engine.solve(state))
             return results
@@ -93,9 +91,7 @@ class AuditedEngine(ClingoEngine):
         )
         notes = "".join(f"%{line}\n" for line in both.split("\n"))
         error = fault_in(state, reason, "solver_disagreement")
-        error.attachment = (
-            f"% Run: clingo THIS_FILE 0 --project --opt-mode=optN\n{notes}{self.input_for(state)}\n"
-        )
+        error.attachment = f"% Run: clingo THIS_FILE 0 --project --opt-mode=optN\n{notes}{self.input_for(state)}\n"
         return error
 
 

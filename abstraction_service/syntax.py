@@ -183,7 +183,8 @@ def variables(expression: Expression) -> Iterator[Variable]:
             yield from variables(part)
 
 
-def predicate(atom: Expression) -> str:
+def predicate(atom: object) -> str:
+    """Return the likes of `on/2`, for an atom or a pattern."""
     return f"{atom[0]}/{len(atom) - 1}" if isinstance(atom, tuple) else f"{atom}/0"
 
 
@@ -265,12 +266,8 @@ class _Reader:
         if right := atom.right_guard:
             guards.append((_COMPARISONS[right.comparison], self._term(right.term)))
         if atom.ast_type == ASTType.Aggregate:
-            return Aggregate(
-                "count", tuple(guards), (), tuple(map(self._conditional, atom.elements)), node.sign
-            )
-        elements = [
-            (tuple(map(self._term, e.terms)), tuple(map(self._simple, e.condition))) for e in atom.elements
-        ]
+            return Aggregate("count", tuple(guards), (), tuple(map(self._conditional, atom.elements)), node.sign)
+        elements = [(tuple(map(self._term, e.terms)), tuple(map(self._simple, e.condition))) for e in atom.elements]
         return Aggregate(_FUNCTIONS[atom.function], tuple(guards), tuple(elements), (), node.sign)
 
     def _conditional(self, node: ast.AST) -> Conditional:

@@ -52,9 +52,7 @@ class LocalAbstractor:
             if len(self._well_spelt) > limits.FACTS:
                 self._well_spelt.clear()
             self._well_spelt |= admissible
-        candidates = [
-            one for answer in answers for one in self._candidates(state, answer, actions, admissible)
-        ]
+        candidates = [one for answer in answers for one in self._candidates(state, answer, actions, admissible)]
         _, label, groups = candidates[0] if len(candidates) == 1 else min(candidates, key=_rank)
         if actions and not groups:
             raise fault_in(state, f"The abstract state {label} covers no admissible action", "no_action")

@@ -51,12 +51,8 @@ class Worker:
         if self._terms is None:
             self._terms = terms
             self._answerer = Answerer(terms.solver, terms.text)
-            watchdog.watch(
-                lambda error: self._leave(m.refusal(self._request, error)), terms.seconds, terms.megabytes
-            )
-            if (
-                sys.platform == "linux"
-            ):  # A backstop for one huge allocation, which the watchdog would see too late.
+            watchdog.watch(lambda error: self._leave(m.refusal(self._request, error)), terms.seconds, terms.megabytes)
+            if sys.platform == "linux":  # A backstop for one huge allocation, which the watchdog would see too late.
                 ceiling = (2 * terms.megabytes + 1536) << 20
                 hard = resource.getrlimit(resource.RLIMIT_AS)[1]
                 resource.setrlimit(resource.RLIMIT_AS, (ceiling if hard < 0 else min(ceiling, hard), hard))

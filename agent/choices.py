@@ -18,7 +18,7 @@ def best_of(values: dict[str, float], rng: Random) -> str:
 class Tries(dict[State, dict[str, int]]):
     """How often each action was taken in each concrete state of one episode.
 
-    States that look alike to an abstraction can send a policy round in circles. Preferring what is least tried ends that.
+    States that look alike to an abstraction can send a policy round in circles. Trying something else ends that.
     """
 
     def least_tried(self, state: State, values: dict[str, float], patience: int) -> dict[str, float]:

@@ -35,13 +35,9 @@ class Constraints:
                     reason = "The constraints have no answer set. Derive forbidden/0 or forbidden/1 instead of failing"
                     raise fault_in(state, reason, "no_answer_set")
                 atoms = [atom for answer in answers for atom in answer]
-                verdict = Verdict(
-                    ("forbidden",) in atoms, frozenset(term for atom in atoms for term in atom[1:])
-                )
-                verdicts[state] = self._verdicts.keep(
-                    state, verdict, len(state.facts) + len(state.actions) + 4
-                )
-        return [verdict for state in states if (verdict := verdicts[state])]
+                verdict = Verdict(("forbidden",) in atoms, frozenset(term for atom in atoms for term in atom[1:]))
+                verdicts[state] = self._verdicts.keep(state, verdict, len(state.facts) + len(state.actions) + 4)
+        return [known for state in states if (known := verdicts[state])]
 
 
 class Guard:
@@ -63,17 +59,12 @@ class Guard:
         risky = {
             action
             for action, ends in self.sighted.get(label_of(state), {}).items()
-            if any(
-                v.state
-                for v in self._constraints.judge([State(tuple(f), tuple(a), state.fixed) for f, a in ends])
-            )
+            if any(v.state for v in self._constraints.judge([State(tuple(f), tuple(a), state.fixed) for f, a in ends]))
         }
         if not forbidden and not risky:
             return seen
         for banned in (forbidden | risky, forbidden):
-            groups = {
-                name: tuple(a for a in group if a not in banned) for name, group in seen.view.actions.items()
-            }
+            groups = {name: tuple(a for a in group if a not in banned) for name, group in seen.view.actions.items()}
             if actions := {name: group for name, group in groups.items() if group}:
                 return Observation(View(seen.view.label, actions), seen.row, state)
         which = "" if forbidden.issuperset(state.actions) else " that the abstraction offers"

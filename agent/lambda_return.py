@@ -59,9 +59,7 @@ class LambdaReturn:
         self._episodes += 1
         target = self._value(self._path[-1].successor)
         for transition in reversed(self._path):
-            target = transition.reward + GAMMA * (
-                LAMBDA * target + (1 - LAMBDA) * self._value(transition.successor)
-            )
+            target = transition.reward + GAMMA * (LAMBDA * target + (1 - LAMBDA) * self._value(transition.successor))
             self._move(transition, target)
 
     def _value(self, seen: Observation | None) -> float:

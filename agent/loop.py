@@ -60,9 +60,7 @@ class Driver:
 
     def drive(self, players: Sequence[Player], between: Callable[[], None] = lambda: None) -> None:
         """Step the players in lockstep until all have ended, calling `between` before each step."""
-        moves = {
-            slot: move for slot, player in enumerate(players) if (move := next(player, None)) is not None
-        }
+        moves = {slot: move for slot, player in enumerate(players) if (move := next(player, None)) is not None}
         bootstrap = self.bootstrap
         while moves:
             between()
@@ -70,9 +68,7 @@ class Driver:
             if self.constraints:
                 self.constraints.judge([outcome.state for outcome in outcomes])
             going = [not o.terminated and (bootstrap or not o.truncated) for o in outcomes]
-            seen = iter(
-                self.observer.observe([o.state for o, goes in zip(outcomes, going, strict=True) if goes])
-            )
+            seen = iter(self.observer.observe([o.state for o, goes in zip(outcomes, going, strict=True) if goes]))
             for slot, outcome, goes in zip(list(moves), outcomes, going, strict=True):
                 try:
                     moves[slot] = players[slot].send((outcome, next(seen) if goes else None))

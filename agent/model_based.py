@@ -157,9 +157,7 @@ class ModelBased:
         entries = [entry for node in self._nodes.values() for entry in node.entries.values()]
         owners = np.array([entry.node.number for entry in entries], int)
         rewards = np.array([entry.rewards / entry.samples for entry in entries])
-        links = [
-            (i, to.number, n / e.samples) for i, e in enumerate(entries) for to, n in e.successors.items()
-        ]
+        links = [(i, to.number, n / e.samples) for i, e in enumerate(entries) for to, n in e.successors.items()]
         sources, targets, chances = np.array(links).reshape(-1, 3).T
         sources, targets = sources.astype(int), targets.astype(int)
         q, values = rewards, np.zeros(len(self._nodes))

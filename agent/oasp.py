@@ -60,9 +60,7 @@ class Oasp(QLearning):
         self.rules, self._known, self._excluded = rules, set(), set()
         self._solve(list(rules.successors))
         for (label, _), values in self.table.items():
-            values.update(
-                {action: self.table.initial for action in values if (label, action) not in self._known}
-            )
+            values.update({action: self.table.initial for action in values if (label, action) not in self._known})
 
     def _solve(self, pairs: list[Pair]) -> None:
         batches: list[list[Pair]] = []
@@ -78,7 +76,7 @@ class Oasp(QLearning):
                 [answers] = self._solver.solve(self.rules.program(batch), [State(())])
             except AsprlError as error:
                 raise AsprlError(f"In the learnt rules: {error}", error.code) from None
-            shown = [{name: term for name, term in answer} for answer in answers]
+            shown = [{atom[0]: atom[1] for atom in answer} for answer in answers]
             possible = {(atoms["in"], atoms["do"]) for atoms in shown}
             self._known.difference_update(batch)
             self._known |= possible
@@ -89,14 +87,10 @@ class Oasp(QLearning):
         return len(self._known)
 
     def save(self) -> Any:
-        rules = [
-            (*pair, successors, pair in self._known) for pair, successors in self.rules.successors.items()
-        ]
+        rules = [(*pair, successors, pair in self._known) for pair, successors in self.rules.successors.items()]
         return {"rules": rules, "added": self.rules.added}
 
     def load(self, saved: Any) -> None:
-        self.rules = Rules(
-            {(state, action): ends for state, action, ends, _ in saved["rules"]}, saved["added"]
-        )
+        self.rules = Rules({(state, action): ends for state, action, ends, _ in saved["rules"]}, saved["added"])
         self._known = {(state, action) for state, action, _, known in saved["rules"] if known}
         self._excluded = set(self.rules.successors) - self._known

@@ -66,9 +66,7 @@ class Rules:
         if not (rule := _RULE.fullmatch(statement)):
             return False
         try:
-            state, action, *ends = (
-                show(read_term(t)) for t in (rule[2], rule[3], *_ALTERNATIVE.findall(rule[1]))
-            )
+            state, action, *ends = (show(read_term(t)) for t in (rule[2], rule[3], *_ALTERNATIVE.findall(rule[1])))
         except AsprlError:
             return False
         self.successors[state, action] = sorted(ends)

@@ -28,25 +28,17 @@ def main():
     parser = peer_parser(__doc__)
     parser.add_argument("--states", type=int, default=120, help="for each program and environment")
     arguments = parser.parse_args()
-    print(
-        "| Program | States | Tied | Differ from the peer, untied | Solvers differ |\n" + "| --- " * 5 + "|"
-    )
+    print("| Program | States | Tied | Differ from the peer, untied | Solvers differ |\n" + "| --- " * 5 + "|")
     wrong = 0
     for path in sorted(programs(arguments).glob("*.lp")):
         cases = [
-            c
-            for env in envs_for(path.name)
-            for c in ask_peer(arguments, "views", env, path.name, arguments.states)
+            c for env in envs_for(path.name) for c in ask_peer(arguments, "views", env, path.name, arguments.states)
         ]
         states = [State(tuple(case["state"]), tuple(case["actions"])) for case in cases]
         fast, plain = (views(str(path), states, Wiring(solver, in_process=True)) for solver in SOLVERS)
-        differ = sum(
-            not (view.tied or agrees(view, c, c["actions"])) for view, c in zip(fast, cases, strict=True)
-        )
+        differ = sum(not (view.tied or agrees(view, c, c["actions"])) for view, c in zip(fast, cases, strict=True))
         split = sum(one != other for one, other in zip(fast, plain, strict=True))
-        print(
-            f"| {path.name} | {len(cases)} | {sum(v.tied for v in fast)} | {differ} | {split} |", flush=True
-        )
+        print(f"| {path.name} | {len(cases)} | {sum(v.tied for v in fast)} | {differ} | {split} |", flush=True)
         wrong += differ + split
     sys.exit(wrong > 0)
 

@@ -51,14 +51,8 @@ def minigrid(arguments, env):
     """Train for up to 500 episodes, and stop once the median seed solves 95 of 100 new layouts."""
     with tempfile.TemporaryDirectory() as out:
         for episodes in (50, 150, 500):
-            trained = asprl(
-                "train", env, "--episodes", episodes, *seeds(arguments, 3), "--out", out, "--resume"
-            )
-            if (
-                episodes == 500
-                or trained["recent_success_rate"] >= 0.8
-                or env.startswith("MiniGrid-Playground")
-            ):
+            trained = asprl("train", env, "--episodes", episodes, *seeds(arguments, 3), "--out", out, "--resume")
+            if episodes == 500 or trained["recent_success_rate"] >= 0.8 or env.startswith("MiniGrid-Playground"):
                 found = asprl("evaluate", out, "--episodes", 100)
                 if found["median_success_rate"] >= 0.95 or env.startswith("MiniGrid-Playground"):
                     break

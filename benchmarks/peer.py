@@ -10,9 +10,7 @@ from pathlib import Path
 def peer_parser(description):
     parser = ArgumentParser(description=description)
     parser.add_argument("peer", type=Path, help="a checkout of RLASP-core")
-    parser.add_argument(
-        "--peer-python", default=sys.executable, help="a Python 3.12 with clingo, minigrid and pyswip"
-    )
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python 3.12 with clingo, minigrid and pyswip")
     return parser
 
 

@@ -91,9 +91,7 @@ def main():
     print("| Workload | Mode | Episodes | Steps | Wall s | CPU s | Largest MB | Steps/s | Peer | Ratio |")
     print("| --- " * 10 + "|")
     for load in (load for load in WORKLOADS if load.env in arguments.envs):
-        peer = ask_peer(
-            arguments, "rate", load.env, load.programs[1], arguments.seconds / 2, *constants(load)
-        )
+        peer = ask_peer(arguments, "rate", load.env, load.programs[1], arguments.seconds / 2, *constants(load))
         for mode in (mode for mode in load.episodes if mode in arguments.modes):
             episodes, steps, wall, cpu, peak = measure(arguments, load, mode)
             cells = [load.env, MODES[mode], f"{episodes:,}", f"{steps:,}", f"{wall:.1f}", f"{cpu:.1f}", peak]

@@ -8,12 +8,8 @@ from asprl.wire.keys import make_keys
 
 def keys(arguments: Namespace) -> None:
     for path in make_keys(arguments.folder, arguments.clients):
-        print(
-            f"{path}: {'stays with the server' if path.name == 'server.key' else 'hand to the client, for --key'}"
-        )
-    print(
-        f"Serve with --keys {arguments.folder}. To shut a client out, delete its file in {arguments.folder / 'allowed'}."
-    )
+        print(f"{path}: {'stays with the server' if path.name == 'server.key' else 'hand to the client, for --key'}")
+    print(f"Serve with --keys {arguments.folder}. To shut a client out, delete its file in allowed/ there.")
 
 
 def ping(arguments: Namespace) -> int:

@@ -13,9 +13,7 @@ _ENV = (
     "blocks:N, blocks-any:N, a Minigrid or Gymnasium id, grid:walls, grid:slip, grid:FILE, "
     "sokoban, sliding-puzzle, vacuum, FILE.lp or module:Class"
 )
-_BUILT_IN = (
-    "blocks, blocks-otterlo, minigrid-path, minigrid-rooms, minigrid-rooms-unrestricted, vacuum-nearest"
-)
+_BUILT_IN = "blocks, blocks-otterlo, minigrid-path, minigrid-rooms, minigrid-rooms-unrestricted, vacuum-nearest"
 _A = f"{_BUILT_IN}, or a .lp or .carcass file"
 
 
@@ -25,7 +23,7 @@ class _Parser(ArgumentParser):
 
 
 class _Version(Action):
-    def __call__(self, parser: ArgumentParser, namespace: Namespace, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, *_: Any) -> None:
         from importlib.metadata import version
 
         print(f"asprl {version('asprl')}")
@@ -42,9 +40,7 @@ def parser() -> ArgumentParser:
     commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, handler: str, summary: str, parent: Any = commands) -> ArgumentParser:
-        found: ArgumentParser = parent.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
-        )
+        found: ArgumentParser = parent.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         found.set_defaults(handler=handler)
         return found
 
@@ -54,9 +50,7 @@ def parser() -> ArgumentParser:
     _query(command("query", "query:query", "print the abstract state and actions of a state"))
     _check(command("check", "check:check", "find mistakes in an abstraction"))
     _explain(command("explain", "explain:explain", "show how an abstraction sees one state"))
-    _covers(
-        command("covers", "check:covers", "list the states or pairs that an abstract state or action covers")
-    )
+    _covers(command("covers", "check:covers", "list the states or pairs that an abstract state or action covers"))
     _program(command("program", "program:program", "print an abstraction's ASP, or how it is solved"))
     _sweep(command("sweep", "sweep:sweep", "train every combination of settings in a file"))
     _reproduce(command("reproduce", "sweep:reproduce", "list or run the published studies"))
@@ -88,9 +82,7 @@ def _train(p: ArgumentParser) -> None:
     )
     add("--seeds", type=int, metavar="K", help="how many independent learners (default: 1)")
     add("--seed", type=int, metavar="FIRST", help="the first learner's seed (default: 0)")
-    add(
-        "--max-steps", type=int, metavar="N", help="the step limit of an episode (default: the environment's)"
-    )
+    add("--max-steps", type=int, metavar="N", help="the step limit of an episode (default: the environment's)")
     add(
         "--time-limit",
         metavar="bootstrap|terminal",
@@ -125,12 +117,8 @@ def _wiring(p: ArgumentParser) -> None:
 def _evaluate(p: ArgumentParser) -> None:
     p.add_argument("folder", metavar="DIR", help="a run folder")
     p.add_argument("--env", metavar="ENV", help="another size or layout (default: the run's)")
-    p.add_argument(
-        "--episodes", type=_least(1), default=100, metavar="N", help="for each seed (default: 100)"
-    )
-    p.add_argument(
-        "--replay", type=_numbers(":", 2), metavar="SEED:EPISODE", help="show one episode step by step"
-    )
+    p.add_argument("--episodes", type=_least(1), default=100, metavar="N", help="for each seed (default: 100)")
+    p.add_argument("--replay", type=_numbers(":", 2), metavar="SEED:EPISODE", help="show one episode step by step")
     p.add_argument("--gif", type=Path, metavar="FILE", help="save the first episode, or that of --replay")
     _json(p)
     _wiring(p)
@@ -145,9 +133,7 @@ def _state(p: ArgumentParser) -> None:
 
 def _query(p: ArgumentParser) -> None:
     p.add_argument("abstraction", metavar="A", help=f"none, {_A}")
-    p.add_argument(
-        "state", nargs="?", metavar="STATE.lp", help="as `asprl state` prints it (default: standard input)"
-    )
+    p.add_argument("state", nargs="?", metavar="STATE.lp", help="as `asprl state` prints it (default: standard input)")
     p.add_argument(
         "--batch",
         metavar="FILE.jsonl",
@@ -161,15 +147,9 @@ def _query(p: ArgumentParser) -> None:
 
 def _check(p: ArgumentParser) -> None:
     p.add_argument("abstraction", metavar="A", help=f"none, {_A}")
-    p.add_argument(
-        "--env", metavar="ENV", help="where it is meant to work (default: a built-in whose facts it reads)"
-    )
-    p.add_argument(
-        "--states", type=_least(1), default=2000, metavar="N", help="how many to sample (default: 2000)"
-    )
-    p.add_argument(
-        "--exact", action="store_true", help="list every state, and decide P1 to P5 and the homomorphism"
-    )
+    p.add_argument("--env", metavar="ENV", help="where it is meant to work (default: a built-in whose facts it reads)")
+    p.add_argument("--states", type=_least(1), default=2000, metavar="N", help="how many to sample (default: 2000)")
+    p.add_argument("--exact", action="store_true", help="list every state, and decide P1 to P5 and the homomorphism")
     p.add_argument("--run", metavar="DIR", help="the policy that --exact judges (default: learn one)")
     _solver(p)
     _json(p)
@@ -187,9 +167,7 @@ def _covers(p: ArgumentParser) -> None:
     p.add_argument("label", metavar="LABEL", help="an abstract state")
     p.add_argument("action", nargs="?", metavar="ACTION", help="one of its abstract actions, to list pairs")
     p.add_argument("--env", metavar="ENV", required=True, help="a world small enough to list")
-    p.add_argument(
-        "--overlapping", action="store_true", help="include the states that an earlier label takes"
-    )
+    p.add_argument("--overlapping", action="store_true", help="include the states that an earlier label takes")
     _json(p)
 
 
@@ -211,30 +189,22 @@ def _reproduce(p: ArgumentParser) -> None:
 
 
 def _sweeping(p: ArgumentParser) -> None:
-    p.add_argument(
-        "--out", type=Path, metavar="DIR", help="finished runs there are kept (default: runs/NAME)"
-    )
+    p.add_argument("--out", type=Path, metavar="DIR", help="finished runs there are kept (default: runs/NAME)")
     p.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler (default: this machine's cores)")
-    p.add_argument(
-        "--jobs", type=_least(1), metavar="N", help="runs at once on this machine (default: one a core)"
-    )
+    p.add_argument("--jobs", type=_least(1), metavar="N", help="runs at once on this machine (default: one a core)")
     p.add_argument("--quick", action="store_true", help="run at most 3 seeds of each")
 
 
 def _report(p: ArgumentParser) -> None:
     p.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="run folders, or folders of them")
     p.add_argument("--out", type=Path, metavar="FILE", help="(default: report.html in the first DIR)")
-    p.add_argument(
-        "--figures", choices=("svg", "pdf", "png"), help="also save each figure, beside the report"
-    )
+    p.add_argument("--figures", choices=("svg", "pdf", "png"), help="also save each figure, beside the report")
 
 
 def _serve_environment(p: ArgumentParser) -> None:
     p.add_argument("envs", nargs="*", metavar="ENV", help="files and classes to offer besides the built-ins")
     _listener(p, ENVIRONMENT_AT)
-    p.add_argument(
-        "--abstraction-at", metavar="ENDPOINT", help="solves worlds in ASP (default: a private service)"
-    )
+    p.add_argument("--abstraction-at", metavar="ENDPOINT", help="solves worlds in ASP (default: a private service)")
     _client(p)
 
 
@@ -260,20 +230,14 @@ def _serve_abstraction(p: ArgumentParser) -> None:
 
 
 def _serve_worker(p: ArgumentParser) -> None:
-    p.add_argument(
-        "--connect", default=ABSTRACTION_AT, metavar="ENDPOINT", help="the service (default: %(default)s)"
-    )
+    p.add_argument("--connect", default=ABSTRACTION_AT, metavar="ENDPOINT", help="the service (default: %(default)s)")
     p.add_argument("--workers", type=_least(1), default=1, metavar="N", help="(default: 1)")
     p.add_argument("--key", type=Path, metavar="FILE", help="a client's key, for a server with --keys")
 
 
 def _keys(p: ArgumentParser) -> None:
-    p.add_argument(
-        "folder", type=Path, metavar="FOLDER", help="for `asprl serve --keys`; made if it is missing"
-    )
-    p.add_argument(
-        "clients", nargs="*", default=["client"], metavar="CLIENT", help="names to allow (default: client)"
-    )
+    p.add_argument("folder", type=Path, metavar="FOLDER", help="for `asprl serve --keys`; made if it is missing")
+    p.add_argument("clients", nargs="*", default=["client"], metavar="CLIENT", help="names to allow (default: client)")
 
 
 def _ping(p: ArgumentParser) -> None:
@@ -283,17 +247,13 @@ def _ping(p: ArgumentParser) -> None:
 
 def _contract(p: ArgumentParser) -> None:
     p.add_argument("endpoint", metavar="ENDPOINT")
-    p.add_argument(
-        "--env", default="blocks:3", help="what to open on an environment server (default: %(default)s)"
-    )
+    p.add_argument("--env", default="blocks:3", help="what to open on an environment server (default: %(default)s)")
     p.add_argument("--key", type=Path, metavar="FILE", help="a client's key, for a server with --keys")
 
 
 def _listener(p: ArgumentParser, default: str) -> None:
     p.add_argument("--bind", default=default, metavar="ENDPOINT", help="(default: %(default)s)")
-    p.add_argument(
-        "--keys", type=Path, metavar="FOLDER", help="encrypt, and let in only the clients allowed there"
-    )
+    p.add_argument("--keys", type=Path, metavar="FOLDER", help="encrypt, and let in only the clients allowed there")
     p.add_argument("--private-network", action="store_true", help="bind beyond loopback without keys")
     p.add_argument("--descriptor", type=int, help=SUPPRESS)
 
@@ -310,7 +270,10 @@ def _client(p: Any) -> None:
 
 def _solver(p: Any) -> None:
     p.add_argument(
-        "--solver", choices=("incremental", "clingo"), default="incremental", help="(default: incremental)"
+        "--solver",
+        choices=("incremental", "clingo"),
+        default="incremental",
+        help="unless a running service is asked (default: incremental)",
     )
 
 

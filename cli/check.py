@@ -46,15 +46,12 @@ def check(arguments: Namespace) -> int:
 
 def covers(arguments: Namespace) -> None:
     prepare_to_solve()
-    found = covered(
-        arguments.abstraction, arguments.env, arguments.label, arguments.action, arguments.overlapping
-    )
+    found = covered(arguments.abstraction, arguments.env, arguments.label, arguments.action, arguments.overlapping)
     for state, actions in found:
-        for action in actions or [None]:
+        for action in actions or [""]:
             if arguments.json:
                 print_json(
-                    {"state": state.all_facts(), "actions": state.actions}
-                    | ({"action": action} if action else {})
+                    {"state": state.all_facts(), "actions": state.actions} | ({"action": action} if action else {})
                 )
             else:
                 print(" ".join(state.all_facts()) + (f"  =>  {action}" if action else ""))
@@ -66,9 +63,8 @@ def _print_exact(checked: Checked) -> None:
         f"and {checked.abstract_pairs:,} pairs: {checked.pairs / checked.abstract_pairs:.3g} times fewer pairs."
     )
     best, learnt = checked.optimal_return or 0.0, checked.learnt_return or 0.0
-    print(
-        f"The optimal return is {best:.4g}. A learnt greedy policy gets {learnt:.4g}, and loses {round(best - learnt, 6) + 0:.3g}."
-    )
+    loss = round(best - learnt, 6) + 0  # Adding 0 turns -0 into 0.
+    print(f"The optimal return is {best:.4g}. A learnt greedy policy gets {learnt:.4g}, and loses {loss:.3g}.")
     print(f"\nWithin each abstract state, with a discount of {checked.gamma:g}:")
     words = {True: "holds", False: "fails", None: "undecided"}
     print(table((name, words[verdict], _MEANINGS[name]) for name, verdict in checked.properties.items()))
@@ -78,9 +74,7 @@ def _print_exact(checked: Checked) -> None:
         if name == sharing[0]:
             print(f"\nAgainst {' and '.join(sharing)}: {example.reason}.")
             for witness in example.witnesses:
-                print(
-                    f"  {' '.join(witness.state)}\n      {', '.join(filter(None, (witness.action, witness.detail)))}"
-                )
+                print(f"  {' '.join(witness.state)}\n      {', '.join(filter(None, (witness.action, witness.detail)))}")
 
 
 def _count(number: int, noun: str) -> str:

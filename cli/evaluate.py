@@ -22,11 +22,7 @@ def evaluate(arguments: Namespace) -> None:
         arguments.gif.write_bytes(as_gif(frames))
         print(f"Saved {arguments.gif}", file=sys.stderr)
     if arguments.replay:
-        return (
-            print_json(frames)
-            if arguments.json
-            else print("\n\n".join(map(_frame, range(len(frames)), frames)))
-        )
+        return print_json(frames) if arguments.json else print("\n\n".join(map(_frame, range(len(frames)), frames)))
     wiring = wiring_of(arguments)
     if not (wiring.environment_at or wiring.abstraction_at or wiring.workers):
         wiring = replace(wiring, in_process=True)
@@ -53,10 +49,7 @@ def _worded(result: Evaluation) -> str:
         ("Mean steps", f"{result.mean_steps:.1f}", ""),
         ("Steps in states without values", f"{result.unseen_share:.1%}", ""),
     ]
-    worst = [
-        (f"{t.seed}:{t.episode}", f"{t.total:.4g}", t.steps, "yes" if t.success else "no")
-        for t in result.worst
-    ]
+    worst = [(f"{t.seed}:{t.episode}", f"{t.total:.4g}", t.steps, "yes" if t.success else "no") for t in result.worst]
     return f"""\
 {names.short(result.env)}, {result.episodes:,} new episodes{seeds}:
 {table(figures)}

@@ -13,9 +13,7 @@ _MOST_SHOWN = 12
 def explain(arguments: Namespace) -> None:
     prepare_to_solve()
     state = read_state(arguments.state)
-    picture, covers, view, values = explanation.explain(
-        arguments.abstraction, state, arguments.env, arguments.run
-    )
+    picture, covers, view, values = explanation.explain(arguments.abstraction, state, arguments.env, arguments.run)
     print(as_text(picture) or " ".join(state.all_facts()))
 
     print("\nAbstract states that cover it. The lowest priority wins:")
@@ -31,9 +29,7 @@ def explain(arguments: Namespace) -> None:
     best = max(known.values(), default=None)
     rows = [("", "Action", "Value" * bool(values), "Covers")]
     for abstract, group in view.actions.items():
-        mark, value = (
-            ("*" * (known[abstract] == best), f"{known[abstract]:.4g}") if abstract in known else ("", "")
-        )
+        mark, value = ("*" * (known[abstract] == best), f"{known[abstract]:.4g}") if abstract in known else ("", "")
         rows.append((mark, abstract, value, _some(list(group), " ")))
     print(table(rows))
     if left := sorted(set(state.actions).difference(*view.actions.values())):

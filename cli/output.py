@@ -23,9 +23,7 @@ def table(rows: Iterable[Sequence[object]], indent: str = "  ") -> str:
 
 
 def wiring_of(arguments: Namespace) -> Wiring:
-    return Wiring(
-        **{name: value for name in Wiring.__struct_fields__ if (value := getattr(arguments, name, None))}
-    )
+    return Wiring(**{name: value for name in Wiring.__struct_fields__ if (value := getattr(arguments, name, None))})
 
 
 def prepare_to_solve() -> None:

@@ -17,8 +17,8 @@ def program(arguments: Namespace) -> None:
         return
     try:
         units = IncrementalEngine(completed).units
-    except Unsupported as reason:
-        print(f"clingo solves the whole program for every state, because {reason}.")
+    except Unsupported as cause:
+        print(f"clingo solves the whole program for every state, because {cause}.")
         return
     joins = {node.line for unit in units if not unit.is_core for node in unit.nodes}
     print(f"{len(joins)} rules are evaluated incrementally.")
@@ -28,7 +28,5 @@ def program(arguments: Namespace) -> None:
             continue
         print("\nclingo solves these together, once for each new input that they read:")
         for node in unit.nodes:
-            reason = node.reason or (
-                "it tests a guess" if node.kind == "constraint" else "it is bound up with a guess"
-            )
+            reason = node.reason or ("it tests a guess" if node.kind == "constraint" else "it is bound up with a guess")
             print(f"  {position(completed.text, node.line)}: {reason}\n      {node.text}")

@@ -16,9 +16,7 @@ def query(arguments: Namespace) -> None:
         raise AsprlError("Give a state file or --batch, not both.")
     if not arguments.state and not arguments.batch and sys.stdin.isatty():
         raise AsprlError("Give a state file, or pipe one in: asprl state blocks:5 | asprl query blocks")
-    wiring = Wiring(
-        arguments.solver, not arguments.at, None, arguments.at, None, arguments.key, arguments.wait
-    )
+    wiring = Wiring(arguments.solver, not arguments.at, None, arguments.at, None, arguments.key, arguments.wait)
     prepare_to_solve()
     if arguments.batch:
         found = batch_views(arguments.abstraction, arguments.batch, wiring)
@@ -37,6 +35,4 @@ def query(arguments: Namespace) -> None:
 
 def _worded(view: View) -> str:
     actions = table((abstract, " ".join(group)) for abstract, group in view.actions.items())
-    return (
-        f"State: {view.label}\nActions:\n{actions or '  none, because the state has no admissible(Action)'}"
-    )
+    return f"State: {view.label}\nActions:\n{actions or '  none, because the state has no admissible(Action)'}"

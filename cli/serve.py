@@ -33,9 +33,7 @@ def abstraction(arguments: Namespace) -> None:
 
 def worker(arguments: Namespace) -> None:
     with suppress(KeyboardInterrupt):
-        serving.serve_workers(
-            arguments.connect, arguments.workers, arguments.key, _announcer(arguments, "Working for")
-        )
+        serving.serve_workers(arguments.connect, arguments.workers, arguments.key, _announcer(arguments, "Working for"))
 
 
 def _listener(arguments: Namespace) -> Listener:

@@ -30,9 +30,7 @@ def train(arguments: Namespace) -> None:
         if bar is None:
             total = len(tallies) * (task.settings.episodes or 0)
             pause = 0.1 if sys.stderr.isatty() else 5  # A log needs fewer lines than a terminal.
-            bar = tqdm(
-                total=total, initial=done, unit=" episodes", mininterval=pause, miniters=0, delay=pause / 50
-            )
+            bar = tqdm(total=total, initial=done, unit=" episodes", mininterval=pause, miniters=0, delay=pause / 50)
         if last := [tally.recent[-1].total for tally in tallies if tally.recent]:
             bar.set_postfix_str(f"return {fmean(last):.3g}", refresh=False)
         bar.update(done - bar.n)

@@ -55,7 +55,7 @@ class Child:
             status = self._process.wait()
             if self._process.stdin:
                 self._process.stdin.close()
-            if status == 1:  # An uncaught exception would only recur.
+            if status > 0:  # Its own error would only recur at once.
                 time.sleep(1)
             with self._lock:
                 if not self._wanted:

@@ -82,9 +82,7 @@ class Rules:
         new = [state for state, arrival in found.items() if arrival is None]
         for state, (answer, *others) in zip(new, self._ask("state", new), strict=True):
             if others:
-                raise fault_in(
-                    state, f"{self.path}: answer sets disagree on the actions or the ending", "bad_world"
-                )
+                raise fault_in(state, f"{self.path}: answer sets disagree on the actions or the ending", "bad_world")
             success = ("success",) in answer
             actions = () if success or ("terminal",) in answer else self._atoms(answer, "admissible")
             arrival = Outcome(
@@ -95,7 +93,7 @@ class Rules:
                 success,
             )
             found[state] = self._arrivals.keep(state, arrival, len(state.facts) + len(actions) + 10)
-        return [arrival for state in states if (arrival := found[state])]
+        return [known for state in states if (known := found[state])]
 
     def _atoms(self, answer: Answer, name: str) -> tuple[str, ...]:
         try:
@@ -161,5 +159,8 @@ def _declared(text: str) -> set[str]:
                     found.add(f"{fact.symbol.name}/0")
             return atom
 
-    ast.parse_string(code_of(text), lambda statement: None if Heads()(statement) else None)
+    statements: list[ast.AST] = []
+    ast.parse_string(code_of(text), statements.append)
+    for statement in statements:
+        Heads().visit(statement)
     return found

@@ -28,9 +28,7 @@ class Blocks(ExactWorld):
 
     def __init__(self, count: int, any_goal: bool = False) -> None:
         if not 2 <= count <= MAX_BLOCKS:
-            raise AsprlError(
-                f"A blocks world has 2 to {MAX_BLOCKS} blocks, not {count}.", "unknown_environment"
-            )
+            raise AsprlError(f"A blocks world has 2 to {MAX_BLOCKS} blocks, not {count}.", "unknown_environment")
         self.max_steps = 3 * count + 1
         self._count = count
         self._any_goal = any_goal
@@ -55,9 +53,7 @@ class Blocks(ExactWorld):
 
     def size(self) -> int:
         n = self._count
-        layouts = sum(
-            comb(n - 1, towers - 1) * factorial(n) // factorial(towers) for towers in range(1, n + 1)
-        )
+        layouts = sum(comb(n - 1, towers - 1) * factorial(n) // factorial(towers) for towers in range(1, n + 1))
         return layouts * layouts if self._any_goal else layouts
 
     def starts(self, episode: Episode) -> Iterator[tuple[float, State]]:

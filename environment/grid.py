@@ -90,9 +90,7 @@ def _with_walls(old: Map, share: float, rng: Random) -> Map:
         if new.goal in new.reachable():
             return new
     (x, y), (goal_x, goal_y) = old.start, old.goal
-    steps = [(1 if goal_x > x else -1, 0)] * abs(goal_x - x) + [(0, 1 if goal_y > y else -1)] * abs(
-        goal_y - y
-    )
+    steps = [(1 if goal_x > x else -1, 0)] * abs(goal_x - x) + [(0, 1 if goal_y > y else -1)] * abs(goal_y - y)
     for dx, dy in rng.sample(steps, len(steps)):
         x, y = x + dx, y + dy
         kept.add((x, y))

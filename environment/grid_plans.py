@@ -26,9 +26,7 @@ class Phase(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Plan(Struct, frozen=True, forbid_unknown_fields=True):
     phase: Annotated[tuple[Phase, ...], Meta(min_length=1)] = (Phase(),)
-    size: int | tuple[int, int] = (
-        10  # msgspec 0.23 crashes on bounds inside this union, so they are checked below.
-    )
+    size: int | tuple[int, int] = 10  # msgspec 0.23 crashes on bounds inside this union, so they are checked below.
     max_steps: Annotated[int, Meta(ge=1)] | None = None
 
 
@@ -76,16 +74,10 @@ def read_map(text: str) -> Map:
     cells = {(x, y): sign for y, row in enumerate(reversed(rows)) for x, sign in enumerate(row.upper())}
     for number, row in enumerate(rows, 1):
         if strange := sorted(set(row.upper()) - set(".#WSG")):
-            raise ValueError(
-                f"row {number} of the map has {strange[0]!r}; use . for free, # for wall, S and G"
-            )
+            raise ValueError(f"row {number} of the map has {strange[0]!r}; use . for free, # for wall, S and G")
         if len(row) != len(rows[0]):
-            raise ValueError(
-                f"row {number} of the map has {len(row)} cells, but the first has {len(rows[0])}"
-            )
-    starts, goals, walls = (
-        [cell for cell, sign in cells.items() if sign in signs] for signs in ("S", "G", "#W")
-    )
+            raise ValueError(f"row {number} of the map has {len(row)} cells, but the first has {len(rows[0])}")
+    starts, goals, walls = ([cell for cell, sign in cells.items() if sign in signs] for signs in ("S", "G", "#W"))
     if len(starts) != 1 or len(goals) != 1:
         raise ValueError("a map needs exactly one S and one G")
     found = Map(len(rows[0]), len(rows), frozenset(walls), starts[0], goals[0])
@@ -97,9 +89,7 @@ def read_map(text: str) -> Map:
 def _checked(name: str, data: object) -> Plan:
     try:
         plan = msgspec.convert(data, Plan, from_attributes=True)
-        if not all(
-            2 <= side <= MAX_SIDE for side in ([plan.size] if isinstance(plan.size, int) else plan.size)
-        ):
+        if not all(2 <= side <= MAX_SIDE for side in ([plan.size] if isinstance(plan.size, int) else plan.size)):
             raise ValueError(f"each side of the grid must have 2 to {MAX_SIDE} cells")
         for phase in plan.phase:
             if phase.map is not None and phase.walls is not None:

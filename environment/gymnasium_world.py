@@ -29,9 +29,7 @@ class GymnasiumWorld(World):
         codes = range(int(space.start), int(space.start + space.n))
         self.actions = tuple(self.actions) or tuple(f"action({code})" for code in codes)
         if len(self.actions) != len(codes):
-            raise AsprlError(
-                f"{type(self).__name__} names {len(self.actions)} actions, but has {len(codes)}."
-            )
+            raise AsprlError(f"{type(self).__name__} names {len(self.actions)} actions, but has {len(codes)}.")
         self.codes = dict(zip(self.actions, codes, strict=True))
 
     def facts(self, observation: Any) -> Iterable[str]:

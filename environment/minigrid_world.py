@@ -26,7 +26,7 @@ class Minigrid(World):
 
     def __init__(self, env: Any) -> None:
         self._env = env
-        env.__class__ = _lean(type(env))
+        env.__class__ = _lean(env.__class__)
         self._codes = {action.name: action for action in env.actions if action < env.action_space.n}
         self._actions = tuple(self._codes)
         facts = ("obj/2", "carries/1", "mission/2", "terminal/0")
@@ -48,9 +48,7 @@ class Minigrid(World):
         _, reward, terminated, truncated, _ = self._env.step(self._codes[action])
         state = self._observe()
         if terminated:
-            return Outcome(
-                State((*state.facts, "terminal"), (), state.fixed), float(reward), True, False, reward > 0
-            )
+            return Outcome(State((*state.facts, "terminal"), (), state.fixed), float(reward), True, False, reward > 0)
         return Outcome(state, float(reward), False, bool(truncated))
 
     def _observe(self) -> State:

@@ -64,9 +64,7 @@ class _CheckedExact(_Checked, ExactWorld):
 
     def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]:
         with _blamed(self._name):
-            return [
-                (weight, _clean_outcome(outcome)) for weight, outcome in self._world.outcomes(state, action)
-            ]
+            return [(weight, _clean_outcome(outcome)) for weight, outcome in self._world.outcomes(state, action)]
 
 
 def _clean_outcome(outcome: Outcome) -> Outcome:
@@ -77,9 +75,7 @@ def _clean_outcome(outcome: Outcome) -> Outcome:
     state = _clean(outcome.state)
     ended = bool(outcome.terminated) or not state.actions
     state = State(state.facts, (), state.fixed) if ended else state
-    return Outcome(
-        state, float(outcome.reward), ended, bool(outcome.truncated) and not ended, bool(outcome.success)
-    )
+    return Outcome(state, float(outcome.reward), ended, bool(outcome.truncated) and not ended, bool(outcome.success))
 
 
 def _clean(state: State) -> State:
@@ -90,9 +86,7 @@ def _clean(state: State) -> State:
         raise TypeError("facts and actions are collections of atoms, not single strings")
     for action in state.actions:
         if _spelt(action) != action:
-            raise ValueError(
-                f"spell the action {action!r} as {_spelt(action)!r}, which is how it will come back"
-            )
+            raise ValueError(f"spell the action {action!r} as {_spelt(action)!r}, which is how it will come back")
     facts = tuple(sorted(set(map(_spelt, state.facts))))
     return State(facts, tuple(sorted(set(state.actions))), _spelt_fixed(frozenset(state.fixed)))
 

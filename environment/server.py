@@ -75,9 +75,7 @@ class EnvironmentServer:
                 return m.Reply(v=m.VERSION, id=request.id)
             case "ping":
                 return m.Pong(v=m.VERSION, id=request.id, service="environment", pending=False)
-        raise AsprlError(
-            f"This is an environment server: it has no {shortened(request.type)!r}.", "unknown_type"
-        )
+        raise AsprlError(f"This is an environment server: it has no {shortened(request.type)!r}.", "unknown_type")
 
     def _play(self, move: m.Reset | m.Step) -> m.Played:
         try:
@@ -89,9 +87,7 @@ class EnvironmentServer:
         token, opened = move.session, self._open.get(move.session)
         if opened is None:
             if len(self._open) >= self._capacity:
-                raise AsprlError(
-                    f"{self._capacity:,} environments are open. Close some.", "too_many_sessions"
-                )
+                raise AsprlError(f"{self._capacity:,} environments are open. Close some.", "too_many_sessions")
             token = secrets.token_urlsafe(9)
         if opened is None or opened.opened_as != (move.env, move.max_steps):
             opened = _Open(Session(self._catalog.open(move.env, move.max_steps)), (move.env, move.max_steps))
@@ -108,9 +104,7 @@ class EnvironmentServer:
     def _step(self, move: m.Step) -> m.Played:
         opened = self._open.get(move.session)
         if opened is None:
-            raise AsprlError(
-                "There is no such session. Reset, with `replay` to restore it.", "unknown_session"
-            )
+            raise AsprlError("There is no such session. Reset, with `replay` to restore it.", "unknown_session")
         taken = opened.session.steps
         if move.step != taken + 1:
             if taken and opened.last_result and (move.step, move.action) == (taken, opened.last_action):
@@ -123,9 +117,7 @@ class EnvironmentServer:
     def _result(self, opened: _Open, outcome: Outcome) -> m.Played:
         state = outcome.state
         facts = state.facts if opened.split else state.facts + _sorted(state.fixed)
-        result = m.Played(
-            facts, state.actions, outcome.reward, outcome.terminated, outcome.truncated, outcome.success
-        )
+        result = m.Played(facts, state.actions, outcome.reward, outcome.terminated, outcome.truncated, outcome.success)
         if opened.split and state.fixed is not opened.fixed and state.fixed != opened.fixed:
             result.fixed = _sorted(state.fixed)
         opened.fixed, opened.last_result, opened.used = state.fixed, result, self._now

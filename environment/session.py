@@ -1,6 +1,7 @@
 """One world being played, with the rules that hold for all worlds."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from asprl.environment.catalog import Catalog
 from asprl.environment.world import World
@@ -26,9 +27,7 @@ class Session:
             if not self._admissible:
                 raise AsprlError("The episode is over. Start another.", "episode_over")
             choices = shortened(", ".join(self._admissible), 300)
-            raise AsprlError(
-                f"{shortened(action)!r} is not admissible. Choose from {choices}.", "illegal_action"
-            )
+            raise AsprlError(f"{shortened(action)!r} is not admissible. Choose from {choices}.", "illegal_action")
         outcome = self.world.step(action)
         self.steps += 1
         if self.steps >= self.world.max_steps and not outcome.terminated:
@@ -39,7 +38,7 @@ class Session:
 
 class LocalEnvironments:
     def __init__(self, catalog: Catalog, env: str, max_steps: int | None = None) -> None:
-        self._open = lambda: catalog.open(env, max_steps)
+        self._open = partial(catalog.open, env, max_steps)
         self.sessions: dict[int, Session] = {}
 
     def describe(self) -> Description:

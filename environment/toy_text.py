@@ -27,7 +27,7 @@ class _ToyText(GymnasiumWorld, ExactWorld):
         return ["".join(cell.decode() for cell in row) for row in self.env.desc]
 
     def facts(self, observation: Any) -> Iterable[str]:
-        return self._facts[observation]
+        return self._facts[int(observation)]
 
     def starts(self, episode: Episode) -> Iterable[tuple[float, State]]:
         return [(float(p), self.state(code)) for code, p in enumerate(self.env.initial_state_distrib) if p]
@@ -38,9 +38,7 @@ class _ToyText(GymnasiumWorld, ExactWorld):
 
     def picture(self, state: State) -> Picture:
         signs = str.maketrans("FSH", "..~")
-        tiles = [
-            symbol(x, y, c) for y, row in enumerate(self.map()) for x, c in enumerate(row.translate(signs))
-        ]
+        tiles = [symbol(x, y, c) for y, row in enumerate(self.map()) for x, c in enumerate(row.translate(signs))]
         y, x = divmod(self._codes[state.facts], len(self.map()[0]))
         return [*tiles, symbol(x, y, "@")]
 
@@ -76,7 +74,11 @@ class Taxi(_ToyText):
 
     def picture(self, state: State) -> Picture:
         y, x, passenger, destination = self.env.decode(self._codes[state.facts])
-        marks = [(*self.env.locs[destination], "G"), (*[*self.env.locs, (y, x)][passenger], "P"), (y, x, "@")]
+        marks: list[Any] = [
+            (*self.env.locs[destination], "G"),
+            (*[*self.env.locs, (y, x)][passenger], "P"),
+            (y, x, "@"),
+        ]
         walls = [
             symbol(column, row, "#" if cell in "+-|" else " ")
             for row, line in enumerate(self.map())

@@ -42,9 +42,7 @@ def main(environment_at="tcp://127.0.0.1:5555", abstraction_at="tcp://127.0.0.1:
         return view["actions"], table.setdefault(row, dict.fromkeys(view["actions"], 0.0))
 
     for episode in range(1, EPISODES + 1):
-        outcome = environment(
-            "play", moves=[{"type": "reset", "env": env, "episode": episode, "session": session}]
-        )
+        outcome = environment("play", moves=[{"type": "reset", "env": env, "episode": episode, "session": session}])
         session, total, step = outcome["session"], 0.0, 0
         groups, values = observe(outcome)
         while not outcome["terminated"] and not outcome["truncated"]:
@@ -58,9 +56,7 @@ def main(environment_at="tcp://127.0.0.1:5555", abstraction_at="tcp://127.0.0.1:
             values[chosen] += ALPHA * (target - values[chosen])
             values = next_values
         returns.append(total)
-    print(
-        f"Mean return: first 10 episodes {sum(returns[:10]) / 10:.1f}, last 100 {sum(returns[-100:]) / 100:.1f}"
-    )
+    print(f"Mean return: first 10 episodes {sum(returns[:10]) / 10:.1f}, last 100 {sum(returns[-100:]) / 100:.1f}")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,4 @@ with AbstractEnv("MiniGrid-DoorKey-8x8-v0", states=64, actions=8) as env:
             observation, reward, terminated, truncated, _ = env.step(action)
             ended = terminated or truncated
         returns.append(reward)
-    print(
-        f"Solved {sum(r > 0 for r in returns)} of 100 new layouts, with a mean return of {sum(returns) / 100:.3f}."
-    )
+    print(f"Solved {sum(r > 0 for r in returns)} of 100 new layouts, with a mean return of {sum(returns) / 100:.3f}.")

@@ -31,9 +31,7 @@ def as_gif(frames: Sequence[Frame]) -> bytes:
     first, *others = (_image(number, frame, box, bool(tiles)) for number, frame in steps)
     pause = 450 if len(steps) < 40 else 180
     buffer = io.BytesIO()
-    first.save(
-        buffer, "GIF", save_all=True, append_images=others, duration=[pause] * len(others) + [1500], loop=0
-    )
+    first.save(buffer, "GIF", save_all=True, append_images=others, duration=[pause] * len(others) + [1500], loop=0)
     return buffer.getvalue()
 
 

@@ -58,9 +58,7 @@ def check(
     except AsprlError as error:
         return Checked(env, [_as_finding(error, abstraction)])
     env = (
-        env
-        or _BUILT_IN_WORLDS.get(abstraction)
-        or next((_USUAL_WORLDS[p] for p in inputs if p in _USUAL_WORLDS), None)
+        env or _BUILT_IN_WORLDS.get(abstraction) or next((_USUAL_WORLDS[p] for p in inputs if p in _USUAL_WORLDS), None)
     )
     if env is None:
         if exact or text is None:
@@ -122,8 +120,4 @@ def _as_finding(error: AsprlError, name: str) -> Finding:
     if error.code not in ("bad_program", "bad_world"):
         raise error
     where, found, message = str(error).partition(": ")
-    return (
-        Finding("fault", where, message)
-        if found and where[-1].isdigit()
-        else Finding("fault", name, str(error))
-    )
+    return Finding("fault", where, message) if found and where[-1].isdigit() else Finding("fault", name, str(error))

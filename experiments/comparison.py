@@ -34,9 +34,7 @@ def overview(results: Sequence[Results]) -> Table:
 
 def beside_published(published: Sequence[Published], finished: Sequence[tuple[Settings, Results]]) -> Table:
     """`finished` pairs each result with the settings that were asked for, which tell the defaults' run apart."""
-    defaults = {
-        r.settings.env: r for asked, r in finished if asked.learner is None and asked.abstraction is None
-    }
+    defaults = {r.settings.env: r for asked, r in finished if asked.learner is None and asked.abstraction is None}
     labels = distinguishing([result.settings for _, result in finished])
     rows = [["Method", "Measure", "Published", "Ours", "Our defaults"]]
     for paper in published:

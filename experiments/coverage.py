@@ -45,9 +45,7 @@ class Inspector:
         for atom in answer:
             if atom[0] == self.names.applies:
                 found.setdefault(atom[1], []).append(self._named(atom[1], atom[2]))
-        ranks = sorted(
-            (clingo.parse_term(a[2]), a[1]) for a in answer if a[0] == self.names.state and a[1] in found
-        )
+        ranks = sorted((clingo.parse_term(a[2]), a[1]) for a in answer if a[0] == self.names.state and a[1] in found)
         covers = {label: Cover(label, str(rank), found[label]) for rank, label in reversed(ranks)}
         return [
             *reversed(covers.values()),
@@ -94,11 +92,7 @@ def covered(
                 if action
                 else views[: len(states)]
             )
-        pairs = [
-            (state, view)
-            for state, view in zip(states, views, strict=True)
-            if overlapping or view.label == label
-        ]
+        pairs = [(state, view) for state, view in zip(states, views, strict=True) if overlapping or view.label == label]
     if not pairs:
         raise AsprlError(f"No state of {env} has the label {label}.{nearest(label, sorted(labels))}")
     if action is None:
@@ -117,8 +111,6 @@ def _first_in_line(text: str, label: str) -> str:
     names, syntax = completed.names, completed.syntax
     ranking = f"{names.state}/2"
     facts = [f"{show(fact)}." for fact, _ in syntax.facts if predicate(fact) != ranking]
-    rules = [
-        s.text for s in syntax.statements if not any(predicate(h.term) == ranking for h in s.rules[0].heads)
-    ]
+    rules = [s.text for s in syntax.statements if not any(predicate(h.term) == ranking for h in s.rules[0].heads)]
     ranks = f"{names.state}({label},0). {names.state}(S,#sup) :- {names.applies}(S,_), S != {label}."
     return "\n".join([*syntax.definitions, *facts, *rules, ranks])

@@ -61,9 +61,7 @@ class Frame(Struct):
     reward: float = 0.0
 
 
-def evaluate(
-    folder: str, env: str | None = None, episodes: int = 100, wiring: Wiring = IN_PROCESS
-) -> Evaluation:
+def evaluate(folder: str, env: str | None = None, episodes: int = 100, wiring: Wiring = IN_PROCESS) -> Evaluation:
     if episodes < 1:
         raise AsprlError(f"--episodes must be at least 1, not {episodes}.")
     run = Run(folder)
@@ -82,9 +80,7 @@ def evaluate(
         task = _task(run, env, services)
         driver = task.driver(services, Sightings())
         driver.drive([player(memory) for memory in run.learnt()])
-    scores = [
-        Score(s, fmean(t.success for t in ts), fmean(t.total for t in ts)) for s, ts in sorted(trials.items())
-    ]
+    scores = [Score(s, fmean(t.success for t in ts), fmean(t.total for t in ts)) for s, ts in sorted(trials.items())]
     everything = [trial for group in trials.values() for trial in group]
     return Evaluation(
         task.settings.env,
@@ -126,23 +122,17 @@ def _task(run: Run, env: str | None, services: Services) -> Task:
     if env is None or absolute(env) == task.settings.env:
         return task
     description = services.environments().describe()
-    if task.abstraction and (
-        faults := [
-            f for f in lint_abstraction(task.abstraction, description.predicates) if f.level == "fault"
-        ]
-    ):
-        raise AsprlError(
-            f"{run.folder} was learnt over the abstraction {task.settings.abstraction}, which does not fit {env}:\n{faults[0]}"
-        )
+    for finding in lint_abstraction(task.abstraction, description.predicates) if task.abstraction else ():
+        if finding.level == "fault":
+            learnt = f"{run.folder} was learnt over the abstraction {task.settings.abstraction}"
+            raise AsprlError(f"{learnt}, which does not fit {env}:\n{finding}")
     settings = replace(task.settings, env=absolute(env), max_steps=None)
     return Task(settings, description, task.abstraction, task.constraints)
 
 
-def _trial(
-    driver: Driver, policy: Policy, memory: Memory, trial: int
-) -> Generator[Episode | str, Step, Result]:
+def _trial(driver: Driver, policy: Policy, memory: Memory, trial: int) -> Generator[Episode | str, Step, Result]:
     # The number of the last episode keeps a changing world in the phase that the policy last saw.
-    guard = driver.constraints and Guard(driver.constraints, memory.sighted)
+    guard = Guard(driver.constraints, memory.sighted) if driver.constraints else None
     return episode(Episode(memory.seed, memory.episodes, trial), policy, guard)
 
 

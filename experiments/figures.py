@@ -1,7 +1,7 @@
 """The plots of a report."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from asprl.experiments.measures import Array, Results, distinguishing, interquartile_mean
 from asprl.experiments.settings import Settings
 
-STYLE = {
+STYLE: Any = {
     "font.size": 10.5, "axes.spines.top": False, "axes.spines.right": False, "axes.edgecolor": "#8b929a",
     "axes.grid": True, "grid.color": "#e6e9ed", "axes.axisbelow": True, "axes.titlelocation": "left",
     "axes.titlesize": 11.5, "legend.frameon": False, "text.parse_math": False, "svg.hashsalt": "asprl",
@@ -34,11 +34,7 @@ Labelled = Sequence[tuple[str, Results]]
 def plots(labelled: Labelled) -> Iterator[Plot]:
     """Yield the plots for runs on one environment."""
     shown = _highlights(labelled)
-    picked = (
-        ""
-        if len(shown) == len(labelled)
-        else " Of each method, the setting with the best median NCR is shown."
-    )
+    picked = "" if len(shown) == len(labelled) else " Of each method, the setting with the best median NCR is shown."
     if any(result.changes for _, result in shown):
         yield _changing_world(shown)
     yield _learning_curves(shown, picked)
@@ -51,9 +47,7 @@ def _highlights(labelled: Labelled) -> Labelled:
     if len(labelled) <= len(_COLOURS):
         return labelled
     ranked = sorted(labelled, key=lambda pair: pair[1].figure("ncr") or 0)
-    best = {
-        (result.settings.abstraction, result.settings.learner): (label, result) for label, result in ranked
-    }
+    best = {(result.settings.abstraction, result.settings.learner): (label, result) for label, result in ranked}
     return [pair for pair in labelled if pair in best.values()][: len(_COLOURS)]
 
 
@@ -67,9 +61,7 @@ def _learning_curves(labelled: Labelled, picked: str) -> Plot:
         _band(left, result.returns, colour, label, logarithmic)
         _band(right, ncr, colour, None, logarithmic)
     if (baseline := labelled[0][1].baseline) is not None:
-        left.axhline(
-            baseline, color="#555555", linestyle=":", linewidth=1, label="unstack and restack, at worst"
-        )
+        left.axhline(baseline, color="#555555", linestyle=":", linewidth=1, label="unstack and restack, at worst")
     left.set(title="Return")
     right.set(title="Mean return so far (NCR)")
     _legend(figure, left)
@@ -160,11 +152,11 @@ def _bare(result: Results) -> Settings:
 
 
 def _heat(axes: Axes, cells: Array) -> None:
-    image = axes.imshow(cells, cmap="viridis", aspect="auto")
+    axes.imshow(cells, cmap="viridis", aspect="auto")
     axes.grid(False)
     for (row, column), value in np.ndenumerate(cells):
         if not np.isnan(value):
-            ink = "black" if image.norm(value) > 0.6 else "white"
+            ink = "black" if value > 0.6 * np.nanmax(cells) + 0.4 * np.nanmin(cells) else "white"
             axes.text(
                 column,
                 row,
@@ -177,14 +169,10 @@ def _heat(axes: Axes, cells: Array) -> None:
 
 def _band(axes: Axes, values: Array, colour: str, label: str | None, logarithmic: bool = False) -> None:
     count = values.shape[1]
-    spaced = (
-        np.geomspace(1, count + 1, _POINTS // 2) if logarithmic else np.linspace(1, count + 1, _POINTS + 1)
-    )
+    spaced = np.geomspace(1, count + 1, _POINTS // 2) if logarithmic else np.linspace(1, count + 1, _POINTS + 1)
     edges = np.unique(spaced.round().astype(int)) - 1
     sizes = np.diff(edges)
-    low, middle, high = (
-        np.add.reduceat(np.percentile(values, [25, 50, 75], axis=0), edges[:-1], axis=1) / sizes
-    )
+    low, middle, high = np.add.reduceat(np.percentile(values, [25, 50, 75], axis=0), edges[:-1], axis=1) / sizes
     episodes = edges[:-1] + (sizes + 1) / 2
     axes.fill_between(episodes, low, high, color=colour, alpha=0.18, linewidth=0)
     axes.plot(episodes, middle, color=colour, linewidth=1.5, label=label, marker="o" * (count == 1))

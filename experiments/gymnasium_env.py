@@ -139,13 +139,9 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
         if saved.abstraction != self.labels.abstraction:
             raise AsprlError(f"{self._path} holds the labels of another abstraction.")
         if any(len(getattr(saved, kind)) > most for kind, most in self._capacity.items()):
-            raise AsprlError(
-                f"{self._path} has more labels than `states=` or `actions=` allows.", "too_large"
-            )
+            raise AsprlError(f"{self._path} has more labels than `states=` or `actions=` allows.", "too_large")
         self.labels = saved
-        self._indices = {
-            (kind, label): i for kind in self._capacity for i, label in enumerate(getattr(saved, kind))
-        }
+        self._indices = {(kind, label): i for kind in self._capacity for i, label in enumerate(getattr(saved, kind))}
 
 
 @contextmanager

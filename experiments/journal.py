@@ -56,9 +56,7 @@ class Journal:
 
     def add(self, seed: int, episode: int, result: Result, rmsd: float, pairs: int) -> None:
         self.tallies[seed].add(result)
-        self._rows.append(
-            f"{seed},{episode},{result.total!r},{result.steps},{result.success:d},{rmsd:.6g},{pairs}\n"
-        )
+        self._rows.append(f"{seed},{episode},{result.total!r},{result.steps},{result.success:d},{rmsd:.6g},{pairs}\n")
 
     def offer(self, seed: int, memory: Callable[[], Memory]) -> None:
         start = time.monotonic()
@@ -114,10 +112,8 @@ class Journal:
                     tally.add(Result(float(total), int(steps), success == "1"))
                     kept.append(line)
             except (KeyError, ValueError):
-                raise AsprlError(
-                    f"{self._path}:{number}: this row is damaged, so the run cannot go on."
-                ) from None
-        for seed, episodes in checkpointed.items():
-            if self.tallies[seed].episodes != episodes:
-                raise AsprlError(f"{self._path} lacks episodes of seed {seed}, so the run cannot go on.")
+                raise AsprlError(f"{self._path}:{number}: this row is damaged, so the run cannot go on.") from None
+        for number, episodes in checkpointed.items():
+            if self.tallies[number].episodes != episodes:
+                raise AsprlError(f"{self._path} lacks episodes of seed {number}, so the run cannot go on.")
         write_atomically(self._path, "\n".join([*kept, ""]).encode())

@@ -90,7 +90,7 @@ def enumerate_world(world: World, name: str, episode: Episode = Episode(0, 1)) -
         return numbers[state]
 
     starts = [(number(state), weight) for weight, state in world.starts(episode)]
-    pairs, rewards, outcomes = [], [], list[tuple[int, int, float]]()
+    pairs, rewards, outcomes = list[tuple[int, str]](), list[float](), list[tuple[int, int, float]]()
     for index, state in enumerate(states):
         for action in state.actions:
             weighted = world.outcomes(state, action)

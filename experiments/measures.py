@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asprl.environment import names
-from asprl.environment.catalog import Catalog
 from asprl.environment.grid import Grid
 from asprl.errors import AsprlError
 from asprl.experiments.mdp import enumerate_world
@@ -71,11 +70,7 @@ class Results:
     @property
     def successes(self) -> Array:
         """As the thesis counts them: in blocks world, an episode must also reach the baseline."""
-        return (
-            self.columns["success"]
-            if self.baseline is None
-            else (self.returns >= self.baseline).astype(float)
-        )
+        return self.columns["success"] if self.baseline is None else (self.returns >= self.baseline).astype(float)
 
     @cached_property
     def changes(self) -> list[int]:
@@ -97,15 +92,13 @@ class Results:
             return found
         if measure == "pairs_settle":
             pairs = self.columns["pairs"][:, : [*self.changes, self.episodes][0]]
-            return np.argmax(pairs >= 0.99 * pairs[:, -1:], axis=1) + 1.0
+            return np.array(np.argmax(pairs >= 0.99 * pairs[:, -1:], axis=1) + 1, float)
         if self.optimum is None:
             return None
         excess = self.columns["steps"] - self.optimum
         if measure == "final_excess":
-            return np.mean(excess[:, -AFTER_CHANGE:], axis=1)
-        return sum(
-            (excess[:, last : last + AFTER_CHANGE].sum(axis=1) for last in self.changes), excess[:, 0] * 0
-        )
+            return np.array(excess[:, -AFTER_CHANGE:].mean(axis=1), float)
+        return sum((excess[:, last : last + AFTER_CHANGE].sum(axis=1) for last in self.changes), excess[:, 0] * 0)
 
     def figure(self, measure: str) -> float | None:
         """Return one of `MEASURES`, as a median over the seeds, or nothing if it does not apply or never happens."""
@@ -122,12 +115,10 @@ class Results:
 
     @cached_property
     def _grid(self) -> Grid | None:
-        file = names.file_of(self.settings.env)
-        if not self.settings.env.startswith("grid:") or (file and not file.exists()):
+        env, file = self.settings.env, names.file_of(self.settings.env)
+        if not env.startswith("grid:") or (file and not file.exists()):
             return None
-        world = _catalog(self.settings.env).open(self.settings.env)
-        same = isinstance(world, Grid) and world.fingerprint == self.run.record.environment.fingerprint
-        return _shared_grid(self.settings.env, world.fingerprint) if same else None
+        return _grid(env, self.run.record.environment.fingerprint)
 
 
 def interquartile_mean(values: Array) -> Interval:
@@ -140,8 +131,7 @@ def interquartile_mean(values: Array) -> Interval:
 
 def distinguishing(settings: Sequence[Settings]) -> list[str]:
     """Label each run by what sets it apart from the others."""
-    order = ("env", "abstraction", "learner", "alpha", "epsilon", "gamma", "q0", "restart_at", "constraints")
-    order += ("init_from", "max_steps", "time_limit", "episodes", "seed")  # type: ignore[assignment]
+    order = [name for name in Settings.__struct_fields__ if name != "seeds"]
     given = [each.given() for each in settings]
 
     def varies(name: str) -> bool:
@@ -151,9 +141,7 @@ def distinguishing(settings: Sequence[Settings]) -> list[str]:
     shown = [name for name in order if varies(name)] or ["env", "abstraction", "learner"]
     if "time_limit" in shown and "learner" in shown:
         shown.remove("time_limit")
-    labels = [
-        ", ".join(_worded(name, each[name]) for name in shown if name in each) or "plain" for each in given
-    ]
+    labels = [", ".join(_worded(name, each[name]) for name in shown if name in each) or "plain" for each in given]
     return [
         label if labels.count(label) == 1 else f"{label} ({labels[:i].count(label) + 1})"
         for i, label in enumerate(labels)
@@ -170,21 +158,14 @@ def _worded(name: str, value: object) -> str:
         "epsilon": "ε",
         "gamma": "\N{GREEK SMALL LETTER GAMMA}",
     }
-    return (
-        f"{symbols.get(name, name.replace('_', ' '))} {f'{value:g}' if isinstance(value, float) else value}"
-    )
-
-
-def _catalog(env: str) -> Catalog:
-    return Services(Wiring(in_process=True), env).catalog
+    return f"{symbols.get(name, name.replace('_', ' '))} {f'{value:g}' if isinstance(value, float) else value}"
 
 
 @lru_cache
-def _shared_grid(env: str, fingerprint: str) -> Grid:
-    """Return one object for each plan, so that runs on it share their optima."""
-    world = _catalog(env).open(env)
-    assert isinstance(world, Grid)
-    return world
+def _grid(env: str, fingerprint: str) -> Grid | None:
+    """Return one object for each plan, so that runs on it share their optima; nothing if it has been edited."""
+    world = Services(Wiring(in_process=True), env).catalog.open(env)
+    return world if isinstance(world, Grid) and world.fingerprint == fingerprint else None
 
 
 @lru_cache(maxsize=4096)

@@ -60,10 +60,7 @@ def _support(task: Task, predicates: list[str]) -> Iterator[str]:
     atoms = [_general(predicate) for predicate in predicates]
     if task.abstraction is None:
         yield "% A rule fits a state that has its facts and no others, apart from those fixed for the episode."
-        yield from (
-            f"cHolds({atom}) :- {atom}. #defined {name}."
-            for atom, name in zip(atoms, predicates, strict=True)
-        )
+        yield from (f"cHolds({atom}) :- {atom}. #defined {name}." for atom, name in zip(atoms, predicates, strict=True))
         yield "cFacts(N)    :- N = #count { F : cHolds(F) }."
         yield "cOffers(C,C) :- admissible(C)."
         return

@@ -35,7 +35,7 @@ class Abstracted:
 
     def __init__(self, mdp: Mdp, views: Sequence[View | None]) -> None:
         self.mdp = mdp
-        self.rows: list[Row | None] = [view and (view.label, tuple(view.actions)) for view in views]
+        self.rows = [(view.label, tuple(view.actions)) if view else None for view in views]
         numbers = {pair: number for number, pair in enumerate(mdp.pairs)}
         self.members: dict[Row, list[int]] = defaultdict(list)
         self.covered: dict[tuple[Row, str], list[int]] = defaultdict(list)
@@ -63,9 +63,7 @@ class Abstracted:
             "P3": p3 or True,
             "P4": p5 or self._same_state_values() or True,
             "P5": p5 or True,
-            "homomorphism": p1
-            or self._covered(self._times > 1, "several abstract actions cover one action")
-            or True,
+            "homomorphism": p1 or self._covered(self._times > 1, "several abstract actions cover one action") or True,
         }
 
     def lifted(self, weights: Callable[[Row], dict[str, float]]) -> Values:
@@ -75,9 +73,7 @@ class Abstracted:
             chosen = weights(row)
             for abstract, weight in chosen.items():
                 pairs = self.covered[row, abstract]
-                _, owner, sizes = np.unique(
-                    self.mdp.pair_state[pairs], return_inverse=True, return_counts=True
-                )
+                _, owner, sizes = np.unique(self.mdp.pair_state[pairs], return_inverse=True, return_counts=True)
                 policy[pairs] += weight / sum(chosen.values()) / sizes[owner]
         return policy
 
@@ -103,21 +99,15 @@ class Abstracted:
             for pair in others:
                 other = spread(pair)
                 if any(abs(one.get(end, 0) - other.get(end, 0)) > _CLOSE for end in {*one, *other}):
-                    details = [
-                        ", ".join(f"{p:.3g} to {end}" for end, p in each.items()) for each in (one, other)
-                    ]
-                    reason = (
-                        f"in {_written(row)}, {abstract} covers pairs that lead to different abstract states"
-                    )
+                    details = [", ".join(f"{p:.3g} to {end}" for end, p in each.items()) for each in (one, other)]
+                    reason = f"in {_written(row)}, {abstract} covers pairs that lead to different abstract states"
                     return Counterexample(reason, list(map(self._witness, (first, pair), details)))
         return None
 
     def _optimal_values(self) -> Counterexample | None:
         reached = self.mdp.over_actions((self._optimal & (self._times > 0)).astype(float))
         missed = self._optimal & (reached[self.mdp.pair_state] == 0)
-        return self._differing(self.q, "q*") or self._covered(
-            missed, "no abstract action covers an optimal action"
-        )
+        return self._differing(self.q, "q*") or self._covered(missed, "no abstract action covers an optimal action")
 
     def _policy_values(self) -> Counterexample | None:
         rng = np.random.default_rng(0)
@@ -132,22 +122,16 @@ class Abstracted:
         for row, states in sorted(self.members.items()):
             extremes = [states[i] for i in (self.v[states].argmin(), self.v[states].argmax())]
             if np.ptp(self.v[extremes]) > _CLOSE:
-                witnesses = [
-                    Witness(self.mdp.states[s].all_facts(), "", f"v* {self.v[s]:.6g}") for s in extremes
-                ]
+                witnesses = [Witness(self.mdp.states[s].all_facts(), "", f"v* {self.v[s]:.6g}") for s in extremes]
                 return Counterexample(f"{_written(row)} holds states of different optimal value", witnesses)
         return None
 
     def _one_best_action(self) -> Counterexample | None:
         for row in sorted(self.members):
-            wrong = [
-                [p for p in self.covered[row, abstract] if not self._optimal[p]][:1] for abstract in row[1]
-            ]
+            wrong = [[p for p in self.covered[row, abstract] if not self._optimal[p]][:1] for abstract in row[1]]
             if all(wrong):
                 witnesses = [
-                    self._witness(
-                        p, f"{abstract}: q* {self.q[p]:.6g}, but v* {self.v[self.mdp.pair_state[p]]:.6g}"
-                    )
+                    self._witness(p, f"{abstract}: q* {self.q[p]:.6g}, but v* {self.v[self.mdp.pair_state[p]]:.6g}")
                     for abstract, [p] in zip(row[1], wrong, strict=True)
                 ]
                 return Counterexample(f"no abstract action is optimal throughout {_written(row)}", witnesses)

@@ -58,7 +58,5 @@ def _state(text: str) -> State:
     try:
         line = msgspec.json.decode(text, type=_Line)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise AsprlError(
-            f'{error}. A line looks like {{"state": ["on(a,b)"], "actions": ["move(a,table)"]}}'
-        ) from None
+        raise AsprlError(f'{error}. A line looks like {{"state": ["on(a,b)"], "actions": ["move(a,table)"]}}') from None
     return State(line.state, line.actions)

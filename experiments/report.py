@@ -65,9 +65,7 @@ def write_report(
             for plot in drawn if figures else ():
                 plot.figure.savefig(out.with_name(f"{out.stem}-{slug(env)}-{plot.name}.{figures}"), dpi=160)
             label, best = max(labelled, key=lambda pair: pair[1].figure("ncr") or 0)
-            sections.append(
-                {"env": env, "plots": list(map(_embedded, drawn)), "best": label, **_policy(best.run)}
-            )
+            sections.append({"env": env, "plots": list(map(_embedded, drawn)), "best": label, **_policy(best.run)})
     template = Template(read_text(Path(__file__).with_name("report.html")), autoescape=True, trim_blocks=True)
     versions = results[0].run.record.versions
     page = template.render(

@@ -63,9 +63,7 @@ class Run:
         if not self.exists():
             raise AsprlError(f"{self.folder} holds no run: it has no {SETTINGS}.")
         if (found := self._decoded(SETTINGS, _Versioned).format) != FORMAT:
-            raise AsprlError(
-                f"{self.folder} has format {found}, but this asprl reads {FORMAT}. Upgrade asprl."
-            )
+            raise AsprlError(f"{self.folder} has format {found}, but this asprl reads {FORMAT}. Upgrade asprl.")
         return self._decoded(SETTINGS, Record)
 
     @property
@@ -84,9 +82,7 @@ class Run:
 
     def learnt(self) -> list[Memory]:
         if self.record and not (memories := self.memories()):
-            raise AsprlError(
-                f"{self.folder} has no learnt values yet. Continue it with `asprl train --resume`."
-            )
+            raise AsprlError(f"{self.folder} has no learnt values yet. Continue it with `asprl train --resume`.")
         return memories
 
     def episodes(self) -> Iterator[dict[str, str]]:
@@ -113,9 +109,7 @@ def locked(folder: Path) -> Iterator[None]:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise AsprlError(
-                f"Another run is writing {folder}. Wait for it, or choose another --out."
-            ) from None
+            raise AsprlError(f"Another run is writing {folder}. Wait for it, or choose another --out.") from None
         yield
     finally:
         os.close(descriptor)

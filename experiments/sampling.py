@@ -51,9 +51,7 @@ class Sampler:
         for (level, message), state in self._shown.items():
             count = self._counts[level, message]
             share = f"{count:,} of {self.sampled:,} sampled states ({count / self.sampled:.1%})"
-            yield Finding(
-                "fault" if level == "fault" else "note", self._saved(state), f"{message}, in {share}."
-            )
+            yield Finding("fault" if level == "fault" else "note", self._saved(state), f"{message}, in {share}.")
         chosen = {view.label for view in self._views.values() if view}
         completed = self._inspector.abstractor.completed
         for head in completed.syntax.heads() if chosen else ():
@@ -65,9 +63,7 @@ class Sampler:
                     and label not in chosen
                     and head.term[2] != "#sup"
                 ):
-                    message = (
-                        f"the abstract state {label} is never chosen in {self.sampled:,} sampled states."
-                    )
+                    message = f"the abstract state {label} is never chosen in {self.sampled:,} sampled states."
                     yield Finding("note", position(self._text, head.line), message)
 
     def _view(self, state: State) -> View | None:
@@ -86,18 +82,14 @@ class Sampler:
 
     def _inspect(self, state: State, view: View) -> None:
         if view.tied:
-            self._note(
-                state, "note", "optimal answer sets or equal priorities disagree, and the least view is used"
-            )
+            self._note(state, "note", "optimal answer sets or equal priorities disagree, and the least view is used")
         if view.label.strip('"') in (GUTTER, "gutterState"):
             self._note(state, "note", "no abstract state covers, so the gutter does")
             return
         covers = self._inspector.names.covers
         answer = self._inspector.answer(state, view.label)
         admissible = set(state.actions)
-        for abstract in sorted(
-            {atom[1] for atom in answer if atom[0] == covers and atom[2] not in admissible}
-        ):
+        for abstract in sorted({atom[1] for atom in answer if atom[0] == covers and atom[2] not in admissible}):
             self._note(state, "note", f"{abstract} covers an inadmissible action, which is left out")
 
     def _note(self, state: State, level: str, message: str) -> None:

@@ -33,7 +33,7 @@ class Services:
             raise AsprlError("--in-process uses no sockets, so it goes with no endpoint and no --workers.")
         if wiring.abstraction_at and wiring.workers:
             raise AsprlError("--workers is for a service that this command starts. Give it to `asprl serve`.")
-        self._wiring = wiring
+        self.wiring = wiring
         self._env = env
         self.workers = wiring.workers or min(streams, 2, len(usable_cores()))
         self._stack = ExitStack()
@@ -49,35 +49,35 @@ class Services:
         self._stack.close()
 
     def environments(self, max_steps: int | None = None) -> Environments:
-        if self._wiring.in_process:
+        if self.wiring.in_process:
             return LocalEnvironments(self.catalog, self._env, max_steps)
         environments = RemoteEnvironments(self._connect("environment"), self._env, max_steps)
         self._stack.callback(environments.close)
         return environments
 
     def abstractor(self, text: str | None) -> Abstractor:
-        if self._wiring.in_process:
+        if self.wiring.in_process:
             from asprl.abstraction_service.views import LocalAbstractor
 
             return LocalAbstractor(text or "", self.solver())
         return RemoteAbstractor(self._connect("abstraction"), text)
 
     def solver(self) -> Solver:
-        if not self._wiring.in_process:
+        if not self.wiring.in_process:
             return _OnFirstUse(lambda: RemoteSolver(self._connect("abstraction")))
         from asprl.abstraction_service.solver import LocalSolver
 
-        self._local_solver = self._local_solver or LocalSolver(self._wiring.solver)
+        self._local_solver = self._local_solver or LocalSolver(self.wiring.solver)
         return self._local_solver
 
     def served_program(self) -> Served | None:
         """Return the default program of an abstraction service that someone else started, if it has one."""
-        served = default_program(self._connect("abstraction")) if self._wiring.abstraction_at else None
+        served = default_program(self._connect("abstraction")) if self.wiring.abstraction_at else None
         return served if served and served.text is not None else None
 
     def start(self, service: str) -> None:
         """Begin to start a service now, so that it loads while the caller does other things."""
-        if not self._wiring.in_process:
+        if not self.wiring.in_process:
             self._endpoint(service)
 
     def hurry(self, seconds: float) -> None:
@@ -86,13 +86,13 @@ class Services:
             connection.wait = min(connection.wait, seconds)
 
     def _connect(self, service: str) -> Connection:
-        key = self._wiring.key if self._given(service) else None
-        connection = Connection(self._endpoint(service), key, self._wiring.wait or limits.WAIT_SECONDS)
+        key = self.wiring.key if self._given(service) else None
+        connection = Connection(self._endpoint(service), key, self.wiring.wait or limits.WAIT_SECONDS)
         self._connections.append(self._stack.enter_context(connection))
         return connection
 
     def _given(self, service: str) -> str | None:
-        return self._wiring.environment_at if service == "environment" else self._wiring.abstraction_at
+        return self.wiring.environment_at if service == "environment" else self.wiring.abstraction_at
 
     def _endpoint(self, service: str) -> str:
         if service not in self._endpoints:
@@ -101,9 +101,7 @@ class Services:
         return self._endpoints[service]
 
     def _verified(self, service: str, endpoint: str) -> str:
-        with Connection(
-            endpoint, self._wiring.key, self._wiring.wait or _FIRST_CONTACT_SECONDS
-        ) as connection:
+        with Connection(endpoint, self.wiring.key, self.wiring.wait or _FIRST_CONTACT_SECONDS) as connection:
             found = connection.ping().service
         if found != service:
             raise AsprlError(f"{endpoint} is the {found} service, not the {service} service.")
@@ -111,11 +109,11 @@ class Services:
 
     def _started(self, service: str) -> str:
         if service == "abstraction":
-            options = ["--solver", self._wiring.solver, "--workers", str(self.workers)]
+            options = ["--solver", self.wiring.solver, "--workers", str(self.workers)]
         else:
             options = ["--abstraction-at", self._endpoint("abstraction")] if names.is_asp(self._env) else []
-            if options and self._wiring.key and self._wiring.abstraction_at:
-                options += ["--key", str(self._wiring.key)]
+            if options and self.wiring.key and self.wiring.abstraction_at:
+                options += ["--key", str(self.wiring.key)]
             options += ["--", self._env]
         # Holding the listening socket here keeps the port ours while the child restarts.
         listener, endpoint = _private_listener()
@@ -139,6 +137,6 @@ def _private_listener() -> tuple[socket.socket, str]:
     """Listen where no file is left behind: on Linux at an abstract socket, which is also quicker than TCP."""
     if sys.platform == "linux":
         name = f"asprl-{secrets.token_hex(8)}"
-        return socket.create_server(f"\0{name}", family=socket.AF_UNIX), f"ipc://@{name}"  # type: ignore[arg-type]
+        return socket.create_server(f"\0{name}", family=socket.AF_UNIX), f"ipc://@{name}"
     listener = socket.create_server(("127.0.0.1", 0))
     return listener, f"tcp://127.0.0.1:{listener.getsockname()[1]}"

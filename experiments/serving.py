@@ -14,9 +14,7 @@ from asprl.processes import relax_garbage_collection
 from asprl.wire.sockets import Listener, connected, endpoint_of, listening
 
 
-def serve_environment(
-    listener: Listener, offered: list[str], wiring: Wiring, ready: Callable[[str], None]
-) -> None:
+def serve_environment(listener: Listener, offered: list[str], wiring: Wiring, ready: Callable[[str], None]) -> None:
     """Worlds written in ASP use the abstraction service in `wiring`, or a private one."""
     with listening(listener) as router, Services(wiring) as services:
         catalog = Catalog(offered, services.solver)

@@ -1,5 +1,6 @@
 """What to learn, which decides the results, and where to run it, which never does."""
 
+from collections.abc import Callable
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -76,7 +77,7 @@ def option(name: str) -> str:
     return "ENV" if name == "env" else f"--{name.replace('_', '-')}"
 
 
-_RANGES = {
+_RANGES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "episodes": (lambda n: 1 <= n < 2**31, "at least 1 and below 2^31"),
     "seeds": (lambda n: 1 <= n <= MAX_SEEDS, f"from 1 to {MAX_SEEDS}"),
     "seed": (lambda n: 0 <= n <= 2**32 - MAX_SEEDS, f"from 0 to {2**32 - MAX_SEEDS}"),

@@ -107,17 +107,11 @@ def parcel_of(settings: Settings, folder: Path) -> Parcel:
         path = folder / settings.abstraction
         changes["abstraction"] = packed(path, library.load(str(path)))
     if settings.constraints:
-        changes["constraints"] = packed(
-            folder / settings.constraints, read_program(folder / settings.constraints)
-        )
+        changes["constraints"] = packed(folder / settings.constraints, read_program(folder / settings.constraints))
     if settings.init_from:
         source = runs.Run(folder / settings.init_from)
         source.learnt()
-        files |= {
-            f"source/{p.name}": p.read_bytes()
-            for p in source.folder.iterdir()
-            if p.suffix in (".json", ".lp")
-        }
+        files |= {f"source/{p.name}": p.read_bytes() for p in source.folder.iterdir() if p.suffix in (".json", ".lp")}
         changes["init_from"] = "source"
     return Parcel(replace(settings, **changes), files)
 
@@ -137,13 +131,9 @@ def _combinations(block: dict[str, Any]) -> list[Settings]:
         name = key.replace("-", "_")
         if name not in Settings.__struct_fields__:
             raise AsprlError(f"there is no setting {key!r}.{nearest(name, list(Settings.__struct_fields__))}")
-        is_axis = isinstance(value, list) and (
-            name != "restart_at" or any(isinstance(v, list) for v in value)
-        )
+        is_axis = isinstance(value, list) and (name != "restart_at" or any(isinstance(v, list) for v in value))
         axes[name] = value if is_axis else [value]
         size *= len(axes[name])
     if not 1 <= size <= MAX_RUNS:
         raise AsprlError(f"a block asks for {size:,} runs, and may have 1 to {MAX_RUNS:,}")
-    return [
-        msgspec.convert(dict(zip(axes, values, strict=True)), Settings) for values in product(*axes.values())
-    ]
+    return [msgspec.convert(dict(zip(axes, values, strict=True)), Settings) for values in product(*axes.values())]

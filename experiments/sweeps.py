@@ -84,9 +84,7 @@ def train_parcel(parcel: Parcel) -> dict[str, bytes]:
         given = parcel.settings.given()
         env = given.pop("env")
         options = [
-            f"{option(n)}={','.join(map(str, v)) if isinstance(v, tuple) else v}"
-            for n, v in given.items()
-            if v != ()
+            f"{option(n)}={','.join(map(str, v)) if isinstance(v, tuple) else v}" for n, v in given.items() if v != ()
         ]
         for _ in range(_ATTEMPTS):
             arguments = ["train", *options, "--in-process", "--json", "--resume", "--out=run", "--", env]
@@ -96,9 +94,7 @@ def train_parcel(parcel: Parcel) -> dict[str, bytes]:
         if status:
             _, found, reason = messages.partition("asprl: ")
             reason = (
-                reason.partition("\nrun/")[0]
-                if found
-                else f"Its process ended with status {status}. {messages[-300:]}"
+                reason.partition("\nrun/")[0] if found else f"Its process ended with status {status}. {messages[-300:]}"
             )
             raise AsprlError(reason.strip())
         return {path.name: path.read_bytes() for path in (folder / "run").iterdir()}
@@ -108,9 +104,7 @@ def _unpack(files: dict[str, bytes], run: Run, asked: Settings, folder: Path) ->
     """Write a finished run all at once, with the user's names for files in place of the worker's."""
     record = msgspec.json.decode(files[runs.SETTINGS], type=Record)
     world = names.file_of(asked.env)
-    named = {
-        n: value for n, value in asked.given().items() if n in ("abstraction", "constraints", "init_from")
-    }
+    named = {n: value for n, value in asked.given().items() if n in ("abstraction", "constraints", "init_from")}
     env = names.with_file(asked.env, (folder / world).absolute()) if world else asked.env
     record.settings = replace(record.settings, env=env, **named)
     files[runs.SETTINGS] = msgspec.json.format(msgspec.json.encode(record)) + b"\n"
@@ -135,9 +129,7 @@ def _executor(scheduler: str | None, jobs: int | None) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise AsprlError(
-            '--scheduler needs Dask. Install asprl with its extra: pip install ".[dask]"'
-        ) from None
+        raise AsprlError('--scheduler needs Dask. Install asprl with its extra: pip install ".[dask]"') from None
     try:
         client = Client(scheduler, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

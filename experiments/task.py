@@ -73,21 +73,20 @@ def new_task(settings: Settings, services: Services) -> Task:
         if settings.abstraction is None:
             abstraction = source.abstraction()
         kept = [] if settings.learner not in (None, source.settings.learner) else list(Q_DEFAULTS)
-        settings = settings.filled(
-            **{n: getattr(source.settings, n) for n in ("abstraction", "learner", *kept)}
-        )
+        settings = settings.filled(**{n: getattr(source.settings, n) for n in ("abstraction", "learner", *kept)})
     elif settings.abstraction is None and (served := services.served_program()):
         settings, abstraction = replace(settings, abstraction=served.name), served.text
     if abstraction is None:
         abstraction = _load(settings.abstraction)
     environment = services.environments(settings.max_steps).describe()
     if settings.abstraction is None:
+        if services.wiring.environment_at and environment.abstraction not in (library.NONE, *library.BUILT_IN):
+            # What a server says must not make this process read a file.
+            raise AsprlError(f"{settings.env} suggests the file {environment.abstraction}. Choose with --abstraction.")
         settings = replace(settings, abstraction=environment.abstraction)
         abstraction = _load(environment.abstraction)
     learner = settings.learner or ("model-based" if abstraction is None else "lambda-return")
-    settings = settings.filled(
-        learner=learner, episodes=environment.episodes, seeds=1, seed=0, time_limit="bootstrap"
-    )
+    settings = settings.filled(learner=learner, episodes=environment.episodes, seeds=1, seed=0, time_limit="bootstrap")
     settings.validate()
     if learner in ("q-learning", "oasp"):
         settings = settings.filled(**Q_DEFAULTS)
@@ -97,9 +96,7 @@ def new_task(settings: Settings, services: Services) -> Task:
             raise AsprlError(
                 f"{source.folder} was learnt by {source.settings.learner}, so {learner} cannot go on from it."
             )
-    return Task(
-        settings, environment, abstraction, settings.constraints and read_program(settings.constraints)
-    )
+    return Task(settings, environment, abstraction, settings.constraints and read_program(settings.constraints))
 
 
 def saved_task(run: Run) -> Task:
@@ -125,13 +122,9 @@ def resumed_task(run: Run, given: Settings, services: Services) -> Task:
         if name not in ("episodes", "abstraction", "constraints") and not _same(name, value, task.settings)
     ]
     if given.abstraction and _fingerprint(_load(given.abstraction)) != _fingerprint(task.abstraction):
-        changed.append(
-            f"--abstraction was {task.settings.abstraction}, and {given.abstraction} now has other rules"
-        )
+        changed.append(f"--abstraction was {task.settings.abstraction}, and {given.abstraction} now has other rules")
     if given.constraints and _fingerprint(read_program(given.constraints)) != _fingerprint(task.constraints):
-        changed.append(
-            f"--constraints was {task.settings.constraints}, and {given.constraints} now has other rules"
-        )
+        changed.append(f"--constraints was {task.settings.constraints}, and {given.constraints} now has other rules")
     if not changed and environment.fingerprint != task.environment.fingerprint:
         changed.append(f"the world {given.env} has been edited")
     if changed:
@@ -145,11 +138,7 @@ def resumed_task(run: Run, given: Settings, services: Services) -> Task:
 
 def require_same_abstraction(run: Run, name: str | None, text: str | None) -> None:
     if _fingerprint(text) != _fingerprint(run.abstraction()):
-        now = (
-            "it has been edited since"
-            if name == run.settings.abstraction
-            else f"its values do not fit {name}"
-        )
+        now = "it has been edited since" if name == run.settings.abstraction else f"its values do not fit {name}"
         raise AsprlError(f"{run.folder} was learnt over the abstraction {run.settings.abstraction}; {now}.")
 
 

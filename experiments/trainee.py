@@ -33,21 +33,17 @@ class Trainee:
             for (state, action), ends in self.learner.rules.successors.items():
                 sighted = self._sighted.setdefault(state, {}).setdefault(action, [])
                 known = {tuple(facts) for facts, _ in sighted}
-                sighted += [
-                    (facts, ()) for e in ends if e != TERMINAL and (facts := facts_of(e)[0]) not in known
-                ]
+                sighted += [(facts, ()) for e in ends if e != TERMINAL and (facts := facts_of(e)[0]) not in known]
 
     def learn(self, constraints: Constraints | None, journal: Journal) -> Player:
         settings = self._task.settings
-        guard = constraints and Guard(constraints, self._sighted)
+        guard = Guard(constraints, self._sighted) if constraints else None
         while self.episodes < (settings.episodes or 0) and not journal.closing:
             if self.episodes in (settings.restart_at or ()):
                 self.learner = self._task.learner(self._solver)
             result = yield from episode(Episode(self.seed, self.episodes + 1), self.learner, guard)
             self.episodes += 1
-            journal.add(
-                self.seed, self.episodes, result, self.learner.table.deviation(), self.learner.known_pairs()
-            )
+            journal.add(self.seed, self.episodes, result, self.learner.table.deviation(), self.learner.known_pairs())
             if self.seed in journal.wanted:
                 journal.offer(self.seed, self.memory)
         if self.episodes:

@@ -75,23 +75,17 @@ def train(
         except AsprlError as error:
             raise _after_failure(error, run, journal) from None
         except OSError as error:
-            reason = (
-                f"Cannot write to {run.folder}: {error.strerror}. Put that right, and go on with --resume."
-            )
+            reason = f"Cannot write to {run.folder}: {error.strerror}. Put that right, and go on with --resume."
             raise AsprlError(reason) from None
         record.seconds += time.monotonic() - started
         _write_record(run, record)
         if journal.closing:
-            raise KeyboardInterrupt(
-                f"Stopped. The finished episodes are saved; go on with --resume --out {run.folder}"
-            )
+            raise KeyboardInterrupt(f"Stopped. The finished episodes are saved; go on with --resume --out {run.folder}")
         policy = _write_programs(run, task, trainees)
         return summarise(run, journal.tallies, policy, time.monotonic() - started)
 
 
-def _groups(
-    task: Task, services: Services, count: int, old: Run | None
-) -> list[tuple[Driver, list[Trainee]]]:
+def _groups(task: Task, services: Services, count: int, old: Run | None) -> list[tuple[Driver, list[Trainee]]]:
     """Share the seeds among drivers, so that one works while another waits for a reply."""
     settings, sightings = task.settings, Sightings()
     memories = {memory.seed: memory for memory in old.memories()} if old else {}
@@ -102,9 +96,7 @@ def _groups(
     groups = []
     for first in range(count):
         solver = services.solver()
-        group = [
-            Trainee(task, seed, solver, memories.get(seed)) for seed in settings.seed_range()[first::count]
-        ]
+        group = [Trainee(task, seed, solver, memories.get(seed)) for seed in settings.seed_range()[first::count]]
         for trainee in group:
             if source and not trainee.episodes:
                 bequest = bequests.get(trainee.seed) or list(bequests.values())[trainee.seed % len(bequests)]
@@ -114,11 +106,7 @@ def _groups(
 
 
 def _begin(run: Run, task: Task, old: Run | None) -> Record:
-    taken = [
-        p.name
-        for p in run.folder.iterdir()
-        if p.name in _FILES or p.match("policy*.lp") or p.match("rules*.lp")
-    ]
+    taken = [p.name for p in run.folder.iterdir() if p.name in _FILES or p.match("policy*.lp") or p.match("rules*.lp")]
     if taken and not old:
         raise AsprlError(
             f"{run.folder} already holds a run. Continue it with --resume, or choose another --out."
@@ -127,9 +115,7 @@ def _begin(run: Run, task: Task, old: Run | None) -> Record:
         )
     libraries = ("asprl", "clingo", "gymnasium", "minigrid", "numpy")
     versions = {"python": python_version()} | {name: version(name) for name in libraries}
-    record = Record(
-        runs.FORMAT, task.settings, task.environment, versions, old.record.seconds if old else 0.0
-    )
+    record = Record(runs.FORMAT, task.settings, task.environment, versions, old.record.seconds if old else 0.0)
     _write_record(run, record)
     for name, text in ((runs.CONSTRAINTS, task.constraints), (runs.ABSTRACTION, task.abstraction)):
         if text is not None:

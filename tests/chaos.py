@@ -12,11 +12,7 @@ from support import episodes_in, start
 def role(process):
     line = " ".join(process.cmdline())
     return next(
-        (
-            name
-            for name in ("worker", "environment", "abstraction")
-            if f"serve {name}" in line or f".{name} " in line
-        ),
+        (name for name in ("worker", "environment", "abstraction") if f"serve {name}" in line or f".{name} " in line),
         "agent",
     )
 

@@ -74,9 +74,7 @@ def reshaped(value, rng):
         key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
         copy[key] = reshaped(value[key], rng)
         return copy
-    return (
-        mutated(value, rng, PIECES) if isinstance(value, str) and rng.random() < 0.6 else rng.choice(VALUES)
-    )
+    return mutated(value, rng, PIECES) if isinstance(value, str) and rng.random() < 0.6 else rng.choice(VALUES)
 
 
 def fuzz_messages(count):
@@ -98,6 +96,4 @@ def fuzz_messages(count):
 
 
 if __name__ == "__main__":
-    print(
-        f"Accepted {fuzz_atoms(int(sys.argv[1])):,} atoms. Replies: {dict(fuzz_messages(int(sys.argv[1]) // 5))}"
-    )
+    print(f"Accepted {fuzz_atoms(int(sys.argv[1])):,} atoms. Replies: {dict(fuzz_messages(int(sys.argv[1]) // 5))}")

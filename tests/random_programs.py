@@ -101,9 +101,7 @@ class Generator:
         if self.chance(0.5):
             sign = "not not" if self.chance(0.05) else "not"
             return f"{sign} {self.atom(levels, lambda: '_' if self.chance(0.2) else self.term(bound, new))}"
-        links = (
-            f" {self.rng.choice(COMPARISONS)} {self.term(bound, new)}" for _ in range(1 + self.chance(0.1))
-        )
+        links = (f" {self.rng.choice(COMPARISONS)} {self.term(bound, new)}" for _ in range(1 + self.chance(0.1)))
         return f"{'not ' * self.chance(0.1)}{self.term(bound, new)}{''.join(links)}"
 
     def condition(self, levels, bound, new):
@@ -117,9 +115,7 @@ class Generator:
         for _ in range(1 + self.chance(0.25)):
             condition, local = self.condition(levels, bound, new)
             if kind in ("", ":"):
-                head = "not " * self.chance(0.2) + self.atom(
-                    levels, lambda local=local: self.term(local, new)
-                )
+                head = "not " * self.chance(0.2) + self.atom(levels, lambda local=local: self.term(local, new))
             else:
                 head = ",".join(self.term(local, new) for _ in range(self.rng.choice([0, 1, 1, 1, 2])))
             elements.append(f"{head} : {condition}")
@@ -130,17 +126,13 @@ class Generator:
             bound.append("N")
             return f"N = {text}"
         left = f"{self.term(bound)} {self.rng.choice(COMPARISONS)} " * self.chance(0.3)
-        return (
-            f"{'not ' * self.chance(0.15)}{left}{text} {self.rng.choice(COMPARISONS)} {self.term(bound, new)}"
-        )
+        return f"{'not ' * self.chance(0.15)}{left}{text} {self.rng.choice(COMPARISONS)} {self.term(bound, new)}"
 
     def body(self, level, new):
         positive = LEVELS[: level + (not new)]
         negative = positive if self.chance(self.guessing) else LEVELS[:level]
         bound = []
-        parts = [
-            self.binding(positive, bound, "XYZ", new) for _ in range(self.rng.choice([0, 1, 1, 1, 2, 2, 3]))
-        ]
+        parts = [self.binding(positive, bound, "XYZ", new) for _ in range(self.rng.choice([0, 1, 1, 1, 2, 2, 3]))]
         if new and self.chance(0.3):
             parts.append(f"{self.rng.choice(['V', 'V', '(V,_)', 'f(V)'])} = {self.term(bound, True)}")
             bound.append("V")
@@ -171,8 +163,7 @@ class Generator:
     def search(self):
         """A breadth-first search, whose negation may or may not look only backwards."""
         looks = "".join(
-            f", not d({self.rng.choice('XYY')},N{self.rng.choice(['', '', '-1', '-2', '+1'])})"
-            for _ in range(2)
+            f", not d({self.rng.choice('XYY')},N{self.rng.choice(['', '', '-1', '-2', '+1'])})" for _ in range(2)
         )
         seed = self.rng.choice(["d(X,0) :- v(X).", "d(X,N) :- v(X), w(N), N > -4."])
         return [seed, f"d(Y,N+1) :- d(X,N), e(X,Y), N < 4{looks}."]
@@ -201,7 +192,7 @@ class Generator:
         facts, fixed = [fact() for _ in range(self.rng.randint(2, 12))], frozenset(fact() for _ in range(3))
         for _ in range(count):
             yield State(tuple(facts), (f"go({self.value()})", "go(1)"), fixed)
-            facts = self.rng.sample(facts, max(0, len(facts) - self.rng.randint(0, 2))) + [fact()]
+            facts = [*self.rng.sample(facts, max(0, len(facts) - self.rng.randint(0, 2))), fact()]
 
 
 def compare(seed, count=6):
@@ -224,8 +215,6 @@ def compare(seed, count=6):
             if error.code == "too_many_answers":
                 continue
             right = error
-        assert answers == right, (
-            f"seed {seed}:\n{plain.input_for(state)}\n\nincremental {answers}\nclingo      {right}"
-        )
+        assert answers == right, f"seed {seed}:\n{plain.input_for(state)}\n\nincremental {answers}\nclingo      {right}"
         answered += 1
     return answered

@@ -132,9 +132,7 @@ def tiny(edges, extra=""):
         label(xy) :- at(x;y). label(S) :- at(S), S != x, S != y.
         cState(L,1) :- label(L). cStateCovers(L,()) :- label(L). cActionCovers(A,A) :- admissible(A). {extra}""")
     checked = check("a.lp", "w.lp", exact=True)
-    assert checked.counterexamples.keys() == {
-        name for name, holds in checked.properties.items() if holds is False
-    }
+    assert checked.counterexamples.keys() == {name for name, holds in checked.properties.items() if holds is False}
     return "".join({True: "y", False: "n", None: "?"}[holds] for holds in checked.properties.values())
 
 
@@ -161,8 +159,7 @@ def test_the_printed_translation_runs_in_plain_clingo_as_listing_3_5_says():
     state = "on((a;b;c),table). move(X,Y) :- on(X,_), on(Y,_), X != Y."
     [answer] = plain_clingo(text=asprl("program", "blocks-otterlo").stdout + state)
     counts = [
-        sum(atom.startswith(f"{name}(") for atom in answer)
-        for name in ("cState", "cStateCovers", "cActionCovers")
+        sum(atom.startswith(f"{name}(") for atom in answer) for name in ("cState", "cStateCovers", "cActionCovers")
     ]
     assert counts == [3, 6, 36]
     assert "cStateChoice(s2)" in answer
@@ -186,7 +183,8 @@ def test_a_mistake_in_a_decision_list_has_its_line(text, message):
 
 def test_what_a_label_covers_is_listed_with_and_without_the_order():
     Path("d.carcass").write_text(
-        "state high: on(A,B), on(B,C), C != table.\naction move(A,table).\nstate any: on(A,B), B != table.\naction down: move(A,table)."
+        "state high: on(A,B), on(B,C), C != table.\naction move(A,table).\n"
+        "state any: on(A,B), B != table.\naction down: move(A,table)."
     )
 
     def count(*words, **options):

@@ -21,9 +21,7 @@ def test_one_image_runs_without_root_and_publishes_on_loopback_only():
     assert {service["image"] for service in found.values()} == {"asprl:local"}
     assert sum("build" in service for service in found.values()) == 1
     assert {service["user"] for service in found.values()} == {"1000:1000"}
-    assert [port["host_ip"] for service in found.values() for port in service.get("ports", [])] == [
-        "127.0.0.1"
-    ] * 2
+    assert [port["host_ip"] for service in found.values() for port in service.get("ports", [])] == ["127.0.0.1"] * 2
     assert "ports" not in found["worker"]
 
 

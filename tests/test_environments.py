@@ -14,9 +14,7 @@ from asprl.experiments.mdp import enumerate_world
 from asprl.records import Episode
 from asprl.terms import read_atom, signature
 
-FAMILIES = {
-    name.split("-")[1].rstrip("0123456789SRN"): name for name in sorted(ids()) if name.startswith("MiniGrid-")
-}
+FAMILIES = {name.split("-")[1].rstrip("0123456789SRN"): name for name in sorted(ids()) if name.startswith("MiniGrid-")}
 
 
 def test_five_blocks_have_501_states_and_2139_pairs():
@@ -54,9 +52,7 @@ def test_random_goals_differ_and_no_episode_starts_at_its_goal():
 
 
 def facts_of_grid(env):
-    facts = {
-        f"obj(agent({('east', 'south', 'west', 'north')[env.agent_dir]}),({env.agent_pos[0]},{env.agent_pos[1]}))"
-    }
+    facts = {f"obj(agent({('east', 'south', 'west', 'north')[env.agent_dir]}),({env.agent_pos[0]},{env.agent_pos[1]}))"}
     for x in range(env.width):
         for y in range(env.height):
             if cell := env.grid.get(x, y):
@@ -66,9 +62,7 @@ def facts_of_grid(env):
     return facts | ({f"carries({env.carrying.type}({env.carrying.color}))"} if env.carrying else set())
 
 
-@pytest.mark.parametrize(
-    "name", [n for n in FAMILIES.values() if "WFC" not in n] + ["BabyAI-PutNextLocal-v0"]
-)
+@pytest.mark.parametrize("name", [n for n in FAMILIES.values() if "WFC" not in n] + ["BabyAI-PutNextLocal-v0"])
 def test_minigrid_trajectories_equal_those_of_an_untouched_environment(name):
     session, rng = Session(world(name)), Random(0)
     for number in (1, 2):
@@ -130,9 +124,7 @@ def test_dense_walls_still_leave_a_way():
     assert any(not state.actions for state in enumerate_world(world("grid:dense.toml"), "").states)
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"), [("S#G", "no way"), ("S.\nG", "row 2"), ("SxG", "'X'"), ("S..", "one G")]
-)
+@pytest.mark.parametrize(("text", "cause"), [("S#G", "no way"), ("S.\nG", "row 2"), ("SxG", "'X'"), ("S..", "one G")])
 def test_a_bad_map_is_refused(text, cause):
     Path("map.txt").write_text(text)
     with pytest.raises(AsprlError, match=cause):

@@ -86,9 +86,7 @@ def test_sessions_are_bounded_and_idle_ones_expire():
 
     def reset():
         request = {"v": 1, "type": "play", "moves": [{"type": "reset", "env": "blocks:3"}]}
-        return (
-            msgpack.unpackb(server.answer(msgpack.packb(request)))["results"][0].get("error", {}).get("code")
-        )
+        return msgpack.unpackb(server.answer(msgpack.packb(request)))["results"][0].get("error", {}).get("code")
 
     assert [reset(), reset(), reset()] == [None, None, "too_many_sessions"]
     time.sleep(0.6)
@@ -118,9 +116,7 @@ def test_only_allowed_keys_get_an_answer(serve):
     asprl("keys", "keys", "ada", "gone")
     Path("keys/allowed/gone").unlink()
     assert Path("keys/ada.key").stat().st_mode & 0o077 == 0
-    servers = [
-        serve(name, "--keys", "keys", key=Path("keys/ada.key")) for name in ("environment", "abstraction")
-    ]
+    servers = [serve(name, "--keys", "keys", key=Path("keys/ada.key")) for name in ("environment", "abstraction")]
     at = ("--environment-at", servers[0].endpoint, "--abstraction-at", servers[1].endpoint)
     asprl("train", "blocks:3", "--episodes", 3, "--key", "keys/ada.key", *at)
     assert read_key("keys/gone.key").server == read_key("keys/server.key").public

@@ -16,9 +16,7 @@ from asprl.abstraction_service.solver import AuditedEngine
 from asprl.errors import AsprlError
 from asprl.records import Program, State
 
-STATES = [
-    State(facts) for facts in [(), ("v(1)",), ("v(1)", "v(2)", "v(a)"), ("v(-7)", "p(5)"), ("v(2147483647)",)]
-]
+STATES = [State(facts) for facts in [(), ("v(1)",), ("v(1)", "v(2)", "v(a)"), ("v(-7)", "p(5)"), ("v(2147483647)",)]]
 
 
 @pytest.mark.parametrize("first", range(0, 600, 100))
@@ -58,10 +56,7 @@ def test_the_optima_are_those_that_plain_enumeration_finds():
     for weights in product((-2, 0, 1), repeat=3):
         guess = "{ p(1..2); hidden }. :- p(1), p(2), hidden."
         atoms = ("p(1)", "p(2)", "hidden")
-        costs = [
-            (sum(w for a, w in zip(atoms, weights, strict=True) if a in m), m)
-            for m in plain_clingo(text=guess)
-        ]
+        costs = [(sum(w for a, w in zip(atoms, weights, strict=True) if a in m), m) for m in plain_clingo(text=guess)]
         best = {frozenset(m - {"hidden"}) for cost, m in costs if cost == min(cost for cost, _ in costs)}
         weak = " ".join(f":~ {atom}. [{weight},{atom}]" for atom, weight in zip(atoms, weights, strict=True))
         answers = ClingoEngine(Program(guess + weak, ("p/1",))).solve(State(()))
@@ -96,17 +91,13 @@ def test_a_disagreement_stops_a_run_and_leaves_a_file_that_reproduces_it(monkeyp
     Path("count.lp").write_text(
         "cState(N,1) :- N = #count { B : on(B,_) }. cStateCovers(N,()) :- cState(N,1). cActionRest(a)."
     )
-    with pytest.raises(
-        AsprlError, match=r"(?s)incremental: .*cStateChoice\(-1\).*clingo: .*cStateChoice\(4\)"
-    ):
+    with pytest.raises(AsprlError, match=r"(?s)incremental: .*cStateChoice\(-1\).*clingo: .*cStateChoice\(4\)"):
         learn("run", "blocks:4", abstraction="count.lp")
     assert "cStateChoice(4)" in plain_clingo("run/failure.lp")[0]
 
 
 def test_the_user_can_ask_what_goes_to_clingo():
-    Path("a.lp").write_text(
-        "cState(s,1).\ncStateCovers(s,X) :- pick(X).\n1 { pick(X) : on(X,_) } 1.\n:- pick(b0)."
-    )
+    Path("a.lp").write_text("cState(s,1).\ncStateCovers(s,X) :- pick(X).\n1 { pick(X) : on(X,_) } 1.\n:- pick(b0).")
     plan = asprl("program", "a.lp", "--plan").stdout
     assert "a.lp:3: it makes a choice" in plan
     assert "a.lp:4: it tests a guess" in plan

@@ -44,9 +44,7 @@ def test_a_time_limit_is_terminal_only_on_request(time_limit, value):
 
 
 def test_q_learning_converges_to_what_value_iteration_gives():
-    run = learn(
-        "run", "blocks:3", abstraction="none", learner="q-learning", episodes=1500, alpha=1.0, epsilon=1.0
-    )
+    run = learn("run", "blocks:3", abstraction="none", learner="q-learning", episodes=1500, alpha=1.0, epsilon=1.0)
     mdp, learnt = enumerate_world(world("blocks:3"), ""), values(run)
     for (state, action), q in zip(mdp.pairs, mdp.q_values(0.9), strict=True):
         assert learnt[NoAbstraction().abstract([mdp.states[state]])[0].label][action] == pytest.approx(q)
@@ -100,10 +98,7 @@ def test_after_a_change_the_model_beats_oasp_which_beats_a_restart():
         "size = 7\n[[phase]]\nepisodes = 300\nsuccess = 0.9\n[[phase]]\nepisodes = 100\nwalls = 0.1"
     )
     arms = [{}, {"learner": "oasp"}, {"learner": "q-learning", "restart_at": (300,)}]
-    lost = [
-        Results(learn(str(i), "grid:g.toml", seeds=5, **arm)).figure("steps_lost")
-        for i, arm in enumerate(arms)
-    ]
+    lost = [Results(learn(str(i), "grid:g.toml", seeds=5, **arm)).figure("steps_lost") for i, arm in enumerate(arms)]
     assert lost == sorted(lost)
 
 

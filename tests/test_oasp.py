@@ -40,8 +40,7 @@ def test_plain_clingo_lists_exactly_the_transitions_of_the_reachable_cells():
 )
 def test_without_constraints_it_learns_as_q_learning_does(env, abstraction):
     one, other = (
-        learn(name, env, abstraction=abstraction, learner=name, episodes=30)
-        for name in ("oasp", "q-learning")
+        learn(name, env, abstraction=abstraction, learner=name, episodes=30) for name in ("oasp", "q-learning")
     )
     assert one.learnt()[0].values == other.learnt()[0].values
 
@@ -61,9 +60,7 @@ def test_the_known_pairs_are_read_from_the_answer_sets(monkeypatch):
     solve = LocalSolver.solve
 
     def without_up(self, program, states):
-        return [
-            tuple(a for a in answers if ("do", "up") not in a) for answers in solve(self, program, states)
-        ]
+        return [tuple(a for a in answers if ("do", "up") not in a) for answers in solve(self, program, states)]
 
     monkeypatch.setattr(LocalSolver, "solve", without_up)
     oasp("run")
@@ -76,11 +73,7 @@ def test_a_constraint_added_to_the_rules_changes_the_table_and_the_route():
     with open("old/rules.lp", "a") as file:
         file.write(":- in(at(0,0)), do(right).\n")
     new = learn("new", GRID, init_from="old", episodes=200)
-    assert (
-        dict(new.learnt()[0].values)["at(0,0)"]["right"]
-        == 0
-        < dict(old.learnt()[0].values)["at(0,0)"]["right"]
-    )
+    assert dict(new.learnt()[0].values)["at(0,0)"]["right"] == 0 < dict(old.learnt()[0].values)["at(0,0)"]["right"]
     assert "at(1,2)" in route("new")
     assert "right" not in Path("new/policy.lp").read_text().partition(":- at(0,0),")[0].rpartition("cBest")[2]
 
@@ -88,9 +81,7 @@ def test_a_constraint_added_to_the_rules_changes_the_table_and_the_route():
 def test_a_deleted_rule_makes_its_pair_untried():
     oasp("old", epsilon=1.0)
     rules = Path("old/rules.lp")
-    rules.write_text(
-        "".join(line for line in rules.read_text().splitlines(True) if "in(at(2,1))" not in line)
-    )
+    rules.write_text("".join(line for line in rules.read_text().splitlines(True) if "in(at(2,1))" not in line))
     new = learn("new", GRID, init_from="old", episodes=1, epsilon=0.0)
     assert set(dict(new.learnt()[0].values)["at(2,1)"].values()) == {0}
     assert int(rows("new")[0]["pairs"]) == int(rows("old")[-1]["pairs"]) - 4
@@ -129,9 +120,7 @@ def test_a_run_goes_on_under_changed_constraints():
     Path("c.lp").write_text("forbidden :- at(1,0).")
     oasp("free")
     learn("barred", GRID, init_from="free", constraints="c.lp", episodes=200)
-    assert (
-        min(int(row["steps"]) for row in rows("barred")) == 6
-    )  # The rules already knew where `right` leads.
+    assert min(int(row["steps"]) for row in rows("barred")) == 6  # The rules already knew where `right` leads.
     assert "at(1,2)" in route("barred")
     Path("c.lp").write_text("forbidden :- at(0,1).")
     learn("again", GRID, init_from="barred", constraints="c.lp", episodes=50)

@@ -50,8 +50,7 @@ def test_a_server_that_only_says_hello_fails_the_contract():
 def test_the_documented_transcript_replays(environment, abstraction):
     lines = re.search(r"```transcript\n(.*?)```", PROTOCOL, re.DOTALL)[1].splitlines()
     sent, received = (
-        bytes.fromhex(line[1:])
-        for line in re.search(r"```hex\n(.*?)```", PROTOCOL, re.DOTALL)[1].splitlines()
+        bytes.fromhex(line[1:]) for line in re.search(r"```hex\n(.*?)```", PROTOCOL, re.DOTALL)[1].splitlines()
     )
     with connected(environment.endpoint) as world, connected(abstraction.endpoint) as service:
         session = "SESSION"
@@ -98,9 +97,7 @@ def play(env, seed):
     observation, info = env.reset(seed=seed)
     seen, ended = {}, False
     while not ended:
-        seen[info["label"], *(env.labels.actions[i] for i in np.flatnonzero(info["action_mask"]))] = (
-            observation
-        )
+        seen[info["label"], *(env.labels.actions[i] for i in np.flatnonzero(info["action_mask"]))] = observation
         offered = {env.labels.actions[i]: i for i in np.flatnonzero(info["action_mask"])}
         observation, _, terminated, truncated, info = env.step(
             offered.get("move(next,top)", offered.get("move(bad,table)"))

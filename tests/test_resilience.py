@@ -103,9 +103,7 @@ def test_a_state_that_kills_two_workers_is_that_states_error_alone(serve):
         for _ in range(2):
             [worker] = until(
                 lambda: [
-                    p
-                    for p in service.process.children()
-                    if p.status() != "zombie" and p.memory_info().rss > 120e6
+                    p for p in service.process.children() if p.status() != "zombie" and p.memory_info().rss > 120e6
                 ]
             )
             worker.kill()
@@ -123,9 +121,7 @@ def test_a_frozen_worker_is_given_up(serve):
     frozen.send_signal(signal.SIGSTOP)
     try:
         for state in walk("blocks:4", 2):
-            assert views("blocks", [state], Wiring(abstraction_at=service.endpoint)) == views(
-                "blocks", [state]
-            )
+            assert views("blocks", [state], Wiring(abstraction_at=service.endpoint)) == views("blocks", [state])
     finally:
         frozen.kill()
 
@@ -166,6 +162,4 @@ def test_a_server_removes_its_socket_file_and_does_not_steal_anothers(serve):
 
 def test_a_port_in_use_and_the_wrong_service_are_named(environment):
     assert "Address already in use" in refusal("serve", "abstraction", "--bind", environment.endpoint)
-    assert "is the environment service" in refusal(
-        "train", "blocks:3", "--abstraction-at", environment.endpoint
-    )
+    assert "is the environment service" in refusal("train", "blocks:3", "--abstraction-at", environment.endpoint)

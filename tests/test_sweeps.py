@@ -31,9 +31,7 @@ def test_a_sweep_equals_single_runs_and_skips_what_is_done():
 
 def test_a_failed_setting_is_reported_and_the_others_are_kept():
     Path("bad.lp").write_text("cState(s,1). oops")
-    Path("s.toml").write_text(
-        'env = "blocks:3"\nepisodes = 5\nabstraction = ["blocks", "bad.lp", "missing.lp"]'
-    )
+    Path("s.toml").write_text('env = "blocks:3"\nepisodes = 5\nabstraction = ["blocks", "bad.lp", "missing.lp"]')
     done = asprl("sweep", "s.toml", status=1)
     assert "bad.lp:1:" in done.stderr
     assert "Cannot read missing.lp" in done.stderr
@@ -53,13 +51,9 @@ def test_a_mistake_in_the_file_is_found_before_anything_runs(line, message):
 def test_dask_gives_the_same_rows_without_a_shared_disk_and_with_a_worker_killed():
     Path("mine").mkdir()
     Path("mine/part.lp").write_text("cActionCovers(A,A) :- admissible(A).")
-    Path("mine/a.lp").write_text(
-        '#include "part.lp". cState(s(X),1) :- at(X,_). cStateCovers(s(X),()) :- at(X,_).'
-    )
+    Path("mine/a.lp").write_text('#include "part.lp". cState(s(X),1) :- at(X,_). cStateCovers(s(X),()) :- at(X,_).')
     Path("mine/map.txt").write_text("...G\nS...")
-    Path("mine/s.toml").write_text(
-        'env = "grid:map.txt"\nabstraction = "a.lp"\nepisodes = 2000\nseed = [0, 1, 2, 3]'
-    )
+    Path("mine/s.toml").write_text('env = "grid:map.txt"\nabstraction = "a.lp"\nepisodes = 2000\nseed = [0, 1, 2, 3]')
     asprl("sweep", "mine/s.toml", "--out", "local")
     address, dask = free_endpoint(), [sys.executable, "-m", "distributed.cli"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": "elsewhere"}
@@ -121,9 +115,7 @@ def test_a_quick_study_says_so_and_sets_the_figures_side_by_side():
 def test_the_measures_on_known_episodes():
     run = learn("run", "blocks:5", episodes=1)
     returns = [[-16, 93, 91, 95], [-16, -16, 92, 94], [95, 90, 90, 92]]
-    lines = [
-        f"{s},{e + 1},{r},5,{int(r > 0)},0,0\n" for s, seed in enumerate(returns) for e, r in enumerate(seed)
-    ]
+    lines = [f"{s},{e + 1},{r},5,{int(r > 0)},0,0\n" for s, seed in enumerate(returns) for e, r in enumerate(seed)]
     Path("run/episodes.csv").write_text("header\n" + "".join(lines))
     figures = [Results(run).figure(name) for name in ("ncr", "successes", "first_positive", "for_good")]
     assert figures == [65.75, 2, 2, 3]
@@ -150,9 +142,7 @@ def test_a_report_opens_offline_and_users_text_stays_text():
         page, problems = browser.new_page(), []
         page.on(
             "request",
-            lambda request: (
-                problems.append(request.url) if not request.url.startswith(("file:", "data:")) else None
-            ),
+            lambda request: problems.append(request.url) if not request.url.startswith(("file:", "data:")) else None,
         )
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", problems.append)

@@ -10,9 +10,7 @@ from asprl.terms import read_atom, read_term, show
 names = st.sampled_from(["a", "b", "aB'", "_c", ""])
 strings = st.text('ab"\\\né ,).%', max_size=4).map(clingo.String)
 leaves = (
-    st.integers(-(2**31), 2**31 - 1).map(clingo.Number)
-    | strings
-    | st.sampled_from([clingo.Infimum, clingo.Supremum])
+    st.integers(-(2**31), 2**31 - 1).map(clingo.Number) | strings | st.sampled_from([clingo.Infimum, clingo.Supremum])
 )
 symbols = st.recursive(
     leaves,

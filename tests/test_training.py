@@ -39,10 +39,15 @@ def test_the_main_job_learns_and_says_what_it_learnt():
 
 @pytest.mark.parametrize(
     "task",
-    [("blocks-any:5",), ("blocks:4", "--learner", "q-learning"), ("MiniGrid-DoorKey-5x5-v0", "--abstraction", "minigrid-rooms", "--max-steps", 30),
-     ("grid:slip:5", "--learner", "oasp"), ("vacuum", "--abstraction", "none")],
+    [
+        ("blocks-any:5",),
+        ("blocks:4", "--learner", "q-learning"),
+        ("MiniGrid-DoorKey-5x5-v0", "--abstraction", "minigrid-rooms", "--max-steps", 30),
+        ("grid:slip:5", "--learner", "oasp"),
+        ("vacuum", "--abstraction", "none"),
+    ],
     ids=lambda task: task[0],
-)  # fmt: skip
+)
 def test_a_seed_gives_the_same_rows_however_it_is_run(task):
     ways = {"many": ("--seeds", 20), "alone": ("--seed", 7, "--in-process", "--solver", "clingo")}
     for hash_seed, (name, options) in enumerate(ways.items()):
@@ -64,9 +69,15 @@ def test_a_seed_gives_the_same_rows_however_it_is_run(task):
 
 @pytest.mark.parametrize(
     ("env", "settings"),
-    [("blocks:5", {}), ("FrozenLake-v1", {"learner": "lambda-return"}), ("grid:slip:5", {}), ("Taxi-v4", {}),
-     ("grid:slip:5", {"learner": "oasp", "constraints": "c.lp"}), ("grid:slip:5", {"learner": "q-learning", "restart_at": (15, 30)})],
-)  # fmt: skip
+    [
+        ("blocks:5", {}),
+        ("FrozenLake-v1", {"learner": "lambda-return"}),
+        ("grid:slip:5", {}),
+        ("Taxi-v4", {}),
+        ("grid:slip:5", {"learner": "oasp", "constraints": "c.lp"}),
+        ("grid:slip:5", {"learner": "q-learning", "restart_at": (15, 30)}),
+    ],
+)
 def test_resuming_to_more_episodes_equals_one_longer_run(env, settings):
     Path("c.lp").write_text("forbidden :- at(2,2). forbidden(left) :- at(_,1).")
     learn("whole", env, seeds=2, episodes=40, **settings)
@@ -108,9 +119,7 @@ def test_two_runs_cannot_write_one_folder():
     first = start("train", "blocks:6", "--episodes", 10**6, "--out", "run", "--in-process")
     try:
         until(lambda: episodes_in("run") > 0)
-        assert "Another run is writing run" in refusal(
-            "train", "blocks:6", "--out", "run", "--resume", "--in-process"
-        )
+        assert "Another run is writing run" in refusal("train", "blocks:6", "--out", "run", "--resume", "--in-process")
     finally:
         first.kill()
         first.communicate()
@@ -184,9 +193,7 @@ def test_quick_commands_load_nothing_heavy(words):
     assert not loaded & {"minigrid", "gymnasium", "matplotlib", "numpy"}
 
 
-@pytest.mark.parametrize(
-    "folder", sorted((ROOT / "tests" / "stored").glob("*/*")), ids=lambda path: path.name
-)
+@pytest.mark.parametrize("folder", sorted((ROOT / "tests" / "stored").glob("*/*")), ids=lambda path: path.name)
 def test_a_run_stored_by_an_earlier_release_opens_and_goes_on(folder):
     subprocess.run(["cp", "-r", folder, "run"], check=True)
     old = Run("run").settings

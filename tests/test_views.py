@@ -1,5 +1,7 @@
 """What an abstraction means, under both solvers, and what the built-in ones say."""
 
+from itertools import pairwise
+
 import pytest
 from support import walk, world
 
@@ -71,14 +73,13 @@ def test_a_users_show_hides_nothing(view):
 
 
 def test_the_names_of_rlasp_core_work(view):
-    text = "rule(r,1). applicable(r,()) :- p. 1 { choose(R) : applicable(R,_), R != gutter } 1. abstractAction(x,a) :- choose(r)."
+    text = "rule(r,1). applicable(r,()) :- p. abstractAction(x,a) :- choose(r)."
     assert view(text).actions == {"x": ("a",)}
+    assert view(text + "1 { choose(R) : applicable(R,_), R != gutter } 1.").actions == {"x": ("a",)}
 
 
 def test_actions_come_back_as_clingo_spells_them(view):
-    assert view(ALWAYS + "cActionCovers(x,m(1,2)).", State((), ("m( 1, 2 )", "m(1,2)"))).actions == {
-        "x": ("m(1,2)",)
-    }
+    assert view(ALWAYS + "cActionCovers(x,m(1,2)).", State((), ("m( 1, 2 )", "m(1,2)"))).actions == {"x": ("m(1,2)",)}
 
 
 @pytest.mark.parametrize(
@@ -98,11 +99,7 @@ def test_a_state_without_a_view_is_shown(view, text, code):
 def blocks(towers, goals):
     """Towers are written from the bottom up. A goal tower that starts with _ stands on the table."""
     on = {b: (["table", *tower])[i] for tower in towers.split() for i, b in enumerate(tower)}
-    subgoals = [
-        f"subgoal({b},{'table' if p == '_' else p})"
-        for g in goals.split()
-        for p, b in zip(g, g[1:], strict=False)
-    ]
+    subgoals = [f"subgoal({b},{'table' if p == '_' else p})" for g in goals.split() for p, b in pairwise(g)]
     clear = [block for block in on if block not in on.values()]
     moves = [f"move({b},{p})" for b in clear for p in (*clear, "table") if p not in (b, on[b])]
     return State((*(f"on({b},{p})" for b, p in on.items()), *subgoals), tuple(moves))
@@ -160,10 +157,18 @@ LOCKED, OPEN, KEY = "obj(door(yellow,locked),(5,3))", "obj(door(yellow,open),(5,
     [
         (door_key("(east),(3,1)", LOCKED, KEY), "facing(east),x(level),y(south),touching(none),gap(none)", "forward"),
         (door_key("(south),(3,4)", LOCKED, KEY), "facing(south),x(level),y(south),touching(key),gap(none)", "pickup"),
-        (door_key("(east),(4,3)", LOCKED, "carries(key(yellow))"), "facing(east),x(east),y(level),touching(door(locked)),gap(none)", "toggle"),
-        (door_key("(east),(5,3)", OPEN, "carries(key(yellow))"), "facing(east),x(east),y(south),touching(none),gap(horizontal)", "drop forward"),
+        (
+            door_key("(east),(4,3)", LOCKED, "carries(key(yellow))"),
+            "facing(east),x(east),y(level),touching(door(locked)),gap(none)",
+            "toggle",
+        ),
+        (
+            door_key("(east),(5,3)", OPEN, "carries(key(yellow))"),
+            "facing(east),x(east),y(south),touching(none),gap(horizontal)",
+            "drop forward",
+        ),
     ],
-)  # fmt: skip
+)
 def test_the_rooms_abstraction_follows_the_subtasks(view, state, label, actions):
     found = view("minigrid-rooms", state)
     assert (found.label, set(found.actions)) == (f"({label})", {"left", "right", *actions.split()})
@@ -188,9 +193,7 @@ def test_following_the_path_abstraction_walks_a_shortest_path(name):
         shortest, walked = next(d for cell, d in distance.items() if env.grid.get(*cell)), 0
         while state.actions:
             [found] = abstractor.abstract([state])
-            abstract = (
-                "forward" if found.label.startswith("ahead") else max(a for a in found.actions if "turn" in a)
-            )
+            abstract = "forward" if found.label.startswith("ahead") else max(a for a in found.actions if "turn" in a)
             outcome = grid.step(found.actions[abstract][0])
             state, walked = outcome.state, walked + (abstract == "forward")
         assert (outcome.success, walked) == (True, shortest)

@@ -72,10 +72,10 @@ def analyse(syntax: Syntax, shown: list[Pattern]) -> list[Unit]:
     by_predicate = defaultdict(list)
     for node in nodes:
         for head in node.heads:
-            by_predicate[predicate(head)].append((head, node))  # type: ignore[arg-type]
+            by_predicate[predicate(head)].append((head, node))
 
     def sources(pattern: Pattern) -> set[Node]:
-        return {node for head, node in by_predicate[predicate(pattern)] if overlap(head, pattern)}  # type: ignore[arg-type]
+        return {node for head, node in by_predicate[predicate(pattern)] if overlap(head, pattern)}
 
     graph = {node: {source for pattern in node.reads for source in sources(pattern)} for node in nodes}
     upstream = _closure(graph)
@@ -103,17 +103,14 @@ def analyse(syntax: Syntax, shown: list[Pattern]) -> list[Unit]:
 def _nodes(statement: Statement) -> list[Node]:
     rules = statement.rules
     try:
-        if len(rules) > 1 or (";" in statement.text and rules[0].text != statement.text):
-            if any(isinstance(literal, Conditional) for literal in rules[0].body):
-                raise Unsupported("it has both a pool and a conditional literal")
+        if rules[0].text != statement.text and any(isinstance(part, Conditional) for part in rules[0].body):
+            raise Unsupported("it has both a pool and a conditional literal")
         clauses = list(map(clause_of, rules))
         for clause in clauses:
             check_feasible(clause.goals, clause.head)
     except Unsupported as reason:
         return [Node(statement.text, statement.line, rules, None, str(reason))]
-    return [
-        Node(rule.text, statement.line, (rule,), clause) for rule, clause in zip(rules, clauses, strict=True)
-    ]
+    return [Node(rule.text, statement.line, (rule,), clause) for rule, clause in zip(rules, clauses, strict=True)]
 
 
 def _reads(rule: Rule) -> Iterator[Pattern]:

@@ -67,9 +67,7 @@ class Core:
             facts = "".join(map(self._facts, self._inputs, relations))
             for model in optimal_models(self._text + facts, self._unit.optimises):
                 rows = list(map(_numbered_row, model))
-                sets = [
-                    frozenset([row for n, row in rows if n == number]) for number in range(len(self._outputs))
-                ]
+                sets = [frozenset([row for n, row in rows if n == number]) for number in range(len(self._outputs))]
                 answers.append(tuple(map(self._memory.intern, sets)))
         except (TooManyAnswers, RuntimeError, AsprlError):
             raise AskClingo from None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -36,11 +37,11 @@ class IncrementalEngine:
         self._run = self._compile()
         self._by_predicate = defaultdict(list)
         for pattern, number in self._numbers.items():
-            self._by_predicate[predicate(pattern)].append((number, pattern))  # type: ignore[arg-type]
+            self._by_predicate[predicate(pattern)].append((number, pattern))
         # Facts recur far more often than relations do, so their routes have a memory of their own.
         self._atoms = Memory()
-        self._fact_routes = self._atoms.memo(lambda text: self._routes_of_text(text, False))
-        self._action_routes = self._atoms.memo(lambda text: self._routes_of_text(text, True))
+        self._fact_routes: Memo[str, Routes] = self._atoms.memo(partial(self._routes_of_text, False))
+        self._action_routes: Memo[str, Routes] = self._atoms.memo(partial(self._routes_of_text, True))
         self._own = self._with([EMPTY] * len(self._numbers), (self._routes(f) for f, _ in self._syntax.facts))
         self._fixed = memory.memo(self._with_fixed)
 
@@ -75,7 +76,7 @@ class IncrementalEngine:
         self._memory.weight += len(fixed) + len(self._numbers) // 8
         return self._with(self._own, map(self._fact_routes.__getitem__, fixed))
 
-    def _routes_of_text(self, text: str, is_action: bool) -> Routes:
+    def _routes_of_text(self, is_action: bool, text: str) -> Routes:
         self._atoms.weight += 8 + len(text) // 20
         atom = read_atom(text)
         name = signature(atom)
@@ -121,9 +122,7 @@ class IncrementalEngine:
                 call = f"{code.value(memo)}[{as_tuple(names.values())}]"
                 if unit.is_core:
                     code.enter(f"for {as_tuple(results.values())} in {call}")
-                    code.line(
-                        f"if (branches := branches + 1) > {limits.ANSWERS}: raise {code.value(AskClingo)}"
-                    )
+                    code.line(f"if (branches := branches + 1) > {limits.ANSWERS}: raise {code.value(AskClingo)}")
                 elif not results:
                     code.enter(f"if not {call}")
                 else:
@@ -148,16 +147,12 @@ class IncrementalEngine:
                 inputs[unit] = inputs_of(unit, outputs[unit])
                 wanted |= dict.fromkeys(inputs[unit])
             else:
-                reads = dict.fromkeys(
-                    lookup.pattern for clause in unit.clauses for lookup, _ in clause.lookups()
-                )
+                reads = dict.fromkeys(lookup.pattern for clause in unit.clauses for lookup, _ in clause.lookups())
                 wanted |= reads
                 inputs[unit], outputs[unit] = list(reads), list(filter(unit.derives, wanted))
         return inputs, outputs
 
-    def _memo(
-        self, unit: Unit, inputs: list[Pattern], outputs: list[Pattern]
-    ) -> Memo[tuple[Relation, ...], Any]:
+    def _memo(self, unit: Unit, inputs: list[Pattern], outputs: list[Pattern]) -> Memo[tuple[Relation, ...], Any]:
         if unit.is_core:
             return self._memory.memo(Core(unit, inputs, outputs, self._syntax.definitions, self._memory))
 

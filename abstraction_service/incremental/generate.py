@@ -73,9 +73,7 @@ class _Generator:
         code = self._code
         for name in relations:
             code.line(f"{name} = frozenset({name})")
-        code.line(
-            f"{code.value(self._memory)}.weight += {' + '.join(['3', *(f'len({r})' for r in relations)])}"
-        )
+        code.line(f"{code.value(self._memory)}.weight += {' + '.join(['3', *(f'len({r})' for r in relations)])}")
         shared = code.value(self._memory.relations.setdefault)
         code.line(f"return {as_tuple(f'{shared}({name}, {name})' for name in relations)}")
 
@@ -103,9 +101,7 @@ class _Generator:
 
     def _stages(self, clause: Clause, column: int) -> None:
         code = self._code
-        pattern = next(
-            lookup.pattern for lookup, up in clause.lookups() if up and lookup.pattern in self._queues
-        )
+        pattern = next(lookup.pattern for lookup, up in clause.lookups() if up and lookup.pattern in self._queues)
         columns = [code.name("v") for _ in range(width(pattern))]
         with code.scope():
             code.enter(f"for {as_row(columns)} in {code.value(by_stage)}({self._queues[pattern]}, {column})")
@@ -141,9 +137,7 @@ class _Generator:
             case Test("=", left, right) if any(variable not in bound for variable in variables(left)):
                 self._match(left, self._named(self._term(right, bound)), bound)
             case Test(operator, left, right):
-                self._code.enter(
-                    f"if {self._comparison(self._term(left, bound), operator, self._term(right, bound))}"
-                )
+                self._code.enter(f"if {self._comparison(self._term(left, bound), operator, self._term(right, bound))}")
             case Compute():
                 self._compute(goal, bound)
             case Fold():
@@ -241,9 +235,7 @@ class _Generator:
             else:
                 code.line(f"{rows}.add({as_row(columns)})")
 
-    def _project(
-        self, term: Expression, pattern: Pattern, bound: Bindings, tests: list[str], row: list[str]
-    ) -> None:
+    def _project(self, term: Expression, pattern: Pattern, bound: Bindings, tests: list[str], row: list[str]) -> None:
         """Collect the tests under which a head's term matches a pattern, and the row that it then gives."""
         if pattern is SLOT:
             row.append(self._term(term, bound))

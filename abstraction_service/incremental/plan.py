@@ -28,9 +28,7 @@ def plan(goals: Iterable[Goal], known: Set[Variable], size: Callable[[Pattern], 
             raise Unsupported("a variable gets its value in a way that only clingo works out")
         goal = _oriented(left.pop(min(costs, key=costs.__getitem__)), bound)
         if isinstance(goal, Fold):
-            goal = replace(
-                goal, elements=tuple((t, tuple(plan(inner, bound, size))) for t, inner in goal.elements)
-            )
+            goal = replace(goal, elements=tuple((t, tuple(plan(inner, bound, size))) for t, inner in goal.elements))
         ordered.append(goal)
         bound.update(variables_of(goal))
     return ordered
@@ -43,9 +41,7 @@ def check_feasible(goals: tuple[Goal, ...], head: Expression | None) -> None:
     plan(goals, set(), lambda _: 2)
     for terms, inner in scopes:
         nested = (*goals, *inner)
-        loops = [
-            g for g in nested if isinstance(g, Lookup) or (isinstance(g, Compute) and g.operator == "..")
-        ]
+        loops = [g for g in nested if isinstance(g, Lookup) or (isinstance(g, Compute) and g.operator == "..")]
         if len(loops) > _MOST_LOOPS or len(nested) > _MOST_GOALS:
             raise Unsupported("its body is too long")
         if not _ground(terms, {variable for goal in nested for variable in variables_of(goal)}):
@@ -75,9 +71,7 @@ def _oriented(goal: Goal, bound: Set[Variable]) -> Goal:
     match goal:
         case Test("=", left, right) if not _ground(right, bound):
             return Test("=", right, left)
-        case Compute(result, "+" | "-" as sign, (Variable() as x, int(n))) if (
-            result in bound and x not in bound
-        ):
+        case Compute(result, "+" | "-" as sign, (Variable() as x, int(n))) if result in bound and x not in bound:
             return Compute(x, "-" if sign == "+" else "+", (result, n))
     return goal
 

@@ -177,9 +177,7 @@ class _Flattener:
             if expression.operator == "@":
                 raise Unsupported("it calls an external function")
             if _is_identity(expression):
-                raise Unsupported(
-                    "it has arithmetic like X+0, which clingo also applies to what is no number"
-                )
+                raise Unsupported("it has arithmetic like X+0, which clingo also applies to what is no number")
             result = next(self._fresh)
             operands = tuple([self.term(operand, goals) for operand in expression.operands])
             goals.append(Compute(result, expression.operator, operands))

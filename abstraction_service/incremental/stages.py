@@ -23,10 +23,8 @@ def stage_column(clause: Clause) -> int | None:
         stages = [_slot_at(lookup, place) for lookup in own]
         if (counter := _slot_at(triggers[0], place)) is None or width(triggers[0].pattern) < 2:
             continue
-        if _offset(clause, head[place], counter) == 1 and all(
-            _offset(clause, s, counter) <= 0 for s in stages
-        ):
-            return sum(map(width, triggers[0].pattern[:place]))  # type: ignore[index]
+        if _offset(clause, head[place], counter) == 1 and all(_offset(clause, s, counter) <= 0 for s in stages):
+            return triggers[0].slots.index(counter)
     return None
 
 

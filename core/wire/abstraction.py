@@ -86,13 +86,11 @@ class _Asker:
             if error.code != "too_large" or len(states) < 2:
                 raise
         half = len(states) // 2
-        return self.ask(kind, text, show, states[:half], shape) + self.ask(
-            kind, text, show, states[half:], shape
-        )
+        return self.ask(kind, text, show, states[:half], shape) + self.ask(kind, text, show, states[half:], shape)
 
     def _request(self, kind: str, text: str | None, show: tuple[str, ...], states: Sequence[State]) -> Ask:
         request = Ask(v=VERSION, type=kind, stream=self._stream, states=[], show=show)
-        if text in self._programs:
+        if text is not None and text in self._programs:
             request.program = self._programs[text]
         elif text is not None:
             request.text = text

@@ -25,9 +25,7 @@ class _Broken(Exception):
     pass
 
 
-def run_contract(
-    endpoint: str, key: Path | None = None, env: str = "blocks:3"
-) -> Iterator[tuple[str, str | None]]:
+def run_contract(endpoint: str, key: Path | None = None, env: str = "blocks:3") -> Iterator[tuple[str, str | None]]:
     """Yield each rule, with what went wrong if the server breaks it."""
     with Connection(endpoint, key, 3) as connection:
         suite = _Environment if connection.ping().service == "environment" else _Abstraction
@@ -131,9 +129,7 @@ class _Environment(_Any):
 
     def test_an_illegal_action_is_refused_and_changes_nothing(self) -> None:
         first = self.reset()
-        _expect(
-            _code(self.play("step", session=first["session"], step=1, action="no_such")), "illegal_action"
-        )
+        _expect(_code(self.play("step", session=first["session"], step=1, action="no_such")), "illegal_action")
         _expect(_code(self.play("step", session=first["session"], step=1, action=first["actions"][0])), None)
 
     def test_split_facts_add_up_to_the_whole_state(self) -> None:
@@ -177,9 +173,7 @@ class _Abstraction(_Any):
         name = sha256(b"lamp(1)\nlamp(2)").hexdigest()[:32]
         state = _LAMPS | {"state": ["lit(1)"], "fixed": name}
         program = sha256(_LIGHT.encode()).hexdigest()[:32]
-        reply = self.ask(
-            "abstract", text=_LIGHT, program=program, fixed=[["lamp(1)", "lamp(2)"]], states=[state]
-        )
+        reply = self.ask("abstract", text=_LIGHT, program=program, fixed=[["lamp(1)", "lamp(2)"]], states=[state])
         _expect(reply["results"][0]["actions"], _DARK)
         again = self.ask("abstract", program=program, states=[state])
         if _code(again) != "unknown_name":  # A server may forget at any time.
@@ -187,9 +181,7 @@ class _Abstraction(_Any):
 
     def test_an_unknown_name_is_asked_for(self) -> None:
         _expect(_code(self.ask("abstract", program="0" * 32, states=[_LAMPS])), "unknown_name")
-        _expect(
-            _code(self.ask("abstract", text=_LIGHT, states=[_LAMPS | {"fixed": "0" * 32}])), "unknown_name"
-        )
+        _expect(_code(self.ask("abstract", text=_LIGHT, states=[_LAMPS | {"fixed": "0" * 32}])), "unknown_name")
 
     def test_solve_lists_the_distinct_optimal_answers(self) -> None:
         text = "1 { p(1..3) } 1. { hidden }. :~ p(X), high(X). [1]"

@@ -58,9 +58,7 @@ class RemoteEnvironments:
             if played.fixed is not UNSET:
                 slot.fixed = _shared(played.fixed)
             state = State(played.state, played.actions, slot.fixed)
-            outcomes.append(
-                Outcome(state, played.reward, played.terminated, played.truncated, played.success)
-            )
+            outcomes.append(Outcome(state, played.reward, played.terminated, played.truncated, played.success))
         return outcomes
 
     def close(self) -> None:

@@ -5,6 +5,7 @@ Threads would do the same, but handing the interpreter back and forth costs them
 
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import zmq
 from greenlet import getcurrent, greenlet
@@ -33,7 +34,7 @@ def interleave(jobs: Sequence[Callable[[], None]]) -> None:
     for job in jobs:
         resume(_Job(job))
     while waiting:
-        ready = zmq.zmq_poll([(socket, _READABLE) for socket in waiting], int(_PATIENCE * 1000))
+        ready: list[Any] = zmq.zmq_poll([(socket, _READABLE) for socket in waiting], int(_PATIENCE * 1000))
         oldest = next(iter(waiting))
         late = not ready or time.monotonic() - waiting[oldest][1] > _PATIENCE
         for socket in [oldest] if late else [socket for socket, _ in ready]:

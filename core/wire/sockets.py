@@ -62,10 +62,8 @@ def listening(listener: Listener) -> Iterator[Socket]:
         try:
             router.bind(endpoint)
         except zmq.ZMQError as error:
-            way_out = (
-                "Stop that server, or choose another port." if error.errno == zmq.EADDRINUSE else _EXAMPLE
-            )
-            raise AsprlError(f"Cannot listen at {endpoint}: {zmq.strerror(error.errno)}. {way_out}") from None
+            way_out = "Stop that server, or choose another port." if error.errno == zmq.EADDRINUSE else _EXAMPLE
+            raise AsprlError(f"Cannot listen at {endpoint}: {zmq.strerror(error.errno or 0)}. {way_out}") from None
         yield router
 
 
@@ -82,7 +80,7 @@ def connected(endpoint: str, key: Path | None = None) -> Socket:
         dealer.connect(endpoint)
     except zmq.ZMQError as error:
         dealer.close()
-        raise AsprlError(f"Cannot connect to {endpoint}: {zmq.strerror(error.errno)}. {_EXAMPLE}") from None
+        raise AsprlError(f"Cannot connect to {endpoint}: {zmq.strerror(error.errno or 0)}. {_EXAMPLE}") from None
     return dealer
 
 

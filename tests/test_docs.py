@@ -1,0 +1,80 @@
+"""The docs' commands and examples, run as they stand."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+from asprl.cli.arguments import parser
+from asprl.environment.grid_plans import read_plan
+from asprl.experiments.checking import check
+from asprl.experiments.sweep_file import read_sweep
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+
+
+def shell(command):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.run(command, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path})
+
+
+def test_the_tutorial_does_what_it_says(monkeypatch):
+    Path("my café").mkdir()
+    monkeypatch.chdir("my café")
+    for program in blocks("tutorial.md", "prolog"):
+        Path(program.split()[1]).write_text(program)
+    steps = re.split(r"^\$ ", "".join(blocks("tutorial.md", "console")), flags=re.MULTILINE)[1:]
+    assert len(steps) > 8
+    for command, *promised in map(str.splitlines, steps):
+        done = shell(command)
+        assert done.returncode == ("exits with 1" in command), done.stderr
+        assert {line for line in promised if line != "..."} <= set(done.stdout.splitlines())
+
+
+@pytest.mark.parametrize("page", ["checking.md", "commands.md", "runs.md"])
+def test_the_shell_examples_run(page):
+    for command in "".join(blocks(page, "sh")).splitlines():
+        done = shell(command)
+        assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
+
+
+def test_the_python_examples_run(environment, abstraction):
+    for code in blocks("commands.md", "python"):
+        code = code.replace("tcp://127.0.0.1:5555", environment.endpoint)
+        exec(code.replace("tcp://127.0.0.1:5556", abstraction.endpoint), {})
+    assert Path("labels.json").exists()
+
+
+def test_the_example_files_are_valid():
+    for name, program in zip(("a.lp", "a.carcass"), blocks("abstractions.md", "prolog"), strict=True):
+        Path(name).write_text(program)
+        assert check(name, "blocks:3").findings == []
+    Path("plan.toml").write_text(*blocks("environments.md", "toml"))
+    assert len(read_plan("plan.toml").phase) == 2
+    Path("sweep.toml").write_text(*blocks("sweeps.md", "toml"))
+    assert len(read_sweep(Path("sweep.toml")).runs) == 10
+
+
+def test_every_command_is_documented():
+    page = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    assert [
+        name for name in re.findall(r"^    (\w+)", parser().format_help(), re.MULTILINE) if f"`{name}" not in page
+    ] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
