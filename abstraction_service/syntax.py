@@ -13,7 +13,9 @@ from clingo import ast
 from clingo.ast import ASTType
 
 from asprl.abstraction_service.clingo_engine import checked_code
+from asprl.cache import Cache
 from asprl.errors import AsprlError
+from asprl.programs import blanked, statements
 from asprl.terms import Term, read_atom, read_term, show
 
 
@@ -97,7 +99,7 @@ class Statement:
 class Syntax:
     statements: list[Statement] = field(default_factory=list)
     facts: list[tuple[Term, int]] = field(default_factory=list)
-    """Plain ground facts and their lines. There may be many, so they are not read as rules."""
+    """Plain ground facts and their lines."""
     constants: dict[str, Term] = field(default_factory=dict)
     definitions: list[str] = field(default_factory=list)
     declared: set[str] = field(default_factory=set)
@@ -135,29 +137,50 @@ class Unreadable(Exception):
 
 def parse(text: str) -> Syntax:
     """Read a program, or raise its first error."""
+    code, facts = _without_facts(checked_code(text))
     nodes: list[ast.AST] = []
-    ast.parse_string(checked_code(text), nodes.append)
+    ast.parse_string(code, nodes.append)
     syntax = Syntax(definitions=[str(node) for node in nodes if node.ast_type == ASTType.Definition])
     _resolve_constants(syntax)
     reader, in_base = _Reader(syntax), True
+    try:
+        syntax.facts = [(syntax.substituted(fact), line) for fact, line in facts]
+    except Unreadable as reason:
+        syntax.directives.append((str(reason), 1))
     for node in nodes:
-        source, line = str(node), node.location.begin.line
+        kind, source, line = node.ast_type, str(node), node.location.begin.line
         try:
-            if node.ast_type == ASTType.Program:
+            if kind == ASTType.Program:
                 in_base = source == "#program base."
-            elif node.ast_type == ASTType.Defined:
+            elif kind == ASTType.Defined:
                 syntax.declared.add(source.removeprefix("#defined ").removesuffix("."))
-            elif node.ast_type == ASTType.Definition or not in_base:
-                continue
-            elif node.ast_type not in (ASTType.Rule, ASTType.Minimize):
+            elif kind in (ASTType.Rule, ASTType.Minimize) and in_base:
+                key = (source, line, *syntax.definitions)
+                statement = _read.get(key) or Statement(source, line, tuple(map(reader.rule, node.unpool())))
+                syntax.statements.append(_read.keep(key, statement))
+            elif kind != ASTType.Definition and in_base:
                 raise Unreadable(source.split()[0])
-            elif (fact := _fact(source)) is not None:
-                syntax.facts.append((syntax.substituted(fact), line))
-            else:
-                syntax.statements.append(Statement(source, line, tuple(map(reader.rule, node.unpool()))))
         except (Unreadable, AsprlError, RecursionError) as reason:
             syntax.directives.append((str(reason), line))
     return syntax
+
+
+_read: Cache[tuple[str | int, ...], Statement] = Cache(20_000)
+"""Walking clingo's tree takes milliseconds a rule, and a program is read again once the service has added to it."""
+
+
+def _without_facts(code: str) -> tuple[str, list[tuple[Term, int]]]:
+    """Take out the plain ground facts, of which there may be very many, and return them with their lines."""
+    if re.search(r"#theory|#program(?!\s+base\s*\.)", code):
+        return code, []
+    pieces, facts, done, line = [], [], 0, 1
+    for start, statement in statements(code):
+        if (fact := _fact(statement)) is not None:
+            line += code.count("\n", done, start)
+            facts.append((fact, line))
+            pieces += [code[done:start], blanked(statement)]
+            done, line = start + len(statement), line + statement.count("\n")
+    return "".join([*pieces, code[done:]]), facts
 
 
 def atoms_in(literal: BodyLiteral) -> Iterator[Atom]:

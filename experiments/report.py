@@ -97,7 +97,7 @@ def _policy(run: Run) -> dict[str, Any]:
     ]
     section: dict[str, Any] = {"seed": memory.seed, "rows": rows, "row_count": len(policy.values)}
     try:
-        frames = replay(run)
+        frames = sorted((replay(run, trial=trial) for trial in (1, 2, 3)), key=len)[1]
     except AsprlError as error:
         return section | {"no_animation": str(error)}
     return section | {"gif": b64encode(as_gif(frames)).decode(), "frames": frames[:_POLICY_ROWS]}

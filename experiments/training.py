@@ -4,39 +4,30 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from functools import partial
-from importlib.metadata import version
 from math import inf
 from pathlib import Path
-from platform import python_version
 
-import msgspec
 from msgspec.structs import replace
 
 from asprl.agent.loop import Driver
-from asprl.agent.oasp import Oasp
 from asprl.agent.observer import Sightings
-from asprl.agent.policy import Policy
 from asprl.environment import names
 from asprl.errors import AsprlError
-from asprl.experiments import runs
+from asprl.experiments import run_files, runs
 from asprl.experiments.journal import Journal
 from asprl.experiments.lint import require_sound
-from asprl.experiments.policy_rules import policy_text
-from asprl.experiments.runs import Record, Run
+from asprl.experiments.runs import Run
 from asprl.experiments.services import Services
 from asprl.experiments.settings import Settings, Wiring
 from asprl.experiments.summary import Summary, summarise
 from asprl.experiments.task import Task, absolute, new_task, resumed_task
 from asprl.experiments.trainee import Trainee
-from asprl.files import write_atomically
 from asprl.wire.interleaving import interleave
 
 Progress = Callable[[Task, Journal], None]
-_READABLE_ROWS = 2000
-"""A larger policy is written out as rules for the first seed only."""
 _GRACE_SECONDS = 2.0
 """How long episodes under way get to finish when a run is stopped."""
 
@@ -68,20 +59,20 @@ def train(
         streams = 1 if wiring.in_process else min(seeds, max(2, services.workers))
         groups = _groups(task, services, streams, run if old else None)
         trainees = sorted((t for _, group in groups for t in group), key=lambda trainee: trainee.seed)
-        record = _begin(run, task, old)
+        record = run_files.begin(run, task, old)
         journal = Journal(run, task.settings.seed_range(), [t.memory() for t in trainees if t.episodes])
         try:
             _learn(groups, journal, services, lambda: progress(task, journal))
         except AsprlError as error:
-            raise _after_failure(error, run, journal) from None
+            raise run_files.after_failure(error, run, journal) from None
         except OSError as error:
             reason = f"Cannot write to {run.folder}: {error.strerror}. Put that right, and go on with --resume."
             raise AsprlError(reason) from None
         record.seconds += time.monotonic() - started
-        _write_record(run, record)
+        run_files.write_record(run, record)
         if journal.closing:
             raise KeyboardInterrupt(f"Stopped. The finished episodes are saved; go on with --resume --out {run.folder}")
-        policy = _write_programs(run, task, trainees)
+        policy = run_files.write_programs(run, task, trainees)
         return summarise(run, journal.tallies, policy, time.monotonic() - started)
 
 
@@ -103,31 +94,6 @@ def _groups(task: Task, services: Services, count: int, old: Run | None) -> list
                 trainee.inherit(source, deepcopy(bequest))
         groups.append((task.driver(services, sightings), group))
     return groups
-
-
-def _begin(run: Run, task: Task, old: Run | None) -> Record:
-    taken = [p.name for p in run.folder.iterdir() if p.name in _FILES or p.match("policy*.lp") or p.match("rules*.lp")]
-    if taken and not old:
-        raise AsprlError(
-            f"{run.folder} already holds a run. Continue it with --resume, or choose another --out."
-            if run.exists()
-            else f"{run.folder} has a file {taken[0]}, which the run would overwrite. Choose another --out."
-        )
-    libraries = ("asprl", "clingo", "gymnasium", "minigrid", "numpy")
-    versions = {"python": python_version()} | {name: version(name) for name in libraries}
-    record = Record(runs.FORMAT, task.settings, task.environment, versions, old.record.seconds if old else 0.0)
-    _write_record(run, record)
-    for name, text in ((runs.CONSTRAINTS, task.constraints), (runs.ABSTRACTION, task.abstraction)):
-        if text is not None:
-            write_atomically(run.folder / name, text.encode())
-    return record
-
-
-_FILES = (runs.SETTINGS, runs.EPISODES, runs.VALUES, runs.ABSTRACTION, runs.CONSTRAINTS)
-
-
-def _write_record(run: Run, record: Record) -> None:
-    write_atomically(run.folder / runs.SETTINGS, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
 
 class _Halted(Exception):
@@ -182,30 +148,3 @@ def _on_signal(handler: Callable[[], None]) -> Iterator[None]:
             for number in (signal.SIGINT, signal.SIGTERM):
                 stack.callback(signal.signal, number, signal.signal(number, lambda *_: handler()))
         yield
-
-
-def _after_failure(error: AsprlError, run: Run, journal: Journal) -> AsprlError:
-    notes = [str(error)]
-    if error.attachment:
-        (path := run.folder / "failure.lp").write_text(error.attachment, "utf-8")
-        notes.append(f"{path} reproduces it.")
-    if any(tally.episodes for tally in journal.tallies.values()):
-        notes.append(f"The finished episodes are saved in {run.folder}, and --resume goes on from there.")
-    else:  # Nothing was learnt, so leave the folder free for the next try.
-        for name in _FILES:
-            (run.folder / name).unlink(missing_ok=True)
-        with suppress(OSError):
-            run.folder.rmdir()
-    return AsprlError("\n".join(notes), error.code, error.attachment)
-
-
-def _write_programs(run: Run, task: Task, trainees: list[Trainee]) -> Policy:
-    """Return the first seed's policy."""
-    for trainee in reversed(trainees):
-        seed, learner = trainee.seed, trainee.learner
-        if trainee is trainees[0] or len(learner.table) <= _READABLE_ROWS:
-            policy = learner.policy()
-            write_atomically(run.file_for("policy", seed), policy_text(task, seed, policy).encode())
-        if isinstance(learner, Oasp):
-            write_atomically(run.file_for("rules", seed), learner.rules.text().encode())
-    return policy

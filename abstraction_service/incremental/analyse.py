@@ -7,6 +7,7 @@ would look unstratified. A unit is either joins, which Python evaluates, or a co
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from asprl.abstraction_service.incremental.patterns import SLOT, Pattern, overlap, pattern_of
 from asprl.abstraction_service.incremental.plan import check_feasible
@@ -25,6 +26,7 @@ from asprl.abstraction_service.syntax import (
 )
 from asprl.terms import show
 
+_MOST_RULES = 2000  # The analysis is quadratic in them at worst.
 _MOST_CORES = 15  # Each is a nested loop in the generated code.
 
 
@@ -68,12 +70,15 @@ def analyse(syntax: Syntax, shown: list[Pattern]) -> list[Unit]:
     """Raise `Unsupported` if the program must go to clingo whole."""
     if syntax.directives:
         raise Unsupported(f"it uses {syntax.directives[0][0]}")
+    if sum(len(statement.rules) for statement in syntax.statements) > _MOST_RULES:
+        raise Unsupported(f"it has more than {_MOST_RULES:,} rules")
     nodes = [node for statement in (*syntax.statements, *_consistency(syntax)) for node in _nodes(statement)]
     by_predicate = defaultdict(list)
     for node in nodes:
         for head in node.heads:
             by_predicate[predicate(head)].append((head, node))
 
+    @cache
     def sources(pattern: Pattern) -> set[Node]:
         return {node for head, node in by_predicate[predicate(pattern)] if overlap(head, pattern)}
 

@@ -1,25 +1,22 @@
 """Stage 5: answer a state by running the units in order, each only on inputs that it has not seen."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
 
 from asprl import limits
-from asprl.abstraction_service.incremental.analyse import Unit, analyse, negated_predicates
+from asprl.abstraction_service.incremental.analyse import Unit, analyse
 from asprl.abstraction_service.incremental.arithmetic import AskClingo
 from asprl.abstraction_service.incremental.cores import Core, inputs_of
+from asprl.abstraction_service.incremental.facts import Facts
 from asprl.abstraction_service.incremental.generate import generate
 from asprl.abstraction_service.incremental.memory import Memo, Memory
-from asprl.abstraction_service.incremental.patterns import EMPTY, Pattern, Relation, Row, row_of, whole, width
+from asprl.abstraction_service.incremental.patterns import EMPTY, Pattern, Relation, Row, whole, width
 from asprl.abstraction_service.incremental.source import Source, as_tuple
-from asprl.abstraction_service.syntax import Unreadable, parse, predicate
+from asprl.abstraction_service.syntax import parse
 from asprl.records import Answer, Answers, Atom, Program, State
-from asprl.terms import Term, read_atom, show, signature
-
-Routes = list[tuple[int, Row]]
-"""The relations that a fact belongs to, by number, and its row in each."""
+from asprl.terms import show
 
 
 class IncrementalEngine:
@@ -27,30 +24,17 @@ class IncrementalEngine:
 
     def __init__(self, program: Program) -> None:
         self._syntax = parse(program.text)
-        self._negated = negated_predicates(self._syntax)
         self._shown = list(dict.fromkeys(map(whole, program.show)))
         self.units = analyse(self._syntax, self._shown)
         self._optimises = any(unit.optimises for unit in self.units)
-        self._memory = memory = Memory()
-        self._unions = memory.memo(self._union)
+        self._memory = Memory()
         self._numbers: dict[Pattern, int] = {}
         self._run = self._compile()
-        self._by_predicate = defaultdict(list)
-        for pattern, number in self._numbers.items():
-            self._by_predicate[predicate(pattern)].append((number, pattern))
-        # Facts recur far more often than relations do, so their routes have a memory of their own.
-        self._atoms = Memory()
-        self._fact_routes: Memo[str, Routes] = self._atoms.memo(partial(self._routes_of_text, False))
-        self._action_routes: Memo[str, Routes] = self._atoms.memo(partial(self._routes_of_text, True))
-        self._own = self._with([EMPTY] * len(self._numbers), (self._routes(f) for f, _ in self._syntax.facts))
-        self._fixed = memory.memo(self._with_fixed)
+        self._facts = Facts(self._syntax, list(self._numbers), self._memory)
 
     def solve(self, state: State) -> Answers:
         self._memory.tidy()
-        self._atoms.tidy()
-        facts = map(self._fact_routes.__getitem__, state.facts)
-        actions = filter(None, map(self._action_routes.__getitem__, state.actions))
-        answers: list[Answer] = self._run(*self._with(self._fixed[state.fixed], chain(facts, actions)))
+        answers: list[Answer] = self._run(*self._facts.relations(state))
         if len(answers) == 1:
             return (answers[0],)
         # If later rules refute every optimum of a core, a costlier answer of that core may be the best.
@@ -58,50 +42,11 @@ class IncrementalEngine:
             raise AskClingo
         return tuple(sorted(set(answers)))
 
-    # From facts to relations
-
-    def _with(self, relations: list[Relation], routes: Iterable[Routes]) -> list[Relation]:
-        rows = defaultdict(list)
-        for number, row in chain.from_iterable(routes):
-            rows[number].append(row)
-        relations, shared = relations.copy(), self._memory.relations
-        for number, found in rows.items():
-            relation = frozenset(found)
-            if (known := shared.get(relation)) is None:
-                known = self._memory.intern(relation)
-            relations[number] = self._unions[relations[number], known] if relations[number] else known
-        return relations
-
-    def _with_fixed(self, fixed: frozenset[str]) -> list[Relation]:
-        self._memory.weight += len(fixed) + len(self._numbers) // 8
-        return self._with(self._own, map(self._fact_routes.__getitem__, fixed))
-
-    def _routes_of_text(self, is_action: bool, text: str) -> Routes:
-        self._atoms.weight += 8 + len(text) // 20
-        atom = read_atom(text)
-        name = signature(atom)
-        if name[0] == "-" and name[1:] not in self._negated:
-            raise AskClingo  # It may contradict an atom that no unit derives, because nothing reads it.
-        try:
-            atoms = [atom, ("admissible", atom)] if is_action else [atom]
-            return [route for each in atoms for route in self._routes(self._syntax.substituted(each))]
-        except Unreadable:
-            raise AskClingo from None
-
-    def _routes(self, atom: Term) -> Routes:
-        readers = self._by_predicate.get(signature(atom), ())
-        return [(number, row) for number, pattern in readers if (row := row_of(pattern, atom)) is not None]
-
-    def _union(self, relations: tuple[Relation, ...]) -> Relation:
-        return self._memory.intern(EMPTY.union(*relations))
-
-    # From relations to answers
-
     def _compile(self) -> Callable[..., list[Answer]]:
         """Write the function that takes the given relations through all units. A core's answers are a loop."""
         inputs, outputs = self._interfaces()
         code, memory = Source(), self._memory
-        unions = code.value(self._unions)
+        unions = code.value(memory.unions)
         parts: dict[Pattern, list[str]] = defaultdict(list)
         merged: dict[tuple[str, ...], str] = {}
 

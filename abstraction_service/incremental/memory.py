@@ -4,7 +4,7 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from asprl.abstraction_service.incremental.patterns import Relation, Row
+from asprl.abstraction_service.incremental.patterns import EMPTY, Relation, Row
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -32,6 +32,7 @@ class Memory:
         self.relations: dict[Relation, Relation] = {}
         self._memos: list[Memo[Any, Any]] = []
         self._indexes: dict[tuple[int, ...], Memo[Relation, Any]] = {}
+        self.unions: Memo[tuple[Relation, ...], Relation] = self.memo(lambda parts: self.intern(EMPTY.union(*parts)))
 
     def intern(self, relation: Relation) -> Relation:
         self.weight += len(relation) + 2
