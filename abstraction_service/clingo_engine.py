@@ -123,5 +123,7 @@ def _worded(text: str, message: str) -> str:
         reason = f"unsafe variable {', '.join(unsafe)}: no positive literal in the body gives it a value"
     else:
         reason = _PLACE.sub("", message).strip().replace("unexpected EOF", "the last rule lacks its full stop")
+    if re.search(r"\d\.\d", lines[line - 1]):
+        reason += ". ASP has only integers"
     source = shortened(lines[line - 1].strip(), 200)
     return f"{position(text, line)}:{place[2]}: {shortened(reason, 400)}\n  {source}"

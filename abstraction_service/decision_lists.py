@@ -14,6 +14,8 @@ from asprl.programs import code_of, fault_at, from_origin, read_program, stateme
 from asprl.terms import STRING, quoted
 
 _KEYWORD = re.compile(rf"(state|action)\s+(?:([a-z][\w']*|{STRING})\s*:(?!-))?(.*)\.", re.DOTALL)
+# Nothing at all, a label without its colon, or the next statement after a missing full stop.
+_MALFORMED = re.compile(r"^\s*$|^\s*(?!not\b)\w+\s+\w|\n\s*(state|action)\s+\w")
 _VARIABLE = re.compile(rf"{STRING}|\{{[^}}]*\}}|\b(_*[A-Z][\w']*)")
 _ORDER = """\
 % Guess one covering state, and check that no earlier one covers.
@@ -30,7 +32,7 @@ def translate(path: Path) -> str:
         if not re.match(r"(state|action)\s+[^\s(:]", statement):
             continue
         found = _KEYWORD.fullmatch(statement)
-        if not found or not found[3].strip() or re.search(r"\n\s*(state|action)\s+\w", statement):
+        if not found or _MALFORMED.search(found[3]):
             raise fault_at(text, start, "expected `state LABEL: CONDITIONS.` or `action ACTION.`, with its full stop")
         keyword, label, content = found[1], found[2], " ".join(map(str.strip, found[3].split("\n"))).strip()
         variables = list(dict.fromkeys(filter(None, _VARIABLE.findall(content))))
@@ -42,6 +44,8 @@ def translate(path: Path) -> str:
             rule = f"cState({label},{len(labels)}). cStateCovers({label},{_tuple(bound)}) :- {content}."
         elif not labels:
             raise fault_at(text, start, "an action must follow the state that it belongs to")
+        elif re.search(r"\b_\b", re.sub(STRING, "", content)):
+            raise fault_at(text, start, "an action cannot have _; name that variable in its state")
         elif strangers := [variable for variable in variables if variable not in bound]:
             raise fault_at(text, start, f"the variable {strangers[0]} does not occur in the state {labels[-1]}")
         else:

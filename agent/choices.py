@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
+from asprl.agent.observation import Transition
 from asprl.records import State
 
 
@@ -15,20 +16,31 @@ def best_of(values: dict[str, float], rng: Random) -> str:
     return any_of([action for action, value in values.items() if value == best], rng)
 
 
-class Tries(dict[State, dict[str, int]]):
+class Tries:
     """How often each action was taken in each concrete state of one episode.
 
-    States that look alike to an abstraction can send a policy round in circles. Trying something else ends that.
+    States that look alike to an abstraction can send a policy round in circles. Trying something else ends that,
+    but an action that is worse than circling for ever is no way out.
     """
 
-    def least_tried(self, state: State, values: dict[str, float], patience: int) -> dict[str, float]:
-        if not (tries := self.get(state)):
-            return values
-        rounds = {action: tries.get(action, 0) // patience for action in values}
-        fewest = min(rounds.values())
-        return {action: value for action, value in values.items() if rounds[action] == fewest}
+    def __init__(self, gamma: float, margin: float = 0.0) -> None:
+        """An action must beat circling by `margin`, as a share of what the best one beats it by."""
+        self._horizon, self._margin = 1 / (1 - gamma), margin
+        self._counts: dict[State, dict[str, int]] = {}
+        self._total, self._steps = 0.0, 0
 
-    def count(self, state: State, action: str) -> str:
-        tries = self.setdefault(state, {})
-        tries[action] = tries.get(action, 0) + 1
-        return action
+    def least_tried(self, state: State, values: dict[str, float], patience: int) -> dict[str, float]:
+        if not (counts := self._counts.get(state)):
+            return values
+        best, circling = max(values.values()), self._horizon * self._total / self._steps
+        least = min(best, circling + self._margin * (best - circling)) - 1e-9
+        rounds = {action: counts.get(action, 0) // patience for action, value in values.items() if value >= least}
+        fewest = min(rounds.values())
+        return {action: values[action] for action in rounds if rounds[action] == fewest}
+
+    def count(self, transition: Transition) -> int:
+        """Return how often this action has now been taken there."""
+        self._total, self._steps = self._total + transition.reward, self._steps + 1
+        counts = self._counts.setdefault(transition.seen.state, {})
+        counts[transition.abstract] = counts.get(transition.abstract, 0) + 1
+        return counts[transition.abstract]

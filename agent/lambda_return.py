@@ -19,6 +19,8 @@ STEP_DECAY = 0.6
 """The n-th update of an entry has step size (n + 1) ** -STEP_DECAY."""
 NOISY_PATIENCE = 3
 """Once one action has had two outcomes in one state, it gets this many tries there before the next best."""
+FINAL_NOISY_PATIENCE = 12
+"""A finished policy has nothing to gain from the next best, unless it really is stuck."""
 
 
 class LambdaReturn:
@@ -34,15 +36,14 @@ class LambdaReturn:
         self._rng = rng
         self._epsilon = 3 / (31 + self._episodes)
         self._path: list[Transition] = []
-        self._tries = Tries()
+        self._tries = Tries(GAMMA)
         self._outcomes: dict[tuple[State, str], Observation | None] = {}
 
     def choose(self, seen: Observation) -> str:
         values = self.table.among(seen.row, seen.view.actions)
         values = self._tries.least_tried(seen.state, values, self._patience)
         explore = self._rng.random() < self._epsilon
-        action = any_of(list(values), self._rng) if explore else best_of(values, self._rng)
-        return self._tries.count(seen.state, action)
+        return any_of(list(values), self._rng) if explore else best_of(values, self._rng)
 
     def update(self, transition: Transition) -> None:
         self._path.append(transition)
@@ -52,7 +53,7 @@ class LambdaReturn:
         earlier = self._outcomes.setdefault((state, transition.concrete), successor)
         if earlier is not successor and (earlier and earlier.state) != (successor and successor.state):
             self._patience = NOISY_PATIENCE
-        if self._tries[state][transition.abstract] > 1:
+        if self._tries.count(transition) > 1:
             self._move(transition, transition.reward + GAMMA * self._value(successor))
 
     def end_episode(self) -> None:
@@ -81,7 +82,7 @@ class LambdaReturn:
                 values[action] += rise * _unlearnt(self._updates.get(row, {}).get(action, 0))
 
     def policy(self) -> Policy:
-        return Policy(self.table, self._patience)
+        return Policy(self.table, 1 if self._patience == 1 else FINAL_NOISY_PATIENCE, GAMMA)
 
     def known_pairs(self) -> int:
         return self.table.entries

@@ -14,11 +14,13 @@ from asprl.agent.policy import Policy
 from asprl.agent.table import Row, Table
 
 GAMMA = 0.99
-MEMORY = 30.0
+MEMORY = 100.0
 """The most samples that an entry's counts add up to."""
+RARE, INCREDIBLE = 0.25, 2e-4
+"""After an incredible run of rare successors, the world has changed, and the counts shrink to one sample."""
 OPTIMISM = 0.3
 """Every entry has this much of an imagined sample, which pays the largest reward seen."""
-SWEEPS_PER_STEP = 1
+SWEEPS_PER_STEP = 2
 FINAL_SWEEPS = 1000
 NEGLIGIBLE = 1e-3
 """As a share of the largest reward, the change in a state's value that is not worth passing on."""
@@ -27,12 +29,34 @@ NEGLIGIBLE = 1e-3
 class _Entry:
     """What is known of one action in one state."""
 
-    __slots__ = ("action", "node", "rewards", "samples", "successors")
+    __slots__ = ("action", "luck", "node", "rewards", "samples", "successors")
 
     def __init__(self, node: "_Node", action: str) -> None:
         self.node, self.action = node, action
         self.samples = self.rewards = 0.0
         self.successors: dict[_Node, float] = {}
+        self.luck = 1.0
+        """The chance of the latest run of rare successors."""
+
+    def count(self, reward: float, successor: "_Node | None") -> None:
+        chance = 1.0
+        if successor is not None:
+            if successor not in self.successors:
+                successor.predecessors.append(self)
+            chance = (self.successors.setdefault(successor, 0.0) + 0.5) / (self.samples + 0.5)
+        self.luck = self.luck * chance if chance < RARE else 1.0
+        kept = MEMORY - 1
+        if self.luck < INCREDIBLE:
+            kept, self.luck = 1.0, 1.0
+        if self.samples > kept:
+            fade = kept / self.samples
+            self.samples, self.rewards = kept, self.rewards * fade
+            for node in self.successors:
+                self.successors[node] *= fade
+        self.samples += 1
+        self.rewards += reward
+        if successor is not None:
+            self.successors[successor] += 1
 
 
 class _Node:
@@ -73,18 +97,7 @@ class ModelBased:
         entry = node.entries.get(transition.abstract)
         if entry is None:
             entry = node.entries[transition.abstract] = _Entry(node, transition.abstract)
-        if entry.samples > MEMORY - 1:
-            fade = (MEMORY - 1) / entry.samples
-            entry.samples, entry.rewards = MEMORY - 1, entry.rewards * fade
-            for successor in entry.successors:
-                entry.successors[successor] *= fade
-        entry.samples += 1
-        entry.rewards += transition.reward
-        if transition.successor is not None:
-            successor = self._node(transition.successor)
-            if successor not in entry.successors:
-                successor.predecessors.append(entry)
-            entry.successors[successor] = entry.successors.get(successor, 0.0) + 1
+        entry.count(transition.reward, self._node(transition.successor) if transition.successor else None)
         self._evaluate(entry)
         self._announce(node)
         self._path.append(node)
@@ -197,9 +210,9 @@ class ModelBased:
         for node, (row, value, surprise, offered, entries) in zip(nodes, saved["model"], strict=True):
             self._nodes[rows[row]] = node
             node.value, node.surprise, node.offered = value, surprise, offered and tuple(offered)
-            for action, samples, rewards, successors in entries:
+            for action, samples, rewards, luck, successors in entries:
                 entry = node.entries[action] = _Entry(node, action)
-                entry.samples, entry.rewards = samples, rewards
+                entry.samples, entry.rewards, entry.luck = samples, rewards, luck
                 entry.successors = {nodes[number]: count for number, count in successors}
                 for successor in entry.successors:
                     successor.predecessors.append(entry)
@@ -207,9 +220,5 @@ class ModelBased:
 
 
 def _saved(entry: _Entry) -> Any:
-    return (
-        entry.action,
-        entry.samples,
-        entry.rewards,
-        [(n.number, count) for n, count in entry.successors.items()],
-    )
+    successors = [(node.number, count) for node, count in entry.successors.items()]
+    return entry.action, entry.samples, entry.rewards, entry.luck, successors

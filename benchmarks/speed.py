@@ -28,15 +28,15 @@ def workload(env, programs, alpha, *episodes):
 
 
 WORKLOADS = [
-    workload("blocks:5", BLOCKS, 0.05, 5000, 5000, 7000),
-    workload("blocks:20", BLOCKS, 0.01, 250, 150, 700),
-    workload("MiniGrid-DoorKey-8x8-v0", ROOMS, 0.00001, 100, 40, 150),
-    workload("MiniGrid-MultiRoom-N2-S4-v0", ROOMS, 0.001, 300, 100, 1200),
-    workload("MiniGrid-FourRooms-v0", ROOMS, 0.001, 150, 30, 400),
-    workload("blocks:50", BLOCKS, 0.01, 50),
-    workload("blocks:200", BLOCKS, 0.01, 3),
-    workload("MiniGrid-DoorKey-16x16-v0", ROOMS, 0.00001, 15),
-    workload("MiniGrid-MultiRoom-N6-v0", ROOMS, 0.001, 100),
+    workload("blocks:5", BLOCKS, 0.05, 3800, 3800, 8500),
+    workload("blocks:20", BLOCKS, 0.01, 105, 50, 330),
+    workload("MiniGrid-DoorKey-8x8-v0", ROOMS, 0.00001, 36, 14, 105),
+    workload("MiniGrid-MultiRoom-N2-S4-v0", ROOMS, 0.001, 260, 90, 1100),
+    workload("MiniGrid-FourRooms-v0", ROOMS, 0.001, 120, 24, 380),
+    workload("blocks:50", BLOCKS, 0.01, 14),
+    workload("blocks:200", BLOCKS, 0.01, 1),
+    workload("MiniGrid-DoorKey-16x16-v0", ROOMS, 0.00001, 8),
+    workload("MiniGrid-MultiRoom-N6-v0", ROOMS, 0.001, 80),
 ]
 MODES = {"ours": "20 seeds", "theirs": "20 seeds, the peer's program", "single": "1 seed"}
 

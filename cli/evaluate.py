@@ -31,10 +31,9 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def _frame(step: int, frame: Frame) -> str:
+    picture = as_text(frame.picture) or " ".join(frame.facts)
     action = frame.concrete if frame.abstract == frame.concrete else f"{frame.abstract}: {frame.concrete}"
-    return f"{as_text(frame.picture)}\n{step}. {frame.state}" + (
-        f" -> {action}, reward {frame.reward:g}" * bool(action)
-    )
+    return f"{picture}\n{step}. {frame.state}" + (f" -> {action}, reward {frame.reward:g}" * bool(action))
 
 
 def _worded(result: Evaluation) -> str:

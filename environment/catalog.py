@@ -50,6 +50,9 @@ class Catalog:
             from asprl.environment.python_world import open_class
 
             return open_class(offered)
+        if ".py" in name:
+            module = shortened(name.partition(".py")[0])
+            raise AsprlError(f"Name a world in Python by its module and class: {module}:Class.", "unknown_environment")
         from asprl.environment.registered import ids, open_registered
 
         if name not in (known := ids(name)):

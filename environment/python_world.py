@@ -69,7 +69,7 @@ class _CheckedExact(_Checked, ExactWorld):
 
 def _clean_outcome(outcome: Outcome) -> Outcome:
     if not isinstance(outcome, Outcome):
-        raise TypeError(f"a step must return an asprl.records.Outcome, not {type(outcome).__name__}")
+        raise TypeError(f"an outcome must be an asprl.records.Outcome, not {type(outcome).__name__}")
     if not isfinite(outcome.reward):
         raise ValueError(f"the reward is {outcome.reward}")
     state = _clean(outcome.state)

@@ -66,6 +66,8 @@ class ExactWorld(World):
 
     def step(self, action: str) -> Outcome:
         outcome = _drawn(self.outcomes(self._state, action), self._rng)
+        if not isinstance(outcome, Outcome):
+            raise TypeError(f"outcomes() must return pairs of a weight and an Outcome, not a {type(outcome).__name__}")
         self._state = outcome.state
         return outcome
 

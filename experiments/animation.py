@@ -39,7 +39,8 @@ def _image(number: int, frame: Frame, box: tuple[int, int, int, int], drawn: boo
     left, top, columns, rows = box
     cell = min((_WIDTH - 2 * _MARGIN) / columns, (_HEIGHT - 2 * _MARGIN) / rows, 64)
     height = int(cell * rows + 2 * _MARGIN) if drawn else _MARGIN
-    large = Image.new("RGB", (_WIDTH * _SMOOTHING, (height + _CAPTION) * _SMOOTHING), "white")
+    room = _CAPTION if drawn else _CAPTION + 40
+    large = Image.new("RGB", (_WIDTH * _SMOOTHING, (height + room) * _SMOOTHING), "white")
     draw = ImageDraw.Draw(large)
     size, x0, y0 = cell * _SMOOTHING, (_WIDTH - cell * columns) / 2 * _SMOOTHING, _MARGIN * _SMOOTHING
     if drawn:
@@ -50,6 +51,8 @@ def _image(number: int, frame: Frame, box: tuple[int, int, int, int], drawn: boo
     draw, font = ImageDraw.Draw(image), ImageFont.load_default(15)
     action = frame.abstract if frame.abstract == frame.concrete else f"{frame.abstract}  >  {frame.concrete}"
     captions = [("step", str(number)), ("state", frame.state), ("action", action if frame.concrete else "")]
+    if not drawn:
+        captions.insert(1, ("facts", " ".join(frame.facts)))
     y = height
     for name, text in captions:
         lines = wrap(text.replace(",", ", "), 54, max_lines=2, placeholder=" ...")

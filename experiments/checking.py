@@ -7,8 +7,8 @@ from msgspec import Struct, field
 from asprl.abstraction_service import library
 from asprl.abstraction_service.completion import complete
 from asprl.errors import AsprlError
-from asprl.experiments.coverage import Inspector
-from asprl.experiments.lint import Finding, lint_abstraction, lint_world
+from asprl.experiments.lint import Finding, lint_abstraction
+from asprl.experiments.lint_worlds import lint_world
 from asprl.experiments.mdp import enumerate_world
 from asprl.experiments.properties import Abstracted, Counterexample
 from asprl.experiments.queries import abstractor_for
@@ -75,12 +75,14 @@ def check(
             checked.findings += lint_abstraction(text, world.predicates)
         if checked.has_faults():
             return checked
-        mdp = enumerate_world(world, env) if exact else None
-        if text is not None:
-            sampler = Sampler(text, Inspector(text, services.solver()))
+        try:
+            mdp = enumerate_world(world, env) if exact else None
+            sampler = Sampler(text, services.solver())
             sampler.walk(world, states)
-            checked.findings += sampler.findings()
-            checked.sampled = sampler.sampled
+        except AsprlError as error:
+            return Checked(env, [*checked.findings, _as_finding(error, env)])
+        checked.findings += sampler.findings()
+        checked.sampled = sampler.sampled
         if mdp is None or checked.has_faults():
             return checked
         views = iter(abstractor_for(abstraction, services).abstract([s for s in mdp.states if s.actions]))

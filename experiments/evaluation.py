@@ -1,5 +1,6 @@
 """Running a saved policy on episodes that training never saw: the Python form of `asprl evaluate`."""
 
+import logging
 from collections.abc import Generator
 from statistics import fmean, median
 
@@ -20,6 +21,8 @@ from asprl.experiments.services import Services
 from asprl.experiments.settings import Wiring
 from asprl.experiments.task import Task, absolute, saved_policy, saved_task
 from asprl.records import Episode
+
+log = logging.getLogger("asprl")
 
 IN_PROCESS = Wiring(in_process=True)
 
@@ -55,6 +58,7 @@ class Evaluation(Struct):
 
 class Frame(Struct):
     picture: Picture
+    facts: tuple[str, ...]
     state: str
     abstract: str = ""
     concrete: str = ""
@@ -120,6 +124,8 @@ def replay(folder: str | Run, env: str | None = None, seed: int | None = None, t
 def _task(run: Run, env: str | None, services: Services) -> Task:
     task = saved_task(run)
     if env is None or absolute(env) == task.settings.env:
+        if services.environments().describe().fingerprint != task.environment.fingerprint:
+            log.warning("%s has been edited since this policy was learnt.", task.settings.env)
         return task
     description = services.environments().describe()
     for finding in lint_abstraction(task.abstraction, description.predicates) if task.abstraction else ():
@@ -142,6 +148,7 @@ def _frames(session: Session, which: Episode, steps: list[Transition]) -> list[F
         frames.append(
             Frame(
                 session.world.picture(outcome.state),
+                outcome.state.facts,
                 step.seen.view.label,
                 step.abstract,
                 step.concrete,
@@ -150,4 +157,4 @@ def _frames(session: Session, which: Episode, steps: list[Transition]) -> list[F
         )
         outcome = session.step(step.concrete)
     ending = "goal reached" if outcome.success else "failed" if outcome.terminated else "out of time"
-    return [*frames, Frame(session.world.picture(outcome.state), ending)]
+    return [*frames, Frame(session.world.picture(outcome.state), outcome.state.facts, ending)]

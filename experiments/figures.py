@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from asprl.experiments.measures import Array, Results, distinguishing, interquartile_mean
 from asprl.experiments.settings import Settings
@@ -81,9 +82,13 @@ def _changing_world(labelled: Labelled) -> Plot:
         best = np.median(optimum, axis=0)
         steps.plot(np.arange(1, len(best) + 1), best, "k--", linewidth=1, label="optimum, by value iteration")
         returns.plot(np.arange(1, len(best) + 1), 101 - best, "k--", linewidth=1)
-    rmsd.set(title="RMSD of the values from one episode to the next", yscale="log")
+    rmsd.set(title="RMSD of the values, by episode", yscale="log")
     returns.set(title="Return")
     steps.set(title="Steps", yscale="log")
+    for axes in (rmsd, steps):
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter("")
+    steps.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     pairs.set(title="Known state-action pairs")
     _legend(figure, steps)
     changes = " and ".join(f"{last:,}" for last in labelled[0][1].changes)
@@ -175,7 +180,17 @@ def _band(axes: Axes, values: Array, colour: str, label: str | None, logarithmic
     low, middle, high = np.add.reduceat(np.percentile(values, [25, 50, 75], axis=0), edges[:-1], axis=1) / sizes
     episodes = edges[:-1] + (sizes + 1) / 2
     axes.fill_between(episodes, low, high, color=colour, alpha=0.18, linewidth=0)
-    axes.plot(episodes, middle, color=colour, linewidth=1.5, label=label, marker="o" * (count == 1))
+    # A curve that equals an earlier one is dashed, so that it does not hide it.
+    twin = any(np.array_equal(np.asarray(line.get_ydata()), middle) for line in axes.lines)
+    axes.plot(
+        episodes,
+        middle,
+        linestyle=(0, (2, 2)) if twin else "-",
+        color=colour,
+        linewidth=1.5,
+        label=label,
+        marker="o" * (count == 1),
+    )
     axes.set(xlabel="Episode", xscale="log" if logarithmic else "linear", xmargin=0.01)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_formatter("")

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from asprl.agent.choices import any_of
 from asprl.agent.observer import Sightings
 from asprl.errors import AsprlError
-from asprl.experiments.lint import require_sound
 from asprl.experiments.services import Services
 from asprl.experiments.settings import Settings, Wiring
+from asprl.experiments.soundness import require_sound
 from asprl.experiments.task import absolute, new_task
 from asprl.files import read_text, write_atomically
 from asprl.programs import fingerprint

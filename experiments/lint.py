@@ -1,8 +1,6 @@
-"""The checks that need only a program's text. `train` runs them before it learns."""
+"""The checks that need only a program's text."""
 
-import logging
 from collections.abc import Collection, Iterator
-from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -10,12 +8,8 @@ from msgspec import Struct
 from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.incremental.patterns import overlap, pattern_of
 from asprl.abstraction_service.syntax import Atom, Syntax, parse, predicate, written
-from asprl.environment import asp_world, names
-from asprl.errors import AsprlError, nearest
-from asprl.experiments.task import Task
-from asprl.programs import position, read_program
-
-log = logging.getLogger("asprl")
+from asprl.errors import nearest
+from asprl.programs import position
 
 
 class Finding(Struct, frozen=True):
@@ -26,19 +20,6 @@ class Finding(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.where}: {self.level}: {self.message}"
-
-
-def require_sound(task: Task) -> None:
-    abstraction, constraints, predicates = task.abstraction, task.constraints, task.environment.predicates
-    findings = [] if abstraction is None else lint_abstraction(abstraction, predicates)
-    findings += lint_world(task.settings.env, predicates)
-    if constraints is not None:
-        findings += lint_constraints(constraints, predicates)
-    if faults := [str(finding) for finding in findings if finding.level == "fault"]:
-        raise AsprlError("\n".join(faults), "bad_program")
-    for finding in findings:
-        if "Did you mean" in finding.message:
-            log.warning("%s", finding)
 
 
 def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
@@ -60,21 +41,26 @@ def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
         hint = nearest(_label(atom), [_label(head) for head in states])
         message = f"no {words.applies} rule defines the label {_label(atom)}.{hint}"
         findings.append(Finding("fault", position(text, atom.line), message))
+    findings += _unknown_actions(text, heads[outputs[3]], predicates)
     return list(dict.fromkeys(findings))
 
 
 def lint_constraints(text: str, predicates: Collection[str]) -> list[Finding]:
-    outputs = ["forbidden/0", "forbidden/1"]
-    return list(dict.fromkeys(lint_names(text, parse(text), predicates, outputs)))
+    syntax = parse(text)
+    findings = list(lint_names(text, syntax, predicates, ["forbidden/0", "forbidden/1"]))
+    heads = [head for head in syntax.heads() if predicate(head.term) == "forbidden/1"]
+    return list(dict.fromkeys([*findings, *_unknown_actions(text, heads, predicates, "fault")]))
 
 
-def lint_world(env: str, predicates: Collection[str]) -> list[Finding]:
-    """Check a world that is a local file of ASP. `predicates` are those of its facts and actions."""
-    path = names.ASP_WORLDS.get(env, Path(env))
-    if not names.is_asp(env) or not path.exists():
-        return []
-    text = read_program(path)
-    return list(dict.fromkeys(lint_names(text, parse(text), [*predicates, *asp_world.GIVEN], asp_world.READ)))
+def _unknown_actions(
+    text: str, heads: list[Atom], predicates: Collection[str], level: Literal["fault", "note"] = "note"
+) -> Iterator[Finding]:
+    """Find heads whose last argument cannot be one of the environment's actions."""
+    for head in heads if predicates else ():
+        action = head.term[-1] if isinstance(head.term, tuple) else None
+        if isinstance(action, str | tuple) and (name := predicate(action)) not in predicates:
+            message = f"the environment has no action {name}.{_likeliest(name, set(predicates))}"
+            yield Finding(level, position(text, head.line), message)
 
 
 def lint_names(

@@ -14,6 +14,7 @@ from asprl.errors import AsprlError
 from asprl.experiments.coverage import Inspector
 from asprl.experiments.lint import Finding
 from asprl.programs import position
+from asprl.protocols import Solver
 from asprl.records import Episode, State, View
 from asprl.states import state_text
 
@@ -24,8 +25,9 @@ _LONGEST_WALK = 60
 class Sampler:
     """Walks at random, through the abstraction's own actions, and keeps the first state that shows each thing."""
 
-    def __init__(self, text: str, inspector: Inspector) -> None:
-        self._text, self._inspector = text, inspector
+    def __init__(self, text: str | None, solver: Solver) -> None:
+        self._text = text or ""
+        self._inspector = None if text is None else Inspector(text, solver)
         self._shown: dict[tuple[str, str], State] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._views: dict[State, View | None] = {}
@@ -52,23 +54,32 @@ class Sampler:
             count = self._counts[level, message]
             share = f"{count:,} of {self.sampled:,} sampled states ({count / self.sampled:.1%})"
             yield Finding("fault" if level == "fault" else "note", self._saved(state), f"{message}, in {share}.")
-        chosen = {view.label for view in self._views.values() if view}
+        views = [view for view in self._views.values() if view]
+        if self._inspector is None or not views:
+            return
         completed = self._inspector.abstractor.completed
-        for head in completed.syntax.heads() if chosen else ():
-            if isinstance(head.term, tuple) and predicate(head.term) == f"{completed.names.state}/2":
+        met = {
+            f"{completed.names.state}/2": ({view.label for view in views}, "abstract state {} is never chosen"),
+            f"{completed.names.covers}/2": (
+                {a for view in views for a in view.actions},
+                "abstract action {} is never offered",
+            ),
+        }
+        unmet = {}
+        for head in completed.syntax.heads():
+            if isinstance(head.term, tuple) and predicate(head.term) in met and head.term[2] != "#sup":
+                seen, words = met[predicate(head.term)]
                 label = written(head.term[1])
-                if (
-                    not any(variables(head.term[1]))
-                    and "..." not in label
-                    and label not in chosen
-                    and head.term[2] != "#sup"
-                ):
-                    message = f"the abstract state {label} is never chosen in {self.sampled:,} sampled states."
-                    yield Finding("note", position(self._text, head.line), message)
+                if not any(variables(head.term[1])) and "..." not in label and label not in seen:
+                    unmet[words.format(label)] = position(self._text, head.line)
+        for words, where in unmet.items():
+            yield Finding("note", where, f"the {words} in {self.sampled:,} sampled states.")
 
     def _view(self, state: State) -> View | None:
         if state not in self._views:
             self._views[state] = None
+            if self._inspector is None:
+                return None
             try:
                 view = self._views[state] = self._inspector.abstractor.abstract([state])[0]
             except AsprlError as error:
@@ -77,17 +88,17 @@ class Sampler:
                 reason = str(error).partition(" in this state:")[0].removesuffix(". It applies")
                 self._note(state, "fault", reason[0].lower() + reason[1:])
             else:
-                self._inspect(state, view)
+                self._inspect(self._inspector, state, view)
         return self._views[state]
 
-    def _inspect(self, state: State, view: View) -> None:
+    def _inspect(self, inspector: Inspector, state: State, view: View) -> None:
         if view.tied:
             self._note(state, "note", "optimal answer sets or equal priorities disagree, and the least view is used")
         if view.label.strip('"') in (GUTTER, "gutterState"):
             self._note(state, "note", "no abstract state covers, so the gutter does")
             return
-        covers = self._inspector.names.covers
-        answer = self._inspector.answer(state, view.label)
+        covers = inspector.names.covers
+        answer = inspector.answer(state, view.label)
         admissible = set(state.actions)
         for abstract in sorted({atom[1] for atom in answer if atom[0] == covers and atom[2] not in admissible}):
             self._note(state, "note", f"{abstract} covers an inadmissible action, which is left out")

@@ -129,8 +129,8 @@ def _combinations(block: dict[str, Any]) -> list[Settings]:
     size = 1
     for key, value in block.items():
         name = key.replace("-", "_")
-        if name not in Settings.__struct_fields__:
-            raise AsprlError(f"there is no setting {key!r}.{nearest(name, list(Settings.__struct_fields__))}")
+        if name not in (known := list(Settings.__struct_fields__)):
+            raise AsprlError(f"there is no setting {key!r}.{nearest(name, known)} There are {', '.join(known)}")
         is_axis = isinstance(value, list) and (name != "restart_at" or any(isinstance(v, list) for v in value))
         axes[name] = value if is_axis else [value]
         size *= len(axes[name])

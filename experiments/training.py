@@ -18,10 +18,10 @@ from asprl.environment import names
 from asprl.errors import AsprlError
 from asprl.experiments import run_files, runs
 from asprl.experiments.journal import Journal
-from asprl.experiments.lint import require_sound
 from asprl.experiments.runs import Run
 from asprl.experiments.services import Services
 from asprl.experiments.settings import Settings, Wiring
+from asprl.experiments.soundness import require_sound
 from asprl.experiments.summary import Summary, summarise
 from asprl.experiments.task import Task, absolute, new_task, resumed_task
 from asprl.experiments.trainee import Trainee

@@ -28,7 +28,7 @@ def findings(text, env="blocks:3"):
 def test_the_built_ins_pass(name):
     checked = check(name, states=150)
     assert checked.sampled > 10
-    assert [f for f in checked.findings if "never chosen" not in f.message] == []
+    assert [f for f in checked.findings if " is never " not in f.message] == []
 
 
 @pytest.mark.parametrize("name", ["sokoban", "sliding-puzzle"])
@@ -64,8 +64,9 @@ def test_a_misspelt_predicate_is_reported_at_its_line(name):
         ("cActionRest(r) :- subgaol(_,_).", "fault", "Did you mean subgoal/2?"),
         ("cActionRest(r) :- on(_).", "fault", "Did you mean on/2?"),
         ("cActionRest(r). cStateCovers(t,()).", "fault", "the label t has no priority"),
-        ("cActionRest(r). cActionCovers(x,y) :- cStateChoice(z).", "fault", "defines the label z"),
+        ("cActionRest(r). cActionCovers(x,move(a,b)) :- cStateChoice(z).", "fault", "defines the label z"),
         ("cActionRest(r). cActionCover(x,y).", "fault", "Did you mean cActionCovers/2?"),
+        ("cActionRest(r). cActionCovers(x,move(B,B)) :- move(B,B).", "note", "x is never offered"),
         ("cActionRest(r). spare(1).", "note", "spare/1 is defined and never read"),
         ("cActionRest(r). cState(t,2). cStateCovers(t,()).", "note", "t is never chosen"),
     ],
@@ -82,11 +83,11 @@ def test_a_finding_in_the_text_has_its_line(text, level, message):
         (BASE + "cActionRest(r). :- on(b0,b1).", "fault", "no answer set"),
         (BASE + "cActionRest(r) :- not on(b0,b1).", "fault", "covers no admissible action"),
         (
-            BASE + "cActionRest(r). { cActionCovers(x,move(B,P)) : move(B,P) } :- on(b0,b1).",
+            BASE + "cActionRest(r). { cActionRest(x) } :- on(b0,b1).",
             "note",
             "disagree",
         ),
-        (BASE + "cActionRest(r). cActionCovers(x,move(b1,table)) :- on(b0,b1).", "note", "inadmissible"),
+        (BASE + "cActionRest(r). cActionCovers(r,move(b1,table)) :- on(b0,b1).", "note", "inadmissible"),
         (
             "cState(s,1). cStateCovers(s,()) :- not on(b0,b1). cActionRest(r).",
             "note",
@@ -99,6 +100,23 @@ def test_a_finding_in_a_state_has_a_file_that_shows_it(text, level, message):
     assert finding.level == level
     assert message in finding.message
     assert "on(b0,b1)" in read_state(finding.where).facts
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("next(done) :- go.", "does(go)"),
+        ("next(done) :- does(og).", "no rule makes og admissible"),
+        ("reward(5) :- success.", "Use bonus(R)"),
+        ("fixed(size(1)). start(big) :- size(1).", "while starting"),
+        (":- does(go).", "no answer set"),
+    ],
+)
+def test_a_world_is_checked_alone(line, message):
+    Path("w.lp").write_text(f"start(here). admissible(go). next(done) :- does(go). success :- done.\n{line}")
+    [finding] = check("none", "w.lp").findings
+    assert finding.level == "fault"
+    assert message in finding.message
 
 
 def test_faults_exit_1_and_notes_exit_0():

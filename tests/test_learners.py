@@ -85,6 +85,16 @@ def test_a_policy_carries_over_to_another_size(small, large):
     assert float(rows("large")[0]["return"]) > max(0, float(rows("afresh")[0]["return"]))
 
 
+@pytest.mark.parametrize("rewards", ["reward(-1). bonus(20) :- done. bonus(-100) :- dead.", "bonus(1) :- done."])
+def test_a_saved_policy_does_not_break_a_loop_by_a_fatal_action(rewards):
+    Path("w.lp").write_text(f"""{rewards} start(waiting). admissible(try;jump) :- waiting. success :- done.
+        1 {{ chance(ok,1); chance(no,2) }} 1 :- does(try).
+        next(done) :- chance(ok,_). next(waiting) :- chance(no,_). next(dead) :- does(jump).""")
+    Path("a.lp").write_text("cState(s,1). cStateCovers(s,()). cActionCovers(A,A) :- admissible(A).")
+    learn("run", "w.lp", abstraction="a.lp", episodes=200)
+    assert evaluate("run").success_rate == 1
+
+
 def test_a_policy_over_another_abstraction_is_refused_by_name():
     learn("old", "blocks:3", episodes=5)
     with pytest.raises(AsprlError, match="over the abstraction blocks; its values do not fit blocks-otterlo"):

@@ -133,7 +133,8 @@ def test_forbidding_every_action_shows_the_state():
         oasp("run", constraints="c.lp")
 
 
-def test_misspelt_constraints_do_not_pass_silently():
-    Path("c.lp").write_text("forbiden :- at(1,0).")
-    with pytest.raises(AsprlError, match="Did you mean forbidden/0"):
+@pytest.mark.parametrize(("text", "meant"), [("forbiden :- at(1,0).", "forbidden/0"), ("forbidden(rihgt).", "right/0")])
+def test_misspelt_constraints_do_not_pass_silently(text, meant):
+    Path("c.lp").write_text(text)
+    with pytest.raises(AsprlError, match=f"Did you mean {meant}"):
         oasp("run", constraints="c.lp")
