@@ -30,8 +30,8 @@ def learners():
         ("blocks:5", "blocks", "lambda-return", 500),
         ("blocks:20", "blocks", "lambda-return", 40),
         ("MiniGrid-DoorKey-8x8-v0", "minigrid-rooms", "lambda-return", 60),
-        ("grid:walls", "none", "oasp", 400),
-        ("grid:slip", "none", "oasp", 150),
+        ("grid:walls", "none", "oasp", 3000),
+        ("grid:slip", "none", "oasp", 3000),
     ]:
         ours, q = (
             rate(env, abstraction=abstraction, learner=name, episodes=episodes) for name in (learner, "q-learning")

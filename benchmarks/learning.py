@@ -49,6 +49,8 @@ def transfer(arguments, env, other, episodes):
 
 def minigrid(arguments, env):
     """Train for up to 500 episodes, and stop once the median seed solves 95 of 100 new layouts."""
+    if "WFC" in env:
+        return env.removeprefix("MiniGrid-"), "", "not run: its pattern images are missing", ""
     with tempfile.TemporaryDirectory() as out:
         for episodes in (50, 150, 500):
             trained = asprl("train", env, "--episodes", episodes, *seeds(arguments, 3), "--out", out, "--resume")

@@ -68,7 +68,11 @@ def views(env, program, count):
                     "groups": {a: sorted(episode.ground_actions_of(a)) for a in episode.available_actions},
                 }
             )
-            episode.transition(random.choice(sorted(episode.available_actions)))
+            # The peer also offers inadmissible actions, and fails on taking one.
+            covered = {action for group in found[-1]["groups"].values() for action in group}
+            if not (choices := sorted(covered & world.available_actions)):
+                break
+            episode.transition(random.choice(choices))
     return found[: int(count)]
 
 

@@ -24,8 +24,8 @@ def open_registered(name: str) -> World:
     try:
         env = gymnasium.make(name, disable_env_checker=True)
         if "WFC" in name:
-            env.reset(seed=0)  # Its extra packages are imported only now.
-    except (ImportError, gymnasium.error.Error) as error:
+            env.reset(seed=0)  # Only now does it need its extra packages and its pattern images.
+    except (ImportError, OSError, gymnasium.error.Error) as error:
         raise AsprlError(f"Cannot open {name}: {error}", "unknown_environment") from None
     kinds = [kind.__name__ for kind in type(env.unwrapped).__mro__]
     if "MiniGridEnv" in kinds:

@@ -8,6 +8,7 @@ import pytest
 from support import asprl, learn, plain_clingo, refusal, world
 
 from asprl.abstraction_service import library
+from asprl.abstraction_service.syntax import parse, predicate
 from asprl.errors import AsprlError
 from asprl.experiments.checking import check
 from asprl.experiments.coverage import covered
@@ -36,22 +37,24 @@ def test_the_built_in_worlds_pass(name):
     assert check("none", name).findings == []
 
 
-def misspellings(text):
+def misspellings(text, names):
     """Yield the program with each occurrence of a predicate misspelt, and that occurrence's place."""
     code, depth = code_of(text), 0
     for token in re.finditer(r'"[^"]*"|[(),;]|[A-Z#]\w*|:-|[a-z]\w*', code):
         depth += (token[0] == "(") - (token[0] == ")")
-        if depth == 0 and token[0][0].islower() and token[0] not in ("not", "base", "table"):
+        if depth == 0 and token[0] in names:
             yield (
                 f"{text[: token.end()]}x{text[token.end() :]}",
                 position(text, text.count("\n", 0, token.start()) + 1),
             )
 
 
-@pytest.mark.parametrize("name", ["blocks", "vacuum-nearest", "minigrid-rooms"])
-def test_a_misspelt_predicate_is_reported_at_its_line(name):
+@pytest.mark.parametrize("name", library.BUILT_IN)
+def test_every_misspelt_predicate_is_reported_at_its_line(name):
     predicates = world(WORLDS[name.partition("-")[0]]).predicates
-    cases = list(misspellings(library.load(name)))[:: 7 if "minigrid" in name else 1]
+    syntax = parse(library.load(name))
+    names = {predicate(atom.term).partition("/")[0] for atom in (*syntax.heads(), *syntax.reads())}
+    cases = list(misspellings(library.load(name), names))
     assert len(cases) >= 20
     for text, where in cases:
         assert where in [finding.where for finding in lint_abstraction(text, predicates)]
