@@ -25,7 +25,7 @@ def load(name: str) -> str:
             f"Name a file, {NONE}, or one of {', '.join(BUILT_IN)}.",
             "unknown_abstraction",
         )
-    if path.suffix == ".carcass":
+    if path.suffix.lower() == ".carcass":
         from asprl.abstraction_service.decision_lists import translate
 
         return translate(path)

@@ -34,6 +34,8 @@ def main():
         cases = [
             c for env in envs_for(path.name) for c in ask_peer(arguments, "views", env, path.name, arguments.states)
         ]
+        # Where a program covers no admissible action, asprl stops with an error, and the peer fails a step later.
+        cases = [c for c in cases if any(a in c["actions"] for group in c["groups"].values() for a in group)]
         states = [State(tuple(case["state"]), tuple(case["actions"])) for case in cases]
         fast, plain = (views(str(path), states, Wiring(solver, in_process=True)) for solver in SOLVERS)
         differ = sum(not (view.tied or agrees(view, c, c["actions"])) for view, c in zip(fast, cases, strict=True))

@@ -24,6 +24,8 @@ def read_state(path: str) -> State:
             raise fault_at(text, start, reason) from None
         if not statement.endswith("."):
             raise fault_at(text, start, "this fact lacks its full stop")
+    if not facts and not actions:
+        raise fault_at(text, text.index("\n") + 1, "the state is empty. `asprl state ENV` prints one")
     return State(tuple(facts), tuple(actions))
 
 

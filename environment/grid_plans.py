@@ -64,7 +64,7 @@ def read_plan(path: str) -> Plan:
     """Read a `.toml` schedule, or a file that holds only a map."""
     text = read_text(path)
     try:
-        return _checked(path, tomllib.loads(text) if path.endswith(".toml") else {"phase": [{"map": text}]})
+        return _checked(path, tomllib.loads(text) if path.lower().endswith(".toml") else {"phase": [{"map": text}]})
     except tomllib.TOMLDecodeError as error:
         raise AsprlError(f"{path}: {error}.") from None
 

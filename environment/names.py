@@ -15,7 +15,7 @@ def file_of(name: str) -> Path | None:
     """Return the user's file that a name refers to, if any."""
     if name.startswith("grid:") and "." in name:
         return Path(name.removeprefix("grid:"))
-    return Path(name) if name.endswith(".lp") else None
+    return Path(name) if name.lower().endswith(".lp") else None
 
 
 def with_file(name: str, path: Path) -> str:
@@ -29,7 +29,7 @@ def is_class(name: str) -> bool:
 
 
 def is_asp(name: str) -> bool:
-    return name in ASP_WORLDS or name.endswith(".lp")
+    return name in ASP_WORLDS or name.lower().endswith(".lp")
 
 
 def short(name: str) -> str:

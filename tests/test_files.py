@@ -96,6 +96,15 @@ def test_a_state_holds_only_ground_facts(text):
         read_state("s.lp")
 
 
+def test_an_empty_state_is_refused():
+    assert "the state is empty" in refusal("query", "blocks", input="% nothing\n")
+
+
+def test_the_case_of_an_extension_does_not_matter():
+    Path("A.CARCASS").write_text(FILES["a.carcass"][0], "utf-8")
+    assert views("A.CARCASS", [LAMP])[0].label == "on"
+
+
 def test_query_reads_what_state_prints():
     state = asprl("state", "blocks:2").stdout
     view = json.loads(asprl("query", "blocks", "--json", input=state).stdout)
