@@ -10,7 +10,6 @@ from tqdm import tqdm
 
 from asprl.cli.output import prepare_to_solve, print_json, table, wiring_of
 from asprl.environment import names
-from asprl.errors import shortened
 from asprl.experiments import training
 from asprl.experiments.journal import Journal
 from asprl.experiments.settings import Settings
@@ -55,10 +54,11 @@ def _worded(summary: Summary) -> str:
         (f"Mean return, last {summary.recent_episodes}", f"{summary.recent_return:.4g}"),
         (f"Goal reached, last {summary.recent_episodes}", f"{summary.recent_success_rate:.0%}"),
     ]
-    rows = [("State", "Best action", "Value")]
+    rows = [("State", "Best action", "Value", "Rather than")]
     for label, values in summary.policy:
         best = max(values, key=values.__getitem__)
-        rows.append((shortened(label, 76).partition("... (")[0], shortened(best, 40), f"{values[best]:.3g}"))
+        others = " ".join(action for action in values if action != best)
+        rows.append((_cut(label, 70), _cut(best, 30), f"{values[best]:.3g}", _cut(others, 40)))
     return f"""\
 Learnt {names.short(settings.env)} with {settings.learner}, {over}.
 {settings.episodes:,} episodes{seeds}, {summary.steps:,} steps, {summary.seconds:.1f} s.{" Medians:" * bool(seeds)}
@@ -71,3 +71,7 @@ Policy of seed {settings.seed} ({len(summary.policy)} of {summary.rows:,} rows; 
 Saved in {summary.folder}. Next:
   asprl evaluate {folder}
   asprl report {folder}"""
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
