@@ -8,6 +8,7 @@ RUN cd /src && uv pip install --system --no-cache . && rm -rf /src
 RUN useradd --create-home --uid 1000 asprl && install -d -o asprl /work
 USER asprl
 WORKDIR /work
+# Compose may run this as a user without a home folder.
 ENV MPLCONFIGDIR=/tmp/matplotlib
 ENTRYPOINT ["asprl"]
 CMD ["--help"]

@@ -167,9 +167,14 @@ class ModelBased:
         """Plan once more, without the optimism that would keep a finished policy trying what it hardly knows."""
         import numpy as np
 
-        entries = [entry for node in self._nodes.values() for entry in node.entries.values()]
+        entries = [
+            entry
+            for node in self._nodes.values()
+            for action, entry in node.entries.items()
+            if node.offered is None or action in node.offered
+        ]
         owners = np.array([entry.node.number for entry in entries], int)
-        rewards = np.array([entry.rewards / entry.samples for entry in entries])
+        rewards = np.array([entry.rewards / entry.samples for entry in entries], float)
         links = [(i, to.number, n / e.samples) for i, e in enumerate(entries) for to, n in e.successors.items()]
         sources, targets, chances = np.array(links).reshape(-1, 3).T
         sources, targets = sources.astype(int), targets.astype(int)

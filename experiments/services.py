@@ -13,7 +13,7 @@ from asprl.environment import names
 from asprl.environment.catalog import Catalog
 from asprl.environment.session import LocalEnvironments
 from asprl.errors import AsprlError
-from asprl.experiments.settings import Wiring
+from asprl.experiments.settings import SOLVERS, Wiring
 from asprl.processes import Child, usable_cores
 from asprl.protocols import Abstractor, Environments, Solver
 from asprl.records import Answers, Program, State
@@ -33,6 +33,8 @@ class Services:
             raise AsprlError("--in-process uses no sockets, so it goes with no endpoint and no --workers.")
         if wiring.abstraction_at and wiring.workers:
             raise AsprlError("--workers is for a service that this command starts. Give it to `asprl serve`.")
+        if wiring.solver not in SOLVERS:
+            raise AsprlError(f"The solver must be {' or '.join(SOLVERS)}, not {wiring.solver!r}.")
         self.wiring = wiring
         self._env = env
         self.workers = wiring.workers or min(streams, 2, len(usable_cores()))

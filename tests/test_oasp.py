@@ -7,7 +7,7 @@ from support import learn, plain_clingo, rows
 
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation import replay
+from asprl.experiments.evaluation import evaluate, replay
 from asprl.experiments.runs import Run
 
 GRID = "grid:map.txt"
@@ -108,6 +108,14 @@ def test_an_action_leads_to_a_forbidden_state_only_once():
     oasp("run", constraints="c.lp", epsilon=1.0)
     assert sum(int(row["steps"]) < 6 for row in rows("run")) <= 1
     assert list(Run("run").learnt()[0].sighted["at(0,0)"]) == ["right"]
+
+
+@pytest.mark.parametrize("learner", ["oasp", "model-based"])
+def test_a_saved_policy_does_not_count_on_a_way_that_is_barred(learner):
+    Path("map.txt").write_text(".....\n.###.\nS...G\n")
+    Path("c.lp").write_text("forbidden :- at(3,0).")
+    learn("run", GRID, learner=learner, constraints="c.lp", episodes=200, seeds=6)
+    assert evaluate("run", episodes=1).mean_steps == 8
 
 
 def test_a_risky_action_is_taken_when_there_is_no_other():

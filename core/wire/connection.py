@@ -73,7 +73,7 @@ class Connection:
                 silence = time.monotonic() - silent_since
                 if silence > self.wait:
                     raise self._unavailable() from None
-                if silence > 3 and self._answered and not warned:
+                if silence > min(3, self.wait / 3) and self._answered and not warned:
                     log.warning("No answer from %s. Waiting up to %g s for it.", self.endpoint, self.wait)
                     warned = True
                 self.send(Request(v=VERSION, type="ping"))
