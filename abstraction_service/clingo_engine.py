@@ -28,7 +28,6 @@ class ClingoEngine:
         for name in program.show:
             if not _SIGNATURE.fullmatch(name):
                 raise AsprlError(f"{shortened(name)!r} is not a predicate's signature, like on/2.", "bad_message")
-        self._text = program.text
         self.code = checked_code(program.text)
         self._shows = f"\n#program base. {showing(program.show)}"
         self._optimises = bool(re.search(r":~|#m(in|ax)imi", self.code))

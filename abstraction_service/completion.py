@@ -3,10 +3,11 @@
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 
-from asprl.abstraction_service.syntax import Syntax, parse, predicate
+from asprl.abstraction_service.syntax import Syntax, parse
 from asprl.errors import AsprlError
 from asprl.programs import from_origin
 from asprl.records import Program
+from asprl.terms import signature
 
 
 @dataclass(frozen=True)
@@ -56,25 +57,25 @@ class Completed:
 
     def inputs(self) -> list[str]:
         """Return the signatures that the program reads and leaves to the state."""
-        defined = {predicate(atom.term) for atom in self.syntax.heads()} | {
+        defined = {signature(atom.term) for atom in self.syntax.heads()} | {
             *self.names.signatures(),
             "admissible/1",
         }
-        return sorted({predicate(atom.term) for atom in self.syntax.reads()} - defined)
+        return sorted({signature(atom.term) for atom in self.syntax.reads()} - defined)
 
 
 @lru_cache(maxsize=8)
 def complete(text: str) -> Completed:
     syntax = parse(text)
     heads = [head.term for head in syntax.heads()]
-    defined = set(map(predicate, heads))
+    defined = set(map(signature, heads))
     names = max(THESIS, RLASP, key=lambda names: len(defined & set(names.signatures())))
     if not defined & set(names.signatures()[:4]) and not syntax.directives:
         raise AsprlError(
             "The program is not an abstraction: it defines none of cState/2, cStateCovers/2 and cActionCovers/2.",
             "bad_program",
         )
-    has_last = any(predicate(head) == f"{names.state}/2" and head[2] == "#sup" for head in heads)  # type: ignore[index]
+    has_last = any(signature(head) == f"{names.state}/2" and head[2] == "#sup" for head in heads)  # type: ignore[index]
     template = _GUTTER * (not has_last) + _DECISION_LIST * (f"{names.choice}/1" not in defined) + _PRIORITY
     additions = "#program base.\n" + template.format(**asdict(names))
     shown = (*names.signatures()[2:], f"{names.priority}/2", f"{names.unranked}/1")

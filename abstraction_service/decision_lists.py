@@ -11,7 +11,7 @@ import re
 from pathlib import Path
 
 from asprl.programs import code_of, fault_at, from_origin, read_program, statements
-from asprl.terms import STRING, quoted
+from asprl.terms import STRING, quoted, show
 
 _KEYWORD = re.compile(rf"(state|action)\s+(?:([a-z][\w']*|{STRING})\s*:(?!-))?(.*)\.", re.DOTALL)
 # Nothing at all, a label without its colon, or the next statement after a missing full stop.
@@ -40,8 +40,8 @@ def translate(path: Path) -> str:
             if (label := label or f"s{len(labels) + 1}") in labels:
                 raise fault_at(text, start, f"there is already a state {label}")
             labels.append(label)
-            bound = variables
-            rule = f"cState({label},{len(labels)}). cStateCovers({label},{_tuple(bound)}) :- {content}."
+            bound, bindings = variables, show(("", *variables))
+            rule = f"cState({label},{len(labels)}). cStateCovers({label},{bindings}) :- {content}."
         elif not labels:
             raise fault_at(text, start, "an action must follow the state that it belongs to")
         elif re.search(r"\b_\b", re.sub(STRING, "", content)):
@@ -49,14 +49,10 @@ def translate(path: Path) -> str:
         elif strangers := [variable for variable in variables if variable not in bound]:
             raise fault_at(text, start, f"the variable {strangers[0]} does not occur in the state {labels[-1]}")
         else:
-            covers = f"cStateChoice({labels[-1]}), cStateCovers({labels[-1]},{_tuple(bound)}), {content}"
+            covers = f"cStateChoice({labels[-1]}), cStateCovers({labels[-1]},{bindings}), {content}"
             rule = f"cActionCovers({label or quoted(content)},{content}) :- {covers}."
         pieces += [text[done:start], rule, "\n" * statement.count("\n")]
         done = start + len(statement)
     if not labels:
         raise fault_at(text, text.index("\n") + 1, "a decision list needs a line `state LABEL: CONDITIONS.`")
     return "".join([*pieces, text[done:], from_origin("(decision list)", _ORDER)])
-
-
-def _tuple(variables: list[str]) -> str:
-    return f"({','.join(variables)}{',' * (len(variables) == 1)})"

@@ -206,11 +206,6 @@ def variables(expression: Expression) -> Iterator[Variable]:
             yield from variables(part)
 
 
-def predicate(atom: object) -> str:
-    """Return the likes of `on/2`, for an atom or a pattern."""
-    return f"{atom[0]}/{len(atom) - 1}" if isinstance(atom, tuple) else f"{atom}/0"
-
-
 def written(expression: Expression) -> str:
     """Return an expression for a message, with its operations left out."""
 

@@ -61,8 +61,8 @@ def quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
-def signature(atom: Term) -> str:
-    """Return the likes of `on/2`."""
+def signature(atom: object) -> str:
+    """Return the likes of `on/2`, for an atom, ground or not, or for a pattern."""
     return f"{atom[0]}/{len(atom) - 1}" if isinstance(atom, tuple) else f"{atom}/0"
 
 

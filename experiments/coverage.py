@@ -7,7 +7,7 @@ import clingo
 
 from asprl.abstraction_service import library
 from asprl.abstraction_service.completion import complete
-from asprl.abstraction_service.syntax import Variable, predicate, variables
+from asprl.abstraction_service.syntax import Variable, variables
 from asprl.abstraction_service.views import LocalAbstractor
 from asprl.errors import AsprlError, nearest
 from asprl.experiments.mdp import enumerate_world
@@ -15,7 +15,7 @@ from asprl.experiments.services import Services
 from asprl.experiments.settings import Wiring
 from asprl.protocols import Solver
 from asprl.records import Answer, Program, State
-from asprl.terms import read_term, show
+from asprl.terms import read_term, show, signature
 
 
 class Cover(NamedTuple):
@@ -57,7 +57,7 @@ class Inspector:
         heads = [
             head.term[2]
             for head in self.abstractor.completed.syntax.heads()
-            if isinstance(head.term, tuple) and predicate(head.term) == f"{self.names.applies}/2"
+            if isinstance(head.term, tuple) and signature(head.term) == f"{self.names.applies}/2"
             if not any(variables(head.term[1])) and head.term[1] == read_term(label)
         ]
         if len(heads) == 1:
@@ -110,7 +110,7 @@ def _first_in_line(text: str, label: str) -> str:
     completed = complete(text)
     names, syntax = completed.names, completed.syntax
     ranking = f"{names.state}/2"
-    facts = [f"{show(fact)}." for fact, _ in syntax.facts if predicate(fact) != ranking]
-    rules = [s.text for s in syntax.statements if not any(predicate(h.term) == ranking for h in s.rules[0].heads)]
+    facts = [f"{show(fact)}." for fact, _ in syntax.facts if signature(fact) != ranking]
+    rules = [s.text for s in syntax.statements if not any(signature(h.term) == ranking for h in s.rules[0].heads)]
     ranks = f"{names.state}({label},0). {names.state}(S,#sup) :- {names.applies}(S,_), S != {label}."
     return "\n".join([*syntax.definitions, *facts, *rules, ranks])

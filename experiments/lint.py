@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.incremental.patterns import overlap, pattern_of
-from asprl.abstraction_service.syntax import Atom, Syntax, parse, predicate, written
+from asprl.abstraction_service.syntax import Atom, Syntax, parse, written
 from asprl.errors import nearest
 from asprl.programs import position
+from asprl.terms import signature
 
 
 class Finding(Struct, frozen=True):
@@ -30,13 +31,13 @@ def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
     findings = list(lint_names(text, syntax, predicates, outputs, given=outputs[:3]))
     heads: dict[str, list[Atom]] = {name: [] for name in outputs}
     for head in syntax.heads():
-        heads.get(predicate(head.term), []).append(head)
+        heads.get(signature(head.term), []).append(head)
     priorities, states, choices = (heads[name] for name in outputs[:3])
     if priorities or not choices:
         for head in _unmatched(states, priorities):
             message = f"the label {_label(head)} has no priority; add {words.state}({_label(head)},N)."
             findings.append(Finding("fault", position(text, head.line), message))
-    chosen = [atom for atom in syntax.reads() if predicate(atom.term) == outputs[2]]
+    chosen = [atom for atom in syntax.reads() if signature(atom.term) == outputs[2]]
     for atom in _unmatched(chosen, states + choices):
         hint = nearest(_label(atom), [_label(head) for head in states])
         message = f"no {words.applies} rule defines the label {_label(atom)}.{hint}"
@@ -48,7 +49,7 @@ def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
 def lint_constraints(text: str, predicates: Collection[str]) -> list[Finding]:
     syntax = parse(text)
     findings = list(lint_names(text, syntax, predicates, ["forbidden/0", "forbidden/1"]))
-    heads = [head for head in syntax.heads() if predicate(head.term) == "forbidden/1"]
+    heads = [head for head in syntax.heads() if signature(head.term) == "forbidden/1"]
     return list(dict.fromkeys([*findings, *_unknown_actions(text, heads, predicates, "fault")]))
 
 
@@ -58,7 +59,7 @@ def _unknown_actions(
     """Find heads whose last argument cannot be one of the environment's actions."""
     for head in heads if predicates else ():
         action = head.term[-1] if isinstance(head.term, tuple) else None
-        if isinstance(action, str | tuple) and (name := predicate(action)) not in predicates:
+        if isinstance(action, str | tuple) and (name := signature(action)) not in predicates:
             message = f"the environment has no action {name}.{_likeliest(name, set(predicates))}"
             yield Finding(level, position(text, head.line), message)
 
@@ -72,15 +73,15 @@ def lint_names(
 ) -> Iterator[Finding]:
     """Find predicates that are read and never defined, or defined and never read."""
     heads, reads = list(syntax.heads()), list(syntax.reads())
-    defined = {predicate(atom.term) for atom in heads} | {
+    defined = {signature(atom.term) for atom in heads} | {
         *predicates,
         *given,
         *syntax.declared,
         "admissible/1",
     }
-    read = {predicate(atom.term) for atom in reads} | set(outputs)
+    read = {signature(atom.term) for atom in reads} | set(outputs)
     for atom in reads:
-        if (name := predicate(atom.term)) not in defined:
+        if (name := signature(atom.term)) not in defined:
             hint = _likeliest(name, defined)
             # Where the environment declares nothing, or a directive may define it, this could be an input.
             certain = bool(predicates) and not syntax.directives
@@ -89,7 +90,7 @@ def lint_names(
                 message = f"the program does not define {name}, so the environment has to.{hint}"
             yield Finding("fault" if certain else "note", position(text, atom.line), message)
     for atom in heads:
-        if (name := predicate(atom.term)) not in read:
+        if (name := signature(atom.term)) not in read:
             misspelt_output = _likeliest(name, set(outputs), 0.8)
             message = f"{name} is defined and never read.{misspelt_output or _likeliest(name, read)}"
             yield Finding("fault" if misspelt_output else "note", position(text, atom.line), message)

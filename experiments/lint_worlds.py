@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from asprl.abstraction_service.incremental.patterns import overlap, pattern_of
-from asprl.abstraction_service.syntax import Atom, Expression, Syntax, parse, predicate, written
+from asprl.abstraction_service.syntax import Atom, Expression, Syntax, parse, written
 from asprl.environment import asp_world, names
 from asprl.errors import nearest
 from asprl.experiments.lint import Finding, lint_names
 from asprl.programs import position, read_program
+from asprl.terms import signature
 
 
 def lint_world(env: str, predicates: Collection[str]) -> list[Finding]:
@@ -29,14 +30,14 @@ def lint_world(env: str, predicates: Collection[str]) -> list[Finding]:
 
 def _never_true(syntax: Syntax, predicates: Collection[str]) -> Iterator[tuple[Atom, str]]:
     """Yield the atoms that are read where the world is never given them."""
-    derived = {predicate(head.term) for head in syntax.heads()}
+    derived = {signature(head.term) for head in syntax.heads()}
     actions = _arguments(syntax, "admissible")
-    facts = {predicate(fact) for name in ("start", "fixed", "next") for fact in _arguments(syntax, name)}
-    only_actions = set(map(predicate, actions)) - facts - derived
+    facts = {signature(fact) for name in ("start", "fixed", "next") for fact in _arguments(syntax, name)}
+    only_actions = set(map(signature, actions)) - facts - derived
     for rule in (rule for statement in syntax.statements for rule in statement.rules):
-        heads = {predicate(head.term).partition("/")[0] for head in rule.heads}
+        heads = {signature(head.term).partition("/")[0] for head in rule.heads}
         for atom in rule.reads():
-            name, term = predicate(atom.term), atom.term
+            name, term = signature(atom.term), atom.term
             if name in only_actions:
                 yield atom, f"in a world, the action taken is does({written(term)}), not {written(term)}."
             elif name == "does/1" and isinstance(term, tuple):
@@ -50,4 +51,4 @@ def _never_true(syntax: Syntax, predicates: Collection[str]) -> Iterator[tuple[A
 
 
 def _arguments(syntax: Syntax, name: str) -> list[Expression]:
-    return [h.term[1] for h in syntax.heads() if isinstance(h.term, tuple) and predicate(h.term) == f"{name}/1"]
+    return [h.term[1] for h in syntax.heads() if isinstance(h.term, tuple) and signature(h.term) == f"{name}/1"]

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from tempfile import mkdtemp
 
-from asprl.abstraction_service.syntax import predicate, variables, written
+from asprl.abstraction_service.syntax import variables, written
 from asprl.abstraction_service.views import GUTTER
 from asprl.environment.session import Session
 from asprl.environment.world import World
@@ -17,6 +17,7 @@ from asprl.programs import position
 from asprl.protocols import Solver
 from asprl.records import Episode, State, View
 from asprl.states import state_text
+from asprl.terms import signature
 
 _LONGEST_WALK = 60
 """Many short walks see more layouts than a few long ones."""
@@ -67,8 +68,8 @@ class Sampler:
         }
         unmet = {}
         for head in completed.syntax.heads():
-            if isinstance(head.term, tuple) and predicate(head.term) in met and head.term[2] != "#sup":
-                seen, words = met[predicate(head.term)]
+            if isinstance(head.term, tuple) and signature(head.term) in met and head.term[2] != "#sup":
+                seen, words = met[signature(head.term)]
                 label = written(head.term[1])
                 if not any(variables(head.term[1])) and "..." not in label and label not in seen:
                     unmet[words.format(label)] = position(self._text, head.line)

@@ -8,13 +8,14 @@ import pytest
 from support import asprl, learn, plain_clingo, refusal, world
 
 from asprl.abstraction_service import library
-from asprl.abstraction_service.syntax import parse, predicate
+from asprl.abstraction_service.syntax import parse
 from asprl.errors import AsprlError
 from asprl.experiments.checking import check
 from asprl.experiments.coverage import covered
 from asprl.experiments.lint import lint_abstraction
 from asprl.programs import code_of, position
 from asprl.states import read_state
+from asprl.terms import signature
 
 BASE = "cState(s,1). cStateCovers(s,()).\n"
 WORLDS = {"blocks": "blocks:4", "minigrid": "MiniGrid-DoorKey-5x5-v0", "vacuum": "vacuum"}
@@ -53,7 +54,7 @@ def misspellings(text, names):
 def test_every_misspelt_predicate_is_reported_at_its_line(name):
     predicates = world(WORLDS[name.partition("-")[0]]).predicates
     syntax = parse(library.load(name))
-    names = {predicate(atom.term).partition("/")[0] for atom in (*syntax.heads(), *syntax.reads())}
+    names = {signature(atom.term).partition("/")[0] for atom in (*syntax.heads(), *syntax.reads())}
     cases = list(misspellings(library.load(name), names))
     assert len(cases) >= 20
     for text, where in cases:

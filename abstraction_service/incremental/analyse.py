@@ -22,9 +22,8 @@ from asprl.abstraction_service.syntax import (
     Syntax,
     Variable,
     atoms_in,
-    predicate,
 )
-from asprl.terms import show
+from asprl.terms import show, signature
 
 _MOST_RULES = 2000  # The analysis is quadratic in them at worst.
 _MOST_CORES = 15  # Each is a nested loop in the generated code.
@@ -76,11 +75,11 @@ def analyse(syntax: Syntax, shown: list[Pattern]) -> list[Unit]:
     by_predicate = defaultdict(list)
     for node in nodes:
         for head in node.heads:
-            by_predicate[predicate(head)].append((head, node))
+            by_predicate[signature(head)].append((head, node))
 
     @cache
     def sources(pattern: Pattern) -> set[Node]:
-        return {node for head, node in by_predicate[predicate(pattern)] if overlap(head, pattern)}
+        return {node for head, node in by_predicate[signature(pattern)] if overlap(head, pattern)}
 
     graph = {node: {source for pattern in node.reads for source in sources(pattern)} for node in nodes}
     upstream = _closure(graph)
@@ -128,14 +127,14 @@ def _reads(rule: Rule) -> Iterator[Pattern]:
 
 def negated_predicates(syntax: Syntax) -> set[str]:
     """Return the signatures under classical negation that the program mentions, without the sign."""
-    names = {predicate(atom.term) for atom in (*syntax.heads(), *syntax.reads())}
+    names = {signature(atom.term) for atom in (*syntax.heads(), *syntax.reads())}
     return {name[1:] for name in names if name[0] == "-"}
 
 
 def _consistency(syntax: Syntax) -> Iterator[Statement]:
     """Yield the constraint that classical negation implies: `:- p(X), -p(X).`"""
-    for signature in sorted(negated_predicates(syntax)):
-        name, arity = signature.split("/")
+    for negated in sorted(negated_predicates(syntax)):
+        name, arity = negated.split("/")
         letters = [f"X{i}" for i in range(int(arity))]
         names = (name, f"-{name}")
         body = tuple(Atom((n, *map(Variable, letters)) if letters else n, 0) for n in names)

@@ -9,7 +9,7 @@ from asprl.abstraction_service.incremental.analyse import negated_predicates
 from asprl.abstraction_service.incremental.arithmetic import AskClingo
 from asprl.abstraction_service.incremental.memory import Memo, Memory
 from asprl.abstraction_service.incremental.patterns import EMPTY, Pattern, Relation, Row, row_of
-from asprl.abstraction_service.syntax import Syntax, Unreadable, predicate
+from asprl.abstraction_service.syntax import Syntax, Unreadable
 from asprl.records import State
 from asprl.terms import Term, read_atom, signature
 
@@ -23,7 +23,7 @@ class Facts:
         self._negated = negated_predicates(syntax)
         self._by_predicate = defaultdict(list)
         for number, pattern in enumerate(patterns):
-            self._by_predicate[predicate(pattern)].append((number, pattern))
+            self._by_predicate[signature(pattern)].append((number, pattern))
         # Facts recur far more often than relations do, so their routes have a memory of their own.
         self._atoms = Memory()
         self._fact_routes: Memo[str, Routes] = self._atoms.memo(partial(self._routes_of_text, False))
