@@ -20,7 +20,7 @@ _ASK_EVERY = 0.2
 """Seconds. Asking now and then notices a service that has gone, or that serves another program."""
 
 
-class Sightings:
+class ObservationCache:
     """What the observers of one run share. A view depends on the state alone, so it never goes stale."""
 
     def __init__(self) -> None:
@@ -30,13 +30,13 @@ class Sightings:
 
 
 class Observer:
-    def __init__(self, abstractor: Abstractor, sightings: Sightings) -> None:
+    def __init__(self, abstractor: Abstractor, cache: ObservationCache) -> None:
         self._abstractor = abstractor
-        self._sightings = sightings
+        self._cache = cache
         self._asked = 0.0
 
     def observe(self, states: Sequence[State]) -> list[Observation]:
-        known = self._sightings.seen
+        known = self._cache.seen
         seen = list(map(known.get, states))
         new = [i for i, observation in enumerate(seen) if observation is None]
         now = time.monotonic()
@@ -46,8 +46,8 @@ class Observer:
                 state = states[i]
                 weight = len(state.facts) + 2 * len(state.actions) + len(state.fixed) // 8
                 seen[i] = known.keep(state, Observation(view, self._row(view), state), weight)
-                if view.tied and not self._sightings.told_of_tie:
-                    self._sightings.told_of_tie = True
+                if view.tied and not self._cache.told_of_tie:
+                    self._cache.told_of_tie = True
                     log.warning(
                         "%s",
                         fault_in(state, "The program leaves several views; the least is used. First", ""),
@@ -57,7 +57,7 @@ class Observer:
     def _row(self, view: View) -> Row:
         """Return one object for equal rows, which makes a table's lookups cheap."""
         row = (view.label, tuple(view.actions))
-        return self._sightings.rows.get(row) or self._sightings.rows.keep(row, row)
+        return self._cache.rows.get(row) or self._cache.rows.keep(row, row)
 
 
 class NoAbstraction:

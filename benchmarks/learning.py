@@ -7,9 +7,9 @@ import tempfile
 from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
 
-from asprl.environment.registered import ids
-from asprl.experiments.measures import Results
-from asprl.experiments.runs import Run
+from asprl.environment.builtin.registered import ids
+from asprl.experiments.reports.measures import Results
+from asprl.experiments.runs.folder import Run
 
 
 def asprl(*words):

@@ -6,7 +6,7 @@ from asprl.cli.output import prepare_to_solve, print_json, table
 from asprl.errors import AsprlError
 from asprl.experiments import checking
 from asprl.experiments.checking import Checked
-from asprl.experiments.coverage import covered
+from asprl.experiments.checking.coverage import covered
 
 _MEANINGS = {
     "P1": "the same rewards and abstract successors",

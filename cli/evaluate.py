@@ -17,7 +17,7 @@ def evaluate(arguments: Namespace) -> None:
     if arguments.replay or arguments.gif:
         frames = evaluation.replay(arguments.folder, arguments.env, *(arguments.replay or ()))
     if arguments.gif:
-        from asprl.experiments.animation import as_gif
+        from asprl.experiments.reports.animation import as_gif
 
         arguments.gif.write_bytes(as_gif(frames))
         print(f"Saved {arguments.gif}", file=sys.stderr)

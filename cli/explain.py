@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from asprl.cli.output import prepare_to_solve, table
 from asprl.environment.pictures import as_text
-from asprl.experiments import explanation
+from asprl.experiments.checking import explanation
 from asprl.states import read_state
 
 _MOST_SHOWN = 12

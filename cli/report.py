@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from asprl.cli.output import prepare_to_solve
-from asprl.experiments.report import report as write
+from asprl.experiments.reports.report import report as write
 
 
 def report(arguments: Namespace) -> None:

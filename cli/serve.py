@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from asprl.abstraction_service import library
-from asprl.abstraction_service.workforce import Terms
+from asprl.abstraction_service.server.workforce import Terms
 from asprl.cli.output import wiring_of
-from asprl.experiments import serving
+from asprl.experiments.launch import serving
 from asprl.wire.sockets import Listener
 
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from asprl.cli.output import prepare_to_solve
 from asprl.environment.session import Session
-from asprl.experiments.services import Services
+from asprl.experiments.launch.services import Services
 from asprl.experiments.settings import Wiring
 from asprl.records import Episode
 from asprl.states import canonical, state_text

@@ -8,8 +8,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from asprl.cli.output import prepare_to_solve, table
-from asprl.experiments.sweep_file import QUICK_SEEDS, STUDIES, read_sweep, study
-from asprl.experiments.sweeps import Entry, run_sweep
+from asprl.experiments.sweeps.running import Entry, run_sweep
+from asprl.experiments.sweeps.sweep_file import QUICK_SEEDS, STUDIES, read_sweep, study
 
 
 def reproduce(arguments: Namespace) -> int:
@@ -41,9 +41,9 @@ def sweep(arguments: Namespace) -> int:
     if len(failed) == len(entries):
         return 2
 
-    from asprl.experiments.comparison import beside_published, overview
-    from asprl.experiments.measures import Results
-    from asprl.experiments.report import write_report
+    from asprl.experiments.reports.comparison import beside_published, overview
+    from asprl.experiments.reports.measures import Results
+    from asprl.experiments.reports.report import write_report
 
     prepare_to_solve()
     finished = [(entry.settings, Results(entry.run)) for entry in entries if entry.run]

@@ -11,10 +11,10 @@ from tqdm import tqdm
 from asprl.cli.output import prepare_to_solve, print_json, table, wiring_of
 from asprl.environment import names
 from asprl.experiments import training
-from asprl.experiments.journal import Journal
+from asprl.experiments.launch.task import Task
+from asprl.experiments.runs.journal import Journal
 from asprl.experiments.settings import Settings
-from asprl.experiments.summary import Summary
-from asprl.experiments.task import Task
+from asprl.experiments.training.summary import Summary
 
 
 def train(arguments: Namespace) -> None:

@@ -28,12 +28,12 @@ class Catalog:
 
     def _open(self, name: str) -> World:
         if blocks := names.BLOCKS.fullmatch(name):
-            from asprl.environment.blocks import Blocks
+            from asprl.environment.builtin.blocks import Blocks
 
             return Blocks(int(blocks[2]), any_goal=bool(blocks[1]))
         if grid := names.GRID.fullmatch(name):
-            from asprl.environment.grid import Grid
-            from asprl.environment.grid_plans import paper_plan
+            from asprl.environment.builtin.grid import Grid
+            from asprl.environment.builtin.grid_plans import paper_plan
 
             return Grid(paper_plan(grid[1], int(grid[2] or 10)))
         if name in names.ASP_WORLDS:
@@ -53,7 +53,7 @@ class Catalog:
         if ".py" in name:
             module = shortened(name.partition(".py")[0])
             raise AsprlError(f"Name a world in Python by its module and class: {module}:Class.", "unknown_environment")
-        from asprl.environment.registered import ids, open_registered
+        from asprl.environment.builtin.registered import ids, open_registered
 
         if name not in (known := ids(name)):
             raise AsprlError(
@@ -71,8 +71,8 @@ class Catalog:
 
                 self._from_files[name] = AspWorld(Rules(name, self._solver()))
             else:
-                from asprl.environment.grid import Grid
-                from asprl.environment.grid_plans import read_plan
+                from asprl.environment.builtin.grid import Grid
+                from asprl.environment.builtin.grid_plans import read_plan
 
                 self._from_files[name] = Grid(read_plan(name.removeprefix("grid:")))
         return copy(self._from_files[name])

@@ -15,12 +15,12 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from asprl.agent.choices import any_of
-from asprl.agent.observer import Sightings
+from asprl.agent.observer import ObservationCache
 from asprl.errors import AsprlError
-from asprl.experiments.services import Services
+from asprl.experiments.launch.services import Services
+from asprl.experiments.launch.soundness import require_sound
+from asprl.experiments.launch.task import absolute, new_task
 from asprl.experiments.settings import Settings, Wiring
-from asprl.experiments.soundness import require_sound
-from asprl.experiments.task import absolute, new_task
 from asprl.files import read_text, write_atomically
 from asprl.programs import fingerprint
 from asprl.records import Episode, Outcome, View
@@ -62,7 +62,7 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
         try:
             task = new_task(Settings(env, abstraction, max_steps=max_steps), self._services)
             require_sound(task)
-            self._driver = task.driver(self._services, Sightings())
+            self._driver = task.driver(self._services, ObservationCache())
             self._path = Path(labels) if labels else None
             self.labels = Labels(fingerprint(task.abstraction or ""))
             self._indices: dict[tuple[str, str], int] = {}

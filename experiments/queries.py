@@ -7,7 +7,7 @@ import msgspec
 from asprl.abstraction_service import library
 from asprl.agent.observer import NoAbstraction
 from asprl.errors import AsprlError
-from asprl.experiments.services import Services
+from asprl.experiments.launch.services import Services
 from asprl.experiments.settings import Wiring
 from asprl.files import read_text
 from asprl.protocols import Abstractor

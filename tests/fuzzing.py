@@ -7,7 +7,7 @@ from random import Random
 import clingo
 import msgpack
 
-from asprl.abstraction_service.requests import Answerer
+from asprl.abstraction_service.server.requests import Answerer
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.environment.catalog import Catalog
 from asprl.environment.server import EnvironmentServer

@@ -17,7 +17,7 @@ import pytest
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.environment.catalog import Catalog
 from asprl.environment.session import Session
-from asprl.experiments.runs import Run
+from asprl.experiments.runs.folder import Run
 from asprl.experiments.settings import Settings, Wiring
 from asprl.experiments.training import train
 from asprl.records import Episode

@@ -10,9 +10,9 @@ import pytest
 from support import ROOT
 
 from asprl.cli.arguments import parser
-from asprl.environment.grid_plans import read_plan
+from asprl.environment.builtin.grid_plans import read_plan
 from asprl.experiments.checking import check
-from asprl.experiments.sweep_file import read_sweep
+from asprl.experiments.sweeps.sweep_file import read_sweep
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 

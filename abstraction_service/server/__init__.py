@@ -1,0 +1,1 @@
+"""The abstraction service as processes: a broker, and the workers that solve for it."""

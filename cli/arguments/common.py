@@ -1,0 +1,77 @@
+"""Options and kinds of value that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from asprl import limits
+
+ENVIRONMENT_AT = "tcp://127.0.0.1:5555"
+ABSTRACTION_AT = "tcp://127.0.0.1:5556"
+ENV_HELP = (
+    "blocks:N, blocks-any:N, a Minigrid or Gymnasium id, grid:walls, grid:slip, grid:FILE, "
+    "sokoban, sliding-puzzle, vacuum, FILE.lp or module:Class"
+)
+_BUILT_IN = "blocks, blocks-otterlo, minigrid-path, minigrid-rooms, minigrid-rooms-unrestricted, vacuum-nearest"
+ABSTRACTION_HELP = f"{_BUILT_IN}, or a .lp or .carcass file"
+
+
+def add_wiring(p: ArgumentParser) -> None:
+    group = p.add_argument_group("where to run it; none of these changes a result")
+    add_solver(group)
+    group.add_argument("--in-process", action="store_true", help="use no other process and no socket")
+    group.add_argument("--environment-at", metavar="ENDPOINT", help="a running environment server")
+    group.add_argument("--abstraction-at", metavar="ENDPOINT", help="a running abstraction service")
+    group.add_argument(
+        "--workers", type=at_least(1), metavar="N", help="solver processes (default: 1, or 2 with --seeds)"
+    )
+    add_client(group)
+
+
+def add_client(p: Any) -> None:
+    p.add_argument("--key", type=Path, metavar="FILE", help="a client's key, for servers with --keys")
+    p.add_argument(
+        "--wait",
+        type=seconds,
+        metavar="S",
+        help=f"for a silent server (default: 3 at first, then {limits.WAIT_SECONDS:g})",
+    )
+
+
+def add_solver(p: Any) -> None:
+    p.add_argument(
+        "--solver",
+        choices=("incremental", "clingo"),
+        default="incremental",
+        help="unless a running service is asked (default: incremental)",
+    )
+
+
+def add_json(p: ArgumentParser) -> None:
+    p.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if not least <= int(text) < 2**32:
+            raise ArgumentTypeError(f"must be at least {least} and below 2^32, not {text}")
+        return int(text)
+
+    return integer
+
+
+def seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or not float(text):
+        raise ArgumentTypeError(f"must be a number of seconds above 0, not {text!r}")
+    return float(text)
+
+
+def number_list(separator: str, count: int | None = None) -> Callable[[str], tuple[int, ...]]:
+    def numbers(text: str) -> tuple[int, ...]:
+        parts = [part.strip() for part in text.split(separator)]
+        if not all(map(str.isdecimal, parts)) or count not in (None, len(parts)):
+            raise ArgumentTypeError(f"must be like 1{separator}2, not {text!r}")
+        return tuple(map(int, parts))
+
+    return numbers

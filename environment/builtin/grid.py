@@ -1,0 +1,99 @@
+"""Grids that change unannounced (the oASP(MDP) paper, section 4).
+
+Facts: at(X,Y); the agent does not see the walls. Actions: up, down, left, right.
+A move may slip to either side, and a move into a wall goes nowhere. A step costs 1; reaching the goal pays 100.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from itertools import accumulate
+from random import Random
+
+from asprl.environment.builtin.grid_plans import Cell, Map, Plan, read_map
+from asprl.environment.pictures import Picture, symbol
+from asprl.environment.world import ExactWorld
+from asprl.records import Episode, Outcome, State
+
+MOVES = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
+_ACTIONS = tuple(MOVES)
+
+
+class Grid(ExactWorld):
+    predicates = ("at/2", *(f"{action}/0" for action in MOVES))
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._shown: tuple[int, int] | None = None
+        self._cells: dict[str, Cell] = {}
+        self._enter(0, 0)
+        self.max_steps = plan.max_steps or max(1000, 10 * self.map.width * self.map.height)
+        self.episodes = sum(phase.episodes for phase in plan.phase)
+        self.fingerprint = sha256(repr(plan).encode()).hexdigest()[:16]
+
+    def changes(self) -> list[int]:
+        """Return the episodes after which the grid changes."""
+        return list(accumulate(phase.episodes for phase in self._plan.phase[:-1]))
+
+    def starts(self, episode: Episode) -> Iterable[tuple[float, State]]:
+        phase = bisect_left(self.changes(), episode.number)
+        if self._shown != (episode.seed, phase):
+            self._enter(episode.seed, phase)
+        return [(1.0, self._arrive(self.map.start).state)]
+
+    def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]:
+        key = (state.facts[0], action)
+        if key not in self._known:
+            (x, y), (dx, dy), slip = self._cells[key[0]], MOVES[action], (1 - self.success) / 2
+            ends = [(self.success, (x + dx, y + dy)), (slip, (x + dy, y + dx)), (slip, (x - dy, y - dx))]
+            self._known[key] = [(p, self._arrive(to if self.map.free(to) else (x, y))) for p, to in ends if p]
+        return self._known[key]
+
+    def picture(self, state: State) -> Picture:
+        at = next((self._cells[fact] for fact in state.facts if fact in self._cells), None)
+        signs = {(x, y): "." for x in range(self.map.width) for y in range(self.map.height)}
+        signs |= dict.fromkeys(self.map.walls, "#") | {self.map.goal: "G"} | ({at: "@"} if at else {})
+        return [symbol(x, -y, sign) for (x, y), sign in signs.items()]
+
+    def _arrive(self, cell: Cell) -> Outcome:
+        if cell not in self._arrivals:
+            fact = f"at({cell[0]},{cell[1]})"
+            self._cells[fact] = cell
+            won = cell == self.map.goal
+            state = State((fact,), () if won else _ACTIONS)
+            self._arrivals[cell] = Outcome(state, 100.0 if won else -1.0, terminated=won, success=won)
+        return self._arrivals[cell]
+
+    def _enter(self, seed: int, phase: int) -> None:
+        size = self._plan.size
+        width, height = (size, size) if isinstance(size, int) else size
+        self.map = Map(width, height, frozenset(), (0, 0), (width - 1, height - 1))
+        self.success = 1.0
+        for number, change in enumerate(self._plan.phase[: phase + 1]):
+            self.success = change.success or self.success
+            if change.map is not None:
+                self.map = read_map(change.map)
+            elif change.walls is not None:
+                self.map = _with_walls(self.map, change.walls, Episode(seed, number).random(purpose=2))
+        self._shown = (seed, phase)
+        self._known: dict[tuple[str, str], list[tuple[float, Outcome]]] = {}
+        self._arrivals: dict[Cell, Outcome] = {}
+
+
+def _with_walls(old: Map, share: float, rng: Random) -> Map:
+    """Scatter walls until the goal is reachable. If they are too dense for luck, keep one path clear."""
+    kept = {old.start, old.goal}
+    for _ in range(30):
+        cells = [(x, y) for x in range(old.width) for y in range(old.height) if (x, y) not in kept]
+        walls = rng.sample(cells, min(len(cells), round(share * old.width * old.height)))
+        new = Map(old.width, old.height, frozenset(walls), old.start, old.goal)
+        if new.goal in new.reachable():
+            return new
+    (x, y), (goal_x, goal_y) = old.start, old.goal
+    steps = [(1 if goal_x > x else -1, 0)] * abs(goal_x - x) + [(0, 1 if goal_y > y else -1)] * abs(goal_y - y)
+    for dx, dy in rng.sample(steps, len(steps)):
+        x, y = x + dx, y + dy
+        kept.add((x, y))
+    cells = [cell for cell in cells if cell not in kept]
+    walls = rng.sample(cells, min(len(cells), len(walls)))
+    return Map(old.width, old.height, frozenset(walls), old.start, old.goal)

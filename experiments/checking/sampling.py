@@ -1,0 +1,116 @@
+"""The checks that try an abstraction on states of its world."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+from tempfile import mkdtemp
+
+from asprl.abstraction_service.syntax import variables, written
+from asprl.abstraction_service.views import GUTTER
+from asprl.environment.session import Session
+from asprl.environment.world import World
+from asprl.errors import AsprlError
+from asprl.experiments.checking.coverage import Inspector
+from asprl.experiments.launch.lint import Finding
+from asprl.programs import position
+from asprl.protocols import Solver
+from asprl.records import Episode, State, View
+from asprl.states import state_text
+from asprl.terms import signature
+
+_LONGEST_WALK = 60
+"""Many short walks see more layouts than a few long ones."""
+
+
+class Sampler:
+    """Walks at random, through the abstraction's own actions, and keeps the first state that shows each thing."""
+
+    def __init__(self, text: str | None, solver: Solver) -> None:
+        self._text = text or ""
+        self._inspector = None if text is None else Inspector(text, solver)
+        self._shown: dict[tuple[str, str], State] = {}
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._views: dict[State, View | None] = {}
+        self._folder: Path | None = None
+
+    def walk(self, world: World, count: int) -> None:
+        session, rng, steps, number = Session(world), Random(0), 0, 0
+        while len(self._views) < count and steps < 5 * count:
+            number += 1
+            outcome = session.reset(Episode(0, number))
+            for _ in range(_LONGEST_WALK):
+                if outcome.terminated or outcome.truncated or len(self._views) >= count:
+                    break
+                view = self._view(outcome.state)
+                group = rng.choice(list(view.actions.values())) if view else outcome.state.actions
+                outcome, steps = session.step(rng.choice(group)), steps + 1
+
+    @property
+    def sampled(self) -> int:
+        return len(self._views)
+
+    def findings(self) -> Iterator[Finding]:
+        for (level, message), state in self._shown.items():
+            count = self._counts[level, message]
+            share = f"{count:,} of {self.sampled:,} sampled states ({count / self.sampled:.1%})"
+            yield Finding("fault" if level == "fault" else "note", self._saved(state), f"{message}, in {share}.")
+        views = [view for view in self._views.values() if view]
+        if self._inspector is None or not views:
+            return
+        completed = self._inspector.abstractor.completed
+        met = {
+            f"{completed.names.state}/2": ({view.label for view in views}, "abstract state {} is never chosen"),
+            f"{completed.names.covers}/2": (
+                {a for view in views for a in view.actions},
+                "abstract action {} is never offered",
+            ),
+        }
+        unmet = {}
+        for head in completed.syntax.heads():
+            if isinstance(head.term, tuple) and signature(head.term) in met and head.term[2] != "#sup":
+                seen, words = met[signature(head.term)]
+                label = written(head.term[1])
+                if not any(variables(head.term[1])) and "..." not in label and label not in seen:
+                    unmet[words.format(label)] = position(self._text, head.line)
+        for words, where in unmet.items():
+            yield Finding("note", where, f"the {words} in {self.sampled:,} sampled states.")
+
+    def _view(self, state: State) -> View | None:
+        if state not in self._views:
+            self._views[state] = None
+            if self._inspector is None:
+                return None
+            try:
+                view = self._views[state] = self._inspector.abstractor.abstract([state])[0]
+            except AsprlError as error:
+                if not error.attachment or error.code == "solver_disagreement":
+                    raise
+                reason = str(error).partition(" in this state:")[0].removesuffix(". It applies")
+                self._note(state, "fault", reason[0].lower() + reason[1:])
+            else:
+                self._inspect(self._inspector, state, view)
+        return self._views[state]
+
+    def _inspect(self, inspector: Inspector, state: State, view: View) -> None:
+        if view.tied:
+            self._note(state, "note", "optimal answer sets or equal priorities disagree, and the least view is used")
+        if view.label.strip('"') in (GUTTER, "gutterState"):
+            self._note(state, "note", "no abstract state covers, so the gutter does")
+            return
+        covers = inspector.names.covers
+        answer = inspector.answer(state, view.label)
+        admissible = set(state.actions)
+        for abstract in sorted({atom[1] for atom in answer if atom[0] == covers and atom[2] not in admissible}):
+            self._note(state, "note", f"{abstract} covers an inadmissible action, which is left out")
+
+    def _note(self, state: State, level: str, message: str) -> None:
+        if (level, message) in self._shown or len(self._shown) < 20:
+            self._shown.setdefault((level, message), state)
+            self._counts[level, message] += 1
+
+    def _saved(self, state: State) -> str:
+        self._folder = self._folder or Path(mkdtemp(prefix="asprl-check-"))
+        path = self._folder / f"state-{len(list(self._folder.iterdir())) + 1}.lp"
+        path.write_text(state_text(state), "utf-8")
+        return str(path)

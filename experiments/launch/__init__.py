@@ -1,0 +1,1 @@
+"""From what the user asked for to a complete task, and the services that it runs on."""

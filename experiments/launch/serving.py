@@ -1,0 +1,43 @@
+"""Running one service until it is stopped."""
+
+import signal
+from collections.abc import Callable
+from pathlib import Path
+
+from asprl.abstraction_service.server.broker import Broker
+from asprl.abstraction_service.server.workforce import Terms, workers
+from asprl.environment.catalog import Catalog
+from asprl.environment.server import EnvironmentServer
+from asprl.experiments.launch.services import Services
+from asprl.experiments.settings import Wiring
+from asprl.processes import relax_garbage_collection
+from asprl.wire.sockets import Listener, connected, endpoint_of, listening
+
+
+def serve_environment(listener: Listener, offered: list[str], wiring: Wiring, ready: Callable[[str], None]) -> None:
+    """Worlds written in ASP use the abstraction service in `wiring`, or a private one."""
+    with listening(listener) as router, Services(wiring) as services:
+        catalog = Catalog(offered, services.solver)
+        if listener.descriptor is None:  # A parent hears of a bad name when it asks, and words that itself.
+            for name in offered:
+                catalog.open(name)
+        relax_garbage_collection()
+        ready(endpoint_of(router))
+        EnvironmentServer(catalog).serve(router)
+
+
+def serve_abstraction(listener: Listener, terms: Terms, count: int, ready: Callable[[str], None]) -> None:
+    with listening(listener) as router:
+        endpoint = endpoint_of(router)
+        key = listener.keys / "server.key" if listener.keys else None
+        with workers(count, endpoint.replace("//0.0.0.0:", "//127.0.0.1:"), key):
+            ready(endpoint)
+            Broker(router, terms).serve()
+
+
+def serve_workers(endpoint: str, count: int, key: Path | None, ready: Callable[[str], None]) -> None:
+    connected(endpoint, key).close()  # Refuses a bad endpoint or key once, rather than in every child.
+    with workers(count, endpoint, key):
+        ready(endpoint)
+        while True:
+            signal.pause()

@@ -1,0 +1,1 @@
+"""Measures, tables and figures of finished runs."""

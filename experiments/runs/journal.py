@@ -1,0 +1,119 @@
+"""Writing a run's episodes and checkpoints, so that any crash leaves a folder that can be resumed.
+
+A seed's rows always reach the disk before the checkpoint that follows them. Resuming drops the rows
+that are later than the checkpoint, and learns those episodes again, with the same results.
+"""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from asprl.agent.loop import Result
+from asprl.errors import AsprlError
+from asprl.experiments.runs.folder import COLUMNS, EPISODES, VALUES, Memory, Run
+from asprl.files import write_atomically
+
+RECENT = 100
+_CHECKPOINT_SECONDS = 0.5
+_CHECKPOINT_SHARE = 0.03
+"""Large tables are saved less often, so that saving takes about this share of the time."""
+
+
+class Tally:
+    """One seed's episodes so far."""
+
+    def __init__(self) -> None:
+        self.episodes = self.steps = self.successes = 0
+        self.total = 0.0
+        self.recent: deque[Result] = deque(maxlen=RECENT)
+
+    def add(self, result: Result) -> None:
+        self.episodes += 1
+        self.steps += result.steps
+        self.successes += result.success
+        self.total += result.total
+        self.recent.append(result)
+
+
+class Journal:
+    def __init__(self, run: Run, seeds: Iterable[int], memories: list[Memory]) -> None:
+        self._path = run.folder / EPISODES
+        self._values = run.folder / VALUES
+        self.tallies = {seed: Tally() for seed in seeds}
+        self._rows: list[str] = []
+        self._saved = {memory.seed: msgspec.json.encode(memory) for memory in memories}
+        self.wanted: set[int] = set()
+        """The seeds that should offer their memory when their episode ends."""
+        self.closing = False
+        """Whether the seeds should also begin no further episode."""
+        self._fresh = False
+        self._spent = 0.0
+        self._due = time.monotonic() + _CHECKPOINT_SECONDS
+        self._rewind({memory.seed: memory.episodes for memory in memories})
+
+    def add(self, seed: int, episode: int, result: Result, rmsd: float, pairs: int) -> None:
+        self.tallies[seed].add(result)
+        self._rows.append(f"{seed},{episode},{result.total!r},{result.steps},{result.success:d},{rmsd:.6g},{pairs}\n")
+
+    def offer(self, seed: int, memory: Callable[[], Memory]) -> None:
+        start = time.monotonic()
+        self._saved[seed] = msgspec.json.encode(memory())
+        self._fresh = True
+        self.wanted.discard(seed)
+        self._spent += time.monotonic() - start
+
+    def tick(self) -> None:
+        if time.monotonic() < self._due:
+            return self._flush()
+        start = time.monotonic()
+        self.checkpoint()
+        pause = (self._spent + time.monotonic() - start) / _CHECKPOINT_SHARE
+        self._spent, self._due = 0.0, time.monotonic() + max(_CHECKPOINT_SECONDS, pause)
+        self.wanted.update(self.tallies)
+
+    def checkpoint(self) -> None:
+        self._flush(durably=self._fresh)
+        if self._fresh:
+            memories = b",\n".join(self._saved[seed] for seed in sorted(self._saved))
+            write_atomically(self._values, b"[\n%s\n]\n" % memories)
+            self._fresh = False
+
+    def sort(self) -> None:
+        """Order the rows by episode, then seed."""
+        if len(self.tallies) > 1:
+            with self._path.open("rb") as file:
+                header = next(file)
+                by_seed: dict[bytes, list[bytes]] = {b"%d" % seed: [] for seed in self.tallies}
+                for line in file:
+                    by_seed[line[: line.index(b",")]].append(line)
+            longest = max(map(len, by_seed.values()))
+            rows = (lines[i] for i in range(longest) for lines in by_seed.values() if i < len(lines))
+            write_atomically(self._path, header + b"".join(rows))
+
+    def _flush(self, durably: bool = False) -> None:
+        with self._path.open("a") as file:
+            file.write("".join(self._rows))
+            self._rows.clear()
+            if durably:
+                file.flush()
+                os.fsync(file.fileno())
+
+    def _rewind(self, checkpointed: dict[int, int]) -> None:
+        kept = [COLUMNS]
+        lines = self._path.read_text("utf-8-sig").split("\n")[1:-1] if self._path.exists() else []
+        for number, line in enumerate(filter(None, lines), 2):
+            try:
+                seed, episode, total, steps, success, _, _ = line.split(",")
+                tally = self.tallies[int(seed)]
+                if int(episode) == tally.episodes + 1 <= checkpointed.get(int(seed), 0):
+                    tally.add(Result(float(total), int(steps), success == "1"))
+                    kept.append(line)
+            except (KeyError, ValueError):
+                raise AsprlError(f"{self._path}:{number}: this row is damaged, so the run cannot go on.") from None
+        for number, episodes in checkpointed.items():
+            if self.tallies[number].episodes != episodes:
+                raise AsprlError(f"{self._path} lacks episodes of seed {number}, so the run cannot go on.")
+        write_atomically(self._path, "\n".join([*kept, ""]).encode())
