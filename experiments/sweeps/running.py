@@ -131,8 +131,8 @@ def _executor(scheduler: str | None, jobs: int | None) -> Iterator[Executor]:
     except ImportError:
         raise AsprlError('--scheduler needs Dask. Install asprl with its extra: pip install ".[dask]"') from None
     try:
-        client = Client(scheduler, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise AsprlError(f"Cannot reach a Dask scheduler at {scheduler}: {error}.") from None
     with client:
-        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        yield client.get_executor(pure=False)

@@ -1,0 +1,1 @@
+"""Examples in, an abstraction out. It knows no domain and no socket."""
