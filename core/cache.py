@@ -1,5 +1,6 @@
 """A cache whose lookups are those of a plain dict, because they are on the path of every step."""
 
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 K = TypeVar("K")
@@ -20,3 +21,17 @@ class Cache(dict[K, V]):
             self._weight = weight
         self[key] = value
         return value
+
+    def through(
+        self, keys: Sequence[K], compute: Callable[[list[K]], Iterable[V]], weight: Callable[[K, V], int]
+    ) -> list[V]:
+        """Return the value of each key. Those that are missing are computed in one batch, once each, and kept."""
+        values = list(map(self.get, keys))
+        missing = {key: None for key, value in zip(keys, values, strict=True) if value is None}
+        if not missing:
+            return values  # type: ignore[return-value]
+        found = {
+            key: self.keep(key, value, weight(key, value))
+            for key, value in zip(missing, compute(list(missing)), strict=True)
+        }
+        return [found[key] if value is None else value for key, value in zip(keys, values, strict=True)]

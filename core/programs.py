@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
 
 from asprl import limits
@@ -11,7 +12,8 @@ from asprl.errors import AsprlError, shortened
 from asprl.files import read_text
 from asprl.terms import MAX_INT, STRING
 
-ENCODINGS = Path(__file__).parent / "encodings"
+# Asked of the import system, because in an editable install that folder does not lie beside this file.
+ENCODINGS = Path(next(iter(import_module("asprl.encodings").__path__)))
 
 # A joined program is plain ASP. These comments remember where each part of it came from.
 _ORIGIN = re.compile(r"^%% from (.+):(\d+)$", re.MULTILINE)
@@ -78,7 +80,7 @@ def fingerprint(text: str) -> str:
 def fault_at(text: str, offset: int, reason: str) -> AsprlError:
     column = offset - text.rfind("\n", 0, offset)
     where = position(text, text.count("\n", 0, offset) + 1)
-    return AsprlError(f"{where}:{column}: {reason}.", "bad_program")
+    return AsprlError.at(f"{where}:{column}", f"{reason}.", "bad_program")
 
 
 def blanked(text: str) -> str:

@@ -3,7 +3,9 @@
 Atoms are text, spelt as clingo prints them.
 """
 
+from collections.abc import Mapping
 from random import Random
+from typing import Any
 
 from msgspec import Struct
 
@@ -12,6 +14,8 @@ Atom = tuple[str, ...]
 Answer = tuple[Atom, ...]
 Answers = tuple[Answer, ...]
 """The distinct optimal answer sets, cut down to the shown predicates. All is sorted."""
+Parameters = Mapping[str, Any]
+"""What `--set` gives a world. Each value is None, a truth value, a number, text, or a tuple of those."""
 
 
 class State(Struct, frozen=True, cache_hash=True, gc=False):
@@ -56,6 +60,17 @@ class Episode(Struct, frozen=True, gc=False):
     def random(self, purpose: int = 0) -> Random:
         return Random(self.entropy(purpose))
 
+    def small_seed(self) -> int:
+        """Return a seed of 31 bits, for generators that take no more.
+
+        The highest bit keeps evaluation apart from training, and an odd stride never repeats within a run.
+        """
+        series, count = (
+            (Episode(self.seed, self.number), self.trial) if self.trial else (Episode(self.seed, 0), self.number)
+        )
+        offset = series.random(purpose=7).getrandbits(30)
+        return (offset + count * 0x278DDE6D) % 2**30 + (2**30 if self.trial else 0)
+
 
 class Outcome(Struct, frozen=True, gc=False):
     """What an environment answers to an action, or to the start of an episode."""
@@ -78,4 +93,4 @@ class Description(Struct, frozen=True):
     episodes: int = 1000
     """How long to train when the user does not say."""
     fingerprint: str = ""
-    """For a world read from a file, changes when its rules do."""
+    """For a user's world, changes when its rules or its code do."""

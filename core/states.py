@@ -41,7 +41,8 @@ def fault_in(state: State, reason: str, code: str) -> AsprlError:
     """Return an error that shows the state, and carries all of it as a file."""
     lines = state_lines(state)
     more = f" ... and {len(lines) - 60:,} more" if len(lines) > 60 else ""
-    return AsprlError(f"{reason} in this state:\n  {' '.join(lines[:60])}{more}", code, state_text(state))
+    message = f"{reason} in this state:\n  {' '.join(lines[:60])}{more}"
+    return AsprlError(message, code, state_text(state), reason=reason)
 
 
 def canonical(atoms: Iterable[str]) -> tuple[str, ...]:
