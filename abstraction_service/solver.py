@@ -21,9 +21,13 @@ AUDIT_SHARE = 0.015
 
 
 class LocalSolver:
-    def __init__(self, kind: str = "incremental") -> None:
+    def __init__(self, kind: str = "incremental", guarded: bool = True) -> None:
         self._engine_class = {"clingo": ClingoEngine, "incremental": AuditedEngine}[kind]
         self._engines: Cache[Program, ClingoEngine] = Cache(16_000_000)
+
+    def close(self) -> None:
+        """Free what the solver holds. It may still be used afterwards."""
+        self._engines.clear()
 
     def solve(self, program: Program, states: Sequence[State]) -> list[Answers]:
         try:
