@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -38,11 +38,7 @@ class Child:
         with self._lock:
             self._wanted = False
             self._process.terminate()
-        try:
-            self._process.wait(5)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+        _reap(self._process)
 
     def _start(self) -> None:
         self._process = _spawn(*self._command, stdout=sys.__stderr__, pass_fds=self._inherit)
@@ -67,15 +63,22 @@ def usable_cores() -> list[int]:
     return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else list(range(os.cpu_count() or 1))
 
 
-def run_child(module: str, arguments: Sequence[str], folder: Path) -> tuple[int, str]:
-    """Run `python -m module arguments...` to its end. Return its status and standard error."""
+def run_child(
+    module: str, arguments: Sequence[str], folder: Path, wanted: Callable[[], bool] = lambda: True
+) -> tuple[int, str]:
+    """Run `python -m module arguments...` to its end, or while it is wanted. Return its status and standard error."""
     with TemporaryFile("w+", errors="replace") as messages:
         process = _spawn(module, arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=messages)
         _running.add(process)
-        process.wait()
-        if process.stdin:
-            process.stdin.close()
-        _running.discard(process)
+        try:
+            while process.poll() is None and wanted():
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.25)
+        finally:
+            _running.discard(process)
+            if process.stdin:
+                process.stdin.close()  # The child follows its parent, so this ends it.
+            _reap(process)
         messages.seek(0)
         return process.returncode, messages.read()
 
@@ -108,6 +111,15 @@ def _spawn(module: str, arguments: Sequence[str], **options: Any) -> "subprocess
         env={**os.environ, _CHILD: "1"},
         **options,
     )
+
+
+def _reap(process: "subprocess.Popen[bytes]") -> None:
+    """Wait for a process that was told to end, and kill it if it does not."""
+    try:
+        process.wait(5)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
 
 
 def relax_garbage_collection() -> None:

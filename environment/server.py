@@ -9,6 +9,7 @@ from functools import lru_cache
 from asprl import limits
 from asprl.environment.catalog import Catalog
 from asprl.environment.session import Session
+from asprl.environment.world import World
 from asprl.errors import AsprlError, shortened
 from asprl.records import Episode, Outcome
 from asprl.wire import messages as m
@@ -20,7 +21,7 @@ log = logging.getLogger("asprl")
 @dataclass(slots=True)
 class _Open:
     session: Session
-    opened_as: tuple[str, int | None]
+    opened_as: tuple[object, ...]
     used: float = 0.0
     split: bool = False
     fixed: frozenset[str] | None = None
@@ -67,7 +68,7 @@ class EnvironmentServer:
                 return m.Outcomes(v=m.VERSION, id=request.id, results=list(map(self._play, moves)))
             case "describe":
                 asked = m.decode(data, m.Describe)
-                description = self._catalog.open(asked.env, asked.max_steps).describe()
+                description = self._world(asked).describe()
                 return m.Described(v=m.VERSION, id=request.id, description=description)
             case "close":
                 for token in m.decode(data, m.Close).sessions:
@@ -76,6 +77,17 @@ class EnvironmentServer:
             case "ping":
                 return m.Pong(v=m.VERSION, id=request.id, service="environment", pending=False)
         raise AsprlError(f"This is an environment server: it has no {shortened(request.type)!r}.", "unknown_type")
+
+    def _world(self, asked: m.Describe | m.Reset) -> World:
+        m.check_parameters(asked.parameters)
+        world = self._catalog.open(asked.env, asked.max_steps)
+        if asked.fingerprint and asked.fingerprint != world.describe().fingerprint:
+            raise AsprlError(
+                f"The world {shortened(asked.env)} has changed: the environment server's is not the one that this "
+                "run began with. Put back its files as they were, or start a new run.",
+                "different_world",
+            )
+        return world
 
     def _play(self, move: m.Reset | m.Step) -> m.Played:
         try:
@@ -89,8 +101,10 @@ class EnvironmentServer:
             if len(self._open) >= self._capacity:
                 raise AsprlError(f"{self._capacity:,} environments are open. Close some.", "too_many_sessions")
             token = secrets.token_urlsafe(9)
-        if opened is None or opened.opened_as != (move.env, move.max_steps):
-            opened = _Open(Session(self._catalog.open(move.env, move.max_steps)), (move.env, move.max_steps))
+        # As text, 1 differs from 1.0 and from True.
+        identity = (move.env, move.max_steps, move.fingerprint, repr(move.parameters) if move.parameters else "")
+        if opened is None or opened.opened_as != identity:
+            opened = _Open(Session(self._world(move)), identity)
         self._open.pop(token, None)  # A replay that fails leaves nothing half played.
         opened.split, opened.fixed, opened.last_action = move.split, None, ""
         outcome = opened.session.reset(Episode(move.seed, move.episode, move.trial))

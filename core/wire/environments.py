@@ -3,13 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 from msgspec import UNSET
 
 from asprl.errors import AsprlError
 from asprl.records import Description, Episode, Outcome, State
 from asprl.wire.connection import Connection
-from asprl.wire.messages import VERSION, Close, Describe, Described, Outcomes, Play, Played, Reset, Step
+from asprl.wire.messages import (
+    VERSION,
+    Close,
+    Describe,
+    Described,
+    Outcomes,
+    Play,
+    Played,
+    Reset,
+    Step,
+    check_parameters,
+)
 
 _LOST = ("unknown_session", "out_of_order")
 
@@ -25,15 +37,36 @@ class _Slot:
 
 
 class RemoteEnvironments:
-    def __init__(self, connection: Connection, env: str, max_steps: int | None = None) -> None:
+    """Holds to the world with `fingerprint`, or else to the first that it meets, through the server's restarts."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        env: str,
+        max_steps: int | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        fingerprint: str = "",
+    ) -> None:
         self._connection = connection
         self._env = env
         self._max_steps = max_steps
+        self._parameters = dict(parameters or {})
+        check_parameters(self._parameters)
+        self._fingerprint = fingerprint or None
         self._slots: dict[int, _Slot] = {}
 
     def describe(self) -> Description:
-        request = Describe(v=VERSION, type="describe", env=self._env, max_steps=self._max_steps)
-        return self._connection.call(request, Described).description
+        request = Describe(
+            v=VERSION,
+            type="describe",
+            env=self._env,
+            max_steps=self._max_steps,
+            parameters=self._parameters,
+            fingerprint=self._fingerprint or "",
+        )
+        description = self._connection.call(request, Described).description
+        self._fingerprint = self._fingerprint or description.fingerprint
+        return description
 
     def play(self, moves: Mapping[int, Episode | str]) -> list[Outcome]:
         slots, requests = [], list[Reset | Step]()
@@ -80,8 +113,20 @@ class RemoteEnvironments:
             raise refused[0][1].error()
 
     def _reset(self, slot: _Slot) -> Reset:
-        seed, number, trial = slot.episode.seed, slot.episode.number, slot.episode.trial
-        return Reset(self._env, seed, number, trial, self._max_steps, slot.session, True, tuple(slot.actions))
+        if self._fingerprint is None:
+            self.describe()
+        return Reset(
+            env=self._env,
+            seed=slot.episode.seed,
+            episode=slot.episode.number,
+            trial=slot.episode.trial,
+            max_steps=self._max_steps,
+            session=slot.session,
+            split=True,
+            replay=tuple(slot.actions),
+            parameters=self._parameters,
+            fingerprint=self._fingerprint or "",
+        )
 
     def _send(self, moves: list[Reset | Step]) -> list[Played]:
         return self._connection.call(Play(v=VERSION, type="play", moves=moves), Outcomes).results

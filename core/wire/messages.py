@@ -1,6 +1,6 @@
 """The shape of every message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from hashlib import sha256
 from typing import Annotated, Any, TypeVar
@@ -9,12 +9,14 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from asprl import limits
-from asprl.errors import AsprlError
+from asprl.errors import AsprlError, shortened
 from asprl.records import Answers, Description
 
 VERSION = 1
+_NESTING = 16
 
 Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
+StepLimit = Annotated[int, Meta(ge=1, le=2**32 - 1)]
 Atoms = tuple[str, ...]
 T = TypeVar("T")
 
@@ -23,13 +25,16 @@ class Fault(Struct, omit_defaults=True):
     code: str
     message: str
     attachment: str = ""
+    where: str = ""
+    reason: str = ""
 
     @classmethod
     def of(cls, error: AsprlError) -> "Fault":
-        return cls(error.code, str(error), error.attachment)
+        reason = "" if error.reason == str(error) else error.reason
+        return cls(error.code, str(error), error.attachment, error.where, reason)
 
     def error(self) -> AsprlError:
-        return AsprlError(self.message, self.code, self.attachment)
+        return AsprlError(self.message, self.code, self.attachment, self.where, self.reason)
 
 
 class Request(Struct, kw_only=True, omit_defaults=True):
@@ -58,7 +63,9 @@ class Pong(Reply, kw_only=True):
 
 class Describe(Request, kw_only=True):
     env: str
-    max_steps: Annotated[int, Meta(ge=1, le=2**32 - 1)] | None = None
+    max_steps: StepLimit | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
+    fingerprint: str = ""
 
 
 class Described(Reply, kw_only=True):
@@ -70,10 +77,12 @@ class Reset(Struct, tag="reset", omit_defaults=True, gc=False):
     seed: Count = 0
     episode: Count = 1
     trial: Count = 0
-    max_steps: Annotated[int, Meta(ge=1, le=2**32 - 1)] | None = None
+    max_steps: StepLimit | None = None
     session: str = ""
     split: bool = False
     replay: Atoms = ()
+    parameters: dict[str, Any] = field(default_factory=dict)
+    fingerprint: str = ""
 
 
 class Step(Struct, tag="step", gc=False):
@@ -159,6 +168,25 @@ class Served(Reply, kw_only=True):
 def name_of(lines: Iterable[str]) -> str:
     """Name content: a program's text, or sorted facts."""
     return sha256("\n".join(lines).encode()).hexdigest()[:32]
+
+
+def check_parameters(parameters: Mapping[str, Any]) -> None:
+    """Refuse values that the protocol does not carry."""
+    for key, value in parameters.items():
+        if not _is_plain(value, _NESTING):
+            raise AsprlError(
+                f"The parameter {shortened(key)!r} cannot be sent to an environment server, which takes only "
+                "none, booleans, numbers of 64 bits, text, and lists of these.",
+                "bad_message",
+            )
+
+
+def _is_plain(value: object, nesting: int) -> bool:
+    if isinstance(value, list | tuple):
+        return nesting > 0 and all(_is_plain(item, nesting - 1) for item in value)
+    if isinstance(value, int):
+        return -(2**63) <= value < 2**64
+    return value is None or type(value) in (float, str)
 
 
 encode = msgspec.msgpack.Encoder().encode

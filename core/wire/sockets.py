@@ -1,6 +1,7 @@
 """Opening sockets, with the settings that keep them from hanging, leaking or letting strangers in."""
 
 import ipaddress
+import os
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -55,7 +56,9 @@ def listening(listener: Listener) -> Iterator[Socket]:
             authenticator.configure_curve_callback(credentials_provider=AllowedClients(listener.keys))
         if listener.descriptor is not None:
             router.use_fd = listener.descriptor
-        if endpoint.startswith("ipc://") and not endpoint.startswith("ipc://@"):
+            if endpoint.startswith("ipc://@"):  # An abstract socket has no permissions, but the kernel names the peer.
+                router.set(zmq.IPC_FILTER_UID, os.geteuid())
+        elif endpoint.startswith("ipc://") and not endpoint.startswith("ipc://@"):
             path = Path(endpoint.removeprefix("ipc://"))
             _refuse_if_taken(path)
             stack.callback(path.unlink, missing_ok=True)
