@@ -16,6 +16,14 @@ def best_of(values: dict[str, float], rng: Random) -> str:
     return any_of([action for action, value in values.items() if value == best], rng)
 
 
+def draw(probabilities: dict[str, float], rng: Random) -> str:
+    left = rng.random() if len(probabilities) > 1 else 0.0
+    for action, probability in probabilities.items():
+        if (left := left - probability) < 0:
+            return action
+    return action
+
+
 class Tries:
     """How often each action was taken in each concrete state of one episode.
 
@@ -23,9 +31,8 @@ class Tries:
     but an action that is worse than circling for ever is no way out.
     """
 
-    def __init__(self, gamma: float, margin: float = 0.0) -> None:
-        """An action must beat circling by `margin`, as a share of what the best one beats it by."""
-        self._horizon, self._margin = 1 / (1 - gamma), margin
+    def __init__(self, gamma: float) -> None:
+        self._horizon = 1 / max(1 - gamma, 1e-6)
         self._counts: dict[State, dict[str, int]] = {}
         self._total, self._steps = 0.0, 0
 
@@ -33,7 +40,7 @@ class Tries:
         if not (counts := self._counts.get(state)):
             return values
         best, circling = max(values.values()), self._horizon * self._total / self._steps
-        least = min(best, circling + self._margin * (best - circling)) - 1e-9
+        least = min(best, circling) - 1e-9
         rounds = {action: counts.get(action, 0) // patience for action, value in values.items() if value >= least}
         fewest = min(rounds.values())
         return {action: values[action] for action in rounds if rounds[action] == fewest}

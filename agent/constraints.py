@@ -43,12 +43,13 @@ class Constraints:
 class Guard:
     """One learner's memory of where actions led. Keeping the states lets changed constraints judge them anew."""
 
-    def __init__(self, constraints: Constraints, sighted: Sighted) -> None:
-        self._constraints = constraints
+    def __init__(self, constraints: Constraints, sighted: Sighted, frozen: bool = False) -> None:
+        """A frozen guard, which is that of a stored policy, filters as at the end of training and notes no more."""
+        self._constraints, self._frozen = constraints, frozen
         self.sighted = sighted
 
     def note(self, state: State, action: str, successor: State) -> None:
-        if self._constraints.judge([successor])[0].state:
+        if not self._frozen and self._constraints.judge([successor])[0].state:
             ends = self.sighted.setdefault(label_of(state), {}).setdefault(action, [])
             if all(tuple(facts) != successor.facts for facts, _ in ends):
                 ends.append((successor.facts, successor.actions))

@@ -1,5 +1,6 @@
 """What it takes to act in an episode, and to learn from it."""
 
+from collections.abc import Iterable
 from random import Random
 from typing import Any, Protocol
 
@@ -26,10 +27,23 @@ class Learner(Actor, Protocol):
     def policy(self) -> Policy:
         """Return what to do once learning has stopped."""
 
-    def known_pairs(self) -> int: ...
+    def known_pairs(self) -> int:
+        return self.table.entries
 
     def save(self) -> Any:
         """Between episodes, return as plain data all that is learnt besides the table."""
 
     def load(self, saved: Any) -> None:
         """Take back what `save` gave, once the table is restored."""
+
+    def programs(self) -> dict[str, str]:
+        """Return the ASP programs that this learner adds to a run folder, by the stem of their file's name."""
+        return {}
+
+    def adopt(self, stem: str, origin: str, text: str) -> None:
+        """Go on from one of `programs`, which a user may have edited. Messages call it `origin`."""
+        raise KeyError(stem)
+
+    def observed_transitions(self) -> Iterable[tuple[str, str, str]]:
+        """Return the label, action and next label of each transition in `programs`, leaving out terminal ones."""
+        return ()

@@ -1,4 +1,4 @@
-"""The default learner over an abstraction, where one row stands for many states.
+"""A learner for abstractions in which one row stands for many states.
 
 There, one-step targets and planning both find loops that only look profitable. So this learner takes most of
 its target from what really followed, and avoids repeating itself in a concrete state within an episode.
@@ -8,23 +8,22 @@ from random import Random
 from typing import Any
 
 from asprl.agent.choices import Tries, any_of, best_of
+from asprl.agent.learner import Learner
 from asprl.agent.observation import Observation, Transition
 from asprl.agent.policy import Policy
 from asprl.agent.table import Row, Table
 from asprl.records import State
 
-GAMMA = 0.9
 LAMBDA = 0.9
 STEP_DECAY = 0.6
 """The n-th update of an entry has step size (n + 1) ** -STEP_DECAY."""
 NOISY_PATIENCE = 3
 """Once one action has had two outcomes in one state, it gets this many tries there before the next best."""
-FINAL_NOISY_PATIENCE = 12
-"""A finished policy has nothing to gain from the next best, unless it really is stuck."""
 
 
-class LambdaReturn:
-    def __init__(self) -> None:
+class LambdaReturn(Learner):
+    def __init__(self, gamma: float) -> None:
+        self._gamma = gamma
         # Entries start at half the largest reward: optimism that fades, and needs no scale from the user.
         self._largest_reward = 0.0
         self.table = Table(0.5)
@@ -36,7 +35,7 @@ class LambdaReturn:
         self._rng = rng
         self._epsilon = 3 / (31 + self._episodes)
         self._path: list[Transition] = []
-        self._tries = Tries(GAMMA)
+        self._tries = Tries(self._gamma)
         self._outcomes: dict[tuple[State, str], Observation | None] = {}
 
     def choose(self, seen: Observation) -> str:
@@ -46,6 +45,7 @@ class LambdaReturn:
         return any_of(list(values), self._rng) if explore else best_of(values, self._rng)
 
     def update(self, transition: Transition) -> None:
+        self.table.visits[transition.seen.row] += 1
         self._path.append(transition)
         if transition.reward > self._largest_reward:
             self._rescale(transition.reward)
@@ -54,13 +54,15 @@ class LambdaReturn:
         if earlier is not successor and (earlier and earlier.state) != (successor and successor.state):
             self._patience = NOISY_PATIENCE
         if self._tries.count(transition) > 1:
-            self._move(transition, transition.reward + GAMMA * self._value(successor))
+            self._move(transition, transition.reward + self._gamma * self._value(successor))
 
     def end_episode(self) -> None:
         self._episodes += 1
         target = self._value(self._path[-1].successor)
         for transition in reversed(self._path):
-            target = transition.reward + GAMMA * (LAMBDA * target + (1 - LAMBDA) * self._value(transition.successor))
+            target = transition.reward + self._gamma * (
+                LAMBDA * target + (1 - LAMBDA) * self._value(transition.successor)
+            )
             self._move(transition, target)
 
     def _value(self, seen: Observation | None) -> float:
@@ -82,10 +84,7 @@ class LambdaReturn:
                 values[action] += rise * _unlearnt(self._updates.get(row, {}).get(action, 0))
 
     def policy(self) -> Policy:
-        return Policy(self.table, 1 if self._patience == 1 else FINAL_NOISY_PATIENCE, GAMMA)
-
-    def known_pairs(self) -> int:
-        return self.table.entries
+        return Policy.greedy(self.table, self.table.visits)
 
     def save(self) -> Any:
         updates = [list(self._updates.get(row, {}).values()) for row in self.table]
@@ -94,9 +93,11 @@ class LambdaReturn:
             "patience": self._patience,
             "reward": self._largest_reward,
             "updates": updates,
+            "visits": self.table.saved_visits(),
         }
 
     def load(self, saved: Any) -> None:
+        self.table.load_visits(saved.get("visits"))
         self._episodes, self._patience, self._largest_reward = (
             saved["episodes"],
             saved["patience"],

@@ -1,4 +1,4 @@
-"""The default learner without an abstraction, where rows are exact states.
+"""A learner for rows that are exact states.
 
 It counts what follows each action, and plans on those counts by prioritized sweeping. Old counts fade,
 so it follows a world that changes without being told.
@@ -9,11 +9,11 @@ from random import Random
 from typing import Any
 
 from asprl.agent.choices import best_of
+from asprl.agent.learner import Learner
 from asprl.agent.observation import Observation, Transition
 from asprl.agent.policy import Policy
 from asprl.agent.table import Row, Table
 
-GAMMA = 0.99
 MEMORY = 100.0
 """The most samples that an entry's counts add up to."""
 RARE, INCREDIBLE = 0.25, 2e-4
@@ -76,8 +76,9 @@ class _Node:
         return max(map(self.values.__getitem__, self.offered) if self.offered else self.values.values())
 
 
-class ModelBased:
-    def __init__(self) -> None:
+class ModelBased(Learner):
+    def __init__(self, gamma: float) -> None:
+        self._gamma = gamma
         self.table = Table(1.0)
         self._rewarded = False
         self._nodes: dict[Row, _Node] = {}
@@ -91,6 +92,7 @@ class ModelBased:
         return best_of(self.table.among(seen.row, seen.view.actions), self._rng)
 
     def update(self, transition: Transition) -> None:
+        self.table.visits[transition.seen.row] += 1
         if transition.reward > (self.table.initial if self._rewarded else 0):
             self._rescale(transition.reward)
         node = self._node(transition.seen)
@@ -118,7 +120,7 @@ class ModelBased:
         future = 0.0
         for successor, count in entry.successors.items():
             future += count * successor.value
-        total = entry.rewards + GAMMA * future + OPTIMISM * self.table.initial
+        total = entry.rewards + self._gamma * future + OPTIMISM * self.table.initial
         self.table.changing(entry.node.values)[entry.action] = total / (entry.samples + OPTIMISM)
 
     def _announce(self, node: _Node) -> None:
@@ -132,7 +134,7 @@ class ModelBased:
         for entry in node.predecessors:
             before = entry.node
             changing(before.values)[entry.action] += (
-                GAMMA * change * entry.successors[node] / (entry.samples + OPTIMISM)
+                self._gamma * change * entry.successors[node] / (entry.samples + OPTIMISM)
             )
         for before in {entry.node for entry in node.predecessors}:
             if (surprise := abs(before.best() - before.value)) > max(negligible, before.surprise):
@@ -182,17 +184,14 @@ class ModelBased:
         for _ in range(FINAL_SWEEPS):
             values[owners] = -np.inf
             np.maximum.at(values, owners, q)
-            old, q = q, rewards + GAMMA * np.bincount(sources, chances * values[targets], len(entries))
+            old, q = q, rewards + self._gamma * np.bincount(sources, chances * values[targets], len(entries))
             if np.allclose(q, old, rtol=1e-6, atol=0):
                 break
         rows = list(self._nodes)
         policy: dict[Row, dict[str, float]] = {}
         for entry, value in sorted(zip(entries, q.tolist(), strict=True), key=lambda pair: pair[0].action):
             policy.setdefault(rows[entry.node.number], {})[entry.action] = value
-        return Policy(policy)
-
-    def known_pairs(self) -> int:
-        return self.table.entries
+        return Policy.greedy(policy, self.table.visits)
 
     def save(self) -> Any:
         rows = {row: number for number, row in enumerate(self.table)}
@@ -206,9 +205,14 @@ class ModelBased:
             )
             for row, node in self._nodes.items()
         ]
-        return {"reward": self.table.initial if self._rewarded else None, "model": nodes}
+        return {
+            "reward": self.table.initial if self._rewarded else None,
+            "model": nodes,
+            "visits": self.table.saved_visits(),
+        }
 
     def load(self, saved: Any) -> None:
+        self.table.load_visits(saved.get("visits"))
         self._rewarded, self.table.initial = saved["reward"] is not None, saved["reward"] or 1.0
         rows = list(self.table)
         nodes = [_Node(number, self.table[rows[row]]) for number, (row, *_) in enumerate(saved["model"])]

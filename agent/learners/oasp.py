@@ -1,6 +1,7 @@
 """oASP(MDP) (Ferreira and others, 2017): Q-learning over the part of the world that ASP says is known."""
 
 from bisect import insort
+from collections.abc import Iterable
 from typing import Any
 
 from asprl.agent.learners.q_learning import QLearning
@@ -36,7 +37,7 @@ class Oasp(QLearning):
 
     def policy(self) -> Policy:
         rows = {row: self._allowed(row[0], values) for row, values in self.table.items()}
-        return Policy({row: values for row, values in rows.items() if values})
+        return Policy.greedy(rows, self.table.visits)
 
     def _allowed(self, label: str, values: dict[str, float]) -> dict[str, float]:
         return {action: value for action, value in values.items() if (label, action) not in self._excluded}
@@ -55,8 +56,15 @@ class Oasp(QLearning):
             self._solve(list(self._changed))
             self._changed.clear()
 
-    def adopt(self, rules: Rules) -> None:
-        """Go on from rules that a user may have edited. Only pairs in their answer sets keep their values."""
+    def programs(self) -> dict[str, str]:
+        return {"rules": self.rules.text()}
+
+    def observed_transitions(self) -> Iterable[tuple[str, str, str]]:
+        return [(*pair, end) for pair, ends in self.rules.successors.items() for end in ends if end != TERMINAL]
+
+    def adopt(self, stem: str, origin: str, text: str) -> None:
+        """Only pairs in the answer sets of the rules keep their values."""
+        rules = Rules.read(origin, text)
         self.rules, self._known, self._excluded = rules, set(), set()
         self._solve(list(rules.successors))
         for (label, _), values in self.table.items():
@@ -88,9 +96,10 @@ class Oasp(QLearning):
 
     def save(self) -> Any:
         rules = [(*pair, successors, pair in self._known) for pair, successors in self.rules.successors.items()]
-        return {"rules": rules, "added": self.rules.added}
+        return {"rules": rules, "added": self.rules.added, **super().save()}
 
     def load(self, saved: Any) -> None:
+        super().load(saved)
         self.rules = Rules({(state, action): ends for state, action, ends, _ in saved["rules"]}, saved["added"])
         self._known = {(state, action) for state, action, _, known in saved["rules"] if known}
         self._excluded = set(self.rules.successors) - self._known

@@ -4,12 +4,13 @@ from random import Random
 from typing import Any
 
 from asprl.agent.choices import any_of, best_of
+from asprl.agent.learner import Learner
 from asprl.agent.observation import Observation, Transition
 from asprl.agent.policy import Policy
 from asprl.agent.table import Table
 
 
-class QLearning:
+class QLearning(Learner):
     def __init__(self, alpha: float, epsilon: float, gamma: float, q0: float) -> None:
         self.table = Table(q0)
         self._alpha, self._epsilon, self._gamma = alpha, epsilon, gamma
@@ -23,6 +24,7 @@ class QLearning:
         return best_of(self.values(seen), self._rng)
 
     def update(self, transition: Transition) -> None:
+        self.table.visits[transition.seen.row] += 1
         target = transition.reward
         if transition.successor is not None:
             target += self._gamma * max(self.values(transition.successor).values())
@@ -36,13 +38,10 @@ class QLearning:
         pass
 
     def policy(self) -> Policy:
-        return Policy(self.table)
-
-    def known_pairs(self) -> int:
-        return self.table.entries
+        return Policy.greedy(self.table, self.table.visits)
 
     def save(self) -> Any:
-        return None
+        return {"visits": self.table.saved_visits()}
 
     def load(self, saved: Any) -> None:
-        pass
+        self.table.load_visits((saved or {}).get("visits"))

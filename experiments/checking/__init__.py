@@ -108,14 +108,11 @@ def _decide(checked: Checked, abstracted: Abstracted) -> None:
 
 def _judge(checked: Checked, abstracted: Abstracted, run: Run, max_steps: int) -> None:
     """Work out the exact return of the first seed's greedy policy."""
-    table = saved_policy(run).values
-
-    def greedy(row: tuple[str, tuple[str, ...]]) -> dict[str, float]:
-        values = table.get(row) or dict.fromkeys(row[1], 0.0)
-        return {action: 1.0 for action, value in values.items() if value == max(values.values())}
-
+    policy = saved_policy(run)
     checked.optimal_return = abstracted.mdp.expected_return(max_steps)
-    checked.learnt_return = abstracted.mdp.expected_return(max_steps, abstracted.lifted(greedy))
+    checked.learnt_return = abstracted.mdp.expected_return(
+        max_steps, abstracted.lifted(lambda row: policy.probabilities(row, row[1]))
+    )
 
 
 def _as_finding(error: AsprlError, name: str) -> Finding:

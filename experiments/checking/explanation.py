@@ -34,5 +34,5 @@ def explain(abstraction: str, state: State, env: str | None = None, folder: str 
             world = services.catalog.open(env)
             world.reset(Episode(0, 1))
             picture = world.picture(state)
-        values = saved_policy(run).values.get((view.label, tuple(view.actions))) if run else None
-        return Explanation(picture, inspector.covers(state, view.label), view, values)
+        decision = saved_policy(run).rows.get((view.label, tuple(view.actions))) if run else None
+        return Explanation(picture, inspector.covers(state, view.label), view, decision.values if decision else None)

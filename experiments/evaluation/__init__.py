@@ -11,7 +11,7 @@ from asprl.agent.constraints import Guard
 from asprl.agent.loop import Driver, Player, Result, Step, episode
 from asprl.agent.observation import Transition
 from asprl.agent.observer import ObservationCache
-from asprl.agent.policy import Policy
+from asprl.agent.policy import Follower
 from asprl.environment.pictures import Picture
 from asprl.environment.session import Session
 from asprl.errors import AsprlError
@@ -74,11 +74,11 @@ def evaluate(folder: str, env: str | None = None, episodes: int = 100, wiring: W
 
     def player(memory: Memory) -> Player:
         nonlocal unseen
-        policy = saved_policy(run, memory)
+        policy = Follower(saved_policy(run, memory))
         for trial in range(1, episodes + 1):
             result = yield from _trial(driver, policy, memory, trial)
             trials.setdefault(memory.seed, []).append(Trial(memory.seed, trial, *result))
-            unseen += sum(step.seen.row not in policy.values for step in policy.steps)
+            unseen += sum(step.seen.row not in policy.policy.rows for step in policy.steps)
 
     with Services(wiring, absolute(env or run.settings.env)) as services:
         task = _task(run, env, services)
@@ -110,7 +110,7 @@ def replay(folder: str | Run, env: str | None = None, seed: int | None = None, t
         task = _task(run, env, services)
         driver, policy = (
             task.driver(services, ObservationCache()),
-            saved_policy(run, memory),
+            Follower(saved_policy(run, memory)),
         )
 
         def player() -> Player:
@@ -136,9 +136,9 @@ def _task(run: Run, env: str | None, services: Services) -> Task:
     return Task(settings, description, task.abstraction, task.constraints)
 
 
-def _trial(driver: Driver, policy: Policy, memory: Memory, trial: int) -> Generator[Episode | str, Step, Result]:
+def _trial(driver: Driver, policy: Follower, memory: Memory, trial: int) -> Generator[Episode | str, Step, Result]:
     # The number of the last episode keeps a changing world in the phase that the policy last saw.
-    guard = Guard(driver.constraints, memory.sighted) if driver.constraints else None
+    guard = Guard(driver.constraints, memory.sighted, frozen=True) if driver.constraints else None
     return episode(Episode(memory.seed, memory.episodes, trial), policy, guard)
 
 

@@ -8,10 +8,7 @@ from msgspec.structs import replace
 from asprl.abstraction_service import library
 from asprl.agent.constraints import Constraints
 from asprl.agent.learner import Learner
-from asprl.agent.learners.lambda_return import LambdaReturn
-from asprl.agent.learners.model_based import ModelBased
-from asprl.agent.learners.oasp import Oasp
-from asprl.agent.learners.q_learning import QLearning
+from asprl.agent.learners import DEFAULT, make_learner
 from asprl.agent.loop import Driver
 from asprl.agent.observer import NoAbstraction, ObservationCache, Observer
 from asprl.agent.policy import Policy
@@ -42,19 +39,12 @@ class Task:
         )
 
     def learner(self, solver: Solver, memory: Memory | None = None) -> Learner:
-        constants = [getattr(self.settings, name) for name in Q_DEFAULTS]
-        learner: Learner
-        if self.settings.learner == "oasp":
-            learner = Oasp(solver, *constants)
-        elif self.settings.learner == "q-learning":
-            learner = QLearning(*constants)
-        else:
-            learner = LambdaReturn() if self.settings.learner == "lambda-return" else ModelBased()
+        learner = make_learner(self.settings.learner or DEFAULT, self.settings.given(), solver)
         if memory:
             try:
                 learner.table.load(memory.values)
                 learner.load(memory.learner)
-            except (KeyError, IndexError, TypeError, ValueError) as error:
+            except (AttributeError, KeyError, IndexError, TypeError, ValueError) as error:
                 raise AsprlError(f"The saved values of seed {memory.seed} are damaged: {error!r}.") from None
         return learner
 

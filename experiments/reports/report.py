@@ -95,7 +95,7 @@ def _policy(run: Run) -> dict[str, Any]:
         (label, [(action, number(value), value == max(values.values())) for action, value in values.items()])
         for label, values in best_rows(policy, _POLICY_ROWS)
     ]
-    section: dict[str, Any] = {"seed": memory.seed, "rows": rows, "row_count": len(policy.values)}
+    section: dict[str, Any] = {"seed": memory.seed, "rows": rows, "row_count": len(policy.rows)}
     try:
         frames = sorted((replay(run, trial=trial) for trial in (1, 2, 3)), key=len)[1]
     except AsprlError as error:

@@ -41,7 +41,8 @@ def policy_text(task: Task, seed: int, policy: Policy) -> str:
         "",
     ]
     predicates = set(task.environment.predicates)
-    for (label, actions), values in sorted(policy.values.items()):
+    for (label, actions), decision in sorted(policy.rows.items()):
+        values = decision.values
         if task.abstraction:
             offered = "".join(f"cOffered({action}), " for action in actions)
             body = f"cIn({label}),\n    {offered}cOffering({len(actions)})"

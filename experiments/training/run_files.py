@@ -6,7 +6,6 @@ from platform import python_version
 
 import msgspec
 
-from asprl.agent.learners.oasp import Oasp
 from asprl.agent.policy import Policy
 from asprl.errors import AsprlError
 from asprl.experiments.launch.task import Task
@@ -66,6 +65,6 @@ def write_programs(run: Run, task: Task, seed_runs: list[SeedRun]) -> Policy:
         if seed_run is seed_runs[0] or len(learner.table) <= _READABLE_ROWS:
             policy = learner.policy()
             write_atomically(run.file_for("policy", seed), policy_text(task, seed, policy).encode())
-        if isinstance(learner, Oasp):
-            write_atomically(run.file_for("rules", seed), learner.rules.text().encode())
+        for stem, text in learner.programs().items():
+            write_atomically(run.file_for(stem, seed), text.encode())
     return policy

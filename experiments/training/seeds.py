@@ -1,8 +1,6 @@
 """One seed's learner, from its first episode to its last."""
 
 from asprl.agent.constraints import Constraints, Guard, Sighted
-from asprl.agent.learners.oasp import TERMINAL, Oasp
-from asprl.agent.learners.rules import Rules
 from asprl.agent.loop import Player, episode
 from asprl.agent.observer import facts_of
 from asprl.experiments.launch.task import Task
@@ -24,16 +22,15 @@ class SeedRun:
     def inherit(self, source: Run, memory: Memory) -> None:
         """Start from what another run learnt."""
         self.learner, self._sighted = self._task.learner(self._solver, memory), memory.sighted
-        if not isinstance(self.learner, Oasp):
-            return
-        if (path := source.file_for("rules", memory.seed)).exists():
-            self.learner.adopt(Rules.read(str(path), read_text(path)))
+        for stem in self.learner.programs():
+            if (path := source.file_for(stem, memory.seed)).exists():
+                self.learner.adopt(stem, str(path), read_text(path))
         if self._task.constraints and self._task.abstraction is None:
             # The rules already tell which actions lead to states that the new constraints forbid.
-            for (state, action), ends in self.learner.rules.successors.items():
+            for state, action, successor in self.learner.observed_transitions():
                 sighted = self._sighted.setdefault(state, {}).setdefault(action, [])
-                known = {tuple(facts) for facts, _ in sighted}
-                sighted += [(facts, ()) for e in ends if e != TERMINAL and (facts := facts_of(e)[0]) not in known]
+                if (facts := facts_of(successor)[0]) not in {tuple(known) for known, _ in sighted}:
+                    sighted.append((facts, ()))
 
     def learn(self, constraints: Constraints | None, journal: Journal) -> Player:
         settings = self._task.settings

@@ -45,7 +45,7 @@ def summarise(run: Run, tallies: Mapping[int, Tally], policy: Policy, seconds: f
         count,
         median(fmean(result.total for result in results) for results in recent),
         median(fmean(result.success for result in results) for results in recent),
-        len(policy.values),
+        len(policy.rows),
         best_rows(policy, _ROWS_SHOWN),
     )
 
@@ -57,4 +57,4 @@ def best_rows(policy: Policy, count: int) -> list[SavedRow]:
         values = list(row[1].values())
         return values.count(max(values)) > 1, -max(values)
 
-    return nsmallest(count, ((label, values) for (label, _), values in policy.values.items()), key=rank)
+    return nsmallest(count, ((label, d.values) for (label, _), d in policy.rows.items()), key=rank)

@@ -119,7 +119,7 @@ def test_after_a_change_the_model_beats_oasp_which_beats_a_restart():
 )  # fmt: skip
 def test_plain_clingo_picks_the_best_actions_from_the_saved_policy(env, abstraction):
     run = learn("run", env, abstraction=abstraction, episodes=150)
-    table = {(label, *actions): row for (label, actions), row in saved_policy(run).values.items()}
+    table = {(label, *actions): row.values for (label, actions), row in saved_policy(run).rows.items()}
     states = list(dict.fromkeys(walk(env, 40)))
     for state, view in zip(states, views(abstraction, states), strict=True):
         row = table.get((view.label, *view.actions), {})
