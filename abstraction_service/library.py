@@ -18,6 +18,11 @@ NONE = "none"
 
 def load(name: str) -> str:
     """Return the ASP of a built-in or a file. Call this only with names that the local user gave."""
+    if name == NONE:
+        raise AsprlError(
+            f"The abstraction {NONE} has no program, and this needs one. Name a file, or one of {', '.join(BUILT_IN)}.",
+            "unknown_abstraction",
+        )
     path = BUILT_IN.get(name, Path(name))
     if name not in BUILT_IN and not path.suffix and not path.is_file():
         raise AsprlError(

@@ -4,21 +4,22 @@ The one program answers three questions, told apart by the facts that it is give
 how episodes start (`starting`), what holds in a state (its facts), and what an action does (also `does(Action)`).
 """
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from math import prod
 from pathlib import Path
 
 from clingo import SymbolType, ast
 
 from asprl.cache import Cache
-from asprl.environment.pictures import Picture, picture_of, symbol
-from asprl.environment.world import ExactWorld
-from asprl.errors import AsprlError
-from asprl.programs import code_of, fingerprint, read_program
+from asprl.environment.pictures import Picture, symbol
+from asprl.environment.world import ExactWorld, World
+from asprl.errors import AsprlError, nearest, shortened
+from asprl.programs import code_of, fingerprint, read_program, statements
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, Episode, Outcome, Program, State
 from asprl.states import canonical, fault_in
-from asprl.terms import read_atom, signature
+from asprl.terms import STRING, quoted, read_atom, read_term, show, signature
 
 _SHOWN = {
     "start": ("start/1", "fixed/1", "chance/2", "maxSteps/1", "abstraction/1", "episodes/1"),
@@ -28,14 +29,55 @@ _SHOWN = {
 }
 GIVEN = ("starting/0", "does/1")
 READ = tuple(sorted({name for names in _SHOWN.values() for name in names}))
+_CONSTANT = re.compile(r"(?:\[[^\]]*\]\s*)?#const\s+([\w']+)\s*=(.*)\.", re.DOTALL)
+
+
+def open_asp(path: str, parameters: Mapping[str, object], solver: Solver) -> World:
+    """Read a world from its file. `parameters` replace the values of its #const statements."""
+    return AspWorld(Rules(path, solver, parameters))
+
+
+def _with_constants(path: str, text: str, parameters: Mapping[str, object]) -> str:
+    """Every line keeps its number, so that messages still point into the file."""
+    pieces, done, constants = [], 0, []
+    for start, statement in statements(code_of(text)) if parameters else ():
+        if found := _CONSTANT.fullmatch(statement):
+            constants.append(name := found[1])
+            if name in parameters:
+                value = _ground_term(name, parameters[name], found[2].strip())
+                pieces += [text[done : start + found.start(2)], f" {value}", "\n" * found[2].count("\n")]
+                done = start + found.end(2)
+    for name in parameters:
+        if name not in constants:
+            known = f"Its constants are {', '.join(constants)}." if constants else "It has no #const."
+            raise AsprlError(f"{path} has no parameter {shortened(name)!r}.{nearest(name, constants)} {known}")
+    return "".join([*pieces, text[done:]])
+
+
+def _ground_term(name: str, value: object, default: str = "") -> str:
+    """Spell a parameter's value. It is read as a term first, so it cannot add anything to the program."""
+    if isinstance(value, tuple | list):
+        return show(("", *(_ground_term(name, part) for part in value)))
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    if re.fullmatch(STRING, default) and not re.fullmatch(STRING, text):
+        text = quoted(text)
+    try:
+        return show(read_term(text))
+    except AsprlError:
+        raise AsprlError(
+            f"The parameter {name} must be a 32-bit integer or a ground term, such as 5, red or (1,2), "
+            f"not {shortened(text)!r}."
+        ) from None
 
 
 class Rules:
     """What the program says, solved once for all copies of a world."""
 
-    def __init__(self, path: str, solver: Solver) -> None:
+    def __init__(self, path: str, solver: Solver, parameters: Mapping[str, object] | None = None) -> None:
         self.path = path
-        self.text = read_program(path)
+        text = read_program(path)
+        self.text = _with_constants(path, text, parameters or {})
+        self.fingerprint = fingerprint(text)
         self._solver = solver
         self._programs = {question: Program(self.text, show) for question, show in _SHOWN.items()}
         self._arrivals: Cache[State, Outcome] = Cache(2_000_000)
@@ -117,15 +159,19 @@ class Rules:
 class AspWorld(ExactWorld):
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
+        self.text = rules.text
+        self.fingerprint = rules.fingerprint
         settings = rules.settings
         self.max_steps = rules.number(settings.get("maxSteps", str(self.max_steps)), "maxSteps", 1)
         self.episodes = rules.number(settings.get("episodes", str(self.episodes)), "episodes", 1)
         self.abstraction = settings.get("abstraction", "none").strip('"')
         if Path(self.abstraction).suffix:
             self.abstraction = str(Path(rules.path).parent / self.abstraction)
-        self.fingerprint = fingerprint(rules.text)
         seen = {atom for _, state in rules.starts for atom in (*state.facts, *state.fixed, *state.actions)}
-        self.predicates = tuple(sorted({signature(read_atom(atom)) for atom in seen} | _declared(rules.text)))
+        declared = _declared(rules.text)
+        self.predicates = tuple(sorted(_signatures(seen).union(*declared.values())))
+        actions = {action for _, state in rules.starts for action in state.actions}
+        self.action_predicates = tuple(sorted(_signatures(actions) | declared["admissible"]))
 
     def starts(self, episode: Episode) -> Iterable[tuple[float, State]]:
         return self._rules.starts
@@ -137,12 +183,16 @@ class AspWorld(ExactWorld):
         number = self._rules.number
         drawn = self._rules.ask("picture", State(state.facts, (), state.fixed))[0]
         tiles = [symbol(number(x, "draw"), number(y, "draw"), text.strip('"')) for _, x, y, text in drawn]
-        return sorted(tiles, key=lambda tile: (tile.text != ".", tile.text == "@")) or picture_of(state)
+        return sorted(tiles, key=lambda tile: (tile.text != ".", tile.text == "@"))
 
 
-def _declared(text: str) -> set[str]:
-    """Return the signatures that rules' heads put into states, such as at/1 for `next(at(X))`."""
-    found = set()
+def _signatures(atoms: Iterable[str]) -> set[str]:
+    return {signature(read_atom(atom)) for atom in atoms}
+
+
+def _declared(text: str) -> dict[str, set[str]]:
+    """Return the signatures that rules' heads put into states, such as at/1 under next for `next(at(X))`."""
+    found: dict[str, set[str]] = {name: set() for name in ("start", "fixed", "next", "admissible")}
 
     class Heads(ast.Transformer):
         def visit_Rule(self, rule: ast.AST) -> ast.AST:
@@ -151,12 +201,12 @@ def _declared(text: str) -> set[str]:
             return rule
 
         def visit_Function(self, atom: ast.AST) -> ast.AST:
-            if atom.name in ("start", "fixed", "next", "admissible") and len(atom.arguments) == 1:
+            if atom.name in found and len(atom.arguments) == 1:
                 fact = atom.arguments[0]
                 if fact.ast_type == ast.ASTType.Function:
-                    found.add(f"{fact.name}/{len(fact.arguments)}")
+                    found[atom.name].add(f"{fact.name}/{len(fact.arguments)}")
                 elif fact.ast_type == ast.ASTType.SymbolicTerm and fact.symbol.type == SymbolType.Function:
-                    found.add(f"{fact.symbol.name}/0")
+                    found[atom.name].add(f"{fact.symbol.name}/0")
             return atom
 
     statements: list[ast.AST] = []
