@@ -1,121 +1,120 @@
-"""Any Minigrid task as the facts of thesis section 5.2, read from the grid itself.
+"""Any Minigrid or BabyAI task as a world. docs/minigrid.md lists its facts and actions."""
 
-Facts: obj(Object,(X,Y)), carries(Object), mission(Verb,Target) and terminal.
-Actions: left, right, forward, pickup, drop, toggle, done.
-"""
-
+import copy
 import io
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from functools import lru_cache
-from itertools import compress, count
-from operator import is_not
 from typing import Any
 
-from asprl.environment.builtin.missions import mission_facts
+import gymnasium
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+
+from asprl.environment.builtin.minigrid_facts import FullReader, PartialReader, Reader
+from asprl.environment.builtin.minigrid_pictures import minigrid_picture
+from asprl.environment.pictures import Picture
 from asprl.environment.world import World
+from asprl.errors import AsprlError, nearest, shortened
 from asprl.records import Episode, Outcome, State
 
-_WAYS = ("east", "south", "west", "north")
+_READERS: dict[str, type[Reader]] = {"full": FullReader, "partial": PartialReader}
+_ABSTRACTIONS = {"full": "minigrid-path", "partial": "none"}
 _STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))
-_SCENERY = frozenset(("wall", "floor", "lava", "goal"))
 
 
 class Minigrid(World):
-    abstraction = "minigrid-path"
+    """Takes an environment as `gymnasium.make` returns it. Its wrappers decide rewards, actions and endings."""
+
     episodes = 300
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Any, view: str = "full") -> None:
+        wrappers = list(_wrappers(env))
+        self._time_limits = [wrapper for wrapper in wrappers if isinstance(wrapper, TimeLimit)]
+        self._recorder = None
+        if all(type(wrapper) in (OrderEnforcing, PassiveEnvChecker) for wrapper in wrappers):
+            env = _lean(env.unwrapped)
+        else:
+            self._recorder = wrappers[-1].env = _Recorder(env.unwrapped)
         self._env = env
-        env.__class__ = _lean(env.__class__)
-        self._codes = {action.name: action for action in env.actions if action < env.action_space.n}
-        self._actions = tuple(self._codes)
-        facts = ("obj/2", "carries/1", "mission/2", "terminal/0")
-        self.predicates = (*facts, *(f"{action.name}/0" for action in env.actions))
+        self._reader = self.reader(env, view)
+        self.abstraction = _ABSTRACTIONS[view]
+        task = env.unwrapped
+        actions = [f"{action.name}/0" for action in task.actions]
+        if any(action.startswith("action(") for action in self._reader.codes):
+            actions.append("action/1")
+        self.predicates = (*self._reader.predicates, "terminal/0", *actions)
         # BabyAI sets a limit for each episode, and enforces it itself.
-        self.max_steps = env.max_steps if getattr(env, "fixed_max_steps", True) else 100_000
+        own_limit = task.max_steps if getattr(task, "fixed_max_steps", True) else 100_000
+        self.max_steps = min([own_limit, *(wrapper._max_episode_steps for wrapper in self._time_limits)])
+
+    @staticmethod
+    def reader(env: Any, view: str = "full") -> Reader:
+        """Return an object whose `state()` is that of a live environment, which it leaves as it is."""
+        if not isinstance(view, str) or view not in _READERS:
+            raise AsprlError(
+                f"Minigrid has no view {shortened(str(view))!r}.{nearest(str(view), _READERS)} Choose full or partial."
+            )
+        return _READERS[view](env)
 
     def limit(self, max_steps: int) -> None:
-        self.max_steps = self._env.max_steps = max_steps  # The reward is scaled by it.
-        self._env.fixed_max_steps = True
+        task = self._env.unwrapped
+        self.max_steps = task.max_steps = max_steps  # The reward is scaled by it.
+        task.fixed_max_steps = True
+        for wrapper in self._time_limits:
+            wrapper._max_episode_steps = max_steps
 
     def reset(self, episode: Episode) -> State:
         with redirect_stdout(io.StringIO()):  # Some tasks print the layouts that they reject.
             self._env.reset(seed=episode.entropy())
-        self._read_grid()
-        return self._observe()
+        return self._reader.state()
 
     def step(self, action: str) -> Outcome:
-        _, reward, terminated, truncated, _ = self._env.step(self._codes[action])
-        state = self._observe()
-        if terminated:
-            return Outcome(State((*state.facts, "terminal"), (), state.fixed), float(reward), True, False, reward > 0)
-        return Outcome(state, float(reward), False, bool(truncated))
+        _, reward, terminated, truncated, _ = self._env.step(self._reader.codes[action])
+        state = self._reader.state()
+        if not terminated:
+            return Outcome(state, float(reward), False, bool(truncated))
+        # A wrapper's bonus or penalty does not change whether the task was solved.
+        earned = self._recorder.reward if self._recorder and self._recorder.terminated else reward
+        return Outcome(State((*state.facts, "terminal"), (), state.fixed), float(reward), True, False, bool(earned > 0))
 
-    def _observe(self) -> State:
-        env = self._env
-        if env.grid.grid != self._cells:
-            self._follow_changes()
-        elif self._doors and [(door.is_open, door.is_locked) for door in self._doors] != self._locks:
-            self._spell_things()
-        x, y = env.agent_pos
-        return State((_agent(x, y, env.agent_dir), *self._thing_facts), self._actions, self._fixed)
+    def picture(self, state: State) -> Picture:
+        return minigrid_picture(state)
 
-    def _read_grid(self) -> None:
-        grid = self._env.grid
-        self._cells = list(grid.grid)
-        filled = list(compress(enumerate(self._cells), self._cells))
-        self._things = {i: cell for i, cell in filled if cell.type not in _SCENERY}
-        width = grid.width
-        scenery = [_object(c.type, c.color, "", i, width) for i, c in filled if c.type in _SCENERY]
-        self._fixed = _shared((*scenery, *mission_facts(self._env.mission)))
-        self._spell_things()
 
-    def _follow_changes(self) -> None:
-        cells = self._env.grid.grid
-        for i in list(compress(count(), map(is_not, cells, self._cells))):
-            if any(cell and cell.type in _SCENERY for cell in (cells[i], self._cells[i])):
-                return self._read_grid()
-            self._cells[i] = self._things[i] = cells[i]
-        self._things = {i: cell for i, cell in sorted(self._things.items()) if cell}
-        self._spell_things()
+class _Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Lies under all other wrappers, and keeps the task's own verdict on the last step."""
 
-    def _spell_things(self) -> None:
-        width, load = self._env.grid.width, self._env.carrying
-        self._doors = [cell for cell in self._things.values() if cell.type == "door"]
-        self._locks = [(door.is_open, door.is_locked) for door in self._doors]
-        self._thing_facts = [_object(c.type, c.color, _status(c), i, width) for i, c in self._things.items()]
-        if load:
-            self._thing_facts.append(f"carries({load.type}({load.color}))")
+    reward = 0.0
+    terminated = False
+
+    def step(self, action: Any) -> Any:
+        result = self.env.step(action)
+        self.reward, self.terminated = float(result[1]), result[2]
+        return result
+
+
+def _wrappers(env: Any) -> Iterator[Any]:
+    """Yield the wrappers, outermost first."""
+    while isinstance(env, gymnasium.Wrapper):
+        yield env
+        env = env.env
+
+
+def _lean(task: Any) -> Any:
+    """Return a faster copy of one of Minigrid's own tasks. Others may read their observation, and are left alone."""
+    if not type(task).__module__.startswith("minigrid."):
+        return task
+    lean = copy.copy(task)
+    lean.__class__ = _lean_class(task.__class__)
+    return lean
 
 
 @lru_cache
-def _lean(task: type) -> type:
-    """Return the task without its two great costs: the partial view, and NumPy arrays for pairs of numbers."""
+def _lean_class(task: type) -> type:
+    """Return the task without its two great costs: the observation's image, and NumPy arrays for pairs of numbers."""
 
     def front_pos(env: Any) -> tuple[int, int]:
         (x, y), (dx, dy) = env.agent_pos, _STEPS[env.agent_dir]
         return int(x) + dx, int(y) + dy
 
     return type(task.__name__, (task,), {"gen_obs": lambda env: None, "front_pos": property(front_pos)})
-
-
-def _status(cell: Any) -> str:
-    if cell.type != "door":
-        return ""
-    return ",open" if cell.is_open else ",locked" if cell.is_locked else ",closed"
-
-
-@lru_cache(maxsize=2**15)
-def _object(kind: str, colour: str, status: str, index: int, width: int) -> str:
-    thing = kind if kind in ("goal", "lava") else f"{kind}({colour}{status})"
-    return f"obj({thing},({index % width},{index // width}))"
-
-
-@lru_cache(maxsize=2**14)
-def _agent(x: int, y: int, way: int) -> str:
-    return f"obj(agent({_WAYS[way]}),({x},{y}))"
-
-
-@lru_cache(maxsize=1024)
-def _shared(facts: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(facts)

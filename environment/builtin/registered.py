@@ -29,7 +29,7 @@ def open_registered(name: str) -> World:
         raise AsprlError(f"Cannot open {name}: {error}", "unknown_environment") from None
     kinds = [kind.__name__ for kind in type(env.unwrapped).__mro__]
     if "MiniGridEnv" in kinds:
-        return Minigrid(env.unwrapped)
+        return Minigrid(env)
     if kinds[0] in BY_CLASS:
         return BY_CLASS[kinds[0]](env)
     if not is_discrete(env.observation_space):
