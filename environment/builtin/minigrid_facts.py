@@ -48,7 +48,8 @@ class FullReader(Reader):
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
-        self._grid = self._mission = None
+        self._grid: Any = None
+        self._mission = ""
 
     def _read(self) -> State:
         env = self._env
