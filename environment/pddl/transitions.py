@@ -1,0 +1,88 @@
+"""One problem as a decision process: rewards and endings, for a step that is played and for one that is listed."""
+
+from collections.abc import Set
+from functools import cached_property
+from random import Random
+
+from asprl.cache import Cache
+from asprl.environment.pddl.effects import Change
+from asprl.environment.pddl.simulator import Simulator
+from asprl.records import Outcome, State
+
+Arrivals = Cache[tuple[frozenset[str], tuple[str, ...]], Outcome]
+"""By fixed and basic facts, what it means to arrive in a state. Most transitions that are listed lead to known ones."""
+
+
+def step_limit(objects: int, training: bool = False) -> int:
+    """Training cuts an episode sooner, since a policy that has not yet learnt wanders to the end."""
+    return max(100, 10 * objects) if training else max(1000, objects**2)
+
+
+class Transitions:
+    def __init__(self, simulator: Simulator, max_steps: int, arrivals: Arrivals) -> None:
+        self.simulator, self._max_steps, self._arrivals = simulator, max_steps, arrivals
+        self._at: State | None = None
+        """Where the simulator stands, if that is known."""
+        self._expanded: tuple[State | None, set[str]] = (None, set())
+        """The state whose outcomes were last asked for, and its basic facts."""
+        self._unconditional: dict[str, list[tuple[float, Change]]] = {}
+
+    def step(self, state: State, action: str, rng: Random) -> Outcome:
+        change = self._change(state, action).drawn(rng)
+        self._at = None
+        self.simulator.apply(change)
+        return _paid(self._arrived(), change.reward)
+
+    def outcomes(self, state: State, action: str) -> list[tuple[float, Outcome]]:
+        if state is not self._expanded[0]:
+            self._expanded = (state, self.simulator.basic(state.facts))
+        facts = self._expanded[1]
+        if (changes := self._unconditional.get(action)) is None:
+            changes = self._change(state, action).distribution()
+            if action.partition("(")[0] not in self.simulator.effects.conditional:
+                self._unconditional[action] = changes
+        if len(changes) == 1:
+            added, deleted, reward, _ = changes[0][1]
+            return [(1.0, _paid(self.arrival(facts - deleted | added), reward))]
+        chances: dict[Outcome, float] = {}
+        for probability, (added, deleted, reward, _) in changes:
+            outcome = _paid(self.arrival(facts - deleted | added), reward)
+            chances[outcome] = chances.get(outcome, 0.0) + probability
+        return [(probability, outcome) for outcome, probability in chances.items()]
+
+    def arrival(self, facts: Set[str]) -> Outcome:
+        """Return the state with these basic facts, how it ends the episode, and what that ending pays."""
+        fixed, ordered = self.simulator.fixed, tuple(sorted(facts))
+        if outcome := self._arrivals.get((fixed, ordered)):
+            return outcome
+        self._at = None
+        self.simulator.move_to(facts)
+        outcome = self._arrived()
+        state = outcome.state
+        key = (fixed, state.facts if state.facts == ordered else ordered)
+        return self._arrivals.keep(key, outcome, 20 + len(state.facts) + 4 * len(state.actions))
+
+    def _change(self, state: State, action: str) -> Change:
+        if state is not self._at:
+            self._at = None
+            self.simulator.move_to(self.simulator.basic(state.facts))
+            self._at = state
+        return self.simulator.effects.of(action)
+
+    def _arrived(self) -> Outcome:
+        self._at = state = self.simulator.state()
+        if state.actions:
+            return Outcome(state)
+        if self.simulator.at_goal():
+            return Outcome(state, self.simulator.goal_reward, terminated=True, success=True)
+        return Outcome(state, -self._dead_end_cost, terminated=True)
+
+    @cached_property
+    def _dead_end_cost(self) -> float:
+        """As much as the dearest episode, so that giving up never pays better than trying on."""
+        steps = max(self._max_steps, step_limit(len(self.simulator.objects)))
+        return steps * self.simulator.effects.highest_cost() + max(0.0, -self.simulator.goal_reward)
+
+
+def _paid(arrival: Outcome, reward: float) -> Outcome:
+    return Outcome(arrival.state, arrival.reward + reward, arrival.terminated, False, arrival.success)

@@ -1,0 +1,154 @@
+"""A set of PDDL problems as a world."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from math import ceil
+
+from asprl.cache import Cache
+from asprl.environment.pddl.domains import read_domain
+from asprl.environment.pddl.files import PddlFile, find_problems
+from asprl.environment.pddl.model import Domain, Problem, atom_of
+from asprl.environment.pddl.problems import GOAL_REWARD, read_problem
+from asprl.environment.pddl.simulator import Simulator
+from asprl.environment.pddl.transitions import Arrivals, Transitions, step_limit
+from asprl.environment.world import ExactWorld
+from asprl.errors import AsprlError
+from asprl.records import Episode, Outcome, State
+
+_CURRICULUM = 500
+"""Training draws from all the problems after this many episodes at the latest."""
+
+
+@dataclass
+class ProblemFile:
+    """A problem, which is parsed when first needed."""
+
+    name: str
+    file: PddlFile
+    domain_file: PddlFile
+
+    @cached_property
+    def domain(self) -> Domain:
+        return read_domain(self.domain_file.text(), str(self.domain_file.path))
+
+    @cached_property
+    def content(self) -> Problem:
+        return read_problem(self.file.text(), str(self.file.path), self.domain)
+
+    def plan(self, actions: Iterable[str]) -> str:
+        """Return actions as validators read them: one a line, with the names of the PDDL files."""
+        schemas = {spelling: name for name, spelling in self.domain.names.actions.items()}
+        words = ([schemas[name], *map(self.content.objects.__getitem__, rest)] for name, *rest in map(atom_of, actions))
+        return "".join(f"({' '.join(line)})\n" for line in words)
+
+
+def open_pddl(source: str, parameters: Mapping[str, object]) -> "PddlWorld":
+    """Open a problem file or a folder of them. The one parameter is `domain`, a file."""
+    return PddlWorld([ProblemFile(name, *files) for name, files in find_problems(source, parameters).items()])
+
+
+class PddlWorld(ExactWorld):
+    """An episode draws one of the problems. A state's fixed facts say all there is to know of its problem."""
+
+    def __init__(self, problems: list[ProblemFile]) -> None:
+        self.problems = problems
+        self.by_size = sorted(problems, key=lambda problem: problem.file.identity)
+        self.domain = self.by_size[0].domain
+        self.predicates = _signatures(self.domain)
+        digests = [file.identity[1] for problem in self.by_size for file in (problem.domain_file, problem.file)]
+        self.fingerprint = sha256(" ".join(digests).encode()).hexdigest()[:16]
+        self._domains = {f'domainDigest("{p.domain_file.identity[1][:16]}")': p for p in problems}
+        """For sets in which problems have domains of their own, a fixed fact tells which."""
+        self._limit: int | None = None
+        self.max_steps = step_limit(self._first_size())
+        self._forget()
+
+    def only(self, problem: ProblemFile) -> "PddlWorld":
+        """Return the world of one of the problems."""
+        world = PddlWorld([problem])
+        if self._limit:
+            world.limit(self._limit)
+        return world
+
+    def limit(self, max_steps: int) -> None:
+        self.max_steps = self._limit = max_steps
+        self._forget()
+
+    def start_of(self, problem: ProblemFile) -> State:
+        """It has no actions if the goal holds at once."""
+        facts, fixed, _ = problem.content
+        if len(self._domains) > 1:
+            fixed |= {f'domainDigest("{problem.domain_file.identity[1][:16]}")'}
+        return self.state_of(facts, fixed)
+
+    def state_of(self, facts: Iterable[str], fixed: frozenset[str]) -> State:
+        """Return the state in which these facts hold, with its derived facts and its actions."""
+        facts = tuple(facts)
+        model = self._model(fixed, facts)
+        return model.arrival(model.simulator.basic(facts)).state
+
+    def is_goal(self, state: State) -> bool:
+        model = self._model(state.fixed, state.facts)
+        return model.arrival(model.simulator.basic(state.facts)).success
+
+    def starts(self, episode: Episode) -> list[tuple[float, State]]:
+        starts = [(1.0, state) for state in map(self.start_of, self.by_size) if state.actions]
+        if not starts:
+            raise self._nothing_to_do()
+        return starts
+
+    def outcomes(self, state: State, action: str) -> list[tuple[float, Outcome]]:
+        return self._model(state.fixed, state.facts).outcomes(state, action)
+
+    def reset(self, episode: Episode) -> State:
+        self._rng = episode.random()
+        count, training = len(self.by_size), episode.trial == 0
+        if training:
+            count = min(count, max(1, ceil(episode.number * max(0.1, count / _CURRICULUM))))
+        drawn = self._rng.randrange(count)
+        for problem in self.by_size[drawn:] + self.by_size[:drawn]:
+            self._state = self.start_of(problem)
+            if self._state.actions:
+                self.max_steps = self._limit or step_limit(len(problem.content.objects), training)
+                return self._state
+        raise self._nothing_to_do()
+
+    def step(self, action: str) -> Outcome:
+        state = self._state
+        outcome = self._model(state.fixed, state.facts).step(state, action, self._rng)
+        self._state = outcome.state
+        return outcome
+
+    def _forget(self) -> None:
+        self._models: Cache[frozenset[str], Transitions] = Cache(400_000)
+        self._arrivals: Arrivals = Cache(4_000_000)
+
+    def _model(self, fixed: frozenset[str], facts: tuple[str, ...]) -> Transitions:
+        if model := self._models.get(fixed):
+            return model
+        domain = next((problem.domain for fact, problem in self._domains.items() if fact in fixed), self.domain)
+        model = Transitions(Simulator(domain, fixed, facts), self._limit or 0, self._arrivals)
+        return self._models.keep(fixed, model, 2000 + len(fixed) + len(facts))
+
+    def _first_size(self) -> int:
+        """Return the number of objects in the smallest problem. In a set, a broken one is refused when it is drawn."""
+        try:
+            return len(self.by_size[0].content.objects)
+        except AsprlError:
+            if len(self.problems) == 1:
+                raise
+            return 0
+
+    def _nothing_to_do(self) -> AsprlError:
+        problem = self.by_size[0]
+        reason = "the goal holds" if self.is_goal(self.start_of(problem)) else "no action is applicable"
+        return AsprlError(f"{problem.file.path}: {reason} in the initial state, so there is no episode to play.")
+
+
+def _signatures(domain: Domain) -> tuple[str, ...]:
+    arities = {name: len(parameters) for name, parameters in domain.parameters.items()}
+    arities |= {name: arities[name] + 1 for name in domain.names.functions.values()}
+    arities |= {name: len(schema.parameters) for name, schema in domain.schemas.items()}
+    return (*(f"{name}/{arity}" for name, arity in arities.items()), "goal/1", "type/2", f"{GOAL_REWARD}/1")
