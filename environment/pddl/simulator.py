@@ -35,15 +35,15 @@ class Simulator:
         self.domain, self.fixed = domain, fixed
         self.facts = self.basic(facts)
         """Those that hold now, apart from derived ones."""
-        self._types: dict[str, set[str]] = defaultdict(set)
+        self.types: dict[str, set[str]] = defaultdict(set)
         self._values: dict[Atom, float] = {}
-        self._goals: list[Condition] = []
-        self._statics = list(self._read_fixed())
-        self.objects = set().union(*self._types.values())
-        self._types["object"] = self.objects
+        self.goals: list[Condition] = []
+        self.statics = list(self._read_fixed())
+        self.objects = set().union(*self.types.values())
+        self.types["object"] = self.objects
         self.goal_reward = self._values.pop((GOAL_REWARD,), 0.0)
 
-        self._database = database = Database(chain(self._statics, map(atom_of, self.facts)), self._types)
+        self._database = database = Database(chain(self.statics, map(atom_of, self.facts)), self.types)
         self.effects = Effects(domain, database, self._values)
         self._ordered = sorted(self.facts)
         self._atoms: dict[str, Atom] = {}
@@ -143,9 +143,9 @@ class Simulator:
         for fact in self.fixed:
             atom = atom_of(fact)
             if atom[0] == "goal":
-                self._goals.append(read_goal(fact[len("goal(") : -1]))
+                self.goals.append(read_goal(fact[len("goal(") : -1]))
             elif atom[0] == "type":
-                self._types[atom[2]].add(atom[1])
+                self.types[atom[2]].add(atom[1])
             elif atom[0] in functions:
                 self._values[atom[:-1]] = float(atom[-1].strip('"'))
             elif atom[0] in self.domain.parameters:
@@ -154,7 +154,7 @@ class Simulator:
     def _goal_test(self) -> Callable[[], bool]:
         wanted: dict[str, set[Atom]] = defaultdict(set)
         others = []
-        for goal in self._goals:
+        for goal in self.goals:
             if isinstance(goal, Literal) and goal.positive and goal.atom[0] != EQUALS:
                 wanted[goal.atom[0]].add(goal.atom)
             else:
@@ -172,10 +172,10 @@ class Simulator:
     def _classes(self) -> Symmetries:
         """Only states with very many actions need the classes of interchangeable objects."""
         if self._symmetries is None:
-            fixed = self._statics + [(f"type {kind}", name) for kind, names in self._types.items() for name in names]
+            fixed = self.statics + [(f"type {kind}", name) for kind, names in self.types.items() for name in names]
             fixed += [(f"{call[0]} {value}", *call[1:]) for call, value in self._values.items()]
             unique = set(self.domain.constants)
-            for goal in self._goals:
+            for goal in self.goals:
                 if isinstance(goal, Literal):
                     fixed.append((f"goal {goal.positive} {goal.atom[0]}", *goal.atom[1:]))
                 else:

@@ -37,10 +37,7 @@ class Transitions:
         if state is not self._expanded[0]:
             self._expanded = (state, self.simulator.basic(state.facts))
         facts = self._expanded[1]
-        if (changes := self._unconditional.get(action)) is None:
-            changes = self._change(state, action).distribution()
-            if action.partition("(")[0] not in self.simulator.effects.conditional:
-                self._unconditional[action] = changes
+        changes = self.changes(state, action)
         if len(changes) == 1:
             added, deleted, reward, _ = changes[0][1]
             return [(1.0, _paid(self.arrival(facts - deleted | added), reward))]
@@ -49,6 +46,13 @@ class Transitions:
             outcome = _paid(self.arrival(facts - deleted | added), reward)
             chances[outcome] = chances.get(outcome, 0.0) + probability
         return [(probability, outcome) for outcome, probability in chances.items()]
+
+    def changes(self, state: State, action: str) -> list[tuple[float, Change]]:
+        if (changes := self._unconditional.get(action)) is None:
+            changes = self._change(state, action).distribution()
+            if action.partition("(")[0] not in self.simulator.effects.conditional:
+                self._unconditional[action] = changes
+        return changes
 
     def arrival(self, facts: Set[str]) -> Outcome:
         """Return the state with these basic facts, how it ends the episode, and what that ending pays."""

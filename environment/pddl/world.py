@@ -9,6 +9,7 @@ from math import ceil
 from asprl.cache import Cache
 from asprl.environment.pddl.domains import read_domain
 from asprl.environment.pddl.files import PddlFile, find_problems
+from asprl.environment.pddl.listing import Listing, list_states
 from asprl.environment.pddl.model import Domain, Problem, atom_of
 from asprl.environment.pddl.problems import GOAL_REWARD, read_problem
 from asprl.environment.pddl.simulator import Simulator
@@ -101,6 +102,10 @@ class PddlWorld(ExactWorld):
 
     def outcomes(self, state: State, action: str) -> list[tuple[float, Outcome]]:
         return self._model(state.fixed, state.facts).outcomes(state, action)
+
+    def listing(self, state: State, max_states: int) -> Listing | None:
+        """Return all that can be reached from a state, or nothing if that is more than `max_states`."""
+        return list_states(self._model(state.fixed, state.facts), state, max_states)
 
     def reset(self, episode: Episode) -> State:
         self._rng = episode.random()
