@@ -3,55 +3,36 @@
 import sys
 from argparse import Namespace
 
-from msgspec.structs import replace
-
-from asprl.cli.output import prepare_to_solve, print_json, table, wiring_of
-from asprl.environment import names
-from asprl.environment.pictures import as_text
+from asprl.cli.output import parameters_of, print_json, print_result, wiring_of
 from asprl.experiments import evaluation
-from asprl.experiments.evaluation import Evaluation, Frame
+from asprl.experiments.evaluation.replays import Frame, replay
+from asprl.files import require_replaceable, write_output
+
+_GIF_START = b"GIF8"
 
 
 def evaluate(arguments: Namespace) -> None:
-    prepare_to_solve()
-    if arguments.replay or arguments.gif:
-        frames = evaluation.replay(arguments.folder, arguments.env, *(arguments.replay or ()))
     if arguments.gif:
-        from asprl.experiments.reports.animation import as_gif
+        from asprl.experiments.evaluation.animation import MOST_FRAMES, as_gif
 
-        arguments.gif.write_bytes(as_gif(frames))
+        require_replaceable(arguments.gif, _GIF_START)
+        write_output(arguments.gif, as_gif(_frames(arguments, MOST_FRAMES)), _GIF_START)
         print(f"Saved {arguments.gif}", file=sys.stderr)
     if arguments.replay:
-        return print_json(frames) if arguments.json else print("\n\n".join(map(_frame, range(len(frames)), frames)))
-    wiring = wiring_of(arguments)
-    if not (wiring.environment_at or wiring.abstraction_at or wiring.workers):
-        wiring = replace(wiring, in_process=True)
-    result = evaluation.evaluate(arguments.folder, arguments.env, arguments.episodes, wiring)
-    return print_json(result) if arguments.json else print(_worded(result))
+        frames = _frames(arguments, None)
+        return print_json(frames) if arguments.json else print("\n\n".join(map(str, frames)))
+    result = evaluation.evaluate(
+        arguments.folder,
+        arguments.env,
+        arguments.episodes,
+        wiring_of(arguments),
+        set=parameters_of(arguments),
+        break_loops=arguments.break_loops,
+    )
+    print_result(result, arguments)
 
 
-def _frame(step: int, frame: Frame) -> str:
-    picture = as_text(frame.picture) or " ".join(frame.facts)
-    action = frame.concrete if frame.abstract == frame.concrete else f"{frame.abstract}: {frame.concrete}"
-    return f"{picture}\n{step}. {frame.state}" + (f" -> {action}, reward {frame.reward:g}" * bool(action))
-
-
-def _worded(result: Evaluation) -> str:
-    seeds = "" if len(result.seeds) == 1 else f" for each of {len(result.seeds)} seeds"
-    figures = [
-        (
-            "Goal reached",
-            f"{result.success_rate:.1%}",
-            f"median seed {result.median_success_rate:.1%}" * bool(seeds),
-        ),
-        ("Mean return", f"{result.mean_return:.4g}", f"median seed {result.median_return:.4g}" * bool(seeds)),
-        ("Mean steps", f"{result.mean_steps:.1f}", ""),
-        ("Steps in states without values", f"{result.unseen_share:.1%}", ""),
-    ]
-    worst = [(f"{t.seed}:{t.episode}", f"{t.total:.4g}", t.steps, "yes" if t.success else "no") for t in result.worst]
-    return f"""\
-{names.short(result.env)}, {result.episodes:,} new episodes{seeds}:
-{table(figures)}
-
-The worst, to see with --replay SEED:EPISODE:
-{table([("Episode", "Return", "Steps", "Goal"), *worst])}"""
+def _frames(arguments: Namespace, most: int | None) -> list[Frame]:
+    seed, trial = arguments.replay or (None, 1)
+    options = {"set": parameters_of(arguments), "break_loops": arguments.break_loops, "most": most}
+    return replay(arguments.folder, arguments.env, seed, trial, wiring_of(arguments), **options)

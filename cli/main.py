@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from asprl.cli.arguments import parser
 from asprl.errors import AsprlError
-from asprl.processes import follow_parent
+from asprl.processes import follow_parent, relax_garbage_collection
 
 
 def main() -> NoReturn:
@@ -20,14 +20,22 @@ def main() -> NoReturn:
     arguments.is_child = follow_parent()
     module, _, function = arguments.handler.partition(":")
     try:
-        status = getattr(import_module(f"asprl.cli.{module}"), function)(arguments) or 0
+        handler = getattr(import_module(f"asprl.cli.{module}"), function)
+        if getattr(arguments, "in_process", False):
+            from asprl import watchdog
+
+            watchdog.watch(_report)  # With no other process to end, a solve that passes a limit ends this one.
+        relax_garbage_collection()
+        status = handler(arguments) or 0
         sys.stdout.flush()
     except AsprlError as error:
-        status = complain(error)
+        _report(error)
+        status = 2
     except BrokenPipeError:
         status = 141
     except OSError as error:
-        status = complain(AsprlError(f"{error.filename or 'Cannot go on'}: {error.strerror or error}."))
+        _report(AsprlError(f"{error.filename or 'Cannot go on'}: {error.strerror or error}."))
+        status = 2
     except KeyboardInterrupt as interrupt:
         print(interrupt, file=sys.stderr)
         status = 130
@@ -36,6 +44,5 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
-def complain(error: AsprlError) -> int:
+def _report(error: AsprlError) -> None:
     print(f"asprl: {error}", file=sys.stderr, flush=True)
-    return 2

@@ -3,8 +3,9 @@
 import sys
 from argparse import Namespace
 
-from asprl.cli.output import prepare_to_solve, print_json, table
+from asprl.cli.output import print_json
 from asprl.errors import AsprlError
+from asprl.experiments.printing import table
 from asprl.experiments.queries import batch_views, views
 from asprl.experiments.settings import Wiring
 from asprl.records import View
@@ -16,8 +17,7 @@ def query(arguments: Namespace) -> None:
         raise AsprlError("Give a state file or --batch, not both.")
     if not arguments.state and not arguments.batch and sys.stdin.isatty():
         raise AsprlError("Give a state file, or pipe one in: asprl state blocks:5 | asprl query blocks")
-    wiring = Wiring(arguments.solver, not arguments.at, None, arguments.at, None, arguments.key, arguments.wait)
-    prepare_to_solve()
+    wiring = Wiring(arguments.solver, abstraction_at=arguments.at, key=arguments.key, wait=arguments.wait)
     if arguments.batch:
         found = batch_views(arguments.abstraction, arguments.batch, wiring)
     else:

@@ -2,10 +2,8 @@
 
 from argparse import Namespace
 
-from asprl.cli.output import prepare_to_solve
-from asprl.experiments.reports.report import report as write
+from asprl.experiments.reports import page
 
 
 def report(arguments: Namespace) -> None:
-    prepare_to_solve()
-    print(write(arguments.folders, arguments.out, arguments.figures))
+    print(page.report(arguments.folders, arguments.out, arguments.figures))

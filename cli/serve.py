@@ -7,15 +7,20 @@ from contextlib import suppress
 
 from asprl.abstraction_service import library
 from asprl.abstraction_service.server.workforce import Terms
-from asprl.cli.output import wiring_of
+from asprl.cli.output import parameters_of, wiring_of
+from asprl.environment.identity import identify
+from asprl.errors import AsprlError
 from asprl.experiments.launch import serving
 from asprl.wire.sockets import Listener
 
 
 def environment(arguments: Namespace) -> None:
+    if arguments.set and not arguments.envs:
+        raise AsprlError("--set is for the worlds named on this command line. Name one.")
+    offered = [identify(name, parameters_of(arguments)) for name in arguments.envs]
     with suppress(KeyboardInterrupt):
         ready = _announcer(arguments, "Serving environments at")
-        serving.serve_environment(_listener(arguments), arguments.envs, wiring_of(arguments), ready)
+        serving.serve_environment(_listener(arguments), offered, wiring_of(arguments), ready)
 
 
 def abstraction(arguments: Namespace) -> None:

@@ -2,19 +2,13 @@
 
 from argparse import Namespace
 
-from asprl.cli.output import prepare_to_solve
-from asprl.environment.session import Session
-from asprl.experiments.launch.services import Services
-from asprl.experiments.settings import Wiring
-from asprl.records import Episode
-from asprl.states import canonical, state_text
+from asprl.cli.output import parameters_of
+from asprl.experiments import queries
+from asprl.states import state_text
 
 
 def state(arguments: Namespace) -> None:
-    prepare_to_solve()
-    with Services(Wiring(in_process=True), arguments.env) as services:
-        session = Session(services.catalog.open(arguments.env))
-        outcome = session.reset(Episode(arguments.seed, arguments.episode))
-        for action in canonical(arguments.after):
-            outcome = session.step(action)
-    print(state_text(outcome.state), end="")
+    found = queries.state(
+        arguments.env, arguments.seed, arguments.episode, arguments.after, set=parameters_of(arguments)
+    )
+    print(state_text(found), end="")

@@ -31,3 +31,21 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_output(path: Path, data: bytes, start: bytes) -> None:
+    """Write a picture or a page that holds the word asprl. Refuse to replace a file that is not one of those."""
+    require_replaceable(path, start)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, data)
+
+
+def require_replaceable(path: Path, start: bytes) -> None:
+    old = path.read_bytes() if path.is_file() else b""
+    if (path.exists() and not path.is_file()) or (old and not (old.startswith(start) and b"asprl" in old)):
+        raise AsprlError(f"{path} exists, and asprl did not make it. Choose another name.")
+
+
+def state_folder() -> Path:
+    """Return where asprl keeps what it remembers for this user."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "asprl"

@@ -94,3 +94,7 @@ class Description(Struct, frozen=True):
     """How long to train when the user does not say."""
     fingerprint: str = ""
     """For a user's world, changes when its rules or its code do."""
+    action_predicates: tuple[str, ...] = ()
+    """Those of `predicates` that are actions. Empty if it does not say."""
+    parameters: dict[str, Any] = {}
+    """From a server: those that the client asked for, and those that the server's owner set."""

@@ -48,3 +48,17 @@ def fault_in(state: State, reason: str, code: str) -> AsprlError:
 def canonical(atoms: Iterable[str]) -> tuple[str, ...]:
     """Return the atoms as clingo spells them, or refuse one that is not a ground atom."""
     return tuple(show(read_atom(atom)) for atom in atoms)
+
+
+def tidy(state: State) -> State:
+    """Return a user's state with the types that the record promises, in place of lists, sets or NumPy's strings."""
+    facts, actions, fixed = state.facts, state.actions, state.fixed
+    if (
+        type(facts) is type(actions) is tuple
+        and type(fixed) is frozenset
+        and {*map(type, facts), *map(type, actions)} <= {str}
+    ):
+        return state
+    if any(isinstance(atoms, str) for atoms in (facts, actions, fixed)):
+        raise AsprlError("A state's facts and actions are collections of atoms, not single strings.")
+    return State(tuple(map(str, facts)), tuple(map(str, actions)), frozenset(map(str, fixed)))

@@ -1,78 +1,75 @@
-"""From names to worlds."""
+"""Opening the world that an identity stands for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import copy
+from hashlib import sha256
 
-from asprl.environment import names
+from asprl.cache import Cache
+from asprl.environment.identity import ASP_WORLDS, Identity
 from asprl.environment.world import World
-from asprl.errors import AsprlError, nearest, shortened
+from asprl.parameters import require_known
+from asprl.programs import fingerprint, read_program
 from asprl.protocols import Solver
 
 
 class Catalog:
-    """Opens built-ins and registered ids for anyone, but only the files and classes in `offered`.
+    """Each kind of world is imported when first asked for, since some are slow to import."""
 
-    Each kind of world is imported when first asked for, since some are slow to import.
-    """
-
-    def __init__(self, offered: Iterable[str], solver: Callable[[], Solver]) -> None:
-        self._offered = {names.short(name): name for name in offered}
+    def __init__(self, solver: Callable[[], Solver]) -> None:
         self._solver = solver
-        self._from_files: dict[str, World] = {}
+        self._from_files: Cache[str, World] = Cache(64)
+        self._fingerprints: dict[str, str] = {}
 
-    def open(self, name: str, max_steps: int | None = None) -> World:
-        world = self._open(name)
+    def open(self, identity: Identity, max_steps: int | None = None) -> World:
+        """Return a copy of the world that nobody else is playing."""
+        world = self._open(identity)
+        if identity.built_in:  # Named by its name alone, so that runs on it outlast an upgrade.
+            world.fingerprint = sha256(identity.source.encode()).hexdigest()[:16]
         if max_steps is not None:
             world.limit(max_steps)
         return world
 
-    def _open(self, name: str) -> World:
-        if blocks := names.BLOCKS.fullmatch(name):
-            from asprl.environment.builtin.blocks import Blocks
+    def _open(self, identity: Identity) -> World:
+        if identity.kind in ("blocks", "grid"):
+            require_known(identity.parameters, (), identity.short_name)
+        if identity.kind == "blocks":
+            from asprl.environment.builtin.blocks import open_blocks
 
-            return Blocks(int(blocks[2]), any_goal=bool(blocks[1]))
-        if grid := names.GRID.fullmatch(name):
-            from asprl.environment.builtin.grid import Grid
-            from asprl.environment.builtin.grid_plans import paper_plan
+            return open_blocks(identity.source)
+        if identity.kind == "gymnasium":
+            from asprl.environment.builtin.registered import open_registered
 
-            return Grid(paper_plan(grid[1], int(grid[2] or 10)))
-        if name in names.ASP_WORLDS:
-            return self._from_file(str(names.ASP_WORLDS[name]))
-        if names.file_of(name) or names.is_class(name):
-            if (offered := self._offered.get(names.short(name))) is None:
-                raise AsprlError(
-                    f"This server does not offer {shortened(name)}. Files and classes open only "
-                    "when `asprl serve environment` names them.",
-                    "unknown_environment",
-                )
-            if names.file_of(offered):
-                return self._from_file(offered)
-            from asprl.environment.python_world import open_class
+            return open_registered(identity.source, identity.parameters)
+        if identity.kind in ("python", "object"):
+            return self._from_code(identity)
+        # A file is read once, so that editing it cannot change a run under way.
+        key = repr((identity.name, identity.parameters))
+        return copy(self._from_files.get(key) or self._from_files.keep(key, self._from_file(identity)))
 
-            return open_class(offered)
-        if ".py" in name:
-            module = shortened(name.partition(".py")[0])
-            raise AsprlError(f"Name a world in Python by its module and class: {module}:Class.", "unknown_environment")
-        from asprl.environment.builtin.registered import ids, open_registered
+    def _from_code(self, identity: Identity) -> World:
+        from asprl.environment import python_world
 
-        if name not in (known := ids(name)):
-            raise AsprlError(
-                f"There is no environment {shortened(name)!r}.{nearest(name, known + names.EXAMPLES)}\n"
-                f"Name one like {', '.join(names.EXAMPLES)}, a Minigrid or Gymnasium id, FILE.lp or module:Class.",
-                "unknown_environment",
-            )
-        return open_registered(name)
+        world = python_world.open_class(identity) if identity.kind == "python" else python_world.open_object(identity)
+        if identity.source not in self._fingerprints:  # Python reads a module once, too.
+            self._fingerprints[identity.source] = python_world.fingerprint_of(identity)
+        world.fingerprint = self._fingerprints[identity.source]
+        return world
 
-    def _from_file(self, name: str) -> World:
-        """Read a file once, so that editing it cannot change a run under way."""
-        if name not in self._from_files:
-            if names.is_asp(name):
-                from asprl.environment.asp_world import AspWorld, Rules
+    def _from_file(self, identity: Identity) -> World:
+        if identity.kind == "asp":
+            from asprl.environment.asp_world import open_asp
 
-                self._from_files[name] = AspWorld(Rules(name, self._solver()))
-            else:
-                from asprl.environment.builtin.grid import Grid
-                from asprl.environment.builtin.grid_plans import read_plan
+            return open_asp(str(identity.path or ASP_WORLDS[identity.source]), identity.parameters, self._solver())
+        if identity.kind == "pddl":
+            from asprl.environment.pddl import open_pddl
 
-                self._from_files[name] = Grid(read_plan(name.removeprefix("grid:")))
-        return copy(self._from_files[name])
+            return open_pddl(identity.source, identity.parameters)
+        from asprl.environment.builtin.grid import open_grid
+
+        return open_grid(identity)
+
+    def file_fingerprint(self, identity: Identity) -> str:
+        """Return the fingerprint of a world's file, without solving anything. Empty if this machine has none."""
+        if identity.path is None or not identity.path.exists():
+            return ""
+        return fingerprint(read_program(identity.path)) if identity.kind == "asp" else self.open(identity).fingerprint

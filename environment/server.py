@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from asprl import limits
-from asprl.environment.catalog import Catalog
+from asprl.environment.offers import Offers
 from asprl.environment.session import Session
 from asprl.environment.world import World
 from asprl.errors import AsprlError, shortened
@@ -32,11 +32,11 @@ class _Open:
 class EnvironmentServer:
     def __init__(
         self,
-        catalog: Catalog,
+        offers: Offers,
         capacity: int = limits.OPEN_ENVIRONMENTS,
         idle_seconds: float = limits.IDLE_SECONDS,
     ) -> None:
-        self._catalog = catalog
+        self._offers = offers
         self._capacity = capacity
         self._idle_seconds = idle_seconds
         self._open: dict[str, _Open] = {}
@@ -80,7 +80,7 @@ class EnvironmentServer:
 
     def _world(self, asked: m.Describe | m.Reset) -> World:
         m.check_parameters(asked.parameters)
-        world = self._catalog.open(asked.env, asked.max_steps)
+        world = self._offers.open(asked.env, asked.max_steps, asked.parameters)
         if asked.fingerprint and asked.fingerprint != world.describe().fingerprint:
             raise AsprlError(
                 f"The world {shortened(asked.env)} has changed: the environment server's is not the one that this "

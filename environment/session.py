@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from asprl.environment.catalog import Catalog
+from asprl.environment.identity import Identity
 from asprl.environment.world import World
 from asprl.errors import AsprlError, shortened
 from asprl.records import Description, Episode, Outcome
@@ -37,8 +38,8 @@ class Session:
 
 
 class LocalEnvironments:
-    def __init__(self, catalog: Catalog, env: str, max_steps: int | None = None) -> None:
-        self._open = partial(catalog.open, env, max_steps)
+    def __init__(self, catalog: Catalog, world: Identity, max_steps: int | None = None) -> None:
+        self._open = partial(catalog.open, world, max_steps)
         self.sessions: dict[int, Session] = {}
 
     def describe(self) -> Description:

@@ -3,12 +3,27 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from random import Random
-from typing import TypeVar
+from types import MappingProxyType
+from typing import NamedTuple, TypeVar
 
-from asprl.environment.pictures import Picture, picture_of
-from asprl.records import Description, Episode, Outcome, State
+from asprl.environment.pictures import Picture
+from asprl.records import Description, Episode, Outcome, Parameters, State
 
 T = TypeVar("T")
+
+
+class Baseline(NamedTuple):
+    """The return of a simple strategy, which a good policy reaches in every episode."""
+
+    total: float
+    name: str
+
+
+class Optimum(NamedTuple):
+    """What the best policy can expect of an episode."""
+
+    total: float
+    steps: float
 
 
 class World(ABC):
@@ -20,9 +35,11 @@ class World(ABC):
 
     max_steps: int = 200
     predicates: tuple[str, ...] = ()
+    action_predicates: tuple[str, ...] = ()
     abstraction: str = "none"
     episodes: int = 1000
     fingerprint: str = ""
+    served_with: Parameters = MappingProxyType({})
 
     @abstractmethod
     def reset(self, episode: Episode) -> State:
@@ -32,15 +49,33 @@ class World(ABC):
     def step(self, action: str) -> Outcome: ...
 
     def picture(self, state: State) -> Picture:
-        """Draw a state of the current episode."""
-        return picture_of(state)
+        """Draw a state of the current episode, whatever the order of its facts. Empty if it cannot be drawn."""
+        return []
+
+    def baseline(self) -> Baseline | None:
+        return None
+
+    def changes(self) -> list[int]:
+        """Return the episodes after which the world changes."""
+        return []
+
+    def optimum(self, episode: Episode) -> Optimum | None:
+        """Return it where that is quick to work out. It holds from one change to the next."""
+        return None
 
     def limit(self, max_steps: int) -> None:
         self.max_steps = max_steps
 
     def describe(self) -> Description:
-        predicates = tuple(self.predicates)
-        return Description(self.max_steps, predicates, self.abstraction, self.episodes, self.fingerprint)
+        return Description(
+            self.max_steps,
+            tuple(self.predicates),
+            self.abstraction,
+            self.episodes,
+            self.fingerprint,
+            tuple(self.action_predicates),
+            dict(self.served_with),
+        )
 
 
 class ExactWorld(World):

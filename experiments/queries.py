@@ -1,19 +1,23 @@
-"""Views of given states, from a service or from this process: the Python form of `asprl query`."""
+"""States of a world, and views of given states: the Python forms of `asprl state` and `asprl query`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import msgspec
 
-from asprl.abstraction_service import library
-from asprl.agent.observer import NoAbstraction
+from asprl.environment.session import Session
 from asprl.errors import AsprlError
+from asprl.experiments.launch.programs import read_abstraction
+from asprl.experiments.launch.resolving import named_world
 from asprl.experiments.launch.services import Services
-from asprl.experiments.settings import Wiring
+from asprl.experiments.settings import DEFAULT_WIRING, Wiring
 from asprl.files import read_text
 from asprl.protocols import Abstractor
-from asprl.records import State, View
+from asprl.records import Episode, Parameters, State, View
+from asprl.states import canonical, tidy
 
 _BATCH = 100
+_NOT_WORTH_REPEATING = ("unavailable", "solver_disagreement", "time_limit", "memory_limit")
 
 
 class _Line(msgspec.Struct):
@@ -21,37 +25,45 @@ class _Line(msgspec.Struct):
     actions: tuple[str, ...]
 
 
-def views(abstraction: str, states: Sequence[State], wiring: Wiring = Wiring(in_process=True)) -> list[View]:  # noqa: B008
+def state(
+    env: object, seed: int = 0, episode: int = 1, after: Iterable[str] = (), *, set: Parameters | None = None
+) -> State:
+    """Return the state that an episode starts in, or that it is in after some actions."""
+    with Services(world=named_world(env, set)) as services:
+        session = Session(services.open())
+        outcome = session.reset(Episode(int(seed), int(episode)))
+        for action in canonical(after):
+            outcome = session.step(action)
+    return outcome.state
+
+
+def views(abstraction: str | Path, states: Sequence[State], wiring: Wiring = DEFAULT_WIRING) -> list[View]:
     with Services(wiring) as services:
-        return abstractor_for(abstraction, services).abstract(states)
+        return services.abstractor(read_abstraction(abstraction).text).abstract(list(map(tidy, states)))
 
 
 def batch_views(abstraction: str, path: str, wiring: Wiring) -> Iterator[View]:
     """Yield the view of each line of a JSON Lines file, up to the first bad line."""
     with Services(wiring) as services:
-        abstractor = abstractor_for(abstraction, services)
+        abstractor = services.abstractor(read_abstraction(abstraction).text)
         lines = [(number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
         for start in range(0, len(lines), _BATCH):
             batch = lines[start : start + _BATCH]
             try:
                 found = abstractor.abstract([_state(line) for _, line in batch])
             except AsprlError as error:
-                if error.code in ("unavailable", "solver_disagreement"):
+                if error.code in _NOT_WORTH_REPEATING:
                     raise
                 yield from (_alone(abstractor, f"{path}:{number}", line) for number, line in batch)
             else:
                 yield from found
 
 
-def abstractor_for(name: str, services: Services) -> Abstractor:
-    return NoAbstraction() if name == library.NONE else services.abstractor(library.load(name))
-
-
 def _alone(abstractor: Abstractor, where: str, line: str) -> View:
     try:
         return abstractor.abstract([_state(line)])[0]
     except AsprlError as error:
-        raise AsprlError(f"{where}: {error}", error.code, error.attachment) from None
+        raise error.reworded(f"{where}: {error}") from None
 
 
 def _state(text: str) -> State:

@@ -5,15 +5,18 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict, force_setattr, replace
 
+from asprl.agent.learners import LEARNERS
+from asprl.environment.identity import name_of
 from asprl.errors import AsprlError, nearest
+from asprl.parameters import checked, plain
 
-LEARNERS = ("lambda-return", "model-based", "q-learning", "oasp")
 SOLVERS = ("incremental", "clingo")
 TIME_LIMITS = ("bootstrap", "terminal")
-Q_DEFAULTS = {"alpha": 0.2, "epsilon": 0.1, "gamma": 0.9, "q0": 0.0}
+LEARNER_OPTIONS = ("alpha", "epsilon", "gamma", "q0")
 MAX_SEEDS = 2000
 
 
@@ -35,6 +38,12 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     restart_at: tuple[int, ...] | None = None
     constraints: str | None = None
     init_from: str | None = None
+    set: dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "env", name_of(self.env))
+        for name, value in asdict(self).items():
+            force_setattr(self, name, plain(value))
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}
@@ -46,19 +55,25 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         return range(self.seed or 0, (self.seed or 0) + (self.seeds or 1))
 
     def validate(self) -> None:
+        checked(self.set)
+        try:
+            msgspec.convert(self.given(), Settings)
+        except msgspec.ValidationError as error:
+            raise AsprlError(f"A setting has the wrong type: {error}.") from None
         for name, value in self.given().items():
             if name in _RANGES and not _RANGES[name][0](value):
                 raise AsprlError(f"{option(name)} must be {_RANGES[name][1]}, not {value}.")
         for name, choices in (("learner", LEARNERS), ("time_limit", TIME_LIMITS)):
             if (value := getattr(self, name)) not in (None, *choices):
-                hint = nearest(value, list(choices))
+                hint = nearest(value, choices)
                 raise AsprlError(f"{option(name)} must be one of {', '.join(choices)}, not {value!r}.{hint}")
-        unused = [option(name) for name in Q_DEFAULTS if getattr(self, name) is not None]
-        if unused and self.learner in ("lambda-return", "model-based"):
-            raise AsprlError(
-                f"The learner {self.learner} does not use {' or '.join(unused)}: it has nothing to tune. "
-                "q-learning and oasp do; add --learner q-learning."
-            )
+        for name in LEARNER_OPTIONS:
+            if self.learner and getattr(self, name) is not None and name not in LEARNERS[self.learner].options:
+                users = [learner for learner, entry in LEARNERS.items() if name in entry.options]
+                raise AsprlError(
+                    f"The learner {self.learner} does not use {option(name)}. "
+                    f"{' and '.join(users)} do; add --learner {users[0]}."
+                )
 
 
 class Wiring(Struct, frozen=True):
@@ -71,6 +86,23 @@ class Wiring(Struct, frozen=True):
     workers: int | None = None
     key: Path | None = None
     wait: float | None = None
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "workers", plain(self.workers))
+        force_setattr(self, "key", Path(self.key) if self.key else None)
+
+
+DEFAULT_WIRING = Wiring()
+
+
+def with_options(settings: Settings, wiring: Wiring, options: dict[str, Any]) -> tuple[Settings, Wiring]:
+    """Return both records, with each keyword put in the one that has a field of its name."""
+    for name in options:
+        if name not in (known := Settings.__struct_fields__ + Wiring.__struct_fields__):
+            raise AsprlError(f"There is no option {name!r}.{nearest(name, known)} There are {', '.join(known)}.")
+    learning = {name: value for name, value in options.items() if name in Settings.__struct_fields__}
+    running = {name: value for name, value in options.items() if name not in learning}
+    return Settings(**settings.given() | learning), Wiring(**asdict(wiring) | running)
 
 
 def option(name: str) -> str:

@@ -10,6 +10,7 @@ import msgpack
 from asprl.abstraction_service.server.requests import Answerer
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.environment.catalog import Catalog
+from asprl.environment.offers import Offers
 from asprl.environment.server import EnvironmentServer
 from asprl.errors import AsprlError
 from asprl.terms import read_atom, show
@@ -80,7 +81,7 @@ def reshaped(value, rng):
 def fuzz_messages(count):
     """Return how often each error code came back."""
     rng, codes = Random(0), Counter()
-    environment, abstraction = EnvironmentServer(Catalog([], LocalSolver)), Answerer("incremental", None)
+    environment, abstraction = EnvironmentServer(Offers(Catalog(LocalSolver), [])), Answerer("incremental", None)
     for _ in range(count):
         message = {"v": 1, "id": 1, **rng.choice(MESSAGES)}
         server = abstraction if "states" in message else environment

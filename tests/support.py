@@ -16,6 +16,7 @@ import pytest
 
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.environment.catalog import Catalog
+from asprl.environment.identity import identify
 from asprl.environment.session import Session
 from asprl.experiments.runs.folder import Run
 from asprl.experiments.settings import Settings, Wiring
@@ -60,8 +61,8 @@ def episodes_in(folder):
     return path.read_bytes().count(b"\n") - 1 if path.exists() else 0
 
 
-def world(name, max_steps=None):
-    return Catalog([name], LocalSolver).open(name, max_steps)
+def world(name, max_steps=None, **parameters):
+    return Catalog(LocalSolver).open(identify(name, parameters), max_steps)
 
 
 def walk(name, count, seed=0, longest=40):

@@ -11,7 +11,7 @@ ENVIRONMENT_AT = "tcp://127.0.0.1:5555"
 ABSTRACTION_AT = "tcp://127.0.0.1:5556"
 ENV_HELP = (
     "blocks:N, blocks-any:N, a Minigrid or Gymnasium id, grid:walls, grid:slip, grid:FILE, "
-    "sokoban, sliding-puzzle, vacuum, FILE.lp or module:Class"
+    "sokoban, sliding-puzzle, vacuum, FILE.lp, a PDDL problem or a folder of them, or module:Class"
 )
 _BUILT_IN = "blocks, blocks-otterlo, minigrid-path, minigrid-rooms, minigrid-rooms-unrestricted, vacuum-nearest"
 ABSTRACTION_HELP = f"{_BUILT_IN}, or a .lp or .carcass file"
@@ -45,6 +45,15 @@ def add_solver(p: Any) -> None:
         choices=("incremental", "clingo"),
         default="incremental",
         help="unless a running service is asked (default: incremental)",
+    )
+
+
+def add_set(p: Any) -> None:
+    p.add_argument(
+        "--set",
+        action="append",
+        metavar="KEY=VALUE",
+        help="a parameter of the world: a #const, a keyword of its class or of gym.make, and so on; repeat it for more",
     )
 
 

@@ -3,10 +3,12 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from asprl.agent.learners import DEFAULT, LEARNERS
 from asprl.cli.arguments.common import (
     ABSTRACTION_HELP,
     ENV_HELP,
     add_json,
+    add_set,
     add_wiring,
     at_least,
     number_list,
@@ -15,13 +17,10 @@ from asprl.cli.arguments.common import (
 
 def train(p: ArgumentParser) -> None:
     p.add_argument("env", metavar="ENV", help=ENV_HELP)
+    add_set(p)
     add = p.add_argument_group("what to learn").add_argument
     add("--abstraction", metavar="A", help=f"none, {ABSTRACTION_HELP} (default: the best built-in for ENV)")
-    add(
-        "--learner",
-        metavar="L",
-        help="lambda-return (default with an abstraction), model-based (default without), q-learning or oasp",
-    )
+    add("--learner", metavar="L", help=f"{', '.join(LEARNERS)} (default: {DEFAULT})")
     add(
         "--episodes",
         type=int,
@@ -39,11 +38,11 @@ def train(p: ArgumentParser) -> None:
     add("--constraints", metavar="FILE.lp", help="rules that derive forbidden or forbidden(Action)")
     add("--restart-at", type=number_list(","), metavar="N,N", help="forget everything after these episodes")
     add("--init-from", metavar="DIR", help="go on from what this run learnt")
-    add = p.add_argument_group("for q-learning and oasp").add_argument
-    add("--alpha", type=float, metavar="X", help="the learning rate (default: 0.2)")
-    add("--epsilon", type=float, metavar="X", help="the share of random actions (default: 0.1)")
-    add("--gamma", type=float, metavar="X", help="the discount (default: 0.9)")
-    add("--q0", type=float, metavar="X", help="the initial value (default: 0)")
+    add = p.add_argument_group("the learner's constants").add_argument
+    add("--gamma", type=float, metavar="X", help=f"the discount (default: {_defaults('gamma')})")
+    add("--alpha", type=float, metavar="X", help=f"the learning rate (default: {_defaults('alpha')})")
+    add("--epsilon", type=float, metavar="X", help=f"the share of random actions (default: {_defaults('epsilon')})")
+    add("--q0", type=float, metavar="X", help=f"the initial value (default: {_defaults('q0')})")
     p.add_argument("--out", metavar="DIR", help="the run folder (default: a new one under runs/)")
     p.add_argument("--resume", action="store_true", help="start or continue the run in --out")
     add_json(p)
@@ -53,8 +52,16 @@ def train(p: ArgumentParser) -> None:
 def evaluate(p: ArgumentParser) -> None:
     p.add_argument("folder", metavar="DIR", help="a run folder")
     p.add_argument("--env", metavar="ENV", help="another size or layout (default: the run's)")
+    add_set(p)
     p.add_argument("--episodes", type=at_least(1), default=100, metavar="N", help="for each seed (default: 100)")
+    p.add_argument("--break-loops", action="store_true", help="try other actions where a concrete state recurs")
     p.add_argument("--replay", type=number_list(":", 2), metavar="SEED:EPISODE", help="show one episode step by step")
     p.add_argument("--gif", type=Path, metavar="FILE", help="save the first episode, or that of --replay")
     add_json(p)
     add_wiring(p)
+
+
+def _defaults(option: str) -> str:
+    return ", ".join(
+        f"{entry.options[option]:g} for {name}" for name, entry in LEARNERS.items() if option in entry.options
+    )

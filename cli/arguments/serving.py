@@ -9,6 +9,7 @@ from asprl.cli.arguments.common import (
     ABSTRACTION_HELP,
     ENVIRONMENT_AT,
     add_client,
+    add_set,
     add_solver,
     at_least,
     seconds,
@@ -17,6 +18,7 @@ from asprl.cli.arguments.common import (
 
 def serve_environment(p: ArgumentParser) -> None:
     p.add_argument("envs", nargs="*", metavar="ENV", help="files and classes to offer besides the built-ins")
+    add_set(p)
     _listener(p, ENVIRONMENT_AT)
     p.add_argument("--abstraction-at", metavar="ENDPOINT", help="solves worlds in ASP (default: a private service)")
     add_client(p)

@@ -11,9 +11,11 @@ from operator import getitem, itemgetter
 from random import Random
 
 from asprl.cache import Cache
-from asprl.environment.world import ExactWorld
+from asprl.environment.pictures import Picture, Tile
+from asprl.environment.world import Baseline, ExactWorld
 from asprl.errors import AsprlError
 from asprl.records import Episode, Outcome, State
+from asprl.terms import read_atom, show
 
 MAX_BLOCKS = 700
 TABLE = -1
@@ -21,8 +23,14 @@ Layout = tuple[int, ...]
 """What each block stands on."""
 
 
+def open_blocks(name: str) -> "Blocks":
+    variant, _, count = name.partition(":")
+    return Blocks(int(count), any_goal=variant == "blocks-any")
+
+
 class Blocks(ExactWorld):
     predicates = ("on/2", "subgoal/2", "move/2")
+    action_predicates = ("move/2",)
     abstraction = "blocks"
     episodes = 300
 
@@ -50,6 +58,24 @@ class Blocks(ExactWorld):
         if layout == self._goal:
             return Outcome(self._observe(layout), 99.0, terminated=True, success=True)
         return Outcome(self._observe(layout), -1.0)
+
+    def picture(self, state: State) -> Picture:
+        atoms = [atom for atom in map(read_atom, state.facts) if isinstance(atom, tuple) and len(atom) == 3]
+        on = {show(block): show(place) for name, block, place in atoms if name == "on"}
+        above = {place: block for block, place in on.items()}
+        names = sorted(on, key=lambda name: (len(name), name))
+        tiles = []
+        # Each block has its own column on the table, so that towers stand still from frame to frame.
+        for x, name in enumerate(names):
+            tiles.append(Tile(x, 0, "=" * len(names[-1]), "block", "grey"))
+            block, y = (name if on[name] not in on else None), -1
+            while block is not None:
+                tiles.append(Tile(x, y, block, "block", label=block))
+                block, y = above.get(block), y - 1
+        return tiles
+
+    def baseline(self) -> Baseline:
+        return Baseline(100 - 2 * (self._count - 1), "unstack and restack, at worst")
 
     def size(self) -> int:
         n = self._count

@@ -10,17 +10,29 @@ from hashlib import sha256
 from itertools import accumulate
 from random import Random
 
-from asprl.environment.builtin.grid_plans import Cell, Map, Plan, read_map
+from asprl.environment.builtin.grid_plans import Cell, Map, Plan, paper_plan, read_map, read_plan
+from asprl.environment.identity import Identity
 from asprl.environment.pictures import Picture, symbol
-from asprl.environment.world import ExactWorld
+from asprl.environment.world import ExactWorld, Optimum
 from asprl.records import Episode, Outcome, State
+from asprl.terms import read_atom
 
 MOVES = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
 _ACTIONS = tuple(MOVES)
+_SMALL = 2500
+"""Cells. A larger grid has no optimum worked out, and is drawn without its empty cells."""
+
+
+def open_grid(identity: Identity) -> "Grid":
+    if identity.path:
+        return Grid(read_plan(identity.source))
+    _, name, *size = identity.source.split(":")
+    return Grid(paper_plan(name, int(size[0]) if size else 10))
 
 
 class Grid(ExactWorld):
-    predicates = ("at/2", *(f"{action}/0" for action in MOVES))
+    action_predicates = tuple(f"{action}/0" for action in MOVES)
+    predicates = ("at/2", *action_predicates)
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
@@ -32,7 +44,6 @@ class Grid(ExactWorld):
         self.fingerprint = sha256(repr(plan).encode()).hexdigest()[:16]
 
     def changes(self) -> list[int]:
-        """Return the episodes after which the grid changes."""
         return list(accumulate(phase.episodes for phase in self._plan.phase[:-1]))
 
     def starts(self, episode: Episode) -> Iterable[tuple[float, State]]:
@@ -50,10 +61,22 @@ class Grid(ExactWorld):
         return self._known[key]
 
     def picture(self, state: State) -> Picture:
-        at = next((self._cells[fact] for fact in state.facts if fact in self._cells), None)
-        signs = {(x, y): "." for x in range(self.map.width) for y in range(self.map.height)}
-        signs |= dict.fromkeys(self.map.walls, "#") | {self.map.goal: "G"} | ({at: "@"} if at else {})
+        width, height = self.map.width, self.map.height
+        columns, rows = (range(width), range(height)) if width * height <= _SMALL else ((0, width - 1), (0, height - 1))
+        signs = {(x, y): "." for x in columns for y in rows} | dict.fromkeys(self.map.walls, "#") | {self.map.goal: "G"}
+        for atom in map(read_atom, state.facts):
+            match atom:
+                case ("at", int(x), int(y)):
+                    signs[x, y] = "@"
         return [symbol(x, -y, sign) for (x, y), sign in signs.items()]
+
+    def optimum(self, episode: Episode) -> Optimum | None:
+        from asprl.environment.exact import enumerate_world
+
+        if self.map.width * self.map.height > _SMALL:
+            return None
+        total = enumerate_world(self, "the grid", episode).expected_return(self.max_steps)
+        return Optimum(total, 101 - total)  # Every step costs 1 but the last, which pays 100.
 
     def _arrive(self, cell: Cell) -> Outcome:
         if cell not in self._arrivals:

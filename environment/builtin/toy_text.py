@@ -15,9 +15,10 @@ class _ToyText(GymnasiumWorld, ExactWorld):
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self.env = env.unwrapped
-        self.predicates += tuple(f"{action}/0" for action in self.actions)
+        self.action_predicates = tuple(f"{action}/0" for action in self.actions)
+        self.predicates += self.action_predicates
         self._facts = [tuple(self.spell(code)) for code in range(self.env.observation_space.n)]
-        self._codes = {facts: code for code, facts in enumerate(self._facts)}
+        self._codes = {frozenset(facts): code for code, facts in enumerate(self._facts)}
 
     def spell(self, observation: int) -> Iterable[str]:
         y, x = divmod(observation, len(self.map()[0]))
@@ -33,13 +34,17 @@ class _ToyText(GymnasiumWorld, ExactWorld):
         return [(float(p), self.state(code)) for code, p in enumerate(self.env.initial_state_distrib) if p]
 
     def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]:
-        table = self.env.P[self._codes[state.facts]][self.codes[action]]
+        table = self.env.P[self._codes[frozenset(state.facts)]][self.codes[action]]
         return [(p, self.outcome(code, float(reward), bool(ended))) for p, code, reward, ended in table]
 
     def picture(self, state: State) -> Picture:
+        code = self._codes.get(frozenset(state.facts))
+        return [] if code is None else self.draw(code)
+
+    def draw(self, observation: int) -> Picture:
         signs = str.maketrans("FSH", "..~")
         tiles = [symbol(x, y, c) for y, row in enumerate(self.map()) for x, c in enumerate(row.translate(signs))]
-        y, x = divmod(self._codes[state.facts], len(self.map()[0]))
+        y, x = divmod(observation, len(self.map()[0]))
         return [*tiles, symbol(x, y, "@")]
 
 
@@ -72,8 +77,8 @@ class Taxi(_ToyText):
             f"destination({self._PLACES[destination]})",
         )
 
-    def picture(self, state: State) -> Picture:
-        y, x, passenger, destination = self.env.decode(self._codes[state.facts])
+    def draw(self, observation: int) -> Picture:
+        y, x, passenger, destination = self.env.decode(observation)
         marks: list[Any] = [
             (*self.env.locs[destination], "G"),
             (*[*self.env.locs, (y, x)][passenger], "P"),

@@ -1,98 +1,76 @@
 """Checking an abstraction: the Python form of `asprl check`."""
 
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from msgspec import Struct, field
-
-from asprl.abstraction_service import library
 from asprl.abstraction_service.completion import complete
+from asprl.agent.observation import Observation
+from asprl.environment.builtin import usual_world
 from asprl.environment.exact import enumerate_world
+from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.checking.properties import Abstracted, Counterexample
 from asprl.experiments.checking.sampling import Sampler
+from asprl.experiments.checking.verdict import Checked
 from asprl.experiments.launch.lint import Finding, lint_abstraction
 from asprl.experiments.launch.lint_worlds import lint_world
+from asprl.experiments.launch.programs import Source, read_abstraction
+from asprl.experiments.launch.resolving import named_world, new_task, require_same_abstraction, world_for
 from asprl.experiments.launch.services import Services
-from asprl.experiments.launch.task import require_same_abstraction, saved_policy
-from asprl.experiments.queries import abstractor_for
 from asprl.experiments.runs.folder import Run
+from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import Settings, Wiring
-from asprl.experiments.training import train
-
-_USUAL_WORLDS = {"on/2": "blocks:5", "obj/2": "MiniGrid-DoorKey-8x8-v0"}
-_BUILT_IN_WORLDS = {"blocks-otterlo": "blocks:3", "vacuum-nearest": "vacuum"}
-
-
-class Checked(Struct, omit_defaults=True):
-    """The fields from `states` on are those of an exact check."""
-
-    env: str | None
-    findings: list[Finding]
-    sampled: int = 0
-    states: int = 0
-    pairs: int = 0
-    abstract_states: int = 0
-    abstract_pairs: int = 0
-    gamma: float = 0.0
-    properties: dict[str, bool | None] = field(default_factory=dict)
-    counterexamples: dict[str, Counterexample] = field(default_factory=dict)
-    optimal_return: float | None = None
-    learnt_return: float | None = None
-
-    def has_faults(self) -> bool:
-        return any(finding.level == "fault" for finding in self.findings)
+from asprl.experiments.task import Task
+from asprl.experiments.training.learning import learn
+from asprl.records import Parameters
 
 
 def check(
-    abstraction: str,
-    env: str | None = None,
+    abstraction: str | Path,
+    env: object = None,
     exact: bool = False,
     states: int = 2000,
-    run: str | None = None,
+    run: str | Path | None = None,
     solver: str = "incremental",
+    *,
+    set: Parameters | None = None,
 ) -> Checked:
-    """Faults in the program are findings. Anything else that stands in the way is an error."""
+    """Faults in the program or the world are findings. Anything else that stands in the way is an error."""
+    if run and not exact:
+        raise AsprlError("--run names the policy that --exact judges, so it needs --exact.")
+    saved = Run(run) if run else None
     try:
-        text = None if abstraction == library.NONE else library.load(abstraction)
-        inputs = [] if text is None else complete(text).inputs()
+        source = read_abstraction(abstraction)
+        reads = [] if source.text is None else complete(source.text).inputs()
     except AsprlError as error:
-        return Checked(env, [_as_finding(error, abstraction)])
-    env = (
-        env or _BUILT_IN_WORLDS.get(abstraction) or next((_USUAL_WORLDS[p] for p in inputs if p in _USUAL_WORLDS), None)
-    )
-    if env is None:
-        if exact or text is None:
+        return Checked(None, [_as_finding(error, str(abstraction))])
+    if saved is None and env is None and (env := usual_world(source.name, reads)) is None:
+        if exact or set or source.text is None:
             raise AsprlError("Say which world to check this on, with --env.")
-        return Checked(None, lint_abstraction(text, ()))
-    wiring = Wiring(solver, in_process=True)
-    with Services(wiring, env) as services:
+        return Checked(None, lint_abstraction(source.text, ()))
+    identity = world_for(saved, env, set) if saved else named_world(env, set)
+    checked = Checked(str(identity), [])
+    with Services(Wiring(solver), identity) as services:
         try:
-            world = services.catalog.open(env)
-        except AsprlError as error:
-            return Checked(env, [_as_finding(error, env)])
-        checked = Checked(env, lint_world(env, world.predicates))
-        if text is not None:
-            checked.findings += lint_abstraction(text, world.predicates)
-        if checked.has_faults():
-            return checked
-        try:
-            mdp = enumerate_world(world, env) if exact else None
-            sampler = Sampler(text, services.solver())
+            world = services.open(saved.settings.max_steps if saved and identity.is_like(saved.world) else None)
+            checked.findings += lint_world(identity, world.predicates)
+            checked.findings += [] if source.text is None else lint_abstraction(source.text, world.predicates)
+            if checked.has_faults():
+                return checked
+            mdp = enumerate_world(world, str(identity)) if exact else None
+            sampler = Sampler(source.text, services.solver())
             sampler.walk(world, states)
         except AsprlError as error:
-            return Checked(env, [*checked.findings, _as_finding(error, env)])
+            checked.findings.append(_as_finding(error, str(identity)))
+            return checked
         checked.findings += sampler.findings()
         checked.sampled = sampler.sampled
         if mdp is None or checked.has_faults():
             return checked
-        views = iter(abstractor_for(abstraction, services).abstract([s for s in mdp.states if s.actions]))
+        views = iter(services.abstractor(source.text).abstract([state for state in mdp.states if state.actions]))
         abstracted = Abstracted(mdp, [next(views) if state.actions else None for state in mdp.states])
-    _decide(checked, abstracted)
-    with TemporaryDirectory() as folder:
-        if run is None:
-            train(Settings(env, abstraction), folder, wiring)
-        require_same_abstraction(Run(run or folder), abstraction, text)
-        _judge(checked, abstracted, Run(run or folder), world.max_steps)
+        _decide(checked, abstracted)
+        _judge(checked, abstracted, world, services, *_policy(source, saved, services))
     return checked
 
 
@@ -106,17 +84,35 @@ def _decide(checked: Checked, abstracted: Abstracted) -> None:
             checked.counterexamples[name] = verdict
 
 
-def _judge(checked: Checked, abstracted: Abstracted, run: Run, max_steps: int) -> None:
-    """Work out the exact return of the first seed's greedy policy."""
-    policy = saved_policy(run)
-    checked.optimal_return = abstracted.mdp.expected_return(max_steps)
-    checked.learnt_return = abstracted.mdp.expected_return(
-        max_steps, abstracted.lifted(lambda row: policy.probabilities(row, row[1]))
-    )
+def _policy(source: Source, saved: Run | None, services: Services) -> tuple[Task, SeedPolicy]:
+    """Return the first seed's policy of a run, or else one that is learnt now with the defaults."""
+    if saved:
+        require_same_abstraction(saved, source)
+        return saved.task(), saved.policy()
+    task = new_task(Settings(services.world.name), services, source)
+    with TemporaryDirectory() as folder:
+        return task, learn(task, services, Run(folder)).policies[0]
+
+
+def _judge(
+    checked: Checked, abstracted: Abstracted, world: World, services: Services, task: Task, learnt: SeedPolicy
+) -> None:
+    """Work out the exact returns of the best policy, and of the learnt one."""
+    guard = learnt.guard(services.constraints(task))
+
+    def chances(seen: Observation) -> dict[str, float]:
+        seen = guard.restrict(seen) if guard else seen
+        concrete: dict[str, float] = {}
+        for abstract, chance in learnt.policy.probabilities(seen.row, seen.view.actions).items():
+            for action in (group := seen.view.actions[abstract]):
+                concrete[action] = concrete.get(action, 0.0) + chance / len(group)
+        return concrete
+
+    checked.optimal_return = abstracted.mdp.expected_return(world.max_steps)
+    checked.learnt_return = abstracted.mdp.expected_return(world.max_steps, abstracted.followed(chances))
 
 
 def _as_finding(error: AsprlError, name: str) -> Finding:
     if error.code not in ("bad_program", "bad_world"):
         raise error
-    where, found, message = str(error).partition(": ")
-    return Finding("fault", where, message) if found and where[-1].isdigit() else Finding("fault", name, str(error))
+    return Finding("fault", error.where, error.reason) if error.where else Finding("fault", name, str(error))

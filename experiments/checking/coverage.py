@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import clingo
 
-from asprl.abstraction_service import library
 from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.syntax import Variable, variables
 from asprl.abstraction_service.views import LocalAbstractor
 from asprl.environment.exact import enumerate_world
 from asprl.errors import AsprlError, nearest
+from asprl.experiments.launch.programs import read_abstraction
+from asprl.experiments.launch.resolving import named_world
 from asprl.experiments.launch.services import Services
-from asprl.experiments.settings import Wiring
 from asprl.protocols import Solver
-from asprl.records import Answer, Program, State
+from asprl.records import Answer, Parameters, Program, State
 from asprl.terms import read_term, show, signature
 
 
@@ -70,13 +70,18 @@ class Inspector:
 
 
 def covered(
-    abstraction: str, env: str, label: str, action: str | None = None, overlapping: bool = False
+    abstraction: str,
+    env: str,
+    label: str,
+    action: str | None = None,
+    overlapping: bool = False,
+    parameters: Parameters | None = None,
 ) -> Iterator[tuple[State, Sequence[str]]]:
     """Yield the states that a label covers, each with the concrete actions that `action` covers there."""
-    text = library.load(abstraction)
+    text = read_abstraction(abstraction).required()
     label = show(read_term(label))
-    with Services(Wiring(in_process=True), env) as services:
-        states = enumerate_world(services.catalog.open(env), env).states
+    with Services(world=named_world(env, parameters)) as services:
+        states = enumerate_world(services.open(), env).states
         solver = services.solver()
         inspector = Inspector(text, solver)
         views = inspector.abstractor.abstract(states)

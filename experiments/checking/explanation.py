@@ -1,38 +1,101 @@
 """How an abstraction sees one state: the Python form of `asprl explain`."""
 
-from typing import NamedTuple
+from pathlib import Path
 
-from asprl.abstraction_service import library
-from asprl.environment.pictures import Picture, picture_of
+from asprl.abstraction_service.completion import complete
+from asprl.agent.observation import Observation
+from asprl.environment.builtin import usual_world
+from asprl.environment.identity import Identity, identify
+from asprl.environment.pictures import Picture, as_text
 from asprl.experiments.checking.coverage import Cover, Inspector
+from asprl.experiments.launch.programs import read_abstraction
+from asprl.experiments.launch.resolving import named_world, require_same_abstraction, world_for
 from asprl.experiments.launch.services import Services
-from asprl.experiments.launch.task import require_same_abstraction, saved_policy
+from asprl.experiments.printing import Printable, some, table
 from asprl.experiments.runs.folder import Run
-from asprl.experiments.settings import Wiring
-from asprl.records import Episode, State, View
+from asprl.records import Episode, Parameters, State, View
+from asprl.states import read_state, tidy
+from asprl.terms import read_atom, signature
 
 
-class Explanation(NamedTuple):
+class Explanation(Printable):
+    state: State
     picture: Picture
     covers: list[Cover]
     view: View
-    values: dict[str, float] | None
-    """What the run's first seed learnt for this view, if it ever met it."""
+    probabilities: dict[str, float] | None = None
+    """What the run's first seed does here."""
+    values: dict[str, float] | None = None
+    """What it learnt for this row, if it ever met it."""
+
+    def __str__(self) -> str:
+        view, values, taken = self.view, self.values or {}, self.probabilities or {}
+        covers = [(_star(c.label == view.label), c.label, c.priority, some(c.bindings, "; ")) for c in self.covers]
+        actions = [("", "Action", "Taken" if taken else "", "Value" if values else "", "Covers")]
+        for abstract, group in view.actions.items():
+            chance = f"{taken[abstract]:.0%}" if abstract in taken else ""
+            value = f"{values[abstract]:.4g}" if abstract in values else ""
+            actions.append((_star(abstract in taken), abstract, chance, value, some(group)))
+        lines = [
+            as_text(self.picture) or some(self.state.all_facts(), most=200),
+            "\nAbstract states that cover it. The lowest priority wins:",
+            table([("", "State", "Priority", "Bindings"), *covers]),
+        ]
+        if view.tied:
+            lines.append("The program leaves several views of this state. The least is used.")
+        lines += [f"\nAbstract actions of {view.label}:", table(actions)]
+        if left := sorted(set(self.state.actions).difference(*view.actions.values())):
+            lines.append(f"Never taken, because nothing covers them: {some(left)}")
+        if taken and not values:
+            lines.append("The run never met this abstract state with these actions.")
+        return "\n".join(lines)
 
 
-def explain(abstraction: str, state: State, env: str | None = None, folder: str | None = None) -> Explanation:
-    text = library.load(abstraction)
-    run = Run(folder) if folder else None
-    if run:
-        require_same_abstraction(run, abstraction, text)
-    env = env or (run.settings.env if run else None)
-    with Services(Wiring(in_process=True), env or "") as services:
+def explain(
+    abstraction: str | Path,
+    state: State | str | Path,
+    env: object = None,
+    run: str | Path | None = None,
+    *,
+    set: Parameters | None = None,
+) -> Explanation:
+    """`state` may be a file. It is drawn by `env`, by the run's world, or by a built-in that it is a state of."""
+    source, saved = read_abstraction(abstraction), Run(run) if run else None
+    text, state = source.required(), tidy(state) if isinstance(state, State) else read_state(str(state))
+    world = world_for(saved, env, set) if saved else None if env is None else named_world(env, set)
+    with Services() as services:
         inspector = Inspector(text, services.solver())
         [view] = inspector.abstractor.abstract([state])
-        picture = picture_of(state)
-        if env and not picture:
-            world = services.catalog.open(env)
-            world.reset(Episode(0, 1))
-            picture = world.picture(state)
-        decision = saved_policy(run).rows.get((view.label, tuple(view.actions))) if run else None
-        return Explanation(picture, inspector.covers(state, view.label), view, decision.values if decision else None)
+        explanation = Explanation(state, [], inspector.covers(state, view.label), view)
+        episode = Episode(0, 1)
+        if saved:
+            require_same_abstraction(saved, source)
+            learnt = saved.policy()
+            episode, seen = (
+                Episode(learnt.seed, learnt.episodes),
+                Observation(view, (view.label, tuple(view.actions)), state),
+            )
+            if state.actions:
+                guard = learnt.guard(services.constraints(saved.task()))
+                offered = (guard.restrict(seen) if guard else seen).view.actions
+                explanation.probabilities = learnt.policy.probabilities(seen.row, offered)
+                explanation.values = decision.values if (decision := learnt.policy.rows.get(seen.row)) else None
+        if world:
+            explanation.picture = _drawn(state, world, episode, services)
+        elif usual := usual_world(source.name, complete(text).inputs()):
+            explanation.picture = _drawn(state, identify(usual), episode, services, guessed=True)
+    return explanation
+
+
+def _drawn(state: State, identity: Identity, episode: Episode, services: Services, guessed: bool = False) -> Picture:
+    world = services.catalog.open(identity)
+    if guessed and not {signature(read_atom(atom)) for atom in (*state.all_facts(), *state.actions)} <= {
+        *world.predicates
+    }:
+        return []
+    world.reset(episode)
+    return world.picture(state)
+
+
+def _star(marked: bool) -> str:
+    return "*" if marked else ""

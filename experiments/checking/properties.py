@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
+from asprl.agent.observation import Observation
 from asprl.agent.table import Row
 from asprl.environment.exact import Mdp, Values
 from asprl.errors import AsprlError
@@ -34,9 +35,9 @@ class Abstracted:
     """An MDP with the view of each of its states."""
 
     def __init__(self, mdp: Mdp, views: Sequence[View | None]) -> None:
-        self.mdp = mdp
+        self.mdp, self.views = mdp, views
         self.rows = [(view.label, tuple(view.actions)) if view else None for view in views]
-        numbers = {pair: number for number, pair in enumerate(mdp.pairs)}
+        numbers = self._numbers = {pair: number for number, pair in enumerate(mdp.pairs)}
         self.members: dict[Row, list[int]] = defaultdict(list)
         self.covered: dict[tuple[Row, str], list[int]] = defaultdict(list)
         for state, (row, view) in enumerate(zip(self.rows, views, strict=True)):
@@ -45,8 +46,9 @@ class Abstracted:
                 for abstract, group in view.actions.items():
                     self.covered[row, abstract] += [numbers[state, action] for action in group]
         self._times = np.bincount(np.concatenate(list(self.covered.values())), minlength=len(mdp.pairs))
-        for self.gamma in (1.0, 0.99):  # Without a discount, a trap or a profitable loop has no finite value.
-            if (q := mdp.q_values(self.gamma)) is not None:
+        # Without a discount, a trap or a profitable loop has no finite value, and a free loop ties with progress.
+        for self.gamma in (1.0, 0.99):
+            if (q := mdp.q_values(self.gamma)) is not None and (self.gamma < 1 or not _can_stall(mdp, q)):
                 break
         else:
             raise AsprlError("Value iteration does not settle in this world.")
@@ -75,6 +77,14 @@ class Abstracted:
                 pairs = self.covered[row, abstract]
                 _, owner, sizes = np.unique(self.mdp.pair_state[pairs], return_inverse=True, return_counts=True)
                 policy[pairs] += weight / sum(chosen.values()) / sizes[owner]
+        return policy
+
+    def followed(self, chances: Callable[[Observation], dict[str, float]]) -> Values:
+        """Return the probability of each pair, given those of the concrete actions in each observation."""
+        policy = np.zeros(len(self.mdp.pairs))
+        for number, (state, row, view) in enumerate(zip(self.mdp.states, self.rows, self.views, strict=True)):
+            for action, chance in chances(Observation(view, row, state)).items() if row and view else ():
+                policy[self._numbers[number, action]] = chance
         return policy
 
     def _model(self) -> Counterexample | None:
@@ -154,6 +164,19 @@ class Abstracted:
     def _witness(self, pair: int, detail: str) -> Witness:
         state, action = self.mdp.pairs[pair]
         return Witness(self.mdp.states[state].all_facts(), action, detail)
+
+
+def _can_stall(mdp: Mdp, q: Values) -> bool:
+    """Return whether actions that all look optimal can go on for ever, and so never collect what they promise."""
+    values = mdp.over_actions(q)
+    optimal, stalling = q >= values[mdp.pair_state] - _CLOSE, np.abs(values) > _CLOSE
+    while stalling.any():
+        leaves = np.bincount(mdp.outcome_pair, ~stalling[mdp.outcome_state], len(mdp.pairs)) > 0
+        stays = stalling & (np.bincount(mdp.pair_state, optimal & ~leaves, len(mdp.states)) > 0)
+        if (stays == stalling).all():
+            return True
+        stalling = stays
+    return False
 
 
 def _written(row: Row | None) -> str:

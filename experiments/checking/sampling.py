@@ -84,9 +84,9 @@ class Sampler:
             try:
                 view = self._views[state] = self._inspector.abstractor.abstract([state])[0]
             except AsprlError as error:
-                if not error.attachment or error.code == "solver_disagreement":
+                if not error.attachment or error.code in ("solver_disagreement", "time_limit", "memory_limit"):
                     raise
-                reason = str(error).partition(" in this state:")[0].removesuffix(". It applies")
+                reason = error.reason.removesuffix(". It applies")
                 self._note(state, "fault", reason[0].lower() + reason[1:])
             else:
                 self._inspect(self._inspector, state, view)

@@ -1,48 +1,25 @@
-"""Running a saved policy on episodes that training never saw: the Python form of `asprl evaluate`."""
+"""Scoring a stored policy on new episodes: the Python form of `asprl evaluate`."""
 
-import logging
-from collections.abc import Generator
-from statistics import fmean, median
+from pathlib import Path
+from statistics import median
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from asprl.agent.constraints import Guard
-from asprl.agent.loop import Driver, Player, Result, Step, episode
-from asprl.agent.observation import Transition
-from asprl.agent.observer import ObservationCache
-from asprl.agent.policy import Follower
-from asprl.environment.pictures import Picture
-from asprl.environment.session import Session
-from asprl.errors import AsprlError
-from asprl.experiments.launch.lint import lint_abstraction
+from asprl.errors import AsprlError, counted
+from asprl.experiments.evaluation.trials import Score, Trial, by_seed, play, play_within, worst_of
+from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
-from asprl.experiments.launch.task import Task, absolute, saved_policy, saved_task
-from asprl.experiments.runs.folder import Memory, Run
-from asprl.experiments.settings import Wiring
-from asprl.records import Episode
+from asprl.experiments.printing import Printable, table
+from asprl.experiments.runs.folder import Run
+from asprl.experiments.settings import DEFAULT_WIRING, Wiring
+from asprl.records import Parameters
 
-log = logging.getLogger("asprl")
-
-IN_PROCESS = Wiring(in_process=True)
-
-
-class Trial(Struct):
-    seed: int
-    episode: int
-    total: float
-    steps: int
-    success: bool
+_CONTROL_STEPS = 5000
+"""Random episodes are long, so the control gets as many steps as the policy took, and at least this many."""
 
 
-class Score(Struct):
-    seed: int
-    success_rate: float
-    mean_return: float
-
-
-class Evaluation(Struct):
+class Evaluation(Printable):
     env: str
+    title: str
+    """The world's short name, with its parameters."""
     episodes: int
     """For each seed."""
     success_rate: float
@@ -51,110 +28,73 @@ class Evaluation(Struct):
     median_success_rate: float
     median_return: float
     unseen_share: float
-    """Of the steps, those in an abstract state that the policy has no values for."""
+    """Of the steps, those in a row that training never met."""
+    overridden: int | None
+    """With `break_loops`, the steps at which it departed from the policy."""
+    control: Score | None
+    """Random abstract actions, unless even one episode of those is too long."""
     seeds: list[Score]
     worst: list[Trial]
 
+    def __str__(self) -> str:
+        count = self.episodes * len(self.seeds)
+        whole = Score(count, self.success_rate, self.mean_return, self.mean_steps)
+        scores = {"Policy" if self.overridden is None else "Policy, breaking loops": whole}
+        if len(self.seeds) > 1:
+            scores[f"Its worst seed, {worst_of(self.seeds).seed}"] = worst_of(self.seeds)
+        if self.control:
+            scores["Random abstract actions"] = self.control
+        rows = [(name, *score.cells(), f"{score.mean_steps:.1f}") for name, score in scores.items()]
+        seeds = f" for each of {len(self.seeds)} seeds" if len(self.seeds) > 1 else ""
+        lines = [
+            f"{self.title}, {counted(self.episodes, 'new episode')}{seeds}:",
+            table([("", "Goal reached", "Mean return", "Episodes", "Mean steps"), *rows]),
+            "",
+        ]
+        if self.unseen_share:
+            lines.append(f"{self.unseen_share:.1%} of the steps were in rows that training never met.")
+        if self.overridden is not None:
+            lines.append(f"Breaking loops overrode {self.overridden:,} of {round(self.mean_steps * count):,} steps.")
+        worst = [(f"{t.seed}:{t.episode}", f"{t.total:.4g}", t.steps, "yes" if t.success else "no") for t in self.worst]
+        lines += [
+            "The worst, to see with --replay SEED:EPISODE:",
+            table([("Episode", "Return", "Steps", "Goal"), *worst]),
+        ]
+        return "\n".join(lines)
 
-class Frame(Struct):
-    picture: Picture
-    facts: tuple[str, ...]
-    state: str
-    abstract: str = ""
-    concrete: str = ""
-    reward: float = 0.0
 
-
-def evaluate(folder: str, env: str | None = None, episodes: int = 100, wiring: Wiring = IN_PROCESS) -> Evaluation:
+def evaluate(
+    folder: str | Path,
+    env: object = None,
+    episodes: int = 100,
+    wiring: Wiring = DEFAULT_WIRING,
+    *,
+    set: Parameters | None = None,
+    break_loops: bool = False,
+) -> Evaluation:
+    """Run each seed's policy on `env`, by default the run's own world, with the parameters in `set` changed."""
     if episodes < 1:
         raise AsprlError(f"--episodes must be at least 1, not {episodes}.")
     run = Run(folder)
-    trials: dict[int, list[Trial]] = {}
-    unseen = 0
-
-    def player(memory: Memory) -> Player:
-        nonlocal unseen
-        policy = Follower(saved_policy(run, memory))
-        for trial in range(1, episodes + 1):
-            result = yield from _trial(driver, policy, memory, trial)
-            trials.setdefault(memory.seed, []).append(Trial(memory.seed, trial, *result))
-            unseen += sum(step.seen.row not in policy.policy.rows for step in policy.steps)
-
-    with Services(wiring, absolute(env or run.settings.env)) as services:
-        task = _task(run, env, services)
-        driver = task.driver(services, ObservationCache())
-        driver.drive([player(memory) for memory in run.learnt()])
-    scores = [Score(s, fmean(t.success for t in ts), fmean(t.total for t in ts)) for s, ts in sorted(trials.items())]
-    everything = [trial for group in trials.values() for trial in group]
+    with Services(wiring, world_for(run, env, set, local=not wiring.environment_at)) as services:
+        task = evaluated_task(run, services)
+        driver, policies = services.driver(task), run.policies()
+        trials = play(driver, policies, range(1, episodes + 1), break_loops)
+        steps = sum(trial.steps for trial in trials)
+        control = play_within(driver, [policies[0].control()], episodes, max(steps // len(policies), _CONTROL_STEPS))
+    whole, seeds = Score.of(trials), by_seed(trials)
     return Evaluation(
-        task.settings.env,
-        episodes,
-        fmean(score.success_rate for score in scores),
-        fmean(score.mean_return for score in scores),
-        fmean(trial.steps for trial in everything),
-        median(score.success_rate for score in scores),
-        median(score.mean_return for score in scores),
-        unseen / sum(trial.steps for trial in everything),
-        scores,
-        sorted(everything, key=lambda trial: (trial.success, trial.total, trial.seed, trial.episode))[:5],
+        env=task.world.name,
+        title=str(task.world),
+        episodes=int(episodes),
+        success_rate=whole.success_rate,
+        mean_return=whole.mean_return,
+        mean_steps=whole.mean_steps,
+        median_success_rate=median(score.success_rate for score in seeds),
+        median_return=median(score.mean_return for score in seeds),
+        unseen_share=sum(trial.unseen for trial in trials) / steps,
+        overridden=sum(trial.overridden for trial in trials) if break_loops else None,
+        control=Score.of(control) if control else None,
+        seeds=seeds,
+        worst=sorted(trials, key=lambda trial: (trial.success, trial.total))[:5],
     )
-
-
-def replay(folder: str | Run, env: str | None = None, seed: int | None = None, trial: int = 1) -> list[Frame]:
-    """Return one evaluation episode, with a frame for each state up to the last."""
-    run = Run(folder) if isinstance(folder, str) else folder
-    memory = next((memory for memory in run.learnt() if seed in (None, memory.seed)), None)
-    if memory is None:
-        raise AsprlError(f"{run.folder} has no seed {seed}.")
-    with Services(IN_PROCESS, absolute(env or run.settings.env)) as services:
-        task = _task(run, env, services)
-        driver, policy = (
-            task.driver(services, ObservationCache()),
-            Follower(saved_policy(run, memory)),
-        )
-
-        def player() -> Player:
-            yield from _trial(driver, policy, memory, trial)
-
-        driver.drive([player()])
-        session = Session(services.catalog.open(task.settings.env, task.settings.max_steps))
-        return _frames(session, Episode(memory.seed, memory.episodes, trial), policy.steps)
-
-
-def _task(run: Run, env: str | None, services: Services) -> Task:
-    task = saved_task(run)
-    if env is None or absolute(env) == task.settings.env:
-        if services.environments().describe().fingerprint != task.environment.fingerprint:
-            log.warning("%s has been edited since this policy was learnt.", task.settings.env)
-        return task
-    description = services.environments().describe()
-    for finding in lint_abstraction(task.abstraction, description.predicates) if task.abstraction else ():
-        if finding.level == "fault":
-            learnt = f"{run.folder} was learnt over the abstraction {task.settings.abstraction}"
-            raise AsprlError(f"{learnt}, which does not fit {env}:\n{finding}")
-    settings = replace(task.settings, env=absolute(env), max_steps=None)
-    return Task(settings, description, task.abstraction, task.constraints)
-
-
-def _trial(driver: Driver, policy: Follower, memory: Memory, trial: int) -> Generator[Episode | str, Step, Result]:
-    # The number of the last episode keeps a changing world in the phase that the policy last saw.
-    guard = Guard(driver.constraints, memory.sighted, frozen=True) if driver.constraints else None
-    return episode(Episode(memory.seed, memory.episodes, trial), policy, guard)
-
-
-def _frames(session: Session, which: Episode, steps: list[Transition]) -> list[Frame]:
-    frames, outcome = [], session.reset(which)
-    for step in steps:
-        frames.append(
-            Frame(
-                session.world.picture(outcome.state),
-                outcome.state.facts,
-                step.seen.view.label,
-                step.abstract,
-                step.concrete,
-                step.reward,
-            )
-        )
-        outcome = session.step(step.concrete)
-    ending = "goal reached" if outcome.success else "failed" if outcome.terminated else "out of time"
-    return [*frames, Frame(session.world.picture(outcome.state), outcome.state.facts, ending)]

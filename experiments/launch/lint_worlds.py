@@ -1,21 +1,20 @@
 """The checks that need only the text of a world in ASP."""
 
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
 from asprl.abstraction_service.incremental.patterns import overlap, pattern_of
 from asprl.abstraction_service.syntax import Atom, Expression, Syntax, parse, written
-from asprl.environment import asp_world, names
+from asprl.environment import asp_world
+from asprl.environment.identity import ASP_WORLDS, Identity
 from asprl.errors import nearest
 from asprl.experiments.launch.lint import Finding, lint_names
 from asprl.programs import position, read_program
 from asprl.terms import signature
 
 
-def lint_world(env: str, predicates: Collection[str]) -> list[Finding]:
+def lint_world(world: Identity, predicates: Collection[str]) -> list[Finding]:
     """`predicates` are those of the world's facts and actions. Other kinds of world have no findings."""
-    path = names.ASP_WORLDS.get(env, Path(env))
-    if not names.is_asp(env) or not path.exists():
+    if world.kind != "asp" or not (path := world.path or ASP_WORLDS[world.source]).exists():
         return []
     text = read_program(path)
     syntax = parse(text)

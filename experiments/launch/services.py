@@ -1,22 +1,25 @@
 """Finding, starting and stopping the environment and the abstraction service."""
 
-import secrets
-import socket
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
 
 from asprl import limits
-from asprl.environment import names
+from asprl.agent.constraints import Constraints
+from asprl.agent.loop import Driver
+from asprl.agent.observer import NoAbstraction, ObservationCache, Observer
 from asprl.environment.catalog import Catalog
+from asprl.environment.identity import Identity
 from asprl.environment.session import LocalEnvironments
+from asprl.environment.world import World
 from asprl.errors import AsprlError
-from asprl.experiments.settings import SOLVERS, Wiring
-from asprl.processes import Child, usable_cores
+from asprl.experiments.settings import DEFAULT_WIRING, SOLVERS, Wiring
+from asprl.experiments.task import Task
+from asprl.parameters import assignments
+from asprl.processes import usable_cores
 from asprl.protocols import Abstractor, Environments, Solver
-from asprl.records import Answers, Program, State
+from asprl.records import Answers, Description, Program, State
 from asprl.wire.abstraction import RemoteAbstractor, RemoteSolver, default_program
 from asprl.wire.connection import Connection
 from asprl.wire.environments import RemoteEnvironments
@@ -26,66 +29,124 @@ _FIRST_CONTACT_SECONDS = 3.0
 
 
 class Services:
-    """Hands out clients, each with its own connection. A service without an endpoint starts when it is first needed."""
+    """Hands out clients, each with its own connection.
 
-    def __init__(self, wiring: Wiring, env: str = "", streams: int = 1) -> None:
+    A service runs at its endpoint if the wiring names one. Otherwise it runs in this process, or with `separate`
+    in one of its own, which starts when it is first needed.
+    """
+
+    def __init__(
+        self, wiring: Wiring = DEFAULT_WIRING, world: Identity | None = None, separate: bool = False, streams: int = 1
+    ) -> None:
         if wiring.in_process and (wiring.environment_at or wiring.abstraction_at or wiring.workers):
             raise AsprlError("--in-process uses no sockets, so it goes with no endpoint and no --workers.")
         if wiring.abstraction_at and wiring.workers:
             raise AsprlError("--workers is for a service that this command starts. Give it to `asprl serve`.")
         if wiring.solver not in SOLVERS:
             raise AsprlError(f"The solver must be {' or '.join(SOLVERS)}, not {wiring.solver!r}.")
+        is_object = world is not None and world.kind == "object"
+        if is_object and wiring.environment_at:
+            raise AsprlError("A world given as an object runs in this process, so it goes with no environment server.")
+        separate = separate and not wiring.in_process and not is_object
+        self.remote_world = separate or bool(wiring.environment_at)
+        self.remote_solver = separate or bool(wiring.abstraction_at or wiring.workers)
         self.wiring = wiring
-        self._env = env
         self.workers = wiring.workers or min(streams, 2, len(usable_cores()))
+        self.catalog = Catalog(self.solver)
+        self._world = world
         self._stack = ExitStack()
         self._endpoints: dict[str, str] = {}
         self._connections: list[Connection] = []
-        self._local_solver: Solver | None = None
-        self.catalog = Catalog([env], self.solver)
+        self._observations = ObservationCache()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._stack.close()
 
-    def environments(self, max_steps: int | None = None) -> Environments:
-        if self.wiring.in_process:
-            return LocalEnvironments(self.catalog, self._env, max_steps)
-        environments = RemoteEnvironments(self._connect("environment"), self._env, max_steps)
-        self._stack.callback(environments.close)
-        return environments
+    @property
+    def world(self) -> Identity:
+        assert self._world is not None
+        return self._world
+
+    def open(self, max_steps: int | None = None) -> World:
+        """Open the world in this process, wherever else it is played."""
+        return self.catalog.open(self.world, max_steps)
+
+    def describe(self, max_steps: int | None = None) -> Description:
+        description = self._environments(self.world, max_steps).describe()
+        own = self.catalog.file_fingerprint(self.world) if self.wiring.environment_at else ""
+        if own and description.fingerprint not in (own, ""):
+            reason = f"The {self.world.short_name} at {self.wiring.environment_at} differs from {self.world.source}"
+            raise AsprlError(f"{reason}. Serve that file, or start the server again.", "different_world")
+        return description
+
+    def driver(self, task: Task) -> Driver:
+        """Return what plays the task's episodes. The drivers of one task share what they have observed."""
+        return Driver(
+            self._environments(task.world, task.settings.max_steps),
+            self.observer(task),
+            self.constraints(task),
+            task.settings.time_limit != "terminal",
+        )
+
+    def observer(self, task: Task) -> Observer:
+        return Observer(self.abstractor(task.abstraction), self._observations)
+
+    def constraints(self, task: Task) -> Constraints | None:
+        return None if task.constraints is None else Constraints(task.constraints, self.solver())
 
     def abstractor(self, text: str | None) -> Abstractor:
-        if self.wiring.in_process:
-            from asprl.abstraction_service.views import LocalAbstractor
+        if text is None:
+            return NoAbstraction()
+        if self.remote_solver:
+            return RemoteAbstractor(self._connect("abstraction"), text)
+        from asprl.abstraction_service.views import LocalAbstractor
 
-            return LocalAbstractor(text or "", self.solver())
-        return RemoteAbstractor(self._connect("abstraction"), text)
+        return LocalAbstractor(text, self.solver())
 
     def solver(self) -> Solver:
-        if not self.wiring.in_process:
+        if self.remote_solver:
             return _OnFirstUse(lambda: RemoteSolver(self._connect("abstraction")))
-        from asprl.abstraction_service.solver import LocalSolver
-
-        self._local_solver = self._local_solver or LocalSolver(self.wiring.solver)
         return self._local_solver
 
     def served_program(self) -> Served | None:
         """Return the default program of an abstraction service that someone else started, if it has one."""
         served = default_program(self._connect("abstraction")) if self.wiring.abstraction_at else None
-        return served if served and served.text is not None else None
+        return served if served and served.name is not None else None
 
-    def start(self, service: str) -> None:
-        """Begin to start a service now, so that it loads while the caller does other things."""
-        if not self.wiring.in_process:
-            self._endpoint(service)
+    def start(self, abstraction: bool) -> None:
+        """Begin to start the services now, so that they load while the caller does other things."""
+        if self.remote_world:
+            self._endpoint("environment")
+        if self.remote_solver and abstraction:
+            self._endpoint("abstraction")
 
     def hurry(self, seconds: float) -> None:
         """From now on, wait at most this long for a silent server."""
         for connection in self._connections:
             connection.wait = min(connection.wait, seconds)
+
+    @cached_property
+    def _local_solver(self) -> Solver:
+        from asprl.abstraction_service.solver import LocalSolver
+
+        solver = LocalSolver(self.wiring.solver, guarded=not self.wiring.in_process)
+        self._stack.callback(solver.close)
+        return solver
+
+    def _environments(self, world: Identity, max_steps: int | None) -> Environments:
+        if not self.remote_world:
+            return LocalEnvironments(self.catalog, world, max_steps)
+        remote = RemoteEnvironments(
+            self._connect("environment"), world.name, max_steps, world.parameters, world.fingerprint
+        )
+        self._stack.callback(remote.close)
+        return remote
 
     def _connect(self, service: str) -> Connection:
         key = self.wiring.key if self._given(service) else None
@@ -110,19 +171,16 @@ class Services:
         return endpoint
 
     def _started(self, service: str) -> str:
+        from asprl.experiments.launch.children import start_service
+
         if service == "abstraction":
-            options = ["--solver", self.wiring.solver, "--workers", str(self.workers)]
-        else:
-            options = ["--abstraction-at", self._endpoint("abstraction")] if names.is_asp(self._env) else []
-            if options and self.wiring.key and self.wiring.abstraction_at:
+            return start_service(service, ["--solver", self.wiring.solver, "--workers", str(self.workers)], self._stack)
+        options = [f"--set={given}" for given in assignments(self.world.parameters)]
+        if self.world.kind == "asp":
+            options += ["--abstraction-at", self._endpoint("abstraction")]
+            if self.wiring.key and self.wiring.abstraction_at:
                 options += ["--key", str(self.wiring.key)]
-            options += ["--", self._env]
-        # Holding the listening socket here keeps the port ours while the child restarts.
-        listener, endpoint = _private_listener()
-        self._stack.enter_context(listener).setblocking(False)
-        arguments = ["serve", service, "--bind", endpoint, "--descriptor", str(listener.fileno()), *options]
-        self._stack.enter_context(Child("asprl.cli", arguments, [listener.fileno()]))
-        return endpoint
+        return start_service(service, [*options, "--", self.world.name], self._stack)
 
 
 class _OnFirstUse:
@@ -133,12 +191,3 @@ class _OnFirstUse:
 
     def solve(self, program: Program, states: Sequence[State]) -> list[Answers]:
         return self._solver().solve(program, states)
-
-
-def _private_listener() -> tuple[socket.socket, str]:
-    """Listen where no file is left behind: on Linux at an abstract socket, which is also quicker than TCP."""
-    if sys.platform == "linux":
-        name = f"asprl-{secrets.token_hex(8)}"
-        return socket.create_server(f"\0{name}", family=socket.AF_UNIX), f"ipc://@{name}"
-    listener = socket.create_server(("127.0.0.1", 0))
-    return listener, f"tcp://127.0.0.1:{listener.getsockname()[1]}"

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from asprl.abstraction_service.server.broker import Broker
 from asprl.abstraction_service.server.workforce import Terms, workers
-from asprl.environment.catalog import Catalog
+from asprl.environment.identity import Identity
+from asprl.environment.offers import Offers
 from asprl.environment.server import EnvironmentServer
 from asprl.experiments.launch.services import Services
 from asprl.experiments.settings import Wiring
@@ -14,16 +15,17 @@ from asprl.processes import relax_garbage_collection
 from asprl.wire.sockets import Listener, connected, endpoint_of, listening
 
 
-def serve_environment(listener: Listener, offered: list[str], wiring: Wiring, ready: Callable[[str], None]) -> None:
+def serve_environment(
+    listener: Listener, offered: list[Identity], wiring: Wiring, ready: Callable[[str], None]
+) -> None:
     """Worlds written in ASP use the abstraction service in `wiring`, or a private one."""
-    with listening(listener) as router, Services(wiring) as services:
-        catalog = Catalog(offered, services.solver)
+    with listening(listener) as router, Services(wiring, separate=True) as services:
         if listener.descriptor is None:  # A parent hears of a bad name when it asks, and words that itself.
-            for name in offered:
-                catalog.open(name)
+            for world in offered:
+                services.catalog.open(world)
         relax_garbage_collection()
         ready(endpoint_of(router))
-        EnvironmentServer(catalog).serve(router)
+        EnvironmentServer(Offers(services.catalog, offered)).serve(router)
 
 
 def serve_abstraction(listener: Listener, terms: Terms, count: int, ready: Callable[[str], None]) -> None:

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from asprl.errors import AsprlError
-from asprl.experiments.reports.measures import MEASURES, Results, distinguishing
+from asprl.experiments.reports.measures import MEASURES, Results, distinguishing, quartiles
+from asprl.experiments.reports.published import Published
 from asprl.experiments.settings import Settings
-from asprl.experiments.sweeps.sweep_file import Published
 
 Table = list[list[str]]
 
@@ -17,7 +15,7 @@ def overview(results: Sequence[Results]) -> Table:
     measures = ["steps_lost", "final_excess"] if changing else ["successes", "for_good"]
     rows = [["Run", "Seeds", "Median NCR", "Quartiles", *(MEASURES[name] for name in measures), "Seconds"]]
     for label, result in zip(distinguishing([result.settings for result in results]), results, strict=True):
-        low, middle, high = map(number, np.percentile(result.returns.mean(axis=1), [25, 50, 75]))
+        low, middle, high = map(number, quartiles(result.returns.mean(axis=1)))
         figures = [number(result.figure(name)) for name in measures]
         rows.append(
             [
@@ -42,7 +40,13 @@ def beside_published(published: Sequence[Published], finished: Sequence[tuple[Se
             raise AsprlError(f"There is no measure {min(unknown)!r}. Choose from {', '.join(MEASURES)}.")
         for label, (asked, result) in zip(labels, finished, strict=True):
             if paper.where.items() <= asked.given().items():
+                # The defaults use an abstraction, so they are no match for a run without one.
                 default = defaults.get(result.settings.env)
+                default = (
+                    None
+                    if default and result.settings.abstraction == "none" != default.settings.abstraction
+                    else default
+                )
                 for name, value in paper.figures.items():
                     ours = [number(each.figure(name)) if each else "" for each in (result, default)]
                     rows.append([label, MEASURES[name], number(value), *ours])

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from asprl.experiments.reports.measures import Array, Results, distinguishing, interquartile_mean
+from asprl.experiments.reports.measures import Array, Results, distinguishing, interquartile_mean, quartiles
 from asprl.experiments.settings import Settings
 
 STYLE: Any = {
@@ -62,7 +62,7 @@ def _learning_curves(labelled: Labelled, picked: str) -> Plot:
         _band(left, result.returns, colour, label, logarithmic)
         _band(right, ncr, colour, None, logarithmic)
     if (baseline := labelled[0][1].baseline) is not None:
-        left.axhline(baseline, color="#555555", linestyle=":", linewidth=1, label="unstack and restack, at worst")
+        left.axhline(baseline.total, color="#555555", linestyle=":", linewidth=1, label=baseline.name)
     left.set(title="Return")
     right.set(title="Mean return so far (NCR)")
     _legend(figure, left)
@@ -79,9 +79,9 @@ def _changing_world(labelled: Labelled) -> Plot:
         _band(steps, result.columns["steps"], colour, label)
         _band(pairs, result.columns["pairs"], colour, None, logarithmic=True)
     if (optimum := labelled[0][1].optimum) is not None:
-        best = np.median(optimum, axis=0)
+        total, best = np.median(optimum, axis=1)
         steps.plot(np.arange(1, len(best) + 1), best, "k--", linewidth=1, label="optimum, by value iteration")
-        returns.plot(np.arange(1, len(best) + 1), 101 - best, "k--", linewidth=1)
+        returns.plot(np.arange(1, len(best) + 1), total, "k--", linewidth=1)
     rmsd.set(title="RMSD of the values, by episode", yscale="log")
     returns.set(title="Return")
     steps.set(title="Steps", yscale="log")
@@ -177,7 +177,7 @@ def _band(axes: Axes, values: Array, colour: str, label: str | None, logarithmic
     spaced = np.geomspace(1, count + 1, _POINTS // 2) if logarithmic else np.linspace(1, count + 1, _POINTS + 1)
     edges = np.unique(spaced.round().astype(int)) - 1
     sizes = np.diff(edges)
-    low, middle, high = np.add.reduceat(np.percentile(values, [25, 50, 75], axis=0), edges[:-1], axis=1) / sizes
+    low, middle, high = np.add.reduceat(quartiles(values), edges[:-1], axis=1) / sizes
     episodes = edges[:-1] + (sizes + 1) / 2
     axes.fill_between(episodes, low, high, color=colour, alpha=0.18, linewidth=0)
     # A curve that equals an earlier one is dashed, so that it does not hide it.
@@ -189,7 +189,7 @@ def _band(axes: Axes, values: Array, colour: str, label: str | None, logarithmic
         color=colour,
         linewidth=1.5,
         label=label,
-        marker="o" * (count == 1),
+        marker="o" if count == 1 else "",
     )
     axes.set(xlabel="Episode", xscale="log" if logarithmic else "linear", xmargin=0.01)
     axes.xaxis.set_major_formatter("{x:,.0f}")

@@ -1,19 +1,24 @@
 """The figures that the thesis and the paper report, computed from a run's episodes."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from asprl.environment import names
-from asprl.environment.builtin.grid import Grid
-from asprl.environment.exact import enumerate_world
+from asprl.cache import Cache
+from asprl.environment.identity import identify
+from asprl.environment.world import Baseline, Optimum, World
 from asprl.errors import AsprlError
+from asprl.experiments.launch.resolving import world_for
 from asprl.experiments.launch.services import Services
-from asprl.experiments.runs.folder import COLUMNS, EPISODES, Run
-from asprl.experiments.settings import Settings, Wiring
+from asprl.experiments.runs.episodes import HEADER, read_episodes
+from asprl.experiments.runs.folder import EPISODES, Run
+from asprl.experiments.settings import Settings
+from asprl.parameters import assignments
 from asprl.records import Episode
 
 Array = NDArray[np.float64]
@@ -42,12 +47,7 @@ class Results:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.settings: Settings = run.settings
-        path = run.folder / EPISODES
-        lines = [line for line in path.read_text("utf-8-sig").split("\n")[1:-1] if line]
-        try:
-            rows = np.loadtxt(lines, delimiter=",", usecols=range(7), ndmin=2) if lines else np.empty((0, 7))
-        except ValueError as error:
-            raise AsprlError(f"{path} is damaged: {error}") from None
+        rows = np.fromiter(chain.from_iterable(read_episodes(run.folder / EPISODES)), float).reshape(-1, 7)
         seeds, counts = np.unique(rows[:, 0], return_counts=True)
         if not len(seeds):
             raise AsprlError(f"{run.folder} has no finished episode.")
@@ -55,36 +55,34 @@ class Results:
         table = rows[np.lexsort((rows[:, 1], rows[:, 0]))].reshape(len(seeds), -1, 7)
         self.seeds: list[int] = seeds.astype(int).tolist()
         self.episodes = int(counts.min())
-        self.columns: dict[str, Array] = {name: table[:, :, i] for i, name in enumerate(COLUMNS.split(","))}
+        self.columns: dict[str, Array] = {name: table[:, :, i] for i, name in enumerate(HEADER.strip().split(","))}
 
     @property
     def returns(self) -> Array:
         return self.columns["return"]
 
     @cached_property
-    def baseline(self) -> float | None:
-        """In blocks world, the worst return of unstacking everything and stacking it again."""
-        blocks = names.BLOCKS.fullmatch(self.settings.env)
-        return 100 - 2 * (int(blocks[2]) - 1) if blocks else None
+    def baseline(self) -> Baseline | None:
+        return self._world.baseline() if self._world else None
 
     @property
     def successes(self) -> Array:
-        """As the thesis counts them: in blocks world, an episode must also reach the baseline."""
-        return self.columns["success"] if self.baseline is None else (self.returns >= self.baseline).astype(float)
+        """As the thesis counts them: where a world has a baseline, the episodes that reach it."""
+        return (self.returns >= self.baseline.total).astype(float) if self.baseline else self.columns["success"]
 
     @cached_property
     def changes(self) -> list[int]:
-        """The episodes after which a grid changed."""
-        return [] if self._grid is None else [last for last in self._grid.changes() if last < self.episodes]
+        """The episodes after which the world changed."""
+        return [last for last in self._world.changes() if last < self.episodes] if self._world else []
 
     @cached_property
     def optimum(self) -> Array | None:
-        """On a grid, the expected steps of the best policy, by seed and episode."""
-        if self._grid is None or self._grid.map.width * self._grid.map.height > 2500:
-            return None
+        """The best policy's expected return and its steps, each by seed and episode, where the world knows them."""
         firsts = [1, *(last + 1 for last in self.changes)]
-        phases = [[_fewest_steps(self._grid, seed, first) for first in firsts] for seed in self.seeds]
-        return np.repeat(phases, np.diff([*firsts, self.episodes + 1]), axis=1)
+        if self._optimum(self.seeds[0], 1) is None:
+            return None
+        phases = np.array([[self._optimum(seed, first) for first in firsts] for seed in self.seeds], float)
+        return np.repeat(phases.transpose(2, 0, 1), np.diff([*firsts, self.episodes + 1]), axis=2)
 
     def by_seed(self, measure: str) -> Array | None:
         if measure in ("ncr", "successes"):
@@ -95,7 +93,7 @@ class Results:
             return np.array(np.argmax(pairs >= 0.99 * pairs[:, -1:], axis=1) + 1, float)
         if self.optimum is None:
             return None
-        excess = self.columns["steps"] - self.optimum
+        excess: Array = self.columns["steps"] - self.optimum[1]
         if measure == "final_excess":
             return np.array(excess[:, -AFTER_CHANGE:].mean(axis=1), float)
         return sum((excess[:, last : last + AFTER_CHANGE].sum(axis=1) for last in self.changes), excess[:, 0] * 0)
@@ -106,7 +104,7 @@ class Results:
         if measure == "first_positive":
             return float(np.argmax(curve > 0) + 1) if (curve > 0).any() else None
         if measure == "for_good":
-            fails = curve < self.baseline if self.baseline else np.median(self.successes, axis=0) < 0.5
+            fails = curve < self.baseline.total if self.baseline else np.median(self.successes, axis=0) < 0.5
             return None if fails[-1] else float(np.max(np.flatnonzero(fails), initial=-1) + 1)
         if measure == "final_return":
             return float(np.median(self.returns[:, -(100 if self.episodes < 10_000 else 1000) :]))
@@ -114,11 +112,29 @@ class Results:
         return None if values is None else float(np.median(values))
 
     @cached_property
-    def _grid(self) -> Grid | None:
-        env, file = self.settings.env, names.file_of(self.settings.env)
-        if not env.startswith("grid:") or (file and not file.exists()):
+    def _world(self) -> World | None:
+        """The run's world, if it can be opened here and has not been edited."""
+        try:
+            with Services(world=world_for(self.run)) as services:
+                world = services.open(self.settings.max_steps)
+        except AsprlError:
             return None
-        return _grid(env, self.run.record.environment.fingerprint)
+        return world if self.run.world.fingerprint in ("", world.fingerprint) else None
+
+    def _optimum(self, seed: int, episode: int) -> Optimum | None:
+        key = (str(self.run.world), self._world and self._world.fingerprint, self.settings.max_steps, seed, episode)
+        if self._world and key not in _optima:
+            _optima.keep(key, self._world.optimum(Episode(seed, episode)))
+        return _optima.get(key)
+
+
+_optima: Cache[object, Optimum | None] = Cache(10_000)
+"""The runs of a sweep share them."""
+
+
+def quartiles(values: Array) -> Array:
+    """Return the three of them, over the first axis."""
+    return np.asarray(np.percentile(values, np.array([25.0, 50.0, 75.0]), axis=0), float)
 
 
 def interquartile_mean(values: Array) -> Interval:
@@ -126,7 +142,7 @@ def interquartile_mean(values: Array) -> Interval:
     draws = np.random.default_rng(0).choice(values, (2000, len(values)))
     cut = len(values) // 4
     means = np.sort(np.vstack([values, draws]), axis=1)[:, cut : len(values) - cut].mean(axis=1)
-    return Interval(float(means[0]), *map(float, np.percentile(means[1:], [2.5, 97.5])))
+    return Interval(float(means[0]), *map(float, np.percentile(means[1:], np.array([2.5, 97.5]))))
 
 
 def distinguishing(settings: Sequence[Settings]) -> list[str]:
@@ -135,12 +151,17 @@ def distinguishing(settings: Sequence[Settings]) -> list[str]:
     given = [each.given() for each in settings]
 
     def varies(name: str) -> bool:
-        optional = name in ("restart_at", "constraints", "init_from", "max_steps")
-        return len({each.get(name) for each in given if optional or name in each}) > 1
+        optional = name in ("restart_at", "constraints", "init_from", "max_steps", "set")
+        return len({repr(each.get(name)) for each in given if optional or name in each}) > 1
 
     shown = [name for name in order if varies(name)] or ["env", "abstraction", "learner"]
-    if "time_limit" in shown and "learner" in shown:
-        shown.remove("time_limit")
+    if "learner" in shown:  # What goes with a learner tells nothing more, unless it also varies for one learner.
+        implied = [
+            n
+            for n in ("time_limit", "gamma")
+            if len({(e.get("learner"), e.get(n)) for e in given}) == len({e.get("learner") for e in given})
+        ]
+        shown = [name for name in shown if name not in implied]
     labels = [", ".join(_worded(name, each[name]) for name in shown if name in each) or "plain" for each in given]
     return [
         label if labels.count(label) == 1 else f"{label} ({labels[:i].count(label) + 1})"
@@ -149,8 +170,12 @@ def distinguishing(settings: Sequence[Settings]) -> list[str]:
 
 
 def _worded(name: str, value: object) -> str:
-    if name in ("env", "abstraction", "learner"):
-        return "no abstraction" if value == "none" else names.short(str(value))
+    if name == "env":
+        return identify(value).short_name
+    if name in ("abstraction", "learner"):
+        return "no abstraction" if value == "none" else Path(str(value)).name
+    if isinstance(value, dict):
+        return ", ".join(assignments(value))
     if isinstance(value, tuple):
         return "restarted" if value else "never restarted"
     symbols = {
@@ -159,16 +184,3 @@ def _worded(name: str, value: object) -> str:
         "gamma": "\N{GREEK SMALL LETTER GAMMA}",
     }
     return f"{symbols.get(name, name.replace('_', ' '))} {f'{value:g}' if isinstance(value, float) else value}"
-
-
-@lru_cache
-def _grid(env: str, fingerprint: str) -> Grid | None:
-    """Return one object for each plan, so that runs on it share their optima; nothing if it has been edited."""
-    world = Services(Wiring(in_process=True), env).catalog.open(env)
-    return world if isinstance(world, Grid) and world.fingerprint == fingerprint else None
-
-
-@lru_cache(maxsize=4096)
-def _fewest_steps(grid: Grid, seed: int, episode: int) -> float:
-    # Every step costs 1 but the last, which pays 100.
-    return 101 - enumerate_world(grid, "the grid", Episode(seed, episode)).expected_return(grid.max_steps)

@@ -1,6 +1,5 @@
 """A run folder, as docs/runs.md describes it."""
 
-import csv
 import fcntl
 import os
 from collections.abc import Iterator
@@ -11,17 +10,24 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from asprl.agent.constraints import Sighted
+from asprl.agent.learner import Learner
+from asprl.agent.learners import LEARNERS
 from asprl.agent.table import SavedRow
+from asprl.environment.identity import Identity, identify
 from asprl.errors import AsprlError
+from asprl.experiments.runs.policies import SeedPolicy, StoredPolicy
 from asprl.experiments.settings import Settings
+from asprl.experiments.task import Task
 from asprl.files import read_text
+from asprl.programs import fingerprint
+from asprl.protocols import Solver
 from asprl.records import Description
 
-FORMAT = 1
-COLUMNS = "seed,episode,return,steps,success,rmsd,pairs"
-SETTINGS, EPISODES, VALUES = "settings.json", "episodes.csv", "values.json"
+FORMAT = 2
+SETTINGS, EPISODES, VALUES, POLICY = "settings.json", "episodes.csv", "values.json", "policy.json"
 ABSTRACTION, CONSTRAINTS = "abstraction.lp", "constraints.lp"
 T = TypeVar("T")
 
@@ -35,9 +41,11 @@ class Record(Struct):
     versions: dict[str, str]
     seconds: float = 0.0
     """The wall time of training, over all resumptions."""
+    programs: dict[str, str] = {}
+    """The fingerprint of each program in the folder, by its file's name."""
 
 
-class Memory(Struct):
+class Checkpoint(Struct):
     """All that one seed has learnt after `episodes` episodes. values.json is a list of these."""
 
     seed: int
@@ -45,6 +53,15 @@ class Memory(Struct):
     values: list[SavedRow]
     learner: Any = None
     sighted: Sighted = {}
+
+    def restored(self, task: Task, solver: Solver) -> Learner:
+        learner = task.new_learner(solver)
+        try:
+            learner.table.load(self.values)
+            learner.load(self.learner)
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise AsprlError(f"The saved values of seed {self.seed} are damaged: {error!r}.") from None
+        return learner
 
 
 class _Versioned(Struct):
@@ -62,42 +79,90 @@ class Run:
     def record(self) -> Record:
         if not self.exists():
             raise AsprlError(f"{self.folder} holds no run: it has no {SETTINGS}.")
-        if (found := self._decoded(SETTINGS, _Versioned).format) != FORMAT:
-            raise AsprlError(f"{self.folder} has format {found}, but this asprl reads {FORMAT}. Upgrade asprl.")
-        return self._decoded(SETTINGS, Record)
+        if not 1 <= (found := self._decoded(SETTINGS, _Versioned).format) <= FORMAT:
+            raise AsprlError(f"{self.folder} has format {found}, but this asprl reads up to {FORMAT}. Upgrade asprl.")
+        record = self._decoded(SETTINGS, Record)
+        if record.settings.learner not in LEARNERS:
+            raise AsprlError(f"{self.folder} was learnt by {record.settings.learner!r}, which this asprl lacks.")
+        return _from_format_1(record) if found == 1 else record
 
     @property
     def settings(self) -> Settings:
         return self.record.settings
 
-    def text(self, name: str) -> str | None:
-        return read_text(self.folder / name) if (self.folder / name).exists() else None
+    @cached_property
+    def world(self) -> Identity:
+        return replace(identify(self.settings.env, self.settings.set), fingerprint=self.record.environment.fingerprint)
+
+    def task(self) -> Task:
+        constraints = read_text(self.folder / CONSTRAINTS) if self.settings.constraints else None
+        return Task(self.settings, self.world, self.record.environment, self.abstraction(), constraints)
 
     def abstraction(self) -> str | None:
         return None if self.settings.abstraction == "none" else read_text(self.folder / ABSTRACTION)
 
-    def memories(self) -> list[Memory]:
-        """Return the last checkpoint, which lacks the seeds that had none yet."""
-        return self._decoded(VALUES, list[Memory]) if (self.folder / VALUES).exists() else []
+    def has_programs(self) -> bool:
+        needed = {ABSTRACTION: self.settings.abstraction != "none", CONSTRAINTS: self.settings.constraints}
+        return all((self.folder / name).exists() for name in needed if needed[name]) or (self.folder / VALUES).exists()
 
-    def learnt(self) -> list[Memory]:
-        if self.record and not (memories := self.memories()):
+    def edited_programs(self) -> list[str]:
+        """Return the names of the folder's programs whose rules are no longer those that it was learnt with."""
+        saved = self.record.programs
+        names = [name for name in (ABSTRACTION, CONSTRAINTS) if name in saved]
+        return [name for name in names if fingerprint(read_text(self.folder / name)) != saved[name]]
+
+    def checkpoints(self) -> list[Checkpoint]:
+        """Return the last of each seed that has had one."""
+        return self._decoded(VALUES, list[Checkpoint]) if (self.folder / VALUES).exists() else []
+
+    def learnt(self) -> list[Checkpoint]:
+        if self.record and not (checkpoints := self.checkpoints()):
             raise AsprlError(f"{self.folder} has no learnt values yet. Continue it with `asprl train --resume`.")
-        return memories
+        return checkpoints
 
-    def episodes(self) -> Iterator[dict[str, str]]:
-        with (self.folder / EPISODES).open(encoding="utf-8-sig", newline="") as file:
-            yield from csv.DictReader(file)
+    def policies(self) -> list[SeedPolicy]:
+        return list(self._policies(None))
+
+    def policy(self, seed: int | None = None) -> SeedPolicy:
+        """Return a seed's policy, by default the first."""
+        if (found := next(self._policies(seed), None)) is None:
+            raise AsprlError(f"{self.folder} has no seed {seed}.")
+        return found
 
     def file_for(self, stem: str, seed: int) -> Path:
         """Return policy.lp for the first seed, and the likes of policy-7.lp for the others."""
         return self.folder / (f"{stem}.lp" if seed == self.settings.seed else f"{stem}-{seed}.lp")
+
+    def _policies(self, seed: int | None) -> Iterator[SeedPolicy]:
+        if self.record and (self.folder / POLICY).exists():
+            try:
+                yield from (
+                    each.opened() for each in self._decoded(POLICY, list[StoredPolicy]) if seed in (None, each.seed)
+                )
+            except ValueError as error:
+                raise AsprlError(f"{self.folder / POLICY} is damaged: {error}.") from None
+            return
+        # A run that is unfinished, or of format 1, has only its checkpoints.
+        from asprl.abstraction_service.solver import LocalSolver
+
+        task = self.task()
+        for each in self.learnt():
+            if seed in (None, each.seed):
+                yield SeedPolicy(each.seed, each.episodes, each.restored(task, LocalSolver()).policy(), each.sighted)
 
     def _decoded(self, name: str, shape: type[T]) -> T:
         try:
             return msgspec.json.decode(read_text(self.folder / name), type=shape)
         except msgspec.DecodeError as error:
             raise AsprlError(f"{self.folder / name} is damaged: {error}.") from None
+
+
+def _from_format_1(record: Record) -> Record:
+    """Format 1 left out a learner's fixed discount, and took the fingerprint of a built-in world from its source."""
+    record.settings = record.settings.filled(**LEARNERS[str(record.settings.learner)].options)
+    if identify(record.settings.env).built_in:
+        record.environment = replace(record.environment, fingerprint="")
+    return record
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Writing a run's episodes and checkpoints, so that any crash leaves a folder that can be resumed.
 
 A seed's rows always reach the disk before the checkpoint that follows them. Resuming drops the rows
-that are later than the checkpoint, and learns those episodes again, with the same results.
+that are later than the checkpoint, and learns those episodes again, with the same rows.
 """
 
 import os
@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable
 
 import msgspec
 
-from asprl.agent.loop import Result
 from asprl.errors import AsprlError
-from asprl.experiments.runs.folder import COLUMNS, EPISODES, VALUES, Memory, Run
+from asprl.experiments.runs.episodes import HEADER, EpisodeRow, read_episodes
+from asprl.experiments.runs.folder import EPISODES, VALUES, Checkpoint, Run
 from asprl.files import write_atomically
 
 RECENT = 100
@@ -28,39 +28,39 @@ class Tally:
     def __init__(self) -> None:
         self.episodes = self.steps = self.successes = 0
         self.total = 0.0
-        self.recent: deque[Result] = deque(maxlen=RECENT)
+        self.recent: deque[EpisodeRow] = deque(maxlen=RECENT)
 
-    def add(self, result: Result) -> None:
+    def add(self, row: EpisodeRow) -> None:
         self.episodes += 1
-        self.steps += result.steps
-        self.successes += result.success
-        self.total += result.total
-        self.recent.append(result)
+        self.steps += row.steps
+        self.successes += row.success
+        self.total += row.total
+        self.recent.append(row)
 
 
 class Journal:
-    def __init__(self, run: Run, seeds: Iterable[int], memories: list[Memory]) -> None:
+    def __init__(self, run: Run, seeds: Iterable[int], checkpoints: list[Checkpoint]) -> None:
         self._path = run.folder / EPISODES
         self._values = run.folder / VALUES
         self.tallies = {seed: Tally() for seed in seeds}
         self._rows: list[str] = []
-        self._saved = {memory.seed: msgspec.json.encode(memory) for memory in memories}
+        self._saved = {checkpoint.seed: msgspec.json.encode(checkpoint) for checkpoint in checkpoints}
         self.wanted: set[int] = set()
-        """The seeds that should offer their memory when their episode ends."""
+        """The seeds that should offer a checkpoint when their episode ends."""
         self.closing = False
         """Whether the seeds should also begin no further episode."""
         self._fresh = False
         self._spent = 0.0
         self._due = time.monotonic() + _CHECKPOINT_SECONDS
-        self._rewind({memory.seed: memory.episodes for memory in memories})
+        self._rewind({checkpoint.seed: checkpoint.episodes for checkpoint in checkpoints})
 
-    def add(self, seed: int, episode: int, result: Result, rmsd: float, pairs: int) -> None:
-        self.tallies[seed].add(result)
-        self._rows.append(f"{seed},{episode},{result.total!r},{result.steps},{result.success:d},{rmsd:.6g},{pairs}\n")
+    def add(self, row: EpisodeRow) -> None:
+        self.tallies[row.seed].add(row)
+        self._rows.append(row.line())
 
-    def offer(self, seed: int, memory: Callable[[], Memory]) -> None:
+    def offer(self, seed: int, checkpoint: Callable[[], Checkpoint]) -> None:
         start = time.monotonic()
-        self._saved[seed] = msgspec.json.encode(memory())
+        self._saved[seed] = msgspec.json.encode(checkpoint())
         self._fresh = True
         self.wanted.discard(seed)
         self._spent += time.monotonic() - start
@@ -77,8 +77,8 @@ class Journal:
     def checkpoint(self) -> None:
         self._flush(durably=self._fresh)
         if self._fresh:
-            memories = b",\n".join(self._saved[seed] for seed in sorted(self._saved))
-            write_atomically(self._values, b"[\n%s\n]\n" % memories)
+            checkpoints = b",\n".join(self._saved[seed] for seed in sorted(self._saved))
+            write_atomically(self._values, b"[\n%s\n]\n" % checkpoints)
             self._fresh = False
 
     def sort(self) -> None:
@@ -102,18 +102,14 @@ class Journal:
                 os.fsync(file.fileno())
 
     def _rewind(self, checkpointed: dict[int, int]) -> None:
-        kept = [COLUMNS]
-        lines = self._path.read_text("utf-8-sig").split("\n")[1:-1] if self._path.exists() else []
-        for number, line in enumerate(filter(None, lines), 2):
-            try:
-                seed, episode, total, steps, success, _, _ = line.split(",")
-                tally = self.tallies[int(seed)]
-                if int(episode) == tally.episodes + 1 <= checkpointed.get(int(seed), 0):
-                    tally.add(Result(float(total), int(steps), success == "1"))
-                    kept.append(line)
-            except (KeyError, ValueError):
-                raise AsprlError(f"{self._path}:{number}: this row is damaged, so the run cannot go on.") from None
+        kept = [HEADER]
+        for row in read_episodes(self._path) if self._path.exists() else ():
+            if row.seed not in self.tallies:
+                raise AsprlError(f"{self._path} has a row of seed {row.seed}, which is not this run's.")
+            if row.episode == self.tallies[row.seed].episodes + 1 <= checkpointed.get(row.seed, 0):
+                self.tallies[row.seed].add(row)
+                kept.append(row.line())
         for number, episodes in checkpointed.items():
             if self.tallies[number].episodes != episodes:
                 raise AsprlError(f"{self._path} lacks episodes of seed {number}, so the run cannot go on.")
-        write_atomically(self._path, "\n".join([*kept, ""]).encode())
+        write_atomically(self._path, "".join(kept).encode())

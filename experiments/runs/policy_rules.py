@@ -7,8 +7,7 @@ from functools import lru_cache
 from asprl.abstraction_service.completion import complete
 from asprl.agent.observer import facts_of
 from asprl.agent.policy import Policy
-from asprl.environment import names
-from asprl.experiments.launch.task import Task
+from asprl.experiments.task import Task
 from asprl.terms import read_atom, show, signature
 
 _OFFERS = """\
@@ -35,7 +34,7 @@ def policy_text(task: Task, seed: int, policy: Policy) -> str:
     settings = task.settings
     beside = "" if task.abstraction is None else "abstraction.lp "
     lines = [
-        f"% The greedy policy that {settings.learner} learnt on {names.short(settings.env)!r} with seed {seed}.",
+        f"% The greedy policy that {settings.learner} learnt on {str(task.world)!r} with seed {seed}.",
         f"% Run: clingo {beside}THIS_FILE STATE.lp",
         "% cBest is the best abstract action, and cTake a concrete action that it covers.",
         "",

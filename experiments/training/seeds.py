@@ -3,27 +3,29 @@
 from asprl.agent.constraints import Constraints, Guard, Sighted
 from asprl.agent.loop import Player, episode
 from asprl.agent.observer import facts_of
-from asprl.experiments.launch.task import Task
-from asprl.experiments.runs.folder import Memory, Run
+from asprl.experiments.runs.episodes import EpisodeRow
+from asprl.experiments.runs.folder import Checkpoint, Run
 from asprl.experiments.runs.journal import Journal
+from asprl.experiments.runs.policies import SeedPolicy
+from asprl.experiments.task import Task
 from asprl.files import read_text
 from asprl.protocols import Solver
 from asprl.records import Episode
 
 
 class SeedRun:
-    def __init__(self, task: Task, seed: int, solver: Solver, memory: Memory | None = None) -> None:
+    def __init__(self, task: Task, seed: int, solver: Solver, checkpoint: Checkpoint | None = None) -> None:
         self._task, self._solver = task, solver
         self.seed = seed
-        self.episodes = memory.episodes if memory else 0
-        self.learner = task.learner(solver, memory)
-        self._sighted: Sighted = memory.sighted if memory else {}
+        self.episodes = checkpoint.episodes if checkpoint else 0
+        self.learner = checkpoint.restored(task, solver) if checkpoint else task.new_learner(solver)
+        self._sighted: Sighted = checkpoint.sighted if checkpoint else {}
 
-    def inherit(self, source: Run, memory: Memory) -> None:
+    def inherit(self, source: Run, checkpoint: Checkpoint) -> None:
         """Start from what another run learnt."""
-        self.learner, self._sighted = self._task.learner(self._solver, memory), memory.sighted
+        self.learner, self._sighted = checkpoint.restored(self._task, self._solver), checkpoint.sighted
         for stem in self.learner.programs():
-            if (path := source.file_for(stem, memory.seed)).exists():
+            if (path := source.file_for(stem, checkpoint.seed)).exists():
                 self.learner.adopt(stem, str(path), read_text(path))
         if self._task.constraints and self._task.abstraction is None:
             # The rules already tell which actions lead to states that the new constraints forbid.
@@ -33,18 +35,22 @@ class SeedRun:
                     sighted.append((facts, ()))
 
     def learn(self, constraints: Constraints | None, journal: Journal) -> Player:
-        settings = self._task.settings
         guard = Guard(constraints, self._sighted) if constraints else None
-        while self.episodes < (settings.episodes or 0) and not journal.closing:
-            if self.episodes in (settings.restart_at or ()):
-                self.learner = self._task.learner(self._solver)
+        while self.episodes < self._task.episodes and not journal.closing:
+            if self.episodes in (self._task.settings.restart_at or ()):
+                self.learner, self._sighted = self._task.new_learner(self._solver), {}
+                guard = Guard(constraints, self._sighted) if constraints else None
             result = yield from episode(Episode(self.seed, self.episodes + 1), self.learner, guard)
             self.episodes += 1
-            journal.add(self.seed, self.episodes, result, self.learner.table.deviation(), self.learner.known_pairs())
+            rmsd, pairs = self.learner.table.deviation(), self.learner.known_pairs()
+            journal.add(EpisodeRow(self.seed, self.episodes, result.total, result.steps, result.success, rmsd, pairs))
             if self.seed in journal.wanted:
-                journal.offer(self.seed, self.memory)
+                journal.offer(self.seed, self.checkpoint)
         if self.episodes:
-            journal.offer(self.seed, self.memory)
+            journal.offer(self.seed, self.checkpoint)
 
-    def memory(self) -> Memory:
-        return Memory(self.seed, self.episodes, self.learner.table.save(), self.learner.save(), self._sighted)
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.seed, self.episodes, self.learner.table.save(), self.learner.save(), self._sighted)
+
+    def policy(self) -> SeedPolicy:
+        return SeedPolicy(self.seed, self.episodes, self.learner.policy(), self._sighted)

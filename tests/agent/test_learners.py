@@ -8,7 +8,6 @@ from asprl.agent.observer import NoAbstraction
 from asprl.environment.exact import enumerate_world
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation import evaluate
-from asprl.experiments.launch.task import saved_policy
 from asprl.experiments.queries import views
 from asprl.experiments.reports.measures import Results
 from asprl.states import state_text
@@ -119,7 +118,7 @@ def test_after_a_change_the_model_beats_oasp_which_beats_a_restart():
 )  # fmt: skip
 def test_plain_clingo_picks_the_best_actions_from_the_saved_policy(env, abstraction):
     run = learn("run", env, abstraction=abstraction, episodes=150)
-    table = {(label, *actions): row.values for (label, actions), row in saved_policy(run).rows.items()}
+    table = {(label, *actions): row.values for (label, actions), row in run.policy().policy.rows.items()}
     states = list(dict.fromkeys(walk(env, 40)))
     for state, view in zip(states, views(abstraction, states), strict=True):
         row = table.get((view.label, *view.actions), {})

@@ -7,7 +7,8 @@ from support import learn, plain_clingo, rows
 
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation import evaluate, replay
+from asprl.experiments.evaluation import evaluate
+from asprl.experiments.evaluation.replays import replay
 from asprl.experiments.runs.folder import Run
 
 GRID = "grid:map.txt"

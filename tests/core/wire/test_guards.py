@@ -12,6 +12,7 @@ from support import asprl, episodes_in, free_endpoint, learn, refusal, rows, sta
 from asprl import limits
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.environment.catalog import Catalog
+from asprl.environment.offers import Offers
 from asprl.environment.server import EnvironmentServer
 from asprl.wire.keys import read_key
 from asprl.wire.messages import name_of
@@ -82,7 +83,7 @@ def test_a_local_query_is_held_to_the_same_limits():
 
 
 def test_sessions_are_bounded_and_idle_ones_expire():
-    server = EnvironmentServer(Catalog([], LocalSolver), capacity=2, idle_seconds=0.5)
+    server = EnvironmentServer(Offers(Catalog(LocalSolver), []), capacity=2, idle_seconds=0.5)
 
     def reset():
         request = {"v": 1, "type": "play", "moves": [{"type": "reset", "env": "blocks:3"}]}

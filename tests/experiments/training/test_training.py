@@ -150,7 +150,7 @@ def test_resuming_refuses_changed_settings_by_name(changes, named):
     ("words", "message"),
     [
         (["MiniGrid-DorKey-8x8-v0"], "Did you mean MiniGrid-DoorKey-8x8-v0?"),
-        (["CartPole-v1"], "no discrete observations"),
+        (["Pendulum-v1"], "no discrete actions"),
         (["blocks:3", "--abstraction", "block"], "Did you mean blocks?"),
         (["blocks:3", "--epsilon", "7"], "--epsilon must be from 0 to 1, not 7"),
         (["blocks:3", "--alpha", "0.1"], "q-learning and oasp do"),
@@ -207,5 +207,5 @@ def test_a_run_stored_by_an_earlier_release_opens_and_goes_on(folder):
 
 def test_a_newer_format_is_refused():
     learn("run", "blocks:3", episodes=1)
-    Path("run/settings.json").write_text('{"format": 2}')
-    assert "has format 2" in refusal("evaluate", "run")
+    Path("run/settings.json").write_text('{"format": 3}')
+    assert "has format 3" in refusal("evaluate", "run")

@@ -7,33 +7,35 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-import msgspec
 from jinja2 import Template
 
-from asprl.environment import names
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation import replay
-from asprl.experiments.launch.task import saved_policy
-from asprl.experiments.reports.animation import as_gif
-from asprl.experiments.reports.comparison import Table, number, overview
+from asprl.experiments.evaluation.animation import MOST_FRAMES, as_gif
+from asprl.experiments.evaluation.policy_table import policy_lines
+from asprl.experiments.evaluation.replays import frames_of
+from asprl.experiments.launch.resolving import evaluated_task, world_for
+from asprl.experiments.launch.services import Services
+from asprl.experiments.reports.comparison import Table, overview
 from asprl.experiments.reports.figures import STYLE, Plot, plots
 from asprl.experiments.reports.measures import Results, distinguishing
 from asprl.experiments.runs.folder import VALUES, Run, slug
-from asprl.experiments.sweeps.running import MANIFEST, Manifest
-from asprl.experiments.training.summary import best_rows
-from asprl.files import read_text
+from asprl.experiments.runs.manifest import read_manifest
+from asprl.files import read_text, require_replaceable, write_output
 
-_POLICY_ROWS = 200
+_START = b"<!doctype html>"
+_LABELS = 200
 _LARGEST_VALUES = 100 * 2**20
 """A run whose saved values have more bytes than this is not opened to show its policy."""
 
 
-def report(folders: Sequence[Path], out: Path | None = None, figures: str | None = None) -> Path:
+def report(
+    folders: str | Path | Sequence[str | Path], out: str | Path | None = None, figures: str | None = None
+) -> Path:
     """Each folder is a run, a sweep, or holds runs. `figures` is a file format to save the plots in as well."""
+    paths = [Path(folders)] if isinstance(folders, str | Path) else list(map(Path, folders))
     titles, runs = [], []
-    for folder in folders:
-        if (folder / MANIFEST).exists():
-            manifest = msgspec.json.decode(read_text(folder / MANIFEST), type=Manifest)
+    for folder in paths:
+        if manifest := read_manifest(folder):
             titles.append(manifest.title)
             found = [Run(folder / name) for name in manifest.runs]
         else:
@@ -41,25 +43,21 @@ def report(folders: Sequence[Path], out: Path | None = None, figures: str | None
         if not (found := [run for run in found if run.exists()]):
             raise AsprlError(f"{folder} holds no run.")
         runs += found
-    worlds = ", ".join(dict.fromkeys(names.short(run.settings.env) for run in runs))
-    title = titles[0] if len(titles) == len(folders) == 1 else worlds
-    return write_report(title, list(map(Results, runs)), out or folders[0] / "report.html", figures)
+    title = titles[0] if len(titles) == len(paths) == 1 else ", ".join(dict.fromkeys(str(run.world) for run in runs))
+    return write_report(title, list(map(Results, runs)), Path(out or paths[0] / "report.html"), figures)
 
 
 def write_report(
-    title: str,
-    results: Sequence[Results],
-    out: Path,
-    figures: str | None = None,
-    published: Table | None = None,
+    title: str, results: Sequence[Results], out: Path, figures: str | None = None, published: Table | None = None
 ) -> Path:
-    by_env: dict[str, list[Results]] = {}
+    require_replaceable(out, _START)
+    by_world: dict[str, list[Results]] = {}
     for result in results:
-        by_env.setdefault(names.short(result.settings.env), []).append(result)
+        by_world.setdefault(str(result.run.world), []).append(result)
     out.parent.mkdir(parents=True, exist_ok=True)
     sections = []
     with matplotlib.rc_context(STYLE):
-        for env, group in by_env.items():
+        for env, group in by_world.items():
             labelled = list(zip(distinguishing([result.settings for result in group]), group, strict=True))
             drawn = list(plots(labelled))
             for plot in drawn if figures else ():
@@ -71,7 +69,7 @@ def write_report(
     page = template.render(
         title=title, overview=overview(results), published=published, sections=sections, versions=versions
     )
-    out.write_text(page, "utf-8")
+    write_output(out, page.encode(), _START)
     return out
 
 
@@ -89,15 +87,12 @@ def _embedded(plot: Plot) -> dict[str, str]:
 def _policy(run: Run) -> dict[str, Any]:
     if not (run.folder / VALUES).exists() or (run.folder / VALUES).stat().st_size > _LARGEST_VALUES:
         return {}
-    memory = run.learnt()[0]
-    policy = saved_policy(run, memory)
-    rows = [
-        (label, [(action, number(value), value == max(values.values())) for action, value in values.items()])
-        for label, values in best_rows(policy, _POLICY_ROWS)
-    ]
-    section: dict[str, Any] = {"seed": memory.seed, "rows": rows, "row_count": len(policy.rows)}
+    learnt = run.policy()
+    lines = policy_lines(learnt.policy, _LABELS)
+    section = {"seed": learnt.seed, "lines": lines, "labels": len(learnt.policy.labels)}
     try:
-        frames = sorted((replay(run, trial=trial) for trial in (1, 2, 3)), key=len)[1]
+        with Services(world=world_for(run)) as services:
+            frames = frames_of(evaluated_task(run, services), services, learnt, 1, MOST_FRAMES)
     except AsprlError as error:
         return section | {"no_animation": str(error)}
-    return section | {"gif": b64encode(as_gif(frames)).decode(), "frames": frames[:_POLICY_ROWS]}
+    return section | {"gif": b64encode(as_gif(frames)).decode(), "frames": frames}

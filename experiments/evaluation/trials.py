@@ -1,0 +1,108 @@
+"""Playing stored policies on episodes that training never saw."""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+from msgspec import Struct
+
+from asprl.agent.loop import Driver, Player, episode
+from asprl.agent.policy import Follower
+from asprl.experiments.runs.policies import SeedPolicy
+from asprl.records import Episode
+
+_COPIES = 10
+"""Of the world, played side by side, which saves round trips."""
+
+
+class Trial(Struct):
+    seed: int
+    episode: int
+    total: float
+    steps: int
+    success: bool
+    unseen: int = 0
+    """Of the steps, those in a row that training never met."""
+    overridden: int = 0
+    """Of the steps, those that were changed to break a loop."""
+
+
+class Score(Struct):
+    episodes: int
+    success_rate: float
+    mean_return: float
+    mean_steps: float
+    seed: int | None = None
+
+    @classmethod
+    def of(cls, trials: Sequence[Trial], seed: int | None = None) -> "Score":
+        success, total, steps = map(fmean, zip(*((t.success, t.total, t.steps) for t in trials), strict=True))
+        return cls(len(trials), success, total, steps, seed)
+
+    def cells(self) -> tuple[str, str, str]:
+        return f"{self.success_rate:.1%}".replace(".0%", "%"), f"{self.mean_return:.4g}", f"{self.episodes:,}"
+
+
+def by_seed(trials: Sequence[Trial]) -> list[Score]:
+    groups: dict[int, list[Trial]] = {}
+    for trial in trials:
+        groups.setdefault(trial.seed, []).append(trial)
+    return [Score.of(group, seed) for seed, group in sorted(groups.items())]
+
+
+def worst_of(scores: Sequence[Score]) -> Score:
+    return min(scores, key=lambda score: (score.success_rate, score.mean_return))
+
+
+def which_episode(learnt: SeedPolicy, trial: int) -> Episode:
+    # The number of the last episode keeps a changing world in the phase that the policy last saw.
+    return Episode(learnt.seed, learnt.episodes, trial)
+
+
+def play(
+    driver: Driver,
+    policies: Sequence[SeedPolicy],
+    numbers: range,
+    break_loops: bool = False,
+    between: Callable[[], None] = lambda: None,
+) -> list[Trial]:
+    """Play each policy on the trials of these numbers."""
+    waiting = ((learnt, number) for learnt in policies for number in numbers)
+    trials = []
+
+    def player() -> Player:
+        for learnt, number in waiting:
+            follower = Follower(learnt.policy, break_loops)
+            result = yield from episode(which_episode(learnt, number), follower, learnt.guard(driver.constraints))
+            unseen = sum(step.seen.row not in learnt.policy.rows for step in follower.steps)
+            trials.append(Trial(learnt.seed, number, *result, unseen, follower.overridden))
+
+    driver.drive([player() for _ in range(max(_COPIES, len(policies)))], between)
+    return sorted(trials, key=lambda trial: (trial.seed, trial.episode))
+
+
+class _TooLong(Exception):
+    pass
+
+
+def play_within(driver: Driver, policies: Sequence[SeedPolicy], most: int, steps: int) -> list[Trial]:
+    """Play up to `most` trials of each policy, in about `steps` steps. Return none if one each would take far more.
+
+    A trial that is begun is finished, because dropping the long ones would drop the failures.
+    """
+    allowed = 4 * steps // len(policies)
+
+    def count() -> None:
+        nonlocal allowed
+        if (allowed := allowed - 1) < 0:
+            raise _TooLong
+
+    try:
+        trials = play(driver, policies, range(1, 2), between=count)
+    except _TooLong:
+        return []
+    while True:
+        done, spent = len(trials) // len(policies), sum(trial.steps for trial in trials)
+        more = min(most - done, 3 * done, (steps - spent) * done // spent)
+        if more < 1:
+            return trials
+        trials += play(driver, policies, range(done + 1, done + more + 1))
