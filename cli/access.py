@@ -7,8 +7,12 @@ from asprl.wire.keys import make_keys
 
 
 def keys(arguments: Namespace) -> None:
-    for path in make_keys(arguments.folder, arguments.clients):
-        print(f"{path}: {'stays with the server' if path.name == 'server.key' else 'hand to the client, for --key'}")
+    clients = arguments.clients or ([] if arguments.worker else ["client"])
+    for path in make_keys(arguments.folder, clients, arguments.worker):
+        if path.stem == "server":
+            print(f"{path}: stays with the server")
+        else:
+            print(f"{path}: may {'query' if path.stem in clients else 'query and work'}; hand it over, for --key")
     print(f"Serve with --keys {arguments.folder}. To shut a client out, delete its file in allowed/ there.")
 
 

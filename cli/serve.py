@@ -6,12 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from asprl.abstraction_service import library
-from asprl.abstraction_service.server.workforce import Terms
+from asprl.abstraction_service.server.workers import ServiceSettings
 from asprl.cli.output import parameters_of, wiring_of
 from asprl.environment.identity import identify
 from asprl.errors import AsprlError
 from asprl.experiments.launch import serving
-from asprl.wire.sockets import Listener
+from asprl.wire.router import Listener
 
 
 def environment(arguments: Namespace) -> None:
@@ -30,10 +30,12 @@ def abstraction(arguments: Namespace) -> None:
 
         text = library.load(name)
         complete(text)  # Refuses a bad program now, and not at each request.
-    terms = Terms(arguments.solver, text and name, text, arguments.solve_seconds, arguments.solve_megabytes)
+    settings = ServiceSettings(
+        arguments.solver, text and name, text, arguments.solve_seconds, arguments.solve_megabytes
+    )
     with suppress(KeyboardInterrupt):
-        ready = _announcer(arguments, f"Serving {terms.name or 'abstractions'} at")
-        serving.serve_abstraction(_listener(arguments), terms, arguments.workers, ready)
+        ready = _announcer(arguments, f"Serving {settings.name or 'abstractions'} at")
+        serving.serve_abstraction(_listener(arguments), settings, arguments.workers, ready)
 
 
 def worker(arguments: Namespace) -> None:

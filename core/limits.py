@@ -1,6 +1,7 @@
 """Limits on input. docs/services.md states them for users."""
 
 MESSAGE_BYTES = 32 * 2**20
+MESSAGE_FRAMES = 16
 PROGRAM_BYTES = 8 * 2**20
 FACTS = 500_000
 TERM_DEPTH = 200

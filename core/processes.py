@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -14,6 +15,8 @@ from typing import Any, Self
 
 _CHILD = "ASPRL_CHILD"
 _ORPHANED = 3
+_GRACE_SECONDS = 5
+_PR_SET_PDEATHSIG = 1
 _running: "set[subprocess.Popen[bytes]]" = set()
 
 
@@ -27,18 +30,22 @@ class Child:
         self._inherit = inherit
         self._core = core
         self._lock = threading.Lock()
-        self._wanted = True
+        self._leaving = threading.Event()
+        self._supervisor = threading.Thread(target=self._supervise, daemon=True)
 
     def __enter__(self) -> Self:
         self._start()
-        threading.Thread(target=self._supervise, daemon=True).start()
+        self._supervisor.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._wanted = False
+            self._leaving.set()
             self._process.terminate()
-        _reap(self._process)
+            self._process.send_signal(signal.SIGCONT)
+        self._supervisor.join(_GRACE_SECONDS)
+        self._process.kill()
+        self._process.wait()
 
     def _start(self) -> None:
         self._process = _spawn(*self._command, stdout=sys.__stderr__, pass_fds=self._inherit)
@@ -48,15 +55,34 @@ class Child:
 
     def _supervise(self) -> None:
         while True:
+            with suppress(ChildProcessError):
+                self._kill_if_stopped()
             status = self._process.wait()
             if self._process.stdin:
                 self._process.stdin.close()
             if status > 0:  # Its own error would only recur at once.
-                time.sleep(1)
+                self._leaving.wait(1)
             with self._lock:
-                if not self._wanted:
+                if self._leaving.is_set():
                     return
                 self._start()
+
+    def _kill_if_stopped(self) -> None:
+        """Return when the process has ended. One that stays stopped by a signal is of no more use than a dead one."""
+        if sys.platform != "linux":
+            return
+        pid, change = self._process.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT
+
+        def is_stopped(options: int) -> bool:
+            found = os.waitid(os.P_PID, pid, options)
+            return found is not None and found.si_code == os.CLD_STOPPED
+
+        while is_stopped(change):
+            deadline = time.monotonic() + _GRACE_SECONDS
+            while is_stopped(change | os.WNOHANG):
+                if time.monotonic() > deadline:
+                    self._process.kill()
+                time.sleep(0.05)
 
 
 def usable_cores() -> list[int]:
@@ -94,6 +120,11 @@ def follow_parent() -> bool:
     """In a child, exit as soon as the parent is gone, however it went. Return whether this is a child."""
 
     def wait() -> None:
+        if sys.platform == "linux":
+            import ctypes
+
+            # A child that was stopped must wake to see that it is alone.
+            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGCONT)
         os.read(sys.stdin.fileno(), 1)
         os._exit(_ORPHANED)
 
@@ -116,7 +147,7 @@ def _spawn(module: str, arguments: Sequence[str], **options: Any) -> "subprocess
 def _reap(process: "subprocess.Popen[bytes]") -> None:
     """Wait for a process that was told to end, and kill it if it does not."""
     try:
-        process.wait(5)
+        process.wait(_GRACE_SECONDS)
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import time
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,7 +14,8 @@ from asprl.environment.world import World
 from asprl.errors import AsprlError, shortened
 from asprl.records import Episode, Outcome
 from asprl.wire import messages as m
-from asprl.wire.sockets import Socket, deliver, receive
+from asprl.wire.router import Router
+from asprl.wire.turns import TurnServer, Work
 
 log = logging.getLogger("asprl")
 
@@ -22,6 +24,8 @@ log = logging.getLogger("asprl")
 class _Open:
     session: Session
     opened_as: tuple[object, ...]
+    client: bytes = b""
+    """Who last reset it."""
     used: float = 0.0
     split: bool = False
     fixed: frozenset[str] | None = None
@@ -40,42 +44,42 @@ class EnvironmentServer:
         self._capacity = capacity
         self._idle_seconds = idle_seconds
         self._open: dict[str, _Open] = {}
+        self._departed: Callable[[set[bytes]], set[bytes]] = lambda clients: set()
         self._now = self._swept = time.monotonic()
 
-    def serve(self, router: Socket) -> None:
-        while True:
-            *route, data = receive(router)
-            deliver(router, [*route, self.answer(data)])
+    def serve(self, router: Router) -> None:
+        turns = TurnServer(router, "environment", self.work)
+        self._departed = turns.departed
+        turns.serve()
 
-    def answer(self, data: bytes) -> bytes:
+    def work(self, request: m.Request, data: bytes, client: bytes) -> Work:
+        """Answer a request, with a pause after each move."""
         self._now = time.monotonic()
         if self._now - self._swept > min(1.0, self._idle_seconds):
             self._expire()
         try:
-            return m.encode(self._reply(m.read_envelope(data), data))
+            if request.type == "play":
+                results = yield from self._play(m.decode(data, m.Play).moves, client)
+                reply = m.encode(m.Outcomes(v=m.VERSION, id=request.id, results=results))
+            else:
+                reply = m.encode(self._reply(request, data))
         except AsprlError as error:
-            return m.refusal(data, error)
+            reply = m.refusal(data, error)
+        except SystemExit as exit:
+            reply = m.refusal(data, AsprlError(f"The world called exit({exit.code!r}).", "bad_world"))
         except Exception as error:
             log.exception("A request failed.")
-            return m.refusal(data, AsprlError(f"The environment failed: {error!r}", "internal"))
+            reply = m.refusal(data, AsprlError(f"The environment failed: {error!r}", "internal"))
+        yield reply
 
     def _reply(self, request: m.Request, data: bytes) -> m.Reply:
-        match request.type:
-            case "play":
-                moves = m.decode(data, m.Play).moves
-                if len(moves) > self._capacity:
-                    raise AsprlError(f"A request may have at most {self._capacity:,} moves.", "too_large")
-                return m.Outcomes(v=m.VERSION, id=request.id, results=list(map(self._play, moves)))
-            case "describe":
-                asked = m.decode(data, m.Describe)
-                description = self._world(asked).describe()
-                return m.Described(v=m.VERSION, id=request.id, description=description)
-            case "close":
-                for token in m.decode(data, m.Close).sessions:
-                    self._open.pop(token, None)
-                return m.Reply(v=m.VERSION, id=request.id)
-            case "ping":
-                return m.Pong(v=m.VERSION, id=request.id, service="environment", pending=False)
+        if request.type == "describe":
+            description = self._world(m.decode(data, m.Describe)).describe()
+            return m.Described(v=m.VERSION, id=request.id, description=description)
+        if request.type == "close":
+            for token in m.decode(data, m.Close).sessions:
+                self._open.pop(token, None)
+            return m.Reply(v=m.VERSION, id=request.id)
         raise AsprlError(f"This is an environment server: it has no {shortened(request.type)!r}.", "unknown_type")
 
     def _world(self, asked: m.Describe | m.Reset) -> World:
@@ -89,28 +93,43 @@ class EnvironmentServer:
             )
         return world
 
-    def _play(self, move: m.Reset | m.Step) -> m.Played:
+    def _play(self, moves: list[m.Reset | m.Step], client: bytes) -> Generator[None, None, list[m.Played]]:
+        if len(moves) > self._capacity:
+            raise AsprlError(f"A request may have at most {self._capacity:,} moves.", "too_large")
+        results: list[m.Played] = []
         try:
-            return self._step(move) if isinstance(move, m.Step) else self._reset(move)
-        except AsprlError as error:
-            return m.Played(error=m.Fault.of(error))
+            for move in moves:
+                if results:
+                    yield
+                try:
+                    results.append(
+                        self._step(move) if isinstance(move, m.Step) else (yield from self._reset(move, client))
+                    )
+                except AsprlError as error:
+                    results.append(m.Played(error=m.Fault.of(error)))
+        except GeneratorExit:  # The client has left, and will never learn the names of its new sessions.
+            for move, result in zip(moves, results, strict=False):
+                if result.session and result.session != move.session:
+                    self._open.pop(result.session, None)
+            raise
+        return results
 
-    def _reset(self, move: m.Reset) -> m.Played:
+    def _reset(self, move: m.Reset, client: bytes) -> Generator[None, None, m.Played]:
         token, opened = move.session, self._open.get(move.session)
         if opened is None:
-            if len(self._open) >= self._capacity:
-                raise AsprlError(f"{self._capacity:,} environments are open. Close some.", "too_many_sessions")
+            self._make_room()
             token = secrets.token_urlsafe(9)
         # As text, 1 differs from 1.0 and from True.
         identity = (move.env, move.max_steps, move.fingerprint, repr(move.parameters) if move.parameters else "")
         if opened is None or opened.opened_as != identity:
             opened = _Open(Session(self._world(move)), identity)
         self._open.pop(token, None)  # A replay that fails leaves nothing half played.
-        opened.split, opened.fixed, opened.last_action = move.split, None, ""
+        opened.client, opened.split, opened.fixed, opened.last_action = client, move.split, None, ""
         outcome = opened.session.reset(Episode(move.seed, move.episode, move.trial))
         for opened.last_action in move.replay:
+            yield
             outcome = opened.session.step(opened.last_action)
-        self._open[token] = opened
+        self._open[token], self._now = opened, time.monotonic()
         result = self._result(opened, outcome)
         result.session = token
         return result
@@ -136,6 +155,15 @@ class EnvironmentServer:
             result.fixed = _sorted(state.fixed)
         opened.fixed, opened.last_result, opened.used = state.fixed, result, self._now
         return result
+
+    def _make_room(self) -> None:
+        """When full, close the sessions of clients that have left, which would shut others out until they expire."""
+        if len(self._open) >= self._capacity:
+            departed = self._departed({opened.client for opened in self._open.values()})
+            if departed:
+                self._open = {token: o for token, o in self._open.items() if o.client not in departed}
+        if len(self._open) >= self._capacity:
+            raise AsprlError(f"{self._capacity:,} environments are open. Close some.", "too_many_sessions")
 
     def _expire(self) -> None:
         self._swept = self._now

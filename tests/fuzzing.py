@@ -14,6 +14,7 @@ from asprl.environment.offers import Offers
 from asprl.environment.server import EnvironmentServer
 from asprl.errors import AsprlError
 from asprl.terms import read_atom, show
+from asprl.wire.messages import read_envelope, refusal
 
 ATOMS = ["on(a,b)", 'p("a\\"b",-12)', "obj(door(red,open),(1,2))", "-q((a,),(),#sup)", "n(2147483647)"]
 PIECES = [*"()(),,\"\\.-_'#;:% \n\t\0é\u00a0X09a", "#inf", "not", "..", "2147483648"]
@@ -78,6 +79,16 @@ def reshaped(value, rng):
     return mutated(value, rng, PIECES) if isinstance(value, str) and rng.random() < 0.6 else rng.choice(VALUES)
 
 
+def reply_of(server, data):
+    """Return what an `Answerer` or an `EnvironmentServer` says to a request, without a socket."""
+    if isinstance(server, Answerer):
+        return server.take_turn(data)[0]
+    try:
+        return next(filter(None, server.work(read_envelope(data), data, b"")))
+    except AsprlError as error:
+        return refusal(data, error)
+
+
 def fuzz_messages(count):
     """Return how often each error code came back."""
     rng, codes = Random(0), Counter()
@@ -89,7 +100,7 @@ def fuzz_messages(count):
             data = msgpack.packb(reshaped(message, rng))
         else:
             data = mutated(msgpack.packb(message), rng, [bytes([byte]) for byte in range(256)])
-        reply = msgpack.unpackb(server.answer(data))
+        reply = msgpack.unpackb(reply_of(server, data))
         code = (reply.get("results") or [reply])[0].get("error", {}).get("code")
         assert code != "internal", data
         codes[code] += 1

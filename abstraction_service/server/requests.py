@@ -1,6 +1,7 @@
 """Answering `abstract` and `solve`, from bytes to bytes."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable
 from typing import TypeVar
 
 from asprl.abstraction_service import library
@@ -11,8 +12,11 @@ from asprl.errors import AsprlError, shortened
 from asprl.programs import fingerprint
 from asprl.records import Program, State
 from asprl.wire import messages as m
+from asprl.wire.queues import TURN_SECONDS
 
-T = TypeVar("T")
+T = TypeVar("T", m.Viewed, m.Solved)
+_OF_THE_REQUEST = ("solver_disagreement", "time_limit", "memory_limit", "solver_crashed")
+"""Errors that end a batch, because its other states could take as long to fail."""
 
 
 class _Abstraction:
@@ -20,47 +24,52 @@ class _Abstraction:
         self._abstractor = abstractor
         self._known: Cache[State, m.Viewed] = Cache(100_000)
 
-    def results(self, states: Sequence[State]) -> list[m.Viewed]:
-        results = list(map(self._known.get, states))
-        new = [i for i, result in enumerate(results) if result is None]
-        for i, view in zip(new, self._abstractor.abstract([states[i] for i in new]), strict=True):
-            weight = len(states[i].facts) + len(states[i].actions) + len(states[i].fixed) // 4 + 4
-            results[i] = self._known.keep(states[i], m.Viewed(view.label, view.actions, view.tied), weight)
-        return results  # type: ignore[return-value]
+    def result(self, state: State) -> m.Viewed:
+        if known := self._known.get(state):
+            return known
+        [view] = self._abstractor.abstract([state])
+        weight = len(state.facts) + len(state.actions) + len(state.fixed) // 4 + 4
+        return self._known.keep(state, m.Viewed(view.label, view.actions, view.tied), weight)
 
 
 class Answerer:
     """Remembers only what a client can send again."""
 
     def __init__(self, solver: str, default: str | None) -> None:
-        self._solver = LocalSolver(solver)
+        self._solver = LocalSolver(solver, guarded=False)
         self._default = default
         self._serves = "" if default is None else fingerprint(default)
         self._texts: Cache[str, str] = Cache(32_000_000)
         self._fixed: Cache[str, frozenset[str]] = Cache(500_000)
         self._abstractions: Cache[str, _Abstraction] = Cache(16)
 
-    def answer(self, data: bytes) -> bytes:
+    def take_turn(self, data: bytes) -> tuple[bytes, bool]:
+        """Answer as many states as one turn allows, and at least one. Return the reply, and whether that was all."""
+        began = time.monotonic()
         try:
-            return m.encode(self._reply(m.decode(data, m.Ask)))
+            request = m.decode(data, m.Ask)
+            text, states = self._text(request), self._states(request)
+            # Reading a large request is paid for at every turn, so such turns are longer.
+            ends = began + max(TURN_SECONDS, 5 * (time.monotonic() - began))
+            reply = (self._solve if request.type == "solve" else self._abstract)(request, text, states, ends)
         except AsprlError as error:
-            return m.refusal(data, error)
+            return m.refusal(data, error), True
+        return m.encode(reply), len(reply.results) == len(states)
 
-    def _reply(self, request: m.Ask) -> m.Reply:
-        text, states = self._text(request), self._states(request)
-        if request.type == "solve":
-            program = Program(text, request.show)
+    def _solve(self, request: m.Ask, text: str, states: list[State], ends: float) -> m.Solutions | m.Views:
+        program, solve = Program(text, request.show), self._solver.solve
+        solve(program, [])  # A bad program is the request's error.
+        results = _each(lambda state: m.Solved(solve(program, [state])[0]), states, m.Solved, ends)
+        return m.Solutions(v=m.VERSION, id=request.id, results=results)
 
-            def solve(batch: Sequence[State]) -> list[m.Solved]:
-                return list(map(m.Solved, self._solver.solve(program, batch)))
-
-            solved = _each(solve, states, lambda fault: m.Solved(error=fault))
-            return m.Solutions(v=m.VERSION, id=request.id, results=solved)
+    def _abstract(self, request: m.Ask, text: str, states: list[State], ends: float) -> m.Solutions | m.Views:
         abstraction = self._abstractions.get(text)
         if abstraction is None:
-            abstraction = self._abstractions.keep(text, _Abstraction(LocalAbstractor(text, self._solver)))
-        viewed = _each(abstraction.results, states, lambda fault: m.Viewed(error=fault))
-        return m.Views(v=m.VERSION, id=request.id, results=viewed, serves=self._serves)
+            abstractor = LocalAbstractor(text, self._solver)
+            abstractor.abstract([])  # A bad program is the request's error.
+            abstraction = self._abstractions.keep(text, _Abstraction(abstractor))
+        results = _each(abstraction.result, states, m.Viewed, ends)
+        return m.Views(v=m.VERSION, id=request.id, results=results, serves=self._serves)
 
     def _text(self, request: m.Ask) -> str:
         if request.text is not None:
@@ -90,16 +99,16 @@ class Answerer:
         return states
 
 
-def _each(
-    answer: Callable[[Sequence[State]], list[T]], states: list[State], refused: Callable[[m.Fault], T]
-) -> list[T]:
-    """Answer a batch, so that a bad state is its own error and not the batch's."""
-    answer([])  # A bad program is the request's error.
-    try:
-        return answer(states)
-    except AsprlError as error:
-        if error.code == "solver_disagreement":
-            raise
-        if len(states) == 1:
-            return [refused(m.Fault.of(error))]
-    return [result for state in states for result in _each(answer, [state], refused)]
+def _each(answer: Callable[[State], T], states: list[State], shape: type[T], ends: float) -> list[T]:
+    """Answer states until the turn ends. A bad state is its own error, and not the batch's."""
+    results = []
+    for state in states:
+        try:
+            results.append(answer(state))
+        except AsprlError as error:
+            if error.code in _OF_THE_REQUEST:
+                raise
+            results.append(shape(error=m.Fault.of(error)))
+        if time.monotonic() > ends:
+            break
+    return results

@@ -3,78 +3,151 @@
 import logging
 import os
 import resource
+import secrets
+import signal
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
+from typing import NoReturn
 
 import zmq
 
 from asprl import watchdog
+from asprl.abstraction_service.server import workers as w
+from asprl.abstraction_service.server.admission import answer_to, worker_secret
 from asprl.abstraction_service.server.requests import Answerer
-from asprl.abstraction_service.server.workforce import DONE, JOB, JOIN, LAST, WELCOME, Terms
 from asprl.errors import AsprlError
 from asprl.processes import follow_parent, relax_garbage_collection
 from asprl.wire import messages as m
-from asprl.wire.sockets import connected, deliver, receive
+from asprl.wire.connection import key_mismatch
+from asprl.wire.sockets import connect, deliver, events_of, monitor, new_dealer, receive
+
+log = logging.getLogger("asprl")
 
 _RETIRE_MEGABYTES = 450
 """clingo never frees a symbol, so a worker that has grown this large makes way for a new one."""
+_SILENCE_MILLISECONDS = 8000
+_HANDSHAKE_FAILED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+
+
+class _Link:
+    """A worker's connections to a broker. Once either breaks, a new link takes their place."""
+
+    def __init__(self, endpoint: str, key: Path | None) -> None:
+        name = secrets.token_hex(8).encode()  # Nobody can guess it, and so pass for this worker.
+        self.socket, self._heartbeats = new_dealer(endpoint, key), new_dealer(endpoint, key)
+        self.socket.routing_id, self._heartbeats.routing_id = name, name + w.HEARTBEAT
+        self.socket.rcvtimeo = 50
+        self._heartbeats.conflate = True  # Nobody reads the broker's probes.
+        self._heartbeats.heartbeat_ivl = 1000
+        self._heartbeats.heartbeat_ttl = self._heartbeats.heartbeat_timeout = _SILENCE_MILLISECONDS
+        sockets = (self._heartbeats, self.socket)
+        self._monitors = [monitor(socket, zmq.EVENT_DISCONNECTED | _HANDSHAKE_FAILED) for socket in sockets]
+        for socket in sockets:
+            connect(socket, endpoint)
+
+    def wait(self, milliseconds: int) -> list[int]:
+        """Wait for a message or a break. Return the events of a break."""
+        zmq.zmq_poll([(socket, zmq.POLLIN) for socket in (self.socket, *self._monitors)], milliseconds)
+        return [event for receiver in self._monitors for event, _ in events_of(receiver)]
+
+    def close(self) -> None:
+        for socket in (self.socket, self._heartbeats):
+            socket.monitor(None, 0)
+            socket.close()
+        for receiver in self._monitors:
+            receiver.close()
 
 
 class Worker:
     def __init__(self, endpoint: str, key: Path | None) -> None:
-        self._socket = connected(endpoint, key)
-        self._socket.rcvtimeo = 250
+        self._endpoint, self._key = endpoint, key
         self._request = b""
-        self._terms: Terms | None = None
+        self._settings: w.ServiceSettings | None = None
+        self._alarm_set = 0.0
+        self._weighed = time.monotonic()
 
     def run(self) -> None:
-        weighed = time.monotonic()
-        deliver(self._socket, [JOIN, b""])
+        told = None
         while True:
             try:
-                command, data = receive(self._socket)
-            except zmq.Again:
-                deliver(self._socket, [JOIN, b""])  # The broker may have been restarted.
-                continue
-            if command == WELCOME:
-                self._agree(m.decode(data, Terms))
-            elif command == JOB:
-                reply = self._work(data)
-                if time.monotonic() - weighed > 1:
-                    weighed = time.monotonic()
-                    if watchdog.resident_megabytes() > _RETIRE_MEGABYTES:
-                        self._leave(reply)
-                deliver(self._socket, [DONE, reply])
+                with closing(_Link(self._endpoint, self._key)) as self._link:
+                    self._serve()
+                told = None
+                time.sleep(0.05)
+            except AsprlError as error:
+                if str(error) != told:
+                    log.warning("Cannot join %s, and will keep trying. %s", self._endpoint, told := str(error))
+                time.sleep(1)
 
-    def _agree(self, terms: Terms) -> None:
-        if self._terms is None:
-            self._terms = terms
-            self._answerer = Answerer(terms.solver, terms.text)
-            watchdog.watch(lambda error: self._leave(m.refusal(self._request, error)), terms.seconds, terms.megabytes)
+    def _serve(self) -> None:
+        """Work until the link breaks."""
+        socket, joined = self._link.socket, False
+        deliver(socket, [w.JOIN, b""])
+        while True:
+            try:
+                frames = receive(socket)
+            except zmq.Again:
+                signal.alarm(0)
+                self._alarm_set = 0.0
+                if events := self._link.wait(-1):
+                    if not joined and any(event & _HANDSHAKE_FAILED for event in events):
+                        raise AsprlError(key_mismatch(self._endpoint, self._key)) from None
+                    return
+                continue
+            command, data = frames[0].bytes, frames[-1].bytes
+            if command == w.JOB:
+                self._work(data)
+            elif command == w.CHALLENGE:
+                deliver(socket, [w.JOIN, answer_to(data, worker_secret())])
+            elif command == w.AGAIN:
+                time.sleep(0.01)
+                deliver(socket, [w.JOIN, b""])
+            elif command == w.WELCOME:
+                joined = True
+                self._adopt(m.decode(data, w.ServiceSettings))
+            elif command == w.REFUSED:
+                raise AsprlError(data.decode(errors="replace"))
+            else:
+                raise AsprlError("That is no abstraction service, or one of another version of asprl.")
+
+    def _adopt(self, settings: w.ServiceSettings) -> None:
+        if self._settings is None:
+            self._settings = settings
+            self._answerer = Answerer(settings.solver, settings.text)
+            watchdog.watch(lambda e: self._leave(m.refusal(self._request, e)), settings.seconds, settings.megabytes)
             if sys.platform == "linux":  # A backstop for one huge allocation, which the watchdog would see too late.
-                ceiling = (2 * terms.megabytes + 1536) << 20
+                ceiling = (2 * settings.megabytes + 1536) << 20
                 hard = resource.getrlimit(resource.RLIMIT_AS)[1]
                 resource.setrlimit(resource.RLIMIT_AS, (ceiling if hard < 0 else min(ceiling, hard), hard))
             relax_garbage_collection()
-        elif terms != self._terms:
+        elif settings != self._settings:
             os._exit(0)
 
-    def _work(self, data: bytes) -> bytes:
+    def _work(self, data: bytes) -> None:
+        assert self._settings
         self._request = data
+        if (now := time.monotonic()) - self._alarm_set > 1:
+            self._alarm_set = now
+            # The kernel ends a worker that the broker has given up, even one whose threads can no longer run.
+            signal.alarm(min(int(self._settings.longest_turn) + 2, 2**31 - 1))
         try:
-            return self._answerer.answer(data)
+            reply, is_whole = self._answerer.take_turn(data)
         except MemoryError:
             self._leave(m.refusal(data, AsprlError("A solve ran out of memory.", "memory_limit")))
-            raise
         except Exception as error:
-            logging.getLogger("asprl").exception("A request failed.")
-            return m.refusal(data, AsprlError(f"The solver failed: {error!r}", "internal"))
+            log.exception("A request failed.")
+            reply, is_whole = m.refusal(data, AsprlError(f"The solver failed: {error!r}", "internal")), True
+        if (now := time.monotonic()) - self._weighed > 1:
+            self._weighed = now
+            if watchdog.resident_megabytes() > _RETIRE_MEGABYTES:
+                self._leave(reply)
+        deliver(self._link.socket, [w.DONE if is_whole else w.PART, reply])
 
-    def _leave(self, reply: bytes) -> None:
-        deliver(self._socket, [LAST, reply])
-        self._socket.close(linger=2000)
-        zmq.Context.instance().term()
+    def _leave(self, reply: bytes) -> NoReturn:
+        deliver(self._link.socket, [w.LAST, reply])
+        self._link.socket.poll(_SILENCE_MILLISECONDS)  # Leaving before the broker's answer could look like a death.
         os._exit(0)
 
 

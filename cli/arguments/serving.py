@@ -48,12 +48,20 @@ def serve_abstraction(p: ArgumentParser) -> None:
 def serve_worker(p: ArgumentParser) -> None:
     p.add_argument("--connect", default=ABSTRACTION_AT, metavar="ENDPOINT", help="the service (default: %(default)s)")
     p.add_argument("--workers", type=at_least(1), default=1, metavar="N", help="(default: 1)")
-    p.add_argument("--key", type=Path, metavar="FILE", help="a client's key, for a server with --keys")
+    p.add_argument("--key", type=Path, metavar="FILE", help="from `asprl keys --worker`, for a server with --keys")
 
 
 def keys(p: ArgumentParser) -> None:
     p.add_argument("folder", type=Path, metavar="FOLDER", help="for `asprl serve --keys`; made if it is missing")
-    p.add_argument("clients", nargs="*", default=["client"], metavar="CLIENT", help="names to allow (default: client)")
+    p.add_argument("clients", nargs="*", metavar="CLIENT", help="names that may query (default: client)")
+    p.add_argument(
+        "--worker",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="names that may also join as workers, and so are trusted to answer the others",
+    )
 
 
 def ping(p: ArgumentParser) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from math import inf
 from pathlib import Path
 from typing import Self, TypeVar, cast
 
@@ -10,14 +11,14 @@ import zmq
 from asprl import limits
 from asprl.errors import AsprlError
 from asprl.wire.interleaving import give_way
-from asprl.wire.messages import VERSION, Pong, Reply, Request, decode, encode
-from asprl.wire.sockets import connected
+from asprl.wire.messages import VERSION, Pong, Reply, Request, decode, encode, too_large
+from asprl.wire.sockets import Socket, connected, deliver
 
 R = TypeVar("R", bound=Reply)
 log = logging.getLogger("asprl")
 
 _PING_MILLISECONDS = 100
-_ATTEMPTS = 20
+_ATTEMPTS = 8
 
 
 class Connection:
@@ -30,11 +31,12 @@ class Connection:
     def __init__(self, endpoint: str, key: Path | None = None, wait: float = limits.WAIT_SECONDS) -> None:
         self.endpoint = endpoint
         self.wait = wait
-        self._socket = connected(endpoint, key)
-        self._socket.rcvtimeo = _PING_MILLISECONDS
-        self._socket.sndhwm = 0
+        self._key = key
+        self._socket = self._open()
+        self._longest = inf
         self._last_id = 0
         self._answered = False
+        self._refused = False
 
     def __enter__(self) -> Self:
         return self
@@ -45,6 +47,10 @@ class Connection:
     def close(self) -> None:
         self._socket.close(linger=100 * self._answered)  # Long enough for a last `send` to leave.
 
+    def hurry(self, seconds: float) -> None:
+        """From now on, wait at most this long for a reply, even from a server that is at work on it."""
+        self._longest = min(self._longest, seconds)
+
     def ping(self) -> Pong:
         return self.call(Request(v=VERSION, type="ping"), Pong)
 
@@ -53,32 +59,46 @@ class Connection:
             self.send(request)
             if (reply := self._await(request.id, shape)) is not None:
                 return reply
-        raise AsprlError(f"The server at {self.endpoint} lost one request {_ATTEMPTS} times.", "unavailable")
+        raise AsprlError(
+            f"The server at {self.endpoint} ended {_ATTEMPTS} times while it was answering one request.", "server_died"
+        )
 
     def send(self, request: Request) -> None:
         self._last_id = request.id = self._last_id + 1
         data = encode(request)
         if len(data) > limits.MESSAGE_BYTES:
-            raise AsprlError(f"A request may have at most {limits.MESSAGE_BYTES:,} bytes.", "too_large")
-        self._socket.send(data)
+            raise too_large()
+        if not deliver(self._socket, [data]):
+            # ZeroMQ never connects again after a refused handshake, but the server's keys may yet change.
+            self._refused = True
+            self._socket.close()
+            self._socket = self._open()
+            deliver(self._socket, [data])
+
+    def _open(self) -> Socket:
+        socket = connected(self.endpoint, self._key)
+        socket.rcvtimeo = _PING_MILLISECONDS
+        socket.sndhwm = 0
+        return socket
 
     def _await(self, number: int, shape: type[R]) -> R | None:
         """Return the reply to a request, or nothing if the request was lost."""
         give_way(self._socket)
-        silent_since, warned = time.monotonic(), False
+        began = heard = pinged = time.monotonic()
+        warned = False
         while True:
             try:
                 data = self._socket.recv()
             except zmq.Again:
-                silence = time.monotonic() - silent_since
-                if silence > self.wait:
+                now = time.monotonic()
+                if now - heard > self.wait or now - began > self._longest:
                     raise self._unavailable() from None
-                if silence > min(3, self.wait / 3) and self._answered and not warned:
-                    log.warning("No answer from %s. Waiting up to %g s for it.", self.endpoint, self.wait)
-                    warned = True
-                self.send(Request(v=VERSION, type="ping"))
+                warned = warned or self._warn(now - heard, now - began)
+                if now - pinged > min((now - began) / 4, self.wait / 8, 1):  # A busy server has better things to do.
+                    pinged = now
+                    self.send(Request(v=VERSION, type="ping"))
                 continue
-            self._answered = True
+            self._answered, self._refused = True, False
             try:
                 reply: Reply = decode(data, shape)
             except AsprlError:
@@ -92,8 +112,32 @@ class Connection:
             if reply.id > number:
                 if reply.error or not decode(data, Pong).pending:
                     return None
-                silent_since = time.monotonic()
+                heard = time.monotonic()
+
+    def _warn(self, silence: float, waited: float) -> bool:
+        """Say why nothing happens, if that has lasted long enough. Return whether it has."""
+        if silence > min(3, self.wait / 3) and self._answered:
+            log.warning("No answer from %s. Waiting up to %g s for it.", self.endpoint, self.wait)
+        elif waited > limits.WAIT_SECONDS > silence:
+            log.warning("%s has been busy with one request for %.0f s. Waiting on.", self.endpoint, waited)
+        else:
+            return False
+        return True
 
     def _unavailable(self) -> AsprlError:
-        hint = "" if self._answered else " Is `asprl serve` running there? Does it need a --key?"
-        return AsprlError(f"No answer from {self.endpoint} for {self.wait:g} s.{hint}", "unavailable")
+        if self._refused:
+            return AsprlError(key_mismatch(self.endpoint, self._key), "unavailable")
+        about_keys = f"Was {self._key} made for its --keys?" if self._key else "Does it need a --key?"
+        hint = "" if self._answered else f" Is `asprl serve` running there? {about_keys}"
+        seconds = min(self.wait, self._longest)
+        return AsprlError(f"No answer from {self.endpoint} for {seconds:g} s.{hint}", "unavailable")
+
+
+def key_mismatch(endpoint: str, key: Path | None) -> str:
+    """Word a refused handshake."""
+    if key is None:
+        return f"{endpoint} refused the connection. If it is an asprl server with --keys, pass a key with --key."
+    return (
+        f"{endpoint} refused the key {key}. It must come from that server's --keys folder, and be listed in "
+        "allowed/ there. A server without --keys takes no --key."
+    )

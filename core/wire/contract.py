@@ -31,7 +31,7 @@ def run_contract(endpoint: str, key: Path | None = None, env: str = "blocks:3") 
         suite = _Environment if connection.ping().service == "environment" else _Abstraction
     for name in (name for kind in (_Any, suite) for name in vars(kind) if name.startswith("test_")):
         with connected(endpoint, key) as socket:
-            socket.rcvtimeo = 20_000
+            socket.rcvtimeo = socket.sndtimeo = 20_000
             test: Callable[[], None] = getattr(suite(socket, env), name)
             try:
                 test()

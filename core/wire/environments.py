@@ -9,19 +9,8 @@ from msgspec import UNSET
 
 from asprl.errors import AsprlError
 from asprl.records import Description, Episode, Outcome, State
-from asprl.wire.connection import Connection
-from asprl.wire.messages import (
-    VERSION,
-    Close,
-    Describe,
-    Described,
-    Outcomes,
-    Play,
-    Played,
-    Reset,
-    Step,
-    check_parameters,
-)
+from asprl.wire import messages as m
+from asprl.wire.connection import Connection, R
 
 _LOST = ("unknown_session", "out_of_order")
 
@@ -51,25 +40,25 @@ class RemoteEnvironments:
         self._env = env
         self._max_steps = max_steps
         self._parameters = dict(parameters or {})
-        check_parameters(self._parameters)
+        m.check_parameters(self._parameters)
         self._fingerprint = fingerprint or None
         self._slots: dict[int, _Slot] = {}
 
     def describe(self) -> Description:
-        request = Describe(
-            v=VERSION,
+        request = m.Describe(
+            v=m.VERSION,
             type="describe",
             env=self._env,
             max_steps=self._max_steps,
             parameters=self._parameters,
             fingerprint=self._fingerprint or "",
         )
-        description = self._connection.call(request, Described).description
+        description = self._call(request, m.Described).description
         self._fingerprint = self._fingerprint or description.fingerprint
         return description
 
     def play(self, moves: Mapping[int, Episode | str]) -> list[Outcome]:
-        slots, requests = [], list[Reset | Step]()
+        slots, requests = [], list[m.Reset | m.Step]()
         for number, move in moves.items():
             slot = self._slots.get(number)
             if isinstance(move, Episode):
@@ -77,7 +66,7 @@ class RemoteEnvironments:
                 requests.append(self._reset(slot))
             elif slot:
                 slot.actions.append(move)
-                requests.append(Step(slot.session, len(slot.actions), move))
+                requests.append(m.Step(slot.session, len(slot.actions), move))
             else:
                 raise AsprlError("Start an episode before taking an action.", "unknown_session")
             slots.append(slot)
@@ -97,10 +86,10 @@ class RemoteEnvironments:
     def close(self) -> None:
         """Free the server's sessions, without waiting: if this is lost, they expire."""
         sessions = tuple(slot.session for slot in self._slots.values())
-        self._connection.send(Close(v=VERSION, type="close", sessions=sessions))
+        self._connection.send(m.Close(v=m.VERSION, type="close", sessions=sessions))
         self._slots.clear()
 
-    def _restore(self, slots: list[_Slot], results: list[Played]) -> None:
+    def _restore(self, slots: list[_Slot], results: list[m.Played]) -> None:
         """Replay the episodes that the server has lost, and raise any other error."""
         lost = [i for i, result in enumerate(results) if result.error and result.error.code in _LOST]
         if lost:
@@ -112,10 +101,10 @@ class RemoteEnvironments:
         if refused:
             raise refused[0][1].error()
 
-    def _reset(self, slot: _Slot) -> Reset:
+    def _reset(self, slot: _Slot) -> m.Reset:
         if self._fingerprint is None:
             self.describe()
-        return Reset(
+        return m.Reset(
             env=self._env,
             seed=slot.episode.seed,
             episode=slot.episode.number,
@@ -128,8 +117,19 @@ class RemoteEnvironments:
             fingerprint=self._fingerprint or "",
         )
 
-    def _send(self, moves: list[Reset | Step]) -> list[Played]:
-        return self._connection.call(Play(v=VERSION, type="play", moves=moves), Outcomes).results
+    def _send(self, moves: list[m.Reset | m.Step]) -> list[m.Played]:
+        return self._call(m.Play(v=m.VERSION, type="play", moves=moves), m.Outcomes).results
+
+    def _call(self, request: m.Request, shape: type[R]) -> R:
+        try:
+            return self._connection.call(request, shape)
+        except AsprlError as error:
+            if error.code != "server_died":
+                raise
+            raise error.reworded(
+                f"The world {self._env} ends the process that plays it: the environment server died at the same "
+                "point again and again. Does the world exit, crash or run out of memory? --in-process may show where."
+            ) from None
 
 
 @lru_cache(maxsize=1024)

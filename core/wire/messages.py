@@ -194,7 +194,7 @@ encode = msgspec.msgpack.Encoder().encode
 
 def decode(data: bytes, shape: type[T]) -> T:
     if len(data) > limits.MESSAGE_BYTES and issubclass(shape, Request):
-        raise AsprlError(f"A request may have at most {limits.MESSAGE_BYTES:,} bytes.", "too_large")
+        raise too_large()
     try:
         message: T = _decoder(shape).decode(data)  # type: ignore[arg-type]
     except msgspec.ValidationError as error:
@@ -202,6 +202,12 @@ def decode(data: bytes, shape: type[T]) -> T:
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         raise AsprlError(f"The message is not msgpack: {error}.", "bad_message") from None
     return message
+
+
+def too_large() -> AsprlError:
+    return AsprlError(
+        f"A request may have at most {limits.MESSAGE_BYTES:,} bytes, in {limits.MESSAGE_FRAMES} frames.", "too_large"
+    )
 
 
 def read_envelope(data: bytes) -> Request:

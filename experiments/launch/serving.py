@@ -5,14 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from asprl.abstraction_service.server.broker import Broker
-from asprl.abstraction_service.server.workforce import Terms, workers
+from asprl.abstraction_service.server.workers import ServiceSettings, workers
 from asprl.environment.identity import Identity
 from asprl.environment.offers import Offers
 from asprl.environment.server import EnvironmentServer
 from asprl.experiments.launch.services import Services
 from asprl.experiments.settings import Wiring
 from asprl.processes import relax_garbage_collection
-from asprl.wire.sockets import Listener, connected, endpoint_of, listening
+from asprl.wire.router import Listener, listening
+from asprl.wire.sockets import connected
 
 
 def serve_environment(
@@ -24,17 +25,18 @@ def serve_environment(
             for world in offered:
                 services.catalog.open(world)
         relax_garbage_collection()
-        ready(endpoint_of(router))
+        ready(router.endpoint)
         EnvironmentServer(Offers(services.catalog, offered)).serve(router)
 
 
-def serve_abstraction(listener: Listener, terms: Terms, count: int, ready: Callable[[str], None]) -> None:
+def serve_abstraction(listener: Listener, settings: ServiceSettings, count: int, ready: Callable[[str], None]) -> None:
     with listening(listener) as router:
-        endpoint = endpoint_of(router)
+        broker = Broker(router, listener, settings)
         key = listener.keys / "server.key" if listener.keys else None
-        with workers(count, endpoint.replace("//0.0.0.0:", "//127.0.0.1:"), key):
-            ready(endpoint)
-            Broker(router, terms).serve()
+        nearby = router.endpoint.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+        with workers(count, nearby, key):
+            ready(router.endpoint)
+            broker.serve()
 
 
 def serve_workers(endpoint: str, count: int, key: Path | None, ready: Callable[[str], None]) -> None:

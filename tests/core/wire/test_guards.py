@@ -6,7 +6,7 @@ from pathlib import Path
 import msgpack
 import pytest
 import zmq
-from fuzzing import fuzz_atoms, fuzz_messages
+from fuzzing import fuzz_atoms, fuzz_messages, reply_of
 from support import asprl, episodes_in, free_endpoint, learn, refusal, rows, start, until
 
 from asprl import limits
@@ -87,7 +87,7 @@ def test_sessions_are_bounded_and_idle_ones_expire():
 
     def reset():
         request = {"v": 1, "type": "play", "moves": [{"type": "reset", "env": "blocks:3"}]}
-        return msgpack.unpackb(server.answer(msgpack.packb(request)))["results"][0].get("error", {}).get("code")
+        return msgpack.unpackb(reply_of(server, msgpack.packb(request)))["results"][0].get("error", {}).get("code")
 
     assert [reset(), reset(), reset()] == [None, None, "too_many_sessions"]
     time.sleep(0.6)

@@ -9,7 +9,6 @@ import threading
 import msgpack
 import numpy as np
 import pytest
-import zmq
 from gymnasium.utils.env_checker import check_env
 from support import ROOT, asprl, needed
 
@@ -17,7 +16,8 @@ from asprl.errors import AsprlError
 from asprl.experiments.gymnasium_env import AbstractEnv
 from asprl.experiments.settings import Wiring
 from asprl.wire.contract import run_contract
-from asprl.wire.sockets import Listener, connected, endpoint_of, listening
+from asprl.wire.router import Listener, listening
+from asprl.wire.sockets import connected
 
 PROTOCOL = (ROOT / "docs" / "protocol.md").read_text("utf-8")
 
@@ -33,13 +33,12 @@ def test_a_server_that_only_says_hello_fails_the_contract():
 
         def answer():
             while not stop.is_set():
-                if router.poll(50, zmq.POLLIN):
-                    *route, _ = router.recv_multipart()
-                    router.send_multipart(
-                        [*route, msgpack.packb({"v": 1, "id": 1, "service": "environment", "pending": False})]
+                if frames := router.receive():
+                    router.send(
+                        [*frames[:-1], msgpack.packb({"v": 1, "id": 1, "service": "environment", "pending": False})]
                     )
 
-        endpoint, thread = endpoint_of(router), threading.Thread(target=answer)
+        endpoint, thread = router.endpoint, threading.Thread(target=answer)
         thread.start()
         failures = [failure for _, failure in run_contract(endpoint) if failure]
         stop.set()
