@@ -1,6 +1,5 @@
 """Services that are killed, swapped and scaled, with real processes on loopback."""
 
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -114,16 +113,15 @@ def test_a_state_that_kills_two_workers_is_that_states_error_alone(serve):
     assert [result.answers for result in replies[-1].results][::2] == [((("ok",),),)] * 2
 
 
-def test_a_frozen_worker_is_given_up(serve):
-    service = serve("abstraction", "blocks", "--solve-seconds", 1)
+def test_a_stopped_worker_is_killed_and_replaced(serve):
+    service = serve("abstraction", "blocks")
     until(lambda: service.ping().workers == 2)
-    frozen = service.process.children()[0]
-    frozen.send_signal(signal.SIGSTOP)
-    try:
-        for state in walk("blocks:4", 2):
-            assert views("blocks", [state], Wiring(abstraction_at=service.endpoint)) == views("blocks", [state])
-    finally:
-        frozen.kill()
+    stopped = service.process.children()[0]
+    stopped.suspend()
+    for state in walk("blocks:4", 2):
+        assert views("blocks", [state], Wiring(abstraction_at=service.endpoint)) == views("blocks", [state])
+    assert gone([stopped])
+    until(lambda: service.ping().workers == 2)
 
 
 def test_a_slow_client_does_not_hold_up_the_rest(serve):
