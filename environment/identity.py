@@ -60,6 +60,11 @@ class Identity(Struct, frozen=True):
     def at(self, path: Path) -> "Identity":
         return replace(self, source=str(path))
 
+    def relative(self) -> "Identity":
+        """Return it as the user would type it in the current folder."""
+        is_below = self.path and self.path.is_relative_to(Path.cwd()) and self.path != Path.cwd()
+        return self.at(self.path.relative_to(Path.cwd())) if self.path and is_below else self
+
     def is_like(self, other: "Identity") -> bool:
         """Return whether both name one world with the same parameters, wherever its files have been moved."""
         return (self.kind, str(self)) == (other.kind, str(other))

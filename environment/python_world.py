@@ -212,7 +212,7 @@ def _spelt_fixed(atoms: frozenset[str]) -> frozenset[str]:
 def _blamed(name: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(os.getcwd())]
         theirs = [f for f in frames if "asprl" not in os.path.relpath(f.filename).split(os.sep)]
         where = f" at {os.path.relpath(theirs[-1].filename)}:{theirs[-1].lineno}" if theirs else ""

@@ -39,7 +39,7 @@ def test_the_tutorial_does_what_it_says(monkeypatch):
         assert {line for line in promised if line != "..."} <= set(done.stdout.splitlines())
 
 
-@pytest.mark.parametrize("page", ["checking.md", "commands.md", "runs.md"])
+@pytest.mark.parametrize("page", ["checking.md", "commands.md", "environments.md", "runs.md"])
 def test_the_shell_examples_run(page):
     for command in "".join(blocks(page, "sh")).splitlines():
         done = shell(command)
@@ -47,7 +47,7 @@ def test_the_shell_examples_run(page):
 
 
 def test_the_python_examples_run(environment, abstraction):
-    for code in blocks("commands.md", "python"):
+    for code in blocks("python.md", "python"):
         code = code.replace("tcp://127.0.0.1:5555", environment.endpoint)
         exec(code.replace("tcp://127.0.0.1:5556", abstraction.endpoint), {})
     assert Path("labels.json").exists()

@@ -129,7 +129,7 @@ class Services:
     def hurry(self, seconds: float) -> None:
         """From now on, wait at most this long for a silent server."""
         for connection in self._connections:
-            connection.wait = min(connection.wait, seconds)
+            connection.hurry(seconds)
 
     @cached_property
     def _local_solver(self) -> Solver:

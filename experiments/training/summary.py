@@ -5,6 +5,7 @@ from shlex import quote
 from statistics import fmean, median
 
 from asprl.agent.loop import Driver
+from asprl.environment.identity import identify
 from asprl.errors import AsprlError, counted
 from asprl.experiments.evaluation.policy_table import Disagreement, Line, disagreements, policy_lines
 from asprl.experiments.evaluation.trials import Score, by_seed, play_within, worst_of
@@ -99,7 +100,7 @@ class Summary(Printable):
             )
         settings, folder = self.settings, quote(self.folder)
         trial = f"{worst_of(self.seeds).seed if self.seeds else settings.seed}:1"
-        world = quote(settings.env)
+        world = quote(identify(settings.env).relative().name)
         tries = [
             ("see an episode", f"asprl evaluate {folder} --replay {trial}"),
             (

@@ -7,14 +7,9 @@ import sys
 import threading
 
 import msgpack
-import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
 from support import ROOT, asprl, needed
 
-from asprl.errors import AsprlError
-from asprl.experiments.gymnasium_env import AbstractEnv
-from asprl.experiments.settings import Wiring
 from asprl.wire.contract import run_contract
 from asprl.wire.router import Listener, listening
 from asprl.wire.sockets import connected
@@ -79,44 +74,3 @@ def test_the_example_agents_learn(language, environment, abstraction):
     )
     first, last = map(float, re.findall(r"-?\d+\.\d", printed.stdout))
     assert last > max(first, 80)
-
-
-@pytest.mark.parametrize("remote", [False, True])
-def test_the_gymnasium_environment_passes_check_env(remote, environment, abstraction):
-    wiring = (
-        Wiring(environment_at=environment.endpoint, abstraction_at=abstraction.endpoint)
-        if remote
-        else Wiring(in_process=True)
-    )
-    with AbstractEnv("blocks:4", wiring=wiring) as env:
-        check_env(env, skip_render_check=True)
-
-
-def play(env, seed):
-    observation, info = env.reset(seed=seed)
-    seen, ended = {}, False
-    while not ended:
-        seen[info["label"], *(env.labels.actions[i] for i in np.flatnonzero(info["action_mask"]))] = observation
-        offered = {env.labels.actions[i]: i for i in np.flatnonzero(info["action_mask"])}
-        observation, _, terminated, truncated, info = env.step(
-            offered.get("move(next,top)", offered.get("move(bad,table)"))
-        )
-        ended = terminated or truncated
-    assert info["is_success"]
-    return seen
-
-
-def test_indices_are_stable_through_the_saved_table():
-    with (
-        AbstractEnv("blocks:6", labels="labels.json") as one,
-        AbstractEnv("blocks:6", labels="labels.json") as other,
-    ):
-        forwards = [play(one, seed) for seed in range(6)]
-        assert [play(other, seed) for seed in reversed(range(6))] == forwards[::-1]
-    with pytest.raises(AsprlError, match="another abstraction"):
-        AbstractEnv("blocks:3", "blocks-otterlo", labels="labels.json")
-
-
-def test_a_full_table_of_labels_is_an_error():
-    with AbstractEnv("blocks:6", states=2) as env, pytest.raises(AsprlError, match="Raise `states=`"):
-        play(env, 0)

@@ -9,11 +9,14 @@ from support import asprl, learn, plain_clingo, refusal, world
 
 from asprl.abstraction_service import library
 from asprl.abstraction_service.syntax import parse
+from asprl.environment.pictures import as_text
 from asprl.errors import AsprlError
 from asprl.experiments.checking import check
 from asprl.experiments.checking.coverage import covered
+from asprl.experiments.checking.explanation import explain
 from asprl.experiments.launch.lint import lint_abstraction
 from asprl.programs import code_of, position
+from asprl.records import Episode, State
 from asprl.states import read_state
 from asprl.terms import signature
 
@@ -227,4 +230,29 @@ def test_explain_shows_the_picture_the_bindings_the_winner_and_the_values():
     printed = asprl("explain", "blocks", "-", "--run", "run", input=state).stdout
     assert printed.startswith("b2\nb0 b1\n")
     assert re.search(r"\* +r1 +1 +Bad = b2\n +gutter +#sup", printed)
-    assert re.search(r"\* +move\(bad,table\) +\d+\.?\d* +move\(b2,table\)", printed)
+    assert re.search(r"\* +move\(bad,table\) +100% +\d+\.?\d* +move\(b2,table\)", printed)
+
+
+def test_a_free_loop_does_not_tie_with_progress():
+    Path("w.lp").write_text("""start(at(0)). admissible(go;idle). success :- at(2). bonus(1) :- success.
+        next(at(X+1)) :- at(X), does(go). next(at(X)) :- at(X), does(idle).""")
+    idle, go = (check(f"{BASE}cActionCovers(a,{action}).", "w.lp", exact=True) for action in ("idle", "go"))
+    assert [idle.properties[name] for name in ("P3", "P4", "P5")] == [False] * 3
+    assert go.properties["P5"]
+
+
+def test_each_world_draws_its_own_states():
+    anything = BASE + "cActionRest(r) :- not on(a,a)."
+
+    def picture(facts, env=None):
+        return as_text(explain(anything, State(facts, ("go",)), env).picture)
+
+    Path("map.txt").write_text(".#G\nS..")
+    assert picture(("at(1,0)",), "grid:map.txt") == ". # G\n. @ ."
+    taxi = world("Taxi-v4").reset(Episode(0, 1)).facts
+    assert "@" in picture(taxi, "Taxi-v4") == picture(taxi[::-1], "Taxi-v4")
+    assert picture(("on(lamp,desk)", "lit(lamp)")) == picture(("on(lamp,desk)",), "sokoban").strip("# \n") == ""
+
+
+def test_a_command_that_needs_a_program_says_that_none_has_none():
+    assert "`none` has none" in refusal("explain", "none", "-", input="p.")

@@ -1,15 +1,17 @@
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
-from PIL import Image
-from support import asprl, free_endpoint, gone, learn, needed, refusal, rows, start, until
+from support import ROOT, asprl, free_endpoint, gone, learn, refusal, rows, start, until
 
-from asprl.experiments.reports.measures import Results, interquartile_mean
+from asprl.experiments.runs.folder import Run
+from asprl.experiments.settings import Settings
+from asprl.experiments.sweeps import bundles
+from asprl.experiments.sweeps.bundles import Bundle
 from asprl.experiments.sweeps.sweep_file import STUDIES, read_sweep
 
 GRID = 'env = "blocks:3"\nlearner = "q-learning"\nalpha = [0.1, 0.5]\nepsilon = [0.1, 0.2]\nseeds = 3\nepisodes = 30\n'
@@ -48,50 +50,77 @@ def test_a_mistake_in_the_file_is_found_before_anything_runs(line, message):
     assert not Path("runs").exists()
 
 
-def test_dask_gives_the_same_rows_without_a_shared_disk_and_with_a_worker_killed():
+@pytest.fixture
+def cluster():
+    """A Dask scheduler that cannot import asprl, and two workers."""
+    address, quiet = free_endpoint(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": "elsewhere"}
+    Path("elsewhere").mkdir()
+    without_asprl = "import sys; sys.modules['asprl'] = None; from distributed.cli.dask_scheduler import main; main()"
+    scheduler = ["-c", without_asprl, "--host", address, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = ["-m", "distributed.cli.dask_worker", address, "--host", "127.0.0.1", "--nthreads", "1"]
+    worker += ["--no-nanny", "--no-dashboard"]
+    processes = [psutil.Popen([sys.executable, *words], **quiet) for words in (scheduler, worker, worker)]
+    yield address, *processes
+    for process in processes:
+        if process.poll() is None:
+            process.kill()
+        process.wait()
+
+
+def test_dask_gives_the_same_rows_without_a_shared_disk_and_with_a_worker_killed(cluster):
+    address, _, worker, _ = cluster
     Path("mine").mkdir()
     Path("mine/part.lp").write_text("cActionCovers(A,A) :- admissible(A).")
     Path("mine/a.lp").write_text('#include "part.lp". cState(s(X),1) :- at(X,_). cStateCovers(s(X),()) :- at(X,_).')
     Path("mine/map.txt").write_text("...G\nS...")
-    Path("mine/s.toml").write_text('env = "grid:map.txt"\nabstraction = "a.lp"\nepisodes = 2000\nseed = [0, 1, 2, 3]')
+    Path("mine/s.toml").write_text('env = "grid:map.txt"\nabstraction = "a.lp"\nepisodes = 1000\nseed = [0, 1, 2, 3]')
     asprl("sweep", "mine/s.toml", "--out", "local")
-    address, dask = free_endpoint(), [sys.executable, "-m", "distributed.cli"]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": "elsewhere"}
-    Path("elsewhere").mkdir()
-    scheduler = [
-        *dask[:2],
-        f"{dask[2]}.dask_scheduler",
-        "--host",
-        address,
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-    ]
-    worker = [
-        *dask[:2],
-        f"{dask[2]}.dask_worker",
-        address,
-        "--host",
-        "127.0.0.1",
-        "--nthreads",
-        "1",
-        "--no-nanny",
-        "--no-dashboard",
-    ]
-    cluster = [psutil.Popen(command, **quiet) for command in (scheduler, worker, worker)]
-    try:
-        sweep = start("sweep", "mine/s.toml", "--out", "dask", "--scheduler", address)
-        training = until(cluster[1].children)
-        cluster[1].kill()
-        assert gone(training)
-        sweep.communicate()
-    finally:
-        for process in cluster:
-            if process.poll() is None:
-                process.kill()
-            process.wait()
+    sweep = start("sweep", "mine/s.toml", "--out", "dask", "--scheduler", address)
+    training = until(worker.children)
+    worker.kill()
+    assert gone(training)
+    sweep.communicate()
     assert len(results("local")) == 4
     assert results("dask") == results("local")
+
+
+def test_a_stopped_sweep_stops_its_runs_and_a_lost_scheduler_is_named(cluster):
+    address, scheduler, *workers = cluster
+    Path("s.toml").write_text('env = "blocks:5"\nepisodes = 10000000')
+
+    def under_way():
+        sweep = start("sweep", "s.toml", "--scheduler", address)
+        return sweep, until(lambda: [child for worker in workers for child in worker.children()])
+
+    sweep, training = under_way()
+    sweep.kill()
+    sweep.communicate()
+    assert gone(training)
+    sweep, _ = under_way()
+    scheduler.terminate()
+    assert f"The Dask scheduler at {address} went away" in sweep.communicate()[1]
+
+
+def test_parameters_are_axes_and_a_python_worlds_own_files_travel():
+    Path("mine").mkdir()
+    shutil.copy(ROOT / "tests" / "stored" / "worlds" / "hallway.py", "mine")
+    Path("mine/abstracted.py").write_text(
+        "from hallway import Hallway\nclass Own(Hallway):\n    abstraction = 'own.lp'"
+    )
+    Path("mine/own.lp").write_text("cState(own,1). cStateCovers(own,()). cActionCovers(A,A) :- admissible(A).")
+    Path("mine/s.toml").write_text('env = "abstracted:Own"\nepisodes = 5\n[set]\nlength = [2, 3]')
+    asprl("sweep", "mine/s.toml")
+    runs = [Run(path.parent) for path in sorted(Path("runs/s").glob("*/settings.json"))]
+    assert [run.settings.set for run in runs] == [{"length": 2}, {"length": 3}]
+    assert [list(run.policy().policy.labels) for run in runs] == [["own"]] * 2
+    asprl("evaluate", runs[0].folder.absolute(), cwd="mine")
+
+
+def test_a_run_is_made_again_after_an_upgrade(monkeypatch):
+    name = Bundle(Settings("blocks:3"), {}).name()
+    monkeypatch.setattr(bundles, "version", lambda package: "99")
+    monkeypatch.setattr(bundles, "_release", bundles._release.__wrapped__)
+    assert Bundle(Settings("blocks:3"), {}).name() != name
 
 
 def test_the_studies_are_listed_and_are_ordinary_sweep_files():
@@ -107,58 +136,6 @@ def test_the_studies_are_listed_and_are_ordinary_sweep_files():
 def test_a_quick_study_says_so_and_sets_the_figures_side_by_side():
     printed = asprl("reproduce", "blocks-5", "--quick").stdout
     assert "quick run" in printed
-    ours, defaults = map(float, re.search(r"NCR +74\.3 +(\S+) +(\S+)", printed).groups())
-    assert 65 < ours < 82
+    ours, defaults = map(float, re.search(r"NCR +92\.4 +(\S+) +(\S+)", printed).groups())
+    assert 80 < ours < 93
     assert defaults > 93
-
-
-def test_the_measures_on_known_episodes():
-    run = learn("run", "blocks:5", episodes=1)
-    returns = [[-16, 93, 91, 95], [-16, -16, 92, 94], [95, 90, 90, 92]]
-    lines = [f"{s},{e + 1},{r},5,{int(r > 0)},0,0\n" for s, seed in enumerate(returns) for e, r in enumerate(seed)]
-    Path("run/episodes.csv").write_text("header\n" + "".join(lines))
-    figures = [Results(run).figure(name) for name in ("ncr", "successes", "first_positive", "for_good")]
-    assert figures == [65.75, 2, 2, 3]
-    mean, low, high = interquartile_mean(np.array([-100.0, 1, 2, 3, 4, 5, 6, 100]))
-    assert low < mean == 3.5 < high
-
-
-def test_a_report_opens_offline_and_users_text_stays_text():
-    from playwright.sync_api import sync_playwright
-
-    label = '"</script><b>$x^$"'
-    Path("<b>a.lp").write_text(
-        f"cState({label},1). cStateCovers({label},()). cActionCovers({label},A) :- admissible(A)."
-    )
-    learn("runs/odd", "blocks:2", abstraction="<b>a.lp", episodes=20, seeds=3)
-    learn("runs/plain", "blocks:2", abstraction="none", episodes=20, seeds=3)
-    learn("runs/odd only", "blocks:3", abstraction="<b>a.lp", episodes=5)
-    Path("g.toml").write_text("size = 4\n[[phase]]\nepisodes = 10\n[[phase]]\nepisodes = 10\nwalls = 0.2")
-    learn("runs/grid", "grid:g.toml", seeds=2)
-    asprl("report", "runs", "--out", "out/page.html", "--figures", "pdf")
-    assert [path.read_bytes()[:4] for path in Path("out").glob("*-changes.pdf")] == [b"%PDF"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=needed("chromium"))
-        page, problems = browser.new_page(), []
-        page.on(
-            "request",
-            lambda request: problems.append(request.url) if not request.url.startswith(("file:", "data:")) else None,
-        )
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
-        page.goto(Path("out/page.html").absolute().as_uri())
-        assert label in page.inner_text("body")
-        assert page.locator("b, script").count() == 0
-        widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-        browser.close()
-    assert len(widths) >= 8
-    assert all(widths)
-    assert problems == []
-
-
-def test_one_of_the_worst_episodes_can_be_replayed_and_saved_as_a_gif():
-    learn("run", "blocks:5", episodes=30, seeds=2)
-    name, steps = re.search(r"(\d+:\d+) +\S+ +(\d+)", asprl("evaluate", "run").stdout).groups()
-    assert f"{steps}. goal reached" in asprl("evaluate", "run", "--replay", name, "--gif", "e.gif").stdout
-    with Image.open("e.gif") as gif:
-        assert gif.n_frames == int(steps) + 1

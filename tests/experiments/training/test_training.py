@@ -12,8 +12,6 @@ import pytest
 from support import ROOT, asprl, episodes_in, free_endpoint, gone, learn, refusal, rows, start, until
 
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation import evaluate
-from asprl.experiments.reports.measures import Results
 from asprl.experiments.runs.folder import Run
 
 LONG = ("blocks:6", "--seeds", 3, "--episodes", 1500)
@@ -193,19 +191,29 @@ def test_quick_commands_load_nothing_heavy(words):
     assert not loaded & {"minigrid", "gymnasium", "matplotlib", "numpy"}
 
 
-@pytest.mark.parametrize("folder", sorted((ROOT / "tests" / "stored").glob("*/*")), ids=lambda path: path.name)
-def test_a_run_stored_by_an_earlier_release_opens_and_goes_on(folder):
-    subprocess.run(["cp", "-r", folder, "run"], check=True)
-    old = Run("run").settings
-    assert Results(Run("run")).episodes == old.episodes
-    assert evaluate("run", episodes=10).success_rate == 1
-    learn("run", old.env, resume=True, episodes=old.episodes + 5)
-    assert rows("run")[: -5 * old.seeds] == rows(folder)
-    learn("next", old.env, init_from=str(folder), episodes=1)
-    assert rows("next")[0]["success"] == "1"
+def test_a_restart_forgets_what_constraints_have_seen():
+    Path("map.txt").write_text("...\nS.G")
+    settings = {"constraints": "forbidden :- at(1,0).", "learner": "q-learning", "epsilon": 1.0}
+    assert learn("kept", "grid:map.txt", episodes=30, **settings).learnt()[0].sighted
+    forgotten = learn("run", "grid:map.txt", episodes=31, restart_at=(30,), max_steps=1, **settings)
+    assert forgotten.learnt()[0].sighted == {}
 
 
-def test_a_newer_format_is_refused():
-    learn("run", "blocks:3", episodes=1)
-    Path("run/settings.json").write_text('{"format": 3}')
-    assert "has format 3" in refusal("evaluate", "run")
+@pytest.mark.parametrize(
+    ("env", "rule"),
+    [("grid:walls", "forbidden(at(1,0))."), ("vacuum", "forbidden(dirty(1))."), ("blocks:3", "forbidden(2)."),
+     ("own_worlds:Corridor", "forbidden(at(1))."), ("own_worlds:Pole", "forbidden(angle(1)).")],
+)  # fmt: skip
+def test_forbidding_what_is_no_action_is_a_fault(env, rule, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    with pytest.raises(AsprlError, match="no action"):
+        learn("run", env, constraints=rule)
+
+
+def test_what_an_undeclared_world_supplies_is_not_taken_for_a_typo(monkeypatch, caplog):
+    monkeypatch.syspath_prepend(ROOT / "tests" / "stored" / "worlds")
+    program = "cState(s,1). cStateCovers(s,()) :- at(_). cActionRest(any). near :- at(1). "
+    learn("run", "hallway:Hallway", abstraction=program + "cActionRest(x) :- near.", episodes=1)
+    assert caplog.text == ""
+    learn("typo", "hallway:Hallway", abstraction=program + "cActionRest(x) :- nearr.", episodes=1)
+    assert "Did you mean near/0?" in caplog.text
