@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from asprl.agent.observation import Observation
 from asprl.agent.observer import label_of
 from asprl.cache import Cache
 from asprl.protocols import Solver
-from asprl.records import Program, State, View
+from asprl.records import Program, State
 from asprl.states import fault_in
 
 Sighted = dict[str, dict[str, list[tuple[Sequence[str], Sequence[str]]]]]
@@ -55,7 +57,7 @@ class Guard:
                 ends.append((successor.facts, successor.actions))
 
     def restrict(self, seen: Observation) -> Observation:
-        state = seen.state
+        state = seen.world_state
         forbidden = self._constraints.judge([state])[0].actions
         risky = {
             action
@@ -67,6 +69,6 @@ class Guard:
         for banned in (forbidden | risky, forbidden):
             groups = {name: tuple(a for a in group if a not in banned) for name, group in seen.view.actions.items()}
             if actions := {name: group for name, group in groups.items() if group}:
-                return Observation(View(seen.view.label, actions), seen.row, state)
+                return Observation(replace(seen.view, actions=actions), seen.row, seen.state)
         which = "" if forbidden.issuperset(state.actions) else " that the abstraction offers"
         raise fault_in(state, f"The constraints forbid every action{which}", "no_action")

@@ -13,6 +13,7 @@ from asprl.agent.constraints import Constraints, Guard
 from asprl.agent.learner import Actor
 from asprl.agent.observation import Observation, Transition
 from asprl.agent.observer import Observer
+from asprl.memory import Memory
 from asprl.protocols import Environments
 from asprl.records import Episode, Outcome
 
@@ -41,7 +42,7 @@ def episode(which: Episode, learner: Actor, guard: Guard | None) -> Generator[Ep
         outcome, successor = yield concrete
         total, steps = total + outcome.reward, steps + 1
         if guard:
-            guard.note(seen.state, concrete, outcome.state)
+            guard.note(seen.world_state, concrete, outcome.state)
             successor = successor and guard.restrict(successor)
         learner.update(Transition(seen, abstract, concrete, outcome.reward, successor))
         if successor is None or outcome.truncated:
@@ -62,15 +63,27 @@ class Driver:
         """Step the players in lockstep until all have ended, calling `between` before each step."""
         moves = {slot: move for slot, player in enumerate(players) if (move := next(player, None)) is not None}
         bootstrap = self.bootstrap
+        memories: dict[int, Memory] = {}
         while moves:
             between()
             outcomes = self.environments.play(moves)
             if self.constraints:
                 self.constraints.judge([outcome.state for outcome in outcomes])
             going = [not o.terminated and (bootstrap or not o.truncated) for o in outcomes]
-            seen = iter(self.observer.observe([o.state for o, goes in zip(outcomes, going, strict=True) if goes]))
+            states = [
+                memories[slot].recall(outcome.state) if slot in memories else outcome.state
+                for slot, outcome, goes in zip(moves, outcomes, going, strict=True)
+                if goes
+            ]
+            observations = iter(self.observer.observe(states))
             for slot, outcome, goes in zip(list(moves), outcomes, going, strict=True):
+                seen = next(observations) if goes else None
                 try:
-                    moves[slot] = players[slot].send((outcome, next(seen) if goes else None))
+                    move = moves[slot] = players[slot].send((outcome, seen))
                 except StopIteration:
                     del moves[slot]
+                    continue
+                if isinstance(move, Episode):
+                    memories.pop(slot, None)
+                elif seen and seen.view.remember is not None:
+                    memories.setdefault(slot, Memory()).update(seen.view, move)

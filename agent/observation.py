@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from asprl.agent.table import Row
+from asprl.memory import without_memory
 from asprl.records import State, View
 
 
@@ -11,7 +12,11 @@ class Observation(Struct, frozen=True, gc=False):
     """Its actions are those on offer now: the row's, less any that constraints rule out."""
     row: Row
     state: State
-    """Learners only compare this, to notice that they have been here before."""
+    """With the abstraction's memory, if any. Learners only compare it, to notice that they have been here before."""
+
+    @property
+    def world_state(self) -> State:
+        return self.state if self.view.remember is None else without_memory(self.state)
 
 
 class Transition(Struct, frozen=True, gc=False):

@@ -28,11 +28,17 @@ def query(arguments: Namespace) -> None:
             print("The program leaves several views of a state. The least is used.", file=sys.stderr)
             told = True
         if arguments.json or arguments.batch:
-            print_json({"state": view.label, "actions": view.actions})
+            print_json({"state": view.label, "actions": view.actions, **_memory_changes(view)})
         else:
             print(_worded(view))
 
 
+def _memory_changes(view: View) -> dict[str, tuple[str, ...]]:
+    return {} if view.remember is None else {"remember": view.remember, "forget": view.forget}
+
+
 def _worded(view: View) -> str:
     actions = table((abstract, " ".join(group)) for abstract, group in view.actions.items())
-    return f"State: {view.label}\nActions:\n{actions or '  none, because the state has no admissible(Action)'}"
+    lines = [f"State: {view.label}", "Actions:", actions or "  none, because the state has no admissible(Action)"]
+    lines += [f"{name.capitalize()}: {' '.join(terms)}" for name, terms in _memory_changes(view).items() if terms]
+    return "\n".join(lines)

@@ -8,7 +8,6 @@ from asprl.states import state_text
 
 
 def state(arguments: Namespace) -> None:
-    found = queries.state(
-        arguments.env, arguments.seed, arguments.episode, arguments.after, set=parameters_of(arguments)
-    )
+    asked = (arguments.env, arguments.seed, arguments.episode, arguments.after)
+    found = queries.state(*asked, set=parameters_of(arguments), abstraction=arguments.abstraction)
     print(state_text(found), end="")

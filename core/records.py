@@ -37,6 +37,12 @@ class View(Struct, frozen=True, gc=False):
     actions: dict[str, tuple[str, ...]]
     tied: bool = False
     """Whether the program left several views, of which this is the least."""
+    remember: tuple[str, ...] | None = None
+    """The terms of cRemember/1 that the state does not yet hold as remembered/1, sorted. None without a memory."""
+    forget: tuple[str, ...] = ()
+    """The terms of remembered/1 that cRemember/1 no longer has, sorted."""
+    wraps: tuple[str, ...] = ()
+    """The rules in which an integer wrapped at 32 bits, each as `file:line`."""
 
 
 class Program(Struct, frozen=True, cache_hash=True):

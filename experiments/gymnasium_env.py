@@ -21,6 +21,7 @@ from asprl.experiments.launch.resolving import named_world, new_task
 from asprl.experiments.launch.services import Services
 from asprl.experiments.launch.soundness import require_sound
 from asprl.experiments.settings import DEFAULT_WIRING, Settings, Wiring
+from asprl.memory import Memory
 from asprl.records import Episode, Outcome, Parameters, View
 
 END = 0
@@ -85,6 +86,7 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
             episode = Episode(int(self.np_random.integers(2**32)) if seed is None else seed % 2**32, 1)
         [outcome] = self._driver.environments.play({0: episode})
         self._episode, self._taken, self._rng = episode, [], episode.random(purpose=1)
+        self._memory = Memory()
         vars(self).pop("_drawn", None)
         return self._observe(outcome)
 
@@ -95,6 +97,7 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
         concrete = any_of(group, self._rng)
         [outcome] = self._driver.environments.play({0: concrete})
         self._taken.append(concrete)
+        self._memory.update(self._view, concrete)
         observation, info = self._observe(outcome)
         return observation, outcome.reward, outcome.terminated, outcome.truncated, info
 
@@ -113,11 +116,11 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
             self._drawn.step(action)
         picture = self._drawn.world.picture(self._state)
         if self.render_mode == "ansi":
-            return f"{as_text(picture) or ' '.join(self._state.facts)}\n{self._label}\n"
+            return f"{as_text(picture) or ' '.join(self._state.facts)}\n{self._view.label}\n"
         from asprl.experiments.evaluation.animation import as_image
         from asprl.experiments.evaluation.replays import Frame
 
-        return np.array(as_image(Frame(len(self._taken), picture, self._state.facts, self._label)))
+        return np.array(as_image(Frame(len(self._taken), picture, self._state.facts, self._view.label)))
 
     def close(self) -> None:
         if "_services" in vars(self):
@@ -154,9 +157,9 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
     def _observe(self, outcome: Outcome) -> tuple[np.int64, dict[str, Any]]:
         view, index = View("(end)", {}), END
         if not outcome.terminated:
-            view = self._driver.observer.observe([outcome.state])[0].view
+            view = self._driver.observer.observe([self._memory.recall(outcome.state)])[0].view
             index = self._numbering.index("states", f"{view.label} [{' '.join(view.actions)}]")
-        self._state, self._label = outcome.state, view.label
+        self._state, self._view = outcome.state, view
         self._offered = {self._numbering.index("actions", name): group for name, group in view.actions.items()}
         info = {"action_mask": self.action_masks(), "label": view.label, "is_success": outcome.success}
         if outcome.truncated:

@@ -12,6 +12,7 @@ from asprl.experiments.launch.resolving import named_world
 from asprl.experiments.launch.services import Services
 from asprl.experiments.settings import DEFAULT_WIRING, Wiring
 from asprl.files import read_text
+from asprl.memory import Memory
 from asprl.protocols import Abstractor
 from asprl.records import Episode, Parameters, State, View
 from asprl.states import canonical, tidy
@@ -26,15 +27,27 @@ class _Line(msgspec.Struct):
 
 
 def state(
-    env: object, seed: int = 0, episode: int = 1, after: Iterable[str] = (), *, set: Parameters | None = None
+    env: object,
+    seed: int = 0,
+    episode: int = 1,
+    after: Iterable[str] = (),
+    *,
+    set: Parameters | None = None,
+    abstraction: str | Path | None = None,
 ) -> State:
-    """Return the state that an episode starts in, or that it is in after some actions."""
+    """Return the state that an episode starts in, or that it is in after some actions.
+
+    With an abstraction, the state also holds what that remembers by then.
+    """
     with Services(world=named_world(env, set)) as services:
-        session = Session(services.open())
+        session, memory = Session(services.open()), Memory()
+        abstractor = services.abstractor(read_abstraction(abstraction).text) if abstraction else None
         outcome = session.reset(Episode(int(seed), int(episode)))
         for action in canonical(after):
-            outcome = session.step(action)
-    return outcome.state
+            before, outcome = memory.recall(outcome.state), session.step(action)
+            if abstractor:
+                memory.update(abstractor.abstract([before])[0], action)
+    return memory.recall(outcome.state)
 
 
 def views(abstraction: str | Path, states: Sequence[State], wiring: Wiring = DEFAULT_WIRING) -> list[View]:

@@ -19,6 +19,7 @@ def state(p: ArgumentParser) -> None:
     p.add_argument("--seed", type=at_least(0), default=0, metavar="N", help="(default: 0)")
     p.add_argument("--episode", type=at_least(1), default=1, metavar="N", help="(default: 1)")
     p.add_argument("--after", nargs="+", default=[], metavar="ACTION", help="take these actions first")
+    p.add_argument("--abstraction", metavar="A", help="add what this abstraction remembers by then")
 
 
 def query(p: ArgumentParser) -> None:

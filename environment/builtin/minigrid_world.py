@@ -42,6 +42,7 @@ class Minigrid(World):
         actions = [f"{action.name}/0" for action in task.actions]
         if any(action.startswith("action(") for action in self._reader.codes):
             actions.append("action/1")
+        self.action_predicates = tuple(actions)
         self.predicates = (*self._reader.predicates, "terminal/0", *actions)
         # BabyAI sets a limit for each episode, and enforces it itself.
         own_limit = task.max_steps if getattr(task, "fixed_max_steps", True) else 100_000

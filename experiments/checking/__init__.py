@@ -10,6 +10,7 @@ from asprl.environment.exact import enumerate_world
 from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.checking.properties import Abstracted, Counterexample
+from asprl.experiments.checking.remembering import with_memory
 from asprl.experiments.checking.sampling import Sampler
 from asprl.experiments.checking.verdict import Checked
 from asprl.experiments.launch.lint import Finding, lint_abstraction
@@ -44,7 +45,9 @@ def check(
         reads = [] if source.text is None else complete(source.text).inputs()
     except AsprlError as error:
         return Checked(None, [_as_finding(error, str(abstraction))])
-    if saved is None and env is None and (env := usual_world(source.name, reads)) is None:
+    if saved is None and env is None and (usual := usual_world(source.name, reads)):
+        env, set = usual.name, {**usual.parameters, **(set or {})}
+    if saved is None and env is None:
         if exact or set or source.text is None:
             raise AsprlError("Say which world to check this on, with --env.")
         return Checked(None, lint_abstraction(source.text, ()))
@@ -57,7 +60,7 @@ def check(
             checked.findings += [] if source.text is None else lint_abstraction(source.text, world.predicates)
             if checked.has_faults():
                 return checked
-            mdp = enumerate_world(world, str(identity)) if exact else None
+            mdp = enumerate_world(with_memory(world, source.text, services.solver()), str(identity)) if exact else None
             sampler = Sampler(source.text, services.solver())
             sampler.walk(world, states)
         except AsprlError as error:

@@ -10,6 +10,7 @@ from asprl.abstraction_service.syntax import Variable, variables
 from asprl.abstraction_service.views import LocalAbstractor
 from asprl.environment.exact import enumerate_world
 from asprl.errors import AsprlError, nearest
+from asprl.experiments.checking.remembering import with_memory
 from asprl.experiments.launch.programs import read_abstraction
 from asprl.experiments.launch.resolving import named_world
 from asprl.experiments.launch.services import Services
@@ -81,8 +82,8 @@ def covered(
     text = read_abstraction(abstraction).required()
     label = show(read_term(label))
     with Services(world=named_world(env, parameters)) as services:
-        states = enumerate_world(services.open(), env).states
         solver = services.solver()
+        states = enumerate_world(with_memory(services.open(), text, solver), env).states
         inspector = Inspector(text, solver)
         views = inspector.abstractor.abstract(states)
         labels = {view.label for view in views}

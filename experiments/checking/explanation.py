@@ -5,7 +5,7 @@ from pathlib import Path
 from asprl.abstraction_service.completion import complete
 from asprl.agent.observation import Observation
 from asprl.environment.builtin import usual_world
-from asprl.environment.identity import Identity, identify
+from asprl.environment.identity import Identity
 from asprl.environment.pictures import Picture, as_text
 from asprl.experiments.checking.coverage import Cover, Inspector
 from asprl.experiments.launch.programs import read_abstraction
@@ -13,6 +13,7 @@ from asprl.experiments.launch.resolving import named_world, require_same_abstrac
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import Printable, some, table
 from asprl.experiments.runs.folder import Run
+from asprl.memory import without_memory
 from asprl.records import Episode, Parameters, State, View
 from asprl.states import read_state, tidy
 from asprl.terms import read_atom, signature
@@ -48,6 +49,10 @@ class Explanation(Printable):
             lines.append(f"Never taken, because nothing covers them: {some(left)}")
         if taken and not values:
             lines.append("The run never met this abstract state with these actions.")
+        if view.remember is not None:
+            held = [fact for fact in self.state.facts if fact.startswith(("remembered(", "did("))]
+            memory = [("Holds", held), ("Adds", view.remember), ("Forgets", view.forget)]
+            lines += ["\nMemory:", table((name, some(terms) or "nothing") for name, terms in memory)]
         return "\n".join(lines)
 
 
@@ -80,10 +85,11 @@ def explain(
                 offered = (guard.restrict(seen) if guard else seen).view.actions
                 explanation.probabilities = learnt.policy.probabilities(seen.row, offered)
                 explanation.values = decision.values if (decision := learnt.policy.rows.get(seen.row)) else None
+        drawn = state if view.remember is None else without_memory(state)
         if world:
-            explanation.picture = _drawn(state, world, episode, services)
+            explanation.picture = _drawn(drawn, world, episode, services)
         elif usual := usual_world(source.name, complete(text).inputs()):
-            explanation.picture = _drawn(state, identify(usual), episode, services, guessed=True)
+            explanation.picture = _drawn(drawn, usual, episode, services, guessed=True)
     return explanation
 
 

@@ -13,6 +13,7 @@ from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.checking.coverage import Inspector
 from asprl.experiments.launch.lint import Finding
+from asprl.memory import Memory
 from asprl.programs import position
 from asprl.protocols import Solver
 from asprl.records import Episode, State, View
@@ -38,13 +39,16 @@ class Sampler:
         session, rng, steps, number = Session(world), Random(0), 0, 0
         while len(self._views) < count and steps < 5 * count:
             number += 1
-            outcome = session.reset(Episode(0, number))
+            outcome, memory = session.reset(Episode(0, number)), Memory()
             for _ in range(_LONGEST_WALK):
                 if outcome.terminated or outcome.truncated or len(self._views) >= count:
                     break
-                view = self._view(outcome.state)
+                view = self._view(memory.recall(outcome.state))
                 group = rng.choice(list(view.actions.values())) if view else outcome.state.actions
-                outcome, steps = session.step(rng.choice(group)), steps + 1
+                action = rng.choice(group)
+                outcome, steps = session.step(action), steps + 1
+                if view:
+                    memory.update(view, action)
 
     @property
     def sampled(self) -> int:

@@ -18,6 +18,7 @@ from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import table
 from asprl.experiments.runs.folder import Run
 from asprl.experiments.settings import DEFAULT_WIRING, Wiring
+from asprl.memory import Memory
 from asprl.records import State
 from asprl.states import tidy
 
@@ -44,6 +45,7 @@ class LoadedPolicy:
         self._observer = self._services.observer(task)
         self._guard = self._learnt.guard(self._services.constraints(task))
         self._rng = Random(self._learnt.seed)
+        self._memory = Memory()
 
     def __enter__(self) -> Self:
         return self
@@ -57,7 +59,8 @@ class LoadedPolicy:
         return "\n".join([title, table([("State", "Action", "Value", "Visits", "Rather than"), *lines])])
 
     def reset(self, seed: int | None = None) -> None:
-        """Begin an episode. With a seed, the policy's random choices start afresh from it."""
+        """Begin an episode, with an empty memory. With a seed, the policy's random choices start afresh from it."""
+        self._memory = Memory()
         if seed is not None:
             self._rng = Random(int(seed))
 
@@ -81,12 +84,14 @@ class LoadedPolicy:
     def _act(self, state: State) -> str:
         seen = self._observe(state)
         abstract = draw(self._learnt.policy.probabilities(seen.row, seen.view.actions), self._rng)
-        return any_of(seen.view.actions[abstract], self._rng)
+        concrete = any_of(seen.view.actions[abstract], self._rng)
+        self._memory.update(seen.view, concrete)
+        return concrete
 
     def _observe(self, state: State) -> Observation:
         if not state.actions:
             raise AsprlError("This state has no actions, so its episode is over.", "episode_over")
-        [seen] = self._observer.observe([state])
+        [seen] = self._observer.observe([self._memory.recall(state)])
         return self._guard.restrict(seen) if self._guard else seen
 
     def _as_trained(self, state: State) -> State:

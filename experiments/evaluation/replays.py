@@ -74,7 +74,7 @@ def frames_of(
         numbers = numbers if len(steps) < most else numbers[: most - most // 6 - 1] + numbers[-(most // 6) :]
     for number in numbers:
         step = steps[number]
-        state, label = step.seen.state, step.seen.view.label
+        state, label = step.seen.world_state, step.seen.view.label
         frames.append(Frame(number, draw(number, state), state.facts, label, step.abstract, step.concrete, step.reward))
     ending = "goal reached" if last.success else "failed" if last.terminated else "out of time"
     return [*frames, Frame(len(steps), draw(len(steps), last.state), last.state.facts, ending)]

@@ -13,6 +13,7 @@ from asprl.programs import position
 from asprl.terms import signature
 
 _NEAR_MISS = 0.8
+_MEMORY = ("remembered/1", "did/1")
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):
@@ -39,7 +40,8 @@ def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
     completed = complete(text)
     syntax, words = completed.syntax, completed.names
     outputs = words.signatures()
-    findings = list(lint_names(text, syntax, predicates, outputs, given=outputs[:3]))
+    given = [*outputs[:3], *(_MEMORY if "cRemember" in text else ())]
+    findings = list(lint_names(text, syntax, predicates, [*outputs, "cRemember/1"], given))
     heads: dict[str, list[Atom]] = {name: [] for name in outputs}
     for head in syntax.heads():
         heads.get(signature(head.term), []).append(head)
@@ -92,6 +94,8 @@ def lint_names(
             continue
         if predicates and not syntax.directives:
             message = f"neither the program nor the environment defines {name}."
+            if name in _MEMORY:
+                message += " Only an abstraction that derives cRemember/1 is given it."
             yield finding_at(text, atom, "fault", message, _likeliest(name, defined))
         else:  # The environment declares nothing, or a directive may define it. So only a near miss is suspect.
             message = f"the program does not define {name}, so the environment has to."
