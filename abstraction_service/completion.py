@@ -1,4 +1,4 @@
-"""What the service adds to an abstraction: the decision list and the gutter state."""
+"""What the service adds to an abstraction: the decision list, the gutter state, and the changes to its memory."""
 
 from dataclasses import asdict, dataclass
 from functools import lru_cache
@@ -7,6 +7,7 @@ from asprl.abstraction_service.syntax import Syntax, parse
 from asprl.errors import AsprlError
 from asprl.programs import from_origin
 from asprl.records import Program
+from asprl.reserved import WRAP
 from asprl.terms import signature
 
 
@@ -19,6 +20,8 @@ class Names:
     rest: str = "cActionRest"
     priority: str = "__asprl_priority"
     unranked: str = "__asprl_unranked"
+    remember: str = "__asprl_remember"
+    forget: str = "__asprl_forget"
 
     def signatures(self) -> list[str]:
         """Of the predicates that a program defines for the service."""
@@ -45,6 +48,10 @@ __asprl_tied(S)      :- __asprl_first(S), __asprl_first(T), S != T.
 {unranked}(S) :- {applies}(S,_), not {state}(S,_).
 """
 _PRIORITY = "{priority}(S,P) :- {choice}(S), {state}(S,P).\n"
+_MEMORY = """\
+{remember}(T) :- cRemember(T), not remembered(T).
+{forget}(T)   :- remembered(T), not cRemember(T).
+"""
 
 
 @dataclass(frozen=True)
@@ -54,12 +61,15 @@ class Completed:
     syntax: Syntax
     """Of the user's part."""
     additions: str
+    remembers: bool
+    """Whether it derives cRemember/1, and so is given remembered/1 and did/1."""
 
     def inputs(self) -> list[str]:
         """Return the signatures that the program reads and leaves to the state."""
         defined = {signature(atom.term) for atom in self.syntax.heads()} | {
             *self.names.signatures(),
             "admissible/1",
+            *(("remembered/1", "did/1") if self.remembers else ()),
         }
         return sorted({signature(atom.term) for atom in self.syntax.reads()} - defined)
 
@@ -76,7 +86,20 @@ def complete(text: str) -> Completed:
             "bad_program",
         )
     has_last = any(signature(head) == f"{names.state}/2" and head[2] == "#sup" for head in heads)  # type: ignore[index]
-    template = _GUTTER * (not has_last) + _DECISION_LIST * (f"{names.choice}/1" not in defined) + _PRIORITY
-    additions = "#program base.\n" + template.format(**asdict(names))
-    shown = (*names.signatures()[2:], f"{names.priority}/2", f"{names.unranked}/1")
-    return Completed(Program(f"{text}\n{from_origin('(service)', additions)}", shown), names, syntax, additions)
+    remembers = "cRemember/1" in defined
+    additions = "#program base.\n"
+    shown = [*names.signatures()[2:], f"{names.priority}/2", f"{names.unranked}/1", f"{WRAP}/1"]
+    if not has_last:
+        additions += _GUTTER.format(**asdict(names))
+    if f"{names.choice}/1" not in defined:
+        additions += decision_list(names)
+    additions += _PRIORITY.format(**asdict(names))
+    if remembers:
+        additions += _MEMORY.format(**asdict(names))
+        shown += [f"{names.remember}/1", f"{names.forget}/1"]
+    program = Program(f"{text}\n{from_origin('(service)', additions)}", tuple(shown))
+    return Completed(program, names, syntax, additions, remembers)
+
+
+def decision_list(names: Names) -> str:
+    return _DECISION_LIST.format(**asdict(names))

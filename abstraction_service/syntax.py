@@ -4,19 +4,27 @@ An expression is a ground term (see `asprl.terms`) that may also hold variables 
 """
 
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from functools import lru_cache
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import clingo
 from clingo import ast
 from clingo.ast import ASTType
 
-from asprl.abstraction_service.clingo_engine import checked_code
+from asprl import watchdog
+from asprl.abstraction_service import atoms
+from asprl.abstraction_service.backend import helper, solving
 from asprl.cache import Cache
 from asprl.errors import AsprlError
-from asprl.programs import blanked, statements
-from asprl.terms import Term, read_atom, read_term, show
+from asprl.programs import blanked, position, statements
+from asprl.terms import Term, read_term, show
+
+T = TypeVar("T")
+_DEEPEST = 40
+"""A term that is nested deeper, operations included, is left to clingo."""
 
 
 @dataclass(frozen=True)
@@ -74,12 +82,14 @@ BodyLiteral: TypeAlias = Atom | Comparison | Conditional | Aggregate
 
 @dataclass(frozen=True)
 class Rule:
-    """A statement without pools. Of a guess or a weak constraint, only the atoms are kept."""
+    """A statement without pools. Of a guess or a weak constraint, only the parts are kept."""
 
     kind: Literal["normal", "constraint", "guess", "weak"]
     heads: tuple[Atom, ...]
     body: tuple[BodyLiteral, ...]
     text: str
+    terms: tuple[Expression, ...] = ()
+    """The bounds of a guess, or the weight, priority and terms of a weak constraint."""
 
     def reads(self) -> Iterator[Atom]:
         for literal in self.body:
@@ -102,6 +112,8 @@ class Syntax:
     """Plain ground facts and their lines."""
     constants: dict[str, Term] = field(default_factory=dict)
     definitions: list[str] = field(default_factory=list)
+    constant_values: list[Statement] = field(default_factory=list)
+    """Each #const, as a rule that has only its unevaluated term."""
     declared: set[str] = field(default_factory=set)
     """The signatures in #defined."""
     directives: list[tuple[str, int]] = field(default_factory=list)
@@ -135,8 +147,36 @@ class Unreadable(Exception):
     """Valid for clingo, but outside what this module describes."""
 
 
+@lru_cache(maxsize=8)
 def parse(text: str) -> Syntax:
-    """Read a program, or raise its first error."""
+    """Read a program, or raise its first error. The result is shared, and must not be changed."""
+    return _guarded(_parse, text)
+
+
+@lru_cache(maxsize=8)
+def checked_code(text: str) -> str:
+    """Return a program without comments and output directives, or raise its first error."""
+    return _guarded(solving.checked_code, text)
+
+
+def _guarded(read: Callable[[str], T], text: str) -> T:
+    """Even in reading a program, clingo evaluates terms and expands pools, which may crash or never end."""
+    if watchdog.self_guarding:
+        outer = watchdog.current
+        watchdog.current = outer or (time.monotonic(), None)
+        try:
+            return read(text)
+        finally:
+            watchdog.current = outer
+    try:
+        return helper.call(read, text)
+    except helper.Stopped as stop:
+        name = position(text, 2).rpartition(":")[0]
+        reason = stop.reason if stop.code == "solver_crashed" else "It passed the limits of a solve. Is a pool huge?"
+        raise AsprlError.at(name, f"the program could not be read. {reason}", "bad_program") from None
+
+
+def _parse(text: str) -> Syntax:
     code, facts = _without_facts(checked_code(text))
     nodes: list[ast.AST] = []
     ast.parse_string(code, nodes.append)
@@ -158,7 +198,10 @@ def parse(text: str) -> Syntax:
                 key = (source, line, *syntax.definitions)
                 statement = _read.get(key) or Statement(source, line, tuple(map(reader.rule, node.unpool())))
                 syntax.statements.append(_read.keep(key, statement))
-            elif kind != ASTType.Definition and in_base:
+            elif kind == ASTType.Definition:
+                rule = Rule("weak", (), (), source, (reader.term(node.value),))
+                syntax.constant_values.append(Statement(source, line, (rule,)))
+            elif in_base:
                 raise Unreadable(source.split()[0])
         except (Unreadable, AsprlError, RecursionError) as reason:
             syntax.directives.append((str(reason), line))
@@ -219,7 +262,7 @@ def written(expression: Expression) -> str:
 
 def _fact(source: str) -> Term | None:
     try:
-        return None if re.search(r"[:{]", source) else read_atom(source[:-1])
+        return None if re.search(r"[:{]", source) else atoms.read(source[:-1])
     except AsprlError:
         return None
 
@@ -233,7 +276,7 @@ def _resolve_constants(syntax: Syntax) -> None:
             name = definition.split()[1]
             try:
                 syntax.constants[name] = read_term(str(control.get_const(name)))
-            except AsprlError:
+            except (AsprlError, RuntimeError):
                 syntax.directives.append((f"#const {name} has no value", 1))
 
 
@@ -251,7 +294,7 @@ class _Reader:
     def rule(self, node: ast.AST) -> Rule:
         body, text = tuple(map(self._literal, node.body)), str(node)
         if node.ast_type == ASTType.Minimize:
-            return Rule("weak", (), body, text)
+            return Rule("weak", (), body, text, tuple(map(self.term, (node.weight, node.priority, *node.terms))))
         head = node.head
         if head.ast_type == ASTType.Literal:
             literal = self._simple(head)
@@ -268,7 +311,10 @@ class _Reader:
             raise Unreadable("a theory atom")
         heads = tuple(e.literal for e in elements if isinstance(e.literal, Atom) and not e.literal.negations)
         # Bounds and minimality depend on whatever else derives a head's atoms, so a guess reads them too.
-        return Rule("guess", heads, (*body, Aggregate("head", (), counted=tuple(elements))), text)
+        body = (*body, Aggregate("head", (), counted=tuple(elements)))
+        has_bounds = head.ast_type in (ASTType.Aggregate, ASTType.HeadAggregate)
+        guards = (head.left_guard, head.right_guard) if has_bounds else ()
+        return Rule("guess", heads, body, text, tuple(self.term(guard.term) for guard in guards if guard))
 
     def _literal(self, node: ast.AST) -> BodyLiteral:
         if node.ast_type == ASTType.ConditionalLiteral:
@@ -280,12 +326,12 @@ class _Reader:
             return self._simple(node)
         guards = []
         if left := atom.left_guard:
-            guards.append((_MIRRORED[_COMPARISONS[left.comparison]], self._term(left.term)))
+            guards.append((_MIRRORED[_COMPARISONS[left.comparison]], self.term(left.term)))
         if right := atom.right_guard:
-            guards.append((_COMPARISONS[right.comparison], self._term(right.term)))
+            guards.append((_COMPARISONS[right.comparison], self.term(right.term)))
         if atom.ast_type == ASTType.Aggregate:
             return Aggregate("count", tuple(guards), (), tuple(map(self._conditional, atom.elements)), node.sign)
-        elements = [(tuple(map(self._term, e.terms)), tuple(map(self._simple, e.condition))) for e in atom.elements]
+        elements = [(tuple(map(self.term, e.terms)), tuple(map(self._simple, e.condition))) for e in atom.elements]
         return Aggregate(_FUNCTIONS[atom.function], tuple(guards), tuple(elements), (), node.sign)
 
     def _conditional(self, node: ast.AST) -> Conditional:
@@ -299,7 +345,7 @@ class _Reader:
         if atom.ast_type == ASTType.BooleanConstant:
             return Comparison((0, 0), ("=" if atom.value else "!=",), node.sign)
         guards = list(atom.guards)
-        terms = (self._term(atom.term), *(self._term(guard.term) for guard in guards))
+        terms = (self.term(atom.term), *(self.term(guard.term) for guard in guards))
         return Comparison(terms, tuple(_COMPARISONS[guard.comparison] for guard in guards), node.sign)
 
     def _atom(self, node: ast.AST, sign: str = "") -> Expression:
@@ -308,9 +354,15 @@ class _Reader:
         if node.ast_type == ASTType.SymbolicTerm:
             return sign + str(node.symbol)
         name: str = sign + node.name
-        return (name, *map(self._term, node.arguments)) if node.arguments else name
+        return (name, *map(self.term, node.arguments)) if node.arguments else name
 
-    def _term(self, node: ast.AST) -> Expression:
+    def term(self, node: ast.AST, depth: int = 0) -> Expression:
+        if depth > _DEEPEST:
+            raise Unreadable(f"a term that is nested more than {_DEEPEST} deep")
+
+        def part(inner: ast.AST) -> Expression:
+            return self.term(inner, depth + 1)
+
         match node.ast_type:
             case ASTType.Variable:
                 return Variable(node.name)
@@ -318,17 +370,17 @@ class _Reader:
                 term = read_term(str(node.symbol))
                 return self._syntax.constants.get(term, term) if isinstance(term, str) else term
             case ASTType.Function:
-                name, arguments = node.name, tuple(map(self._term, node.arguments))
+                name, arguments = node.name, tuple(map(part, node.arguments))
                 if node.external:
                     return Operation("@", arguments)
                 return (name, *arguments) if arguments or not name else self._syntax.constants.get(name, name)
             case ASTType.UnaryOperation:
-                operator, operand = _UNARY[node.operator_type], self._term(node.argument)
+                operator, operand = _UNARY[node.operator_type], part(node.argument)
                 if operator == "neg" and isinstance(operand, int) and operand > -(2**31):
                     return -operand
                 return Operation(operator, (operand,))
             case ASTType.BinaryOperation:
-                return Operation(_BINARY[node.operator_type], (self._term(node.left), self._term(node.right)))
+                return Operation(_BINARY[node.operator_type], (part(node.left), part(node.right)))
             case ASTType.Interval:
-                return Operation("..", (self._term(node.left), self._term(node.right)))
+                return Operation("..", (part(node.left), part(node.right)))
         raise Unreadable(f"the term {node}")

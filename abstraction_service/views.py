@@ -1,36 +1,48 @@
 """From answer sets to views (thesis, Algorithm 3.3)."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import filterfalse
-from typing import Any
-
-import clingo
+from typing import Any, NamedTuple
 
 from asprl import limits
-from asprl.abstraction_service.clingo_engine import spelt
+from asprl.abstraction_service.atoms import spelt
 from asprl.abstraction_service.completion import Completed, complete
+from asprl.abstraction_service.differences import difference
+from asprl.abstraction_service.incremental.arithmetic import order
 from asprl.cache import Cache
+from asprl.programs import position
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, State, View
+from asprl.reserved import WRAP
 from asprl.states import fault_in
-from asprl.terms import quoted
+from asprl.terms import quoted, read_term
 
 GUTTER, GUTTER_ACTION = "gutter", "any"
 _GUTTERS = (GUTTER, quoted(GUTTER))
-
-
-_Candidate = tuple[list[str], str, dict[str, tuple[str, ...]]]
-"""A label's priorities, the label, and its actions."""
 _FEW = 16
 """States with more actions than this seldom share a view, so theirs are not kept."""
+_MANY = 2000
+"""From so many actions on, comparing them with the last state's is quicker than making a set."""
+_position = lru_cache(maxsize=256)(position)
+
+
+class _Candidate(NamedTuple):
+    priorities: list[str]
+    label: str
+    actions: dict[str, tuple[str, ...]]
+    remember: list[str]
+    forget: list[str]
 
 
 class LocalAbstractor:
     def __init__(self, text: str, solver: Solver) -> None:
         self.completed: Completed = complete(text)
         self._solver = solver
-        self._views: Cache[tuple[Answers, tuple[str, ...]], View] = Cache(10_000)
+        self._views: Cache[tuple[Answers, tuple[str, ...]], View] = Cache(100_000)
         self._well_spelt: set[str] = set()
+        self._last: list[tuple[Sequence[str], set[str]]] = []
+        """The last long list of actions, and its set. Whoever changes the set takes it out meanwhile."""
 
     def abstract(self, states: Sequence[State]) -> list[View]:
         return list(map(self._known_view, states, self._solver.solve(self.completed.program, states)))
@@ -39,24 +51,43 @@ class LocalAbstractor:
         if len(state.actions) > _FEW:
             return self._view(state, answers)
         key = (answers, state.actions)
-        return self._views.get(key) or self._views.keep(key, self._view(state, answers))
+        return self._views.get(key) or self._views.keep(key, self._view(state, answers), 10 + sum(map(len, answers)))
 
     def _view(self, state: State, answers: Answers) -> View:
         if not answers:
             raise fault_in(state, "The program has no answer set", "no_answer_set")
-        actions: Sequence[str] = state.actions
+        actions, admissible = self._admissible(state.actions)
+        candidates = [one for answer in answers for one in self._candidates(state, answer, actions, admissible)]
+        if len(actions) > _MANY:
+            self._last = [(actions, admissible)]
+        best = candidates[0] if len(candidates) == 1 else min(candidates, key=_rank)
+        if actions and not best.actions:
+            raise fault_in(state, f"The abstract state {best.label} covers no admissible action", "no_action")
+        tied = len(candidates) > 1 and any(other[1:] != best[1:] for other in candidates)
+        remember = tuple(best.remember) if self.completed.remembers else None
+        wraps: tuple[str, ...] = ()
+        if answers[0] and answers[0][-1][0] == WRAP:
+            text = self.completed.program.text
+            wraps = tuple(_position(text, int(atom[1])) for atom in answers[0] if atom[0] == WRAP)
+        return View(best.label, best.actions, tied, remember, tuple(best.forget), wraps)
+
+    def _admissible(self, actions: Sequence[str]) -> tuple[Sequence[str], set[str]]:
+        """Return the actions as clingo spells them, without repeats, and their set."""
+        if len(actions) > _MANY and self._last:
+            last, admissible = self._last.pop()
+            removed, added = difference(last, actions)
+            admissible.difference_update(removed)
+            admissible.update(added)
+            if len(admissible) == len(actions) and list(map(spelt, added)) == added:
+                return actions, admissible
         admissible = set(actions)
         if len(admissible) < len(actions) or not admissible <= self._well_spelt:
-            actions = list(dict.fromkeys(map(spelt, actions)))
+            actions = tuple(dict.fromkeys(map(spelt, actions)))
             admissible = set(actions)
             if len(self._well_spelt) > limits.FACTS:
                 self._well_spelt.clear()
             self._well_spelt |= admissible
-        candidates = [one for answer in answers for one in self._candidates(state, answer, actions, admissible)]
-        _, label, groups = candidates[0] if len(candidates) == 1 else min(candidates, key=_rank)
-        if actions and not groups:
-            raise fault_in(state, f"The abstract state {label} covers no admissible action", "no_action")
-        return View(label, groups, len(candidates) > 1 and any(c[1:] != (label, groups) for c in candidates))
+        return actions, admissible
 
     def _candidates(
         self, state: State, answer: Answer, actions: Sequence[str], admissible: set[str]
@@ -64,7 +95,7 @@ class LocalAbstractor:
         names = self.completed.names
         priorities: dict[str, list[str]] = {}
         covered: dict[str, list[str]] = {}
-        rests = []
+        rests, remember, forget = [], [], []
         for atom in answer:
             name = atom[0]
             if name == names.covers:
@@ -74,7 +105,11 @@ class LocalAbstractor:
                 priorities.setdefault(atom[1], []).extend(atom[2:])
             elif name == names.rest:
                 rests.append(atom[1])
-            else:
+            elif name == names.remember:
+                remember.append(atom[1])
+            elif name == names.forget:
+                forget.append(atom[1])
+            elif name == names.unranked:
                 reason = f"The abstract state {atom[1]} has no priority. Give it one with {names.state}. It applies"
                 raise fault_in(state, reason, "bad_program")
         if rests and (rest := list(filterfalse(set().union(*covered.values()).__contains__, actions))):
@@ -83,12 +118,14 @@ class LocalAbstractor:
         groups = dict(sorted(zip(covered, map(tuple, covered.values()), strict=True)))
         for label, ranks in (priorities or {GUTTER: []}).items():
             if label in _GUTTERS:
-                yield ranks, label, {GUTTER_ACTION: tuple(sorted(actions))} if actions else {}
+                yield _Candidate(
+                    ranks, label, {GUTTER_ACTION: tuple(sorted(actions))} if actions else {}, remember, forget
+                )
             else:
-                yield ranks, label, groups
+                yield _Candidate(ranks, label, groups, remember, forget)
 
 
 def _rank(candidate: _Candidate) -> tuple[Any, ...]:
-    priorities, label, actions = candidate
-    priority = min(map(clingo.parse_term, priorities), default=clingo.Supremum)
-    return priority, label, [(abstract, action) for abstract, group in actions.items() for action in group]
+    priority = min([order(read_term(text)) for text in candidate.priorities], default=order("#sup"))
+    pairs = [(abstract, action) for abstract, group in candidate.actions.items() for action in group]
+    return priority, candidate.label, pairs, candidate.remember, candidate.forget

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from asprl.abstraction_service import library
 from asprl.abstraction_service.completion import complete
+from asprl.abstraction_service.incremental.clock import Unsupported
 from asprl.abstraction_service.incremental.evaluate import IncrementalEngine
-from asprl.abstraction_service.incremental.read import Unsupported
 from asprl.programs import position
 
 

@@ -17,7 +17,7 @@ ENCODINGS = Path(next(iter(import_module("asprl.encodings").__path__)))
 
 # A joined program is plain ASP. These comments remember where each part of it came from.
 _ORIGIN = re.compile(r"^%% from (.+):(\d+)$", re.MULTILINE)
-_COMMENT_OR_STRING = re.compile(rf"{STRING}|%\*|%[^\n]*")
+_COMMENT_OR_STRING = re.compile(rf"{STRING}|%\*|(?:%|#!)[^\n]*")
 _IN_BLOCK_COMMENT = re.compile(r"%\*|\*%|%[^\n]*")
 _INCLUDE = re.compile(rf"{STRING}|#include\s*({STRING})\s*\.")
 _STATEMENT = re.compile(rf'(?=\S)(?:{STRING}|\.\.|[^."])*+\.?')

@@ -2,22 +2,26 @@
 
 The one program answers three questions, told apart by the facts that it is given:
 how episodes start (`starting`), what holds in a state (its facts), and what an action does (also `does(Action)`).
+Starts and outcomes are listed if they are few enough, and else the solver draws one at a time.
 """
 
+import logging
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import prod
 from pathlib import Path
 
 from clingo import SymbolType, ast
 
+from asprl import limits
 from asprl.cache import Cache
 from asprl.environment.pictures import Picture, symbol
-from asprl.environment.world import ExactWorld, World
+from asprl.environment.world import ExactWorld, World, drawn
 from asprl.errors import AsprlError, nearest, shortened
-from asprl.programs import code_of, fingerprint, read_program, statements
+from asprl.programs import code_of, fingerprint, position, read_program, statements
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, Episode, Outcome, Program, State
+from asprl.reserved import SAMPLE, WRAP, WRAP_MESSAGE
 from asprl.states import canonical, fault_in
 from asprl.terms import STRING, quoted, read_atom, read_term, show, signature
 
@@ -29,6 +33,9 @@ _SHOWN = {
 }
 GIVEN = ("starting/0", "does/1")
 READ = tuple(sorted({name for names in _SHOWN.values() for name in names}))
+_STARTING = State(("starting",))
+_START_DRAWS = 200
+"""Sampled starts that are terminal are drawn again, this often at most."""
 _CONSTANT = re.compile(r"(?:\[[^\]]*\]\s*)?#const\s+([\w']+)\s*=(.*)\.", re.DOTALL)
 
 
@@ -79,35 +86,70 @@ class Rules:
         self.text = _with_constants(path, text, parameters or {})
         self.fingerprint = fingerprint(text)
         self._solver = solver
-        self._programs = {question: Program(self.text, show) for question, show in _SHOWN.items()}
+        self.wraps: dict[str, None] = {}
+        """The rules in which an integer has wrapped so far, each as `file:line`."""
+        self._programs = {question: Program(self.text, (*show, f"{WRAP}/1")) for question, show in _SHOWN.items()}
+        self._sampled_questions: set[str] = set()
         self._arrivals: Cache[State, Outcome] = Cache(2_000_000)
         self._outcomes: Cache[tuple[State, str], list[tuple[float, Outcome]]] = Cache(300_000)
-        answers = self.ask("start", State(("starting",)))
+        answers, sampled = self._listed_or_sampled("start", _STARTING, "")
         self.settings = {atom[0]: atom[1] for atom in answers[0]}
-        firsts = [State(self._atoms(a, "start"), (), frozenset(self._atoms(a, "fixed"))) for a in answers]
-        if not any(first.facts or first.fixed for first in firsts):
+        if not sampled and not any(atom[0] in ("start", "fixed") for answer in answers for atom in answer):
             raise AsprlError(f"{path} is not a world: it derives no start(Fact).", "bad_world")
-        weighted = zip(map(self._weight, answers), self._arrive(firsts), strict=True)
-        self.starts = [(weight, first.state) for weight, first in weighted if weight and not first.terminated]
-        if not self.starts:
+        self.starts = None if sampled else self._starts(answers)
+        """Nothing, if they are too many to list."""
+        if self.starts == []:
             raise AsprlError(f"{path}: every start state is terminal or has weight 0.", "bad_world")
 
-    def outcomes(self, state: State, action: str) -> list[tuple[float, Outcome]]:
+    def sampled_start(self, seed: str) -> State:
+        for draw in range(_START_DRAWS):
+            if starts := self._starts(self._listed_or_sampled("start", _STARTING, f"{seed} {draw}")[0], True):
+                return starts[0][1]
+        raise AsprlError(f"{self.path}: {_START_DRAWS} starts in a row were terminal or had weight 0.", "bad_world")
+
+    def outcomes(self, state: State, action: str, seed: str | None = None) -> list[tuple[float, Outcome]]:
+        """Where they are too many to list, return one that is drawn with `seed`, or without a seed refuse."""
         if (known := self._outcomes.get((state, action))) is not None:
             return known
         asked = State((*state.facts, f"does({action})"), (), state.fixed)
-        answers = [answer for answer in self.ask("step", asked) if self._weight(answer)]
-        if not answers:
+        answers, sampled = self._listed_or_sampled("step", asked, seed or "")
+        if sampled and seed is None:
+            raise self.too_many(f"outcomes of {action}")
+        weighted = [(weight, answer) for answer in answers if (weight := self._weight(answer, sampled))]
+        if not weighted:
             raise fault_in(asked, f"{self.path}: every outcome has weight 0", "bad_world")
-        arrivals = self._arrive([State(self._atoms(answer, "next"), (), state.fixed) for answer in answers])
+        arrivals = self._arrive([State(self._atoms(answer, "next"), (), state.fixed) for _, answer in weighted])
         outcomes = [
-            (
-                self._weight(a),
-                Outcome(to.state, to.reward + self._sum(a, "reward"), to.terminated, False, to.success),
-            )
-            for a, to in zip(answers, arrivals, strict=True)
+            (weight, Outcome(to.state, to.reward + self._sum(answer, "reward"), to.terminated, False, to.success))
+            for (weight, answer), to in zip(weighted, arrivals, strict=True)
         ]
-        return self._outcomes.keep((state, action), outcomes, len(outcomes))
+        return outcomes if sampled else self._outcomes.keep((state, action), outcomes, len(outcomes))
+
+    def too_many(self, what: str) -> AsprlError:
+        return AsprlError(
+            f"{self.path} has more than {limits.ANSWERS:,} {what}. They can be sampled, but not listed for an exact "
+            "analysis. Try a smaller size, with --set.",
+            "too_large",
+        )
+
+    def _starts(self, answers: Answers, sampled: bool = False) -> list[tuple[float, State]]:
+        firsts = [State(self._atoms(a, "start"), (), frozenset(self._atoms(a, "fixed"))) for a in answers]
+        weighted = zip([self._weight(answer, sampled) for answer in answers], self._arrive(firsts), strict=True)
+        return [(weight, first.state) for weight, first in weighted if weight and not first.terminated]
+
+    def _listed_or_sampled(self, question: str, state: State, seed: str) -> tuple[Answers, bool]:
+        """Return all the answers, or else a random one and True. Which it is depends on the state alone."""
+        if question not in self._sampled_questions:
+            try:
+                return self.ask(question, state), False
+            except AsprlError as error:
+                if error.code != "too_many_answers":
+                    raise
+            # From now on, spare the failed attempt. Asked for a sample, a solver still lists what it can.
+            self._programs[question] = Program(self.text, (*self._programs[question].show, f"{SAMPLE}/1"))
+            self._sampled_questions.add(question)
+        answers = self.ask(question, State((*state.facts, f"{SAMPLE}({quoted(seed)})"), (), state.fixed))
+        return answers, any(atom[0] == SAMPLE for atom in answers[0])
 
     def ask(self, question: str, state: State) -> Answers:
         return self._ask(question, [state])[0]
@@ -117,25 +159,30 @@ class Rules:
         for state, answers in zip(states, results, strict=True):
             if not answers:
                 raise fault_in(state, f"The world {self.path} has no answer set", "bad_world")
+            if answers[0] and answers[0][-1][0] == WRAP:
+                self._note_wraps(answers[0])
         return results
 
+    def _note_wraps(self, answer: Answer) -> None:
+        for place in (position(self.text, int(atom[1])) for atom in answer if atom[0] == WRAP):
+            if place not in self.wraps:
+                self.wraps[place] = None
+                logging.getLogger("asprl").warning("%s: %s", place, WRAP_MESSAGE)
+
     def _arrive(self, states: list[State]) -> list[Outcome]:
-        found = {state: self._arrivals.get(state) for state in states}
-        new = [state for state, arrival in found.items() if arrival is None]
-        for state, (answer, *others) in zip(new, self._ask("state", new), strict=True):
+        return self._arrivals.through(
+            states, self._new_arrivals, lambda s, to: len(s.facts) + len(s.fixed) // 4 + len(to.state.actions) + 10
+        )
+
+    def _new_arrivals(self, states: list[State]) -> Iterator[Outcome]:
+        for state, (answer, *others) in zip(states, self._ask("state", states), strict=True):
             if others:
                 raise fault_in(state, f"{self.path}: answer sets disagree on the actions or the ending", "bad_world")
             success = ("success",) in answer
             actions = () if success or ("terminal",) in answer else self._atoms(answer, "admissible")
-            arrival = Outcome(
-                State(state.facts, actions, state.fixed),
-                self._sum(answer, "bonus"),
-                not actions,
-                False,
-                success,
+            yield Outcome(
+                State(state.facts, actions, state.fixed), self._sum(answer, "bonus"), not actions, False, success
             )
-            found[state] = self._arrivals.keep(state, arrival, len(state.facts) + len(actions) + 10)
-        return [known for state in states if (known := found[state])]
 
     def _atoms(self, answer: Answer, name: str) -> tuple[str, ...]:
         try:
@@ -146,8 +193,10 @@ class Rules:
     def _sum(self, answer: Answer, name: str) -> float:
         return float(sum(self.number(atom[1], name) for atom in answer if atom[0] == name))
 
-    def _weight(self, answer: Answer) -> float:
-        return float(prod(self.number(atom[2], "chance", 0) for atom in answer if atom[0] == "chance"))
+    def _weight(self, answer: Answer, sampled: bool) -> float:
+        """That of a sample says only whether it is possible."""
+        weight = prod(self.number(atom[2], "chance", 0) for atom in answer if atom[0] == "chance")
+        return float(weight > 0 if sampled else weight)
 
     def number(self, text: str, name: str, least: int | None = None) -> int:
         if not text.lstrip("-").isdigit() or (least is not None and int(text) < least):
@@ -167,22 +216,39 @@ class AspWorld(ExactWorld):
         self.abstraction = settings.get("abstraction", "none").strip('"')
         if Path(self.abstraction).suffix:
             self.abstraction = str(Path(rules.path).parent / self.abstraction)
-        seen = {atom for _, state in rules.starts for atom in (*state.facts, *state.fixed, *state.actions)}
+        self.wraps = rules.wraps
+        starts = [state for _, state in rules.starts] if rules.starts else [rules.sampled_start(seed) for seed in "abc"]
+        seen = {atom for state in starts for atom in (*state.facts, *state.fixed, *state.actions)}
         declared = _declared(rules.text)
         self.predicates = tuple(sorted(_signatures(seen).union(*declared.values())))
-        actions = {action for _, state in rules.starts for action in state.actions}
+        actions = {action for state in starts for action in state.actions}
         self.action_predicates = tuple(sorted(_signatures(actions) | declared["admissible"]))
 
     def starts(self, episode: Episode) -> Iterable[tuple[float, State]]:
+        if self._rules.starts is None:
+            raise self._rules.too_many("starts")
         return self._rules.starts
 
     def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]:
         return self._rules.outcomes(state, action)
 
+    def reset(self, episode: Episode) -> State:
+        self._rng, self._seed, self._steps = episode.random(), episode.entropy(), 0
+        starts = self._rules.starts
+        self._state = drawn(starts, self._rng) if starts else self._rules.sampled_start(str(self._seed))
+        return self._state
+
+    def step(self, action: str) -> Outcome:
+        self._steps += 1
+        outcome = drawn(self._rules.outcomes(self._state, action, f"{self._seed} step {self._steps}"), self._rng)
+        self._state = outcome.state
+        return outcome
+
     def picture(self, state: State) -> Picture:
         number = self._rules.number
-        drawn = self._rules.ask("picture", State(state.facts, (), state.fixed))[0]
-        tiles = [symbol(number(x, "draw"), number(y, "draw"), text.strip('"')) for _, x, y, text in drawn]
+        answer = self._rules.ask("picture", State(state.facts, (), state.fixed))[0]
+        cells = [atom for atom in answer if atom[0] == "draw"]
+        tiles = [symbol(number(x, "draw"), number(y, "draw"), text.strip('"')) for _, x, y, text in cells]
         return sorted(tiles, key=lambda tile: (tile.text != ".", tile.text == "@"))
 
 

@@ -96,18 +96,18 @@ class ExactWorld(World):
 
     def reset(self, episode: Episode) -> State:
         self._rng = episode.random()
-        self._state = _drawn(list(self.starts(episode)), self._rng)
+        self._state = drawn(list(self.starts(episode)), self._rng)
         return self._state
 
     def step(self, action: str) -> Outcome:
-        outcome = _drawn(self.outcomes(self._state, action), self._rng)
+        outcome = drawn(self.outcomes(self._state, action), self._rng)
         if not isinstance(outcome, Outcome):
             raise TypeError(f"outcomes() must return pairs of a weight and an Outcome, not a {type(outcome).__name__}")
         self._state = outcome.state
         return outcome
 
 
-def _drawn(weighted: Sequence[tuple[float, T]], rng: Random) -> T:
+def drawn(weighted: Sequence[tuple[float, T]], rng: Random) -> T:
     left = rng.random() * sum([weight for weight, _ in weighted])
     for weight, choice in weighted:
         left -= weight

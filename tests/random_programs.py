@@ -4,13 +4,16 @@ Predicates have levels. A rule that makes new terms reads only lower levels, so 
 """
 
 from random import Random
+from unittest.mock import patch
 
 from asprl.abstraction_service.clingo_engine import ClingoEngine
 from asprl.abstraction_service.completion import complete
+from asprl.abstraction_service.incremental import tables
+from asprl.abstraction_service.incremental.clock import AskClingo, Unsupported
 from asprl.abstraction_service.incremental.evaluate import IncrementalEngine
-from asprl.abstraction_service.incremental.read import Unsupported
 from asprl.errors import AsprlError
 from asprl.records import Program, State
+from asprl.reserved import WRAP
 
 LEVELS = [
     [("e", 2), ("v", 1), ("w", 1), ("flag", 0), ("admissible", 1)],
@@ -196,7 +199,15 @@ class Generator:
 
 
 def compare(seed, count=6):
-    """Return how many states the incremental engine answered itself, and fail if clingo disagrees on any."""
+    """Return how many states the incremental engine answered itself, and fail if clingo disagrees on any.
+
+    For two seeds in three, even a few rows count as a large relation, which is kept up to date in place.
+    """
+    with patch.object(tables, "LARGE", (tables.LARGE, 0, 2)[seed % 3]):
+        return _compare(seed, count)
+
+
+def _compare(seed, count):
     generator = Generator(seed)
     try:
         program = generator.program()
@@ -209,12 +220,16 @@ def compare(seed, count=6):
         try:
             answers = fast.solve(state)
             right = plain.solve(state)
-        except ArithmeticError:
+        except AskClingo:
             continue
         except AsprlError as error:
             if error.code == "too_many_answers":
                 continue
             right = error
-        assert answers == right, f"seed {seed}:\n{plain.input_for(state)}\n\nincremental {answers}\nclingo      {right}"
+        if isinstance(right, tuple):
+            right = tuple(tuple(atom for atom in answer if atom[0] != WRAP) for answer in right)
+        assert answers == right, (
+            f"seed {seed}:\n{plain.problem(state).text}\n\nincremental {answers}\nclingo      {right}"
+        )
         answered += 1
     return answered

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from asprl.abstraction_service.incremental.clock import Unsupported
+from asprl.abstraction_service.incremental.decision_list import ranking_of
 from asprl.abstraction_service.incremental.patterns import SLOT, Pattern, overlap, pattern_of
 from asprl.abstraction_service.incremental.plan import check_feasible
-from asprl.abstraction_service.incremental.read import Clause, Unsupported, clause_of
+from asprl.abstraction_service.incremental.read import Clause, Compute, Lookup, clause_of
 from asprl.abstraction_service.incremental.stages import stage_column
 from asprl.abstraction_service.syntax import (
     Aggregate,
@@ -41,6 +43,10 @@ class Node:
     """Why it goes to clingo, if it does."""
     stage: int | None = None
     """The column that orders its rows, if it is recursive through negation."""
+    picks_first: bool = False
+    """Whether it is the choice of a `Ranking`, which has no clause."""
+    is_endless: bool = False
+    """Whether it counts upwards with nothing to stop it. It is run even if unread, to fail as it does in clingo."""
 
     def __post_init__(self) -> None:
         self.kind = self.rules[0].kind
@@ -65,13 +71,25 @@ Graph = dict[Node, set[Node]]
 """For each rule, those that it depends on."""
 
 
-def analyse(syntax: Syntax, shown: list[Pattern]) -> list[Unit]:
-    """Raise `Unsupported` if the program must go to clingo whole."""
+def analyse(text: str, syntax: Syntax, shown: list[Pattern]) -> tuple[list[Unit], tuple[str, ...]]:
+    """Return the units, and the signatures that they assume no state to have.
+
+    Raise `Unsupported` if the program must go to clingo whole.
+    """
     if syntax.directives:
         raise Unsupported(f"it uses {syntax.directives[0][0]}")
     if sum(len(statement.rules) for statement in syntax.statements) > _MOST_RULES:
         raise Unsupported(f"it has more than {_MOST_RULES:,} rules")
-    nodes = [node for statement in (*syntax.statements, *_consistency(syntax)) for node in _nodes(statement)]
+    if ranking := ranking_of(text, syntax):
+        choice = Node("", ranking.choice.heads[0].line, (ranking.choice,), None, picks_first=True)
+        units = _units([*ranking.statements, *_consistency(syntax)], shown, [choice])
+        if all(len(unit.nodes) == 1 for unit in units if choice in unit.nodes):
+            return units, ranking.closed
+    return _units([*syntax.statements, *_consistency(syntax)], shown, []), ()
+
+
+def _units(statements: list[Statement], shown: list[Pattern], others: list[Node]) -> list[Unit]:
+    nodes = [*(node for statement in statements for node in _nodes(statement)), *others]
     by_predicate = defaultdict(list)
     for node in nodes:
         for head in node.heads:
@@ -86,6 +104,7 @@ def analyse(syntax: Syntax, shown: list[Pattern]) -> list[Unit]:
     for node in nodes:
         if node.clause is None:
             continue
+        node.is_endless = node in graph[node] and _counts_freely(node.clause)
         tested = (sources(lookup.pattern) for lookup, monotone in node.clause.lookups() if not monotone)
         if any(node in upstream[source] for source in set().union(*tested)):
             alone = not any(node in upstream[other] for other in upstream[node] - {node})
@@ -96,7 +115,7 @@ def analyse(syntax: Syntax, shown: list[Pattern]) -> list[Unit]:
     upstream = _closure(graph)
 
     # A rule that feeds no output may still leave the program without an answer set.
-    roots = [node for node in graph if node.reason or node.kind == "constraint"]
+    roots = [node for node in graph if node.reason or node.kind == "constraint" or node.is_endless]
     needed = set().union(*(upstream[node] for node in (*roots, *(s for p in shown for s in sources(p)))))
     units = _in_order([node for node in graph if node in needed], upstream)
     if sum(unit.is_core for unit in units) > _MOST_CORES:
@@ -115,6 +134,13 @@ def _nodes(statement: Statement) -> list[Node]:
     except Unsupported as reason:
         return [Node(statement.text, statement.line, rules, None, str(reason))]
     return [Node(rule.text, statement.line, (rule,), clause) for rule, clause in zip(rules, clauses, strict=True)]
+
+
+def _counts_freely(clause: Clause) -> bool:
+    """Return whether a recursive clause has only its own rows, ground atoms and sums in its body."""
+    lookups = [goal for goal in clause.goals if isinstance(goal, Lookup)]
+    sums = [goal for goal in clause.goals if isinstance(goal, Compute) and goal.operator in ("+", "-")]
+    return bool(sums) and len(lookups) + len(sums) == len(clause.goals) and sum(bool(g.slots) for g in lookups) == 1
 
 
 def _reads(rule: Rule) -> Iterator[Pattern]:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Any
 
+from asprl import limits
+from asprl.abstraction_service.incremental.clock import AskClingo
 from asprl.terms import MAX_INT, MIN_INT, Term
 
-
-class AskClingo(ArithmeticError):
-    """This state needs a plain solve: a number wraps, say, or an optimum was refuted later."""
+_LARGEST_TERM = 2000
 
 
 def divide(left: int, right: int) -> int:
@@ -42,6 +42,18 @@ def checked(number: int) -> int:
     if not MIN_INT <= number <= MAX_INT:
         raise AskClingo
     return number
+
+
+def bounded(term: tuple[Any, ...]) -> Term:
+    """Decline a huge term. Python hashes a tuple by recursion, which can neither be interrupted nor survive depth."""
+    level, size = [term], 0
+    for _ in range(limits.TERM_DEPTH):
+        level = [part for outer in level for part in outer if type(part) is tuple]
+        if not level:
+            return term
+        if (size := size + len(level)) > _LARGEST_TERM:
+            break
+    raise AskClingo
 
 
 OPERATIONS: dict[str, Callable[..., Any]] = {

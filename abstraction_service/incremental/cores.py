@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from time import monotonic
 
-import clingo
-
-from asprl.abstraction_service.clingo_engine import TooManyAnswers, as_facts, optimal_models, showing
+from asprl.abstraction_service.atoms import as_facts
+from asprl.abstraction_service.backend import solving
+from asprl.abstraction_service.backend.helper import Call, Stopped
+from asprl.abstraction_service.clingo_engine import showing
 from asprl.abstraction_service.incremental.analyse import Unit
-from asprl.abstraction_service.incremental.arithmetic import AskClingo
+from asprl.abstraction_service.incremental.clock import AskClingo, Clock, OutOfTime
 from asprl.abstraction_service.incremental.memory import Memory
 from asprl.abstraction_service.incremental.patterns import (
     ANY,
@@ -15,7 +17,6 @@ from asprl.abstraction_service.incremental.patterns import (
     SLOT,
     Hole,
     Pattern,
-    Relation,
     Row,
     filled,
     overlap,
@@ -23,11 +24,17 @@ from asprl.abstraction_service.incremental.patterns import (
     spelt,
     width,
 )
-from asprl.abstraction_service.syntax import Atom
+from asprl.abstraction_service.incremental.tables import Relation
+from asprl.abstraction_service.syntax import Atom, Statement, Syntax
+from asprl.abstraction_service.wraps import Probes
 from asprl.errors import AsprlError
+from asprl.records import Answers
+from asprl.reserved import WRAP
 from asprl.terms import read_term, show
 
 _OUTPUT = "__asprl_row"
+_GRACE_SECONDS = 0.05
+"""clingo gets this long to stop by itself when time is up, since killing it costs a new helper."""
 
 
 def inputs_of(unit: Unit, outputs: Sequence[Pattern]) -> list[Pattern]:
@@ -43,13 +50,17 @@ class Core:
         unit: Unit,
         inputs: Sequence[Pattern],
         outputs: Sequence[Pattern],
-        definitions: Sequence[str],
+        syntax: Syntax,
+        reports_wraps: bool,
         memory: Memory,
+        clock: Clock,
     ) -> None:
         self._unit, self._inputs, self._outputs, self._memory = unit, inputs, outputs, memory
+        self._clock = clock
+        self._probes = Probes(Statement(node.text, node.line, node.rules) for node in unit.nodes if reports_wraps)
         shows = [_show(number, pattern) for number, pattern in enumerate(outputs)]
         texts = dict.fromkeys(node.text for node in unit.nodes)
-        self._text = "\n".join([*definitions, *texts, *shows, showing([f"{_OUTPUT}/2"]), ""])
+        self._text = "\n".join([*syntax.definitions, *texts, *shows, showing([f"{_OUTPUT}/2"]), ""])
         self._needs = [
             [pattern_of(atom.term) for atom in rule.body if isinstance(atom, Atom) and not atom.negations]
             for node in unit.nodes
@@ -62,16 +73,28 @@ class Core:
         self._memory.weight += 4
         if self._idle(relations):
             return [(EMPTY,) * len(self._outputs)]
-        answers = []
-        try:
-            facts = "".join(map(self._facts, self._inputs, relations))
-            for model in optimal_models(self._text + facts, self._unit.optimises):
-                rows = list(map(_numbered_row, model))
-                sets = [frozenset([row for n, row in rows if n == number]) for number in range(len(self._outputs))]
-                answers.append(tuple(map(self._memory.intern, sets)))
-        except (TooManyAnswers, RuntimeError, AsprlError):
-            raise AskClingo from None
+        answers: list[tuple[Relation, ...]] = []
+        for answer in self._solve(self._text + "".join(map(self._facts, self._inputs, relations))):
+            self._clock.check()
+            rows = list(map(_numbered_row, answer))
+            sets = [frozenset([row for n, row in rows if n == number]) for number in range(len(self._outputs))]
+            answers.append(tuple(map(self._memory.intern, sets)))
         return answers
+
+    def _solve(self, text: str) -> Answers:
+        clock, problem = self._clock, solving.Problem(text, self._unit.optimises, self._probes.for_input(text))
+        clock.check()
+        with Call(solving.answers, problem, clock.deadline - monotonic()) as call:
+            try:
+                while not call.wait(min(clock.alarm, monotonic() + 1)):
+                    if monotonic() >= clock.deadline and call.wait(monotonic() + _GRACE_SECONDS):
+                        break
+                    clock.check()
+                return call.result()
+            except TimeoutError:
+                raise OutOfTime from None
+            except (solving.TooManyAnswers, RuntimeError, Stopped):
+                raise AskClingo from None
 
     def _idle(self, relations: Sequence[Relation]) -> bool:
         """Return whether no rule can be the first to fire, because each lacks some atom of its body."""
@@ -103,7 +126,12 @@ def _show(number: int, pattern: Pattern) -> str:
 
 
 @lru_cache(maxsize=2**16)
-def _numbered_row(symbol: clingo.Symbol) -> tuple[int, Row]:
-    number, row = symbol.arguments
-    values = tuple(read_term(str(value)) for value in row.arguments)
-    return number.number, values[0] if len(values) == 1 else values
+def _numbered_row(atom: tuple[str, ...]) -> tuple[int, Row]:
+    if atom[0] == WRAP:
+        raise AskClingo
+    try:
+        row = read_term(atom[2])
+    except AsprlError:
+        raise AskClingo from None
+    assert isinstance(row, tuple)
+    return int(atom[1]), row[1] if len(row) == 2 else row[1:]

@@ -1,71 +1,157 @@
 """From a state's facts, as text, to the relations that the units read."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from operator import itemgetter
 
+from asprl.abstraction_service import atoms
+from asprl.abstraction_service.differences import difference
+from asprl.abstraction_service.incremental import tables
 from asprl.abstraction_service.incremental.analyse import negated_predicates
-from asprl.abstraction_service.incremental.arithmetic import AskClingo
+from asprl.abstraction_service.incremental.clock import AskClingo, Clock
 from asprl.abstraction_service.incremental.memory import Memo, Memory
-from asprl.abstraction_service.incremental.patterns import EMPTY, Pattern, Relation, Row, row_of
+from asprl.abstraction_service.incremental.patterns import EMPTY, SLOT, Hole, Pattern, Row, row_of
+from asprl.abstraction_service.incremental.tables import Relation, Table
 from asprl.abstraction_service.syntax import Syntax, Unreadable
 from asprl.records import State
-from asprl.terms import Term, read_atom, signature
+from asprl.terms import Term, signature
 
 Routes = list[tuple[int, Row]]
 """The relations that a fact belongs to, by number, and its row in each."""
 
+_MOST_TRACKS, _MOST_TRACKED_ATOMS = 32, 1_000_000
+_MOST_ROUTED_ATOMS = 200_000
+
+
+class _Track:
+    """A sequence of large states, such as an episode, of which each is loaded as a change to the one before."""
+
+    def __init__(self, fixed: frozenset[str], relations: Sequence[frozenset[Row]]) -> None:
+        self.state = State((), (), fixed)
+        self.facts: set[str] = set()
+        self.relations: list[Relation] = list(relations)
+        self.tables: Memo[int, Table] = Memo(lambda number: Table(relations[number]))
+        self.upkeep: dict[object, object] = {}
+
 
 class Facts:
-    def __init__(self, syntax: Syntax, patterns: Sequence[Pattern], memory: Memory) -> None:
-        self._syntax, self._memory = syntax, memory
+    """`closed` are the signatures that the compiled program assumes no state to have."""
+
+    def __init__(
+        self, syntax: Syntax, patterns: Sequence[Pattern], closed: Collection[str], memory: Memory, clock: Clock
+    ) -> None:
+        self._syntax, self._closed, self._memory, self._clock = syntax, closed, memory, clock
         self._negated = negated_predicates(syntax)
-        self._by_predicate = defaultdict(list)
+        self._readers = defaultdict(list)
         for number, pattern in enumerate(patterns):
-            self._by_predicate[signature(pattern)].append((number, pattern))
-        # Facts recur far more often than relations do, so their routes have a memory of their own.
-        self._atoms = Memory()
-        self._fact_routes: Memo[str, Routes] = self._atoms.memo(partial(self._routes_of_text, False))
-        self._action_routes: Memo[str, Routes] = self._atoms.memo(partial(self._routes_of_text, True))
+            self._readers[signature(pattern)].append((number, _row_reader(pattern)))
+        # Facts recur far more often than relations do, so their routes are remembered apart from those.
+        self._fact_routes: Memo[str, Routes] = Memo(partial(self._routes_of_text, False))
+        self._action_routes: Memo[str, Routes] = Memo(partial(self._routes_of_text, True))
+        self._routed = 0
         self._own = self._with([EMPTY] * len(patterns), (self._routes(fact) for fact, _ in syntax.facts))
         self._fixed = memory.memo(self._with_fixed)
+        self._tracks: list[_Track] = []
 
-    def relations(self, state: State) -> list[Relation]:
+    def relations(self, state: State) -> Sequence[Relation]:
         """Return, for each pattern, the rows that the program's own facts and the state's give it."""
-        self._atoms.tidy()
-        facts = map(self._fact_routes.__getitem__, state.facts)
-        actions = filter(None, map(self._action_routes.__getitem__, state.actions))
-        return self._with(self._fixed[state.fixed], chain(facts, actions))
-
-    def _with(self, relations: list[Relation], routes: Iterable[Routes]) -> list[Relation]:
-        rows = defaultdict(list)
-        for number, row in chain.from_iterable(routes):
-            rows[number].append(row)
-        relations, shared, unions = relations.copy(), self._memory.relations, self._memory.unions
-        for number, found in rows.items():
-            relation = frozenset(found)
-            if (known := shared.get(relation)) is None:
-                known = self._memory.intern(relation)
-            relations[number] = unions[relations[number], known] if relations[number] else known
+        fixed, memory = self._fixed[state.fixed], self._memory
+        relations: Sequence[Relation]
+        if len(state.facts) + len(state.actions) > tables.LARGE:
+            track = self._followed(state, fixed)
+            relations, memory.upkeep = track.relations, track.upkeep
+        else:
+            relations, memory.upkeep = self._with(fixed, self._all_routes(state.facts, state.actions)), None
+        if self._routed > _MOST_ROUTED_ATOMS:
+            self._routed = 0
+            self._fact_routes.clear()
+            self._action_routes.clear()
+        if memory.is_full():
+            memory.tidy([*fixed, *relations])
+            self._fixed[state.fixed] = fixed
         return relations
 
-    def _with_fixed(self, fixed: frozenset[str]) -> list[Relation]:
+    def forget_tracks(self) -> None:
+        self._tracks.clear()
+
+    def _all_routes(self, facts: Iterable[str], actions: Iterable[str]) -> Iterator[Routes]:
+        of_actions = filter(None, map(self._action_routes.__getitem__, actions))
+        return chain(map(self._fact_routes.__getitem__, facts), of_actions)
+
+    def _with(self, relations: list[frozenset[Row]], routes: Iterable[Routes]) -> list[frozenset[Row]]:
+        relations, shared = relations.copy(), self._memory.relations
+        for number, found in _by_relation(routes).items():
+            relation = relations[number].union(found)
+            relations[number] = shared.get(relation) or self._memory.intern(relation)
+        return relations
+
+    def _with_fixed(self, fixed: frozenset[str]) -> list[frozenset[Row]]:
         self._memory.weight += len(fixed) + len(self._own) // 8
-        return self._with(self._own, map(self._fact_routes.__getitem__, fixed))
+        return self._with(self._own, self._all_routes(fixed, ()))
+
+    def _followed(self, state: State, fixed: list[frozenset[Row]]) -> _Track:
+        track = self._nearest_track(state) or _Track(state.fixed, fixed)
+        old_facts, new_facts = difference(track.state.facts, state.facts)
+        old_actions, new_actions = difference(track.state.actions, state.actions)
+        # A bad atom or the clock may stop these two lines, so they come before any change.
+        added = _by_relation(self._all_routes(new_facts, new_actions))
+        removed = _by_relation(self._all_routes(old_facts, old_actions))
+        for number in added.keys() | removed.keys():
+            table = track.tables[number]
+            table.change(removed.get(number, ()), added.get(number, ()))
+            track.relations[number] = table.relation(self._memory.intern)
+        track.facts.difference_update(old_facts)
+        track.facts.update(new_facts)
+        track.state = state
+        self._memory.weight += len(new_facts) + len(new_actions)  # Memos keep dropped tracks' tables alive.
+        self._tracks = [track, *(other for other in self._tracks if other is not track)][:_MOST_TRACKS]
+        while (
+            sum(len(other.state.facts) + len(other.state.actions) for other in self._tracks[1:]) > _MOST_TRACKED_ATOMS
+        ):
+            self._tracks.pop()
+        return track
+
+    def _nearest_track(self, state: State) -> _Track | None:
+        """Seeds take turns, so pick the track that has most of a sample of the facts, unless it lacks too many."""
+        sample = state.facts[:: len(state.facts) // 32 + 1]
+        tracks = [t for t in self._tracks if t.state.fixed is state.fixed or t.state.fixed == state.fixed]
+        best = max(tracks, key=lambda track: len(track.facts.intersection(sample)), default=None)
+        return best if best and len(sample) - len(best.facts.intersection(sample)) <= 4 else None
 
     def _routes_of_text(self, is_action: bool, text: str) -> Routes:
-        self._atoms.weight += 8 + len(text) // 20
-        atom = read_atom(text)
+        self._routed += 1 + len(text) // 160
+        if not self._routed % 256:
+            self._clock.check()
+        atom = atoms.read(text)
         name = signature(atom)
+        if name in self._closed or name.startswith("__asprl"):
+            raise AskClingo
         if name[0] == "-" and name[1:] not in self._negated:
             raise AskClingo  # It may contradict an atom that no unit derives, because nothing reads it.
         try:
-            atoms = [atom, ("admissible", atom)] if is_action else [atom]
-            return [route for each in atoms for route in self._routes(self._syntax.substituted(each))]
+            routes = self._routes(self._syntax.substituted(atom)) if name in self._readers else []
+            if is_action and "admissible/1" in self._readers:
+                routes += self._routes(self._syntax.substituted(("admissible", atom)))
         except Unreadable:
             raise AskClingo from None
+        return routes
 
     def _routes(self, atom: Term) -> Routes:
-        readers = self._by_predicate.get(signature(atom), ())
-        return [(number, row) for number, pattern in readers if (row := row_of(pattern, atom)) is not None]
+        readers = self._readers.get(signature(atom), ())
+        return [(number, row) for number, reader in readers if (row := reader(atom)) is not None]
+
+
+def _by_relation(routes: Iterable[Routes]) -> dict[int, list[Row]]:
+    rows = defaultdict(list)
+    for number, row in chain.from_iterable(routes):
+        rows[number].append(row)
+    return rows
+
+
+def _row_reader(pattern: Pattern) -> Callable[..., Row | None]:
+    """Return the function from an atom with the pattern's signature to its row."""
+    if isinstance(pattern, tuple) and SLOT in pattern and all(isinstance(part, Hole) for part in pattern[1:]):
+        return itemgetter(*(place for place, part in enumerate(pattern) if part is SLOT))
+    return partial(row_of, pattern)

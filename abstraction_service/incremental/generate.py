@@ -8,15 +8,18 @@ For `above(A,B) :- on(A,C), above(C,B).`, in outline:
             if (a, b) not in above: above.add((a, b)); queue.append((a, b))
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache
+from operator import itemgetter
 from typing import Any
 
-from asprl.abstraction_service.incremental.analyse import Unit
-from asprl.abstraction_service.incremental.arithmetic import FOLDS, OPERATIONS, AskClingo, negate, order
+from asprl.abstraction_service.incremental import tables
+from asprl.abstraction_service.incremental.arithmetic import FOLDS, OPERATIONS, bounded, negate, order
+from asprl.abstraction_service.incremental.clock import FUEL, AskClingo, Clock
 from asprl.abstraction_service.incremental.memory import Memory
-from asprl.abstraction_service.incremental.patterns import ANY, SLOT, Pattern, overlap, pattern_of, width
-from asprl.abstraction_service.incremental.plan import plan
-from asprl.abstraction_service.incremental.read import Clause, Compute, Fold, Goal, Lookup, Test
+from asprl.abstraction_service.incremental.patterns import ANY, SLOT, Pattern, Row, overlap, pattern_of, width
+from asprl.abstraction_service.incremental.plan import is_loop, plan
+from asprl.abstraction_service.incremental.read import Clause, Compute, Fold, Goal, Lookup, Test, all_variables_of
 from asprl.abstraction_service.incremental.source import Source, as_row, as_tuple
 from asprl.abstraction_service.incremental.stages import by_stage
 from asprl.abstraction_service.syntax import Expression, Variable, variables
@@ -24,35 +27,71 @@ from asprl.terms import MAX_INT, MIN_INT
 
 Bindings = dict[Variable, str]
 """The Python name of each variable that has a value. Those known to be numbers start with `n`."""
+SEEDS = "#seeds"
+"""The name of a relation that a plan must start from."""
+
+_UNCHECKED_ROWS = 200_000
+"""Loops that cannot go through more rows than this need not count them for the clock."""
+_UNKNOWN_SIZE = 10**9
+
+
+class Outgrown(Exception):
+    """A relation is far larger than when the function was planned."""
 
 
 def generate(
-    unit: Unit, sizes: Mapping[Pattern, int], outputs: Sequence[Pattern], memory: Memory
+    clauses: Sequence[Clause],
+    stage: int | None,
+    outputs: Sequence[Pattern],
+    memory: Memory,
+    clock: Clock,
+    interned: bool,
+    sizes: Mapping[Pattern, int],
+    given: Mapping[Pattern, Collection[Row]],
 ) -> Callable[..., Any]:
-    """Return a function from a tuple of the relations in `sizes` to those in `outputs`.
+    """Return a function from a tuple of relations, like those `given`, to those of `outputs`.
 
-    That of a constraint returns something true when the constraint is violated.
+    That of a constraint returns `None` when the constraint is violated.
     """
-    return _Generator(unit, sizes, outputs, memory).function
+    return _Generator(sizes, given, outputs, memory, clock).unit(clauses, stage, interned)
+
+
+def generate_projection(
+    head: Expression, columns: Sequence[Variable], outputs: Sequence[Pattern], memory: Memory, clock: Clock
+) -> Callable[[Collection[Row]], tuple[list[Row], ...]]:
+    """Return a function from values of a head's variables to the rows that they give each output, with repeats."""
+    return _Generator({}, {}, outputs, memory, clock).projection(head, columns)
 
 
 class _Generator:
     def __init__(
         self,
-        unit: Unit,
         sizes: Mapping[Pattern, int],
+        given: Mapping[Pattern, Collection[Row]],
         outputs: Sequence[Pattern],
         memory: Memory,
+        clock: Clock,
     ) -> None:
         code = self._code = Source()
-        clauses = unit.clauses
-        self._sizes, self._memory = sizes, memory
+        self._sizes, self._samples, self._memory, self._clock = sizes, given, memory, clock
         self._given = {pattern: code.name("given") for pattern in sizes}
         self._derived = {pattern: code.name("derived") for pattern in outputs}
         self._queues = {pattern: code.name("queue") for pattern in outputs if pattern in sizes}
+        self._most = {p: _UNKNOWN_SIZE if _is_seeds(p) else 4 * size + 40 for p, size in sizes.items()}
+        """How many rows each relation may have, for this plan to stand."""
+        self._is_large = any(size > tables.LARGE // 4 for size in sizes.values())
         self._indexes: dict[tuple[Pattern, tuple[int, ...]], str] = {}
         self._setup: list[str] = []
+        self._add = "add"
+        self._unchecked = 1
+        """At most how often the current line runs between two looks at the clock."""
+        self._uses_clock = False
+        self._loop_depth = 0
+        """Of the body of the loop that was entered last."""
+        self._fanout = cache(self._estimate_fanout)
 
+    def unit(self, clauses: Sequence[Clause], stage: int | None, interned: bool) -> Callable[..., Any]:
+        code = self._code
         for pattern, name in self._derived.items():
             code.line(f"{name} = set({self._given.get(pattern, '')})")
         for pattern, queue in self._queues.items():
@@ -60,15 +99,38 @@ class _Generator:
         for clause in clauses:
             if not any(lookup.pattern in self._queues for lookup, _ in clause.lookups()):
                 self._clause(clause, clause.goals, {})
-        if (column := unit.nodes[0].stage) is not None:
-            self._stages(clauses[0], column)
+        if stage is not None:
+            self._stages(clauses[0], stage)
         elif self._queues:
             self._fixpoint(clauses)
-        self._return(list(self._derived.values()))
-        code.lines[:0] = [f"    {line}" for line in (f"{as_tuple(self._given.values())} = key", *self._setup)]
-        self.function = code.function(["key"])
+        if interned:
+            self._return_interned(list(self._derived.values()))
+        else:
+            code.line(f"return {as_tuple(self._derived.values())}")
+        code.lines[:0] = [f"    {line}" for line in self._prelude()]
+        return code.function(["key"])
 
-    def _return(self, relations: list[str]) -> None:
+    def projection(self, head: Expression, columns: Sequence[Variable]) -> Callable[..., Any]:
+        code, self._add = self._code, "append"
+        bound = {variable: code.name("v") for variable in columns}
+        code.line(f"{as_tuple(self._derived.values())} = {as_tuple('[]' for _ in self._derived)}")
+        with code.scope():
+            code.enter(f"for {as_row(list(bound.values()))} in bindings")
+            self._derive_all(head, bound)
+        code.line(f"return {as_tuple(self._derived.values())}")
+        return code.function(["bindings"])
+
+    def _prelude(self) -> list[str]:
+        code = self._code
+        lines = [f"{as_tuple(self._given.values())} = key"]
+        if grown := [f"len({name}) > {self._most[pattern]}" for pattern, name in self._given.items()]:
+            lines.append(f"if {' or '.join(grown)}: raise {code.value(Outgrown)}")
+        if self._uses_clock:
+            lines.append(f"fuel = {code.value(self._clock.check)}()")
+        large = [name for pattern, name in self._given.items() if self._most[pattern] > tables.LARGE]
+        return [*lines, *self._setup, *(f"{name} = {code.value(tables.rows_of)}({name})" for name in large)]
+
+    def _return_interned(self, relations: list[str]) -> None:
         """This is `Memory.intern`, written in line, because it runs for every relation of every new state."""
         code = self._code
         for name in relations:
@@ -76,6 +138,28 @@ class _Generator:
         code.line(f"{code.value(self._memory)}.weight += {' + '.join(['3', *(f'len({r})' for r in relations)])}")
         shared = code.value(self._memory.relations.setdefault)
         code.line(f"return {as_tuple(f'{shared}({name}, {name})' for name in relations)}")
+
+    def _estimate_fanout(self, pattern: Pattern, columns: tuple[int, ...]) -> float:
+        if _is_seeds(pattern):
+            return 0.01
+        size, sample = 1000 if pattern in self._queues else self._sizes[pattern], self._samples[pattern]
+        if columns and len(sample) > 20 and pattern not in self._queues:
+            return len(sample) / len(set(map(itemgetter(*columns), sample)))
+        return float(max(size, 1) ** (1 - len(columns) / width(pattern)))
+
+    def _spend(self, rows: str) -> None:
+        """Count rows against the fuel, and look at the clock when it runs out."""
+        self._code.line(f"if (fuel := fuel - {rows}) < 0: fuel = {self._code.value(self._clock.check)}()")
+        self._unchecked, self._uses_clock = FUEL, True
+
+    def _loop(self, columns: list[str], rows: str, most: int) -> None:
+        self._unchecked *= most
+        self._uses_clock |= self._unchecked > FUEL
+        if self._unchecked > _UNCHECKED_ROWS:
+            rows = self._named(rows)
+            self._spend(f"len({rows}) - 1")
+        self._code.enter(f"for {as_row(columns)} in {rows}")
+        self._loop_depth = self._code.depth
 
     def _fixpoint(self, clauses: Sequence[Clause]) -> None:
         """Join each new row, once, with the rows taken before it."""
@@ -89,6 +173,7 @@ class _Generator:
                     columns = [code.name("v") for _ in range(width(pattern))]
                     pops[pattern] = len(code.lines), columns
                     code.line(f"{as_row(columns)} = taken = {queue}.pop()")
+                    self._spend("1")
                     for clause in clauses:
                         self._continue(clause, pattern, columns)
         # Only now is it known which indexes have to grow with the rows.
@@ -105,6 +190,7 @@ class _Generator:
         columns = [code.name("v") for _ in range(width(pattern))]
         with code.scope():
             code.enter(f"for {as_row(columns)} in {code.value(by_stage)}({self._queues[pattern]}, {column})")
+            self._spend("1")
             self._continue(clause, pattern, columns)
 
     def _continue(self, clause: Clause, pattern: Pattern, columns: list[str]) -> None:
@@ -116,19 +202,54 @@ class _Generator:
                     self._clause(clause, clause.goals[:i] + clause.goals[i + 1 :], bound)
 
     def _clause(self, clause: Clause, goals: Sequence[Goal], bound: Bindings) -> None:
-        with self._code.scope():
-            for goal in plan(goals, bound.keys(), self._size):
-                self._goal(goal, bound)
+        def conclude() -> None:
             if clause.head is None:
-                self._code.line("return True")
-                return
-            for pattern in self._derived:
-                if overlap(pattern_of(clause.head), pattern):
-                    self._derive(clause.head, pattern, bound)
-            self._code.line("pass")
+                self._code.line("return None")
+            else:
+                self._derive_all(clause.head, bound)
 
-    def _size(self, pattern: Pattern) -> int:
-        return 1000 if pattern in self._queues else self._sizes[pattern]
+        self._join(plan(goals, bound.keys(), self._fanout), bound, clause.head or (), conclude)
+
+    def _join(self, goals: Sequence[Goal], bound: Bindings, result: Expression, conclude: Callable[[], None]) -> None:
+        """Write planned goals as nested blocks around `conclude`, which needs the variables of `result`.
+
+        Bindings that differ only in variables that nothing needs any more are followed once.
+        Once all of `result` is known, the remaining loops stop at their first success.
+        """
+        code, unchecked = self._code, self._unchecked
+        wanted, outside, start = set(variables(result)), set(bound), len(code.lines)
+        indent, dropped = "    " * code.depth, set[Variable]()
+        looped, searches, found = False, list[int](), code.name("found")
+        with code.scope():
+            for i, goal in enumerate(goals):
+                loops = is_loop(goal, bound.keys())
+                needed = wanted.union(outside, *map(all_variables_of, goals[i:]))
+                if self._is_large and looped and (loops or isinstance(goal, Fold)) and bound.keys() - needed - dropped:
+                    dropped, seen = bound.keys() - needed, code.name("seen")
+                    live = as_row([name for variable, name in bound.items() if variable in needed - outside])
+                    code.lines.insert(start, f"{indent}{seen} = set()")
+                    code.enter(f"if (live := {live}) not in {seen}")
+                    code.line(f"{seen}.add(live)")
+                is_search = loops and wanted <= bound.keys()
+                if is_search and not searches:
+                    code.line(f"{found} = False")
+                self._goal(goal, bound)
+                looped |= loops
+                if is_search:
+                    searches.append(self._loop_depth)
+            conclude()
+            if searches:
+                code.line(f"{found} = True; break")
+            for depth in reversed(searches[:-1]):
+                code.depth = depth
+                code.line(f"if {found}: break")
+        self._unchecked = unchecked
+
+    def _derive_all(self, head: Expression, bound: Bindings) -> None:
+        for pattern in self._derived:
+            if overlap(pattern_of(head), pattern):
+                self._derive(head, pattern, bound)
+        self._code.line("pass")
 
     def _goal(self, goal: Goal, bound: Bindings) -> None:
         match goal:
@@ -154,7 +275,7 @@ class _Generator:
         if known or pattern in self._queues:
             rows = f"{self._index(pattern, known)}({key}, ())"
         columns = [code.name("v") for _ in goal.slots]
-        code.enter(f"for {as_row(columns)} in {rows}")
+        self._loop(columns, rows, _UNKNOWN_SIZE if pattern in self._queues else self._most[pattern])
         free = [i for i in range(len(columns)) if i not in known]
         self._bind([goal.slots[i] for i in free], [columns[i] for i in free], bound)
 
@@ -182,7 +303,11 @@ class _Generator:
             code.enter(f"if {operands[0]} <= {self._number(goal.result, bound)} <= {operands[1]}")
             return
         if operator == "..":
-            code.enter(f"for {result} in range({operands[0]}, {operands[1]} + 1)")
+            numbers = self._named(f"range({operands[0]}, {operands[1]} + 1)")
+            self._spend(f"len({numbers}) - 1")
+            self._loop(
+                [result], f"{numbers} if len({numbers}) < {FUEL} else {code.value(self._clock.each)}({numbers})", 1
+            )
         else:
             if operator in ("/", "\\"):
                 code.enter(f"if {operands[1]}")
@@ -206,11 +331,7 @@ class _Generator:
         code = self._code
         tuples = self._named("set()")
         for terms, goals in goal.elements:
-            with code.scope():
-                local = dict(bound)
-                for inner in goals:
-                    self._goal(inner, local)
-                code.line(f"{tuples}.add({as_tuple(self._term(term, local) for term in terms)})")
+            self._element(tuples, terms, goals, dict(bound))
         value = code.name("v" if goal.function in ("min", "max") else "n")
         code.line(f"{value} = {code.value(FOLDS[goal.function])}({tuples})")
         tests = ["True"]
@@ -220,6 +341,12 @@ class _Generator:
             else:
                 self._match(term, value, bound)
         code.enter(f"if {'' if goal.positive else 'not '}({' and '.join(tests)})")
+
+    def _element(self, tuples: str, terms: tuple[Expression, ...], goals: Sequence[Goal], bound: Bindings) -> None:
+        def conclude() -> None:
+            self._code.line(f"{tuples}.add({as_tuple(self._term(term, bound) for term in terms)})")
+
+        self._join(goals, bound, terms, conclude)
 
     def _derive(self, head: Expression, pattern: Pattern, bound: Bindings) -> None:
         code, rows = self._code, self._derived[pattern]
@@ -233,7 +360,7 @@ class _Generator:
                 code.enter(f"if (row := {as_row(columns)}) not in {rows}")
                 code.line(f"{rows}.add(row); {self._queues[pattern]}.append(row)")
             else:
-                code.line(f"{rows}.add({as_row(columns)})")
+                code.line(f"{rows}.{self._add}({as_row(columns)})")
 
     def _project(self, term: Expression, pattern: Pattern, bound: Bindings, tests: list[str], row: list[str]) -> None:
         """Collect the tests under which a head's term matches a pattern, and the row that it then gives."""
@@ -280,8 +407,17 @@ class _Generator:
         if isinstance(term, int):
             return f"{term:d}"
         if isinstance(term, tuple) and any(variables(term)):
-            return as_tuple(self._term(part, bound) for part in term)
+            built = self._built(term, bound)
+            parts = dict.fromkeys(bound[variable] for variable in variables(term) if not _is_number(bound[variable]))
+            if nested := " or ".join(f"type({part}) is tuple" for part in parts):
+                return f"({self._code.value(bounded)}({built}) if {nested} else {built})"
+            return built
         return self._code.value(term)
+
+    def _built(self, term: Expression, bound: Bindings) -> str:
+        if isinstance(term, tuple) and any(variables(term)):
+            return as_tuple(self._built(part, bound) for part in term)
+        return self._term(term, bound)
 
     def _named(self, text: str) -> str:
         if text.isidentifier():
@@ -289,6 +425,10 @@ class _Generator:
         name = self._code.name("v")
         self._code.line(f"{name} = {text}")
         return name
+
+
+def _is_seeds(pattern: Pattern) -> bool:
+    return isinstance(pattern, tuple) and pattern[0] == SEEDS
 
 
 def _is_number(text: str) -> bool:

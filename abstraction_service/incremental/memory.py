@@ -1,16 +1,20 @@
 """All that one program remembers from state to state, under one bound."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
-from asprl.abstraction_service.incremental.patterns import EMPTY, Relation, Row
+from asprl.abstraction_service.incremental.patterns import EMPTY, Row
+from asprl.abstraction_service.incremental.tables import Finder, Relation, Version
 
 K = TypeVar("K")
 V = TypeVar("V")
+Relations: TypeAlias = tuple[Relation, ...]
 
 _CAPACITY = 1_000_000
-"""In rows, each of which costs up to about 100 bytes."""
+"""In rows, each of which costs up to about 100 bytes. What the current state needs comes on top."""
+_MOST_KEPT = 6_000_000
 
 
 class Memo(dict[K, V]):
@@ -25,28 +29,35 @@ class Memo(dict[K, V]):
 
 
 class Memory:
-    """Equal relations are one object here, so that memos compare them by identity."""
+    """Equal small relations are one object here, so that memos compare them by identity."""
 
     def __init__(self) -> None:
         self.weight = 0
-        self.relations: dict[Relation, Relation] = {}
-        self._memos: list[Memo[Any, Any]] = []
-        self._indexes: dict[tuple[int, ...], Memo[Relation, Any]] = {}
-        self.unions: Memo[tuple[Relation, ...], Relation] = self.memo(lambda parts: self.intern(EMPTY.union(*parts)))
+        """Of what has been added since the last tidying."""
+        self.relations: dict[frozenset[Row], frozenset[Row]] = {}
+        self.steps: list[dict[Relations, Any]] = []
+        """The memos from relations to relations, each after those that it reads from."""
+        self.upkeep: dict[object, Any] | None = None
+        """While a large state is solved, what the steps kept from the one that it follows."""
+        self._others: list[Memo[Any, Any]] = []
+        self._indexes: dict[tuple[int, ...], Memo[Relation, Finder]] = {}
 
-    def intern(self, relation: Relation) -> Relation:
+    def intern(self, relation: frozenset[Row]) -> frozenset[Row]:
         self.weight += len(relation) + 2
         return self.relations.setdefault(relation, relation)
 
     def memo(self, compute: Callable[[K], V]) -> Memo[K, V]:
-        self._memos.append(Memo(compute))
-        return self._memos[-1]
+        self._others.append(Memo(compute))
+        return self._others[-1]
 
-    def indexes(self, columns: tuple[int, ...]) -> Memo[Relation, Callable[[Row, Any], list[Row]]]:
+    def indexes(self, columns: tuple[int, ...]) -> Memo[Relation, Finder]:
         """For each relation, the function that finds its rows by these columns."""
         key = itemgetter(*columns)
 
-        def build(relation: Relation) -> Any:
+        def build(relation: Relation) -> Finder:
+            if isinstance(relation, Version):
+                self.weight += 2
+                return relation.table.finder(columns)
             self.weight += len(relation) + 2
             index: dict[Row, list[Row]] = {}
             for row in relation:
@@ -54,13 +65,32 @@ class Memory:
             return index.get
 
         if columns not in self._indexes:
-            self._indexes[columns] = self.memo(build)
+            self._indexes[columns] = Memo(build)
         return self._indexes[columns]
 
-    def tidy(self) -> None:
-        """Start afresh if over capacity."""
-        if self.weight > _CAPACITY:
-            self.weight = 0
-            self.relations.clear()
-            for memo in self._memos:
-                memo.clear()
+    def is_full(self) -> bool:
+        return self.weight > _CAPACITY
+
+    def tidy(self, given: Iterable[Relation] = ()) -> None:
+        """Forget all but what follows from these relations, so that a large layout is not worked out again."""
+        lasting: set[Relation] = {EMPTY, *given}
+        for step in self.steps:
+            _keep_only(step, lasting.issuperset)
+            lasting.update(chain.from_iterable(filter(None, step.values())))
+        if sum(map(len, lasting)) > _MOST_KEPT:
+            lasting.clear()
+            for step in self.steps:
+                step.clear()
+        for indexes in self._indexes.values():
+            _keep_only(indexes, lasting.__contains__)
+        for memo in self._others:
+            memo.clear()
+        self.relations.clear()
+        self.relations.update((relation, relation) for relation in lasting if isinstance(relation, frozenset))
+        self.weight = 0
+
+
+def _keep_only(memo: dict[K, V], wanted: Callable[[K], bool]) -> None:
+    kept = {key: memo[key] for key in filter(wanted, memo)}
+    memo.clear()
+    memo.update(kept)

@@ -20,8 +20,7 @@ class Hole(Enum):
 SLOT, ANY = Hole.SLOT, Hole.ANY
 Pattern: TypeAlias = int | str | tuple[Any, ...] | Hole
 Row: TypeAlias = Any
-Relation: TypeAlias = frozenset[Row]
-EMPTY: Relation = frozenset()
+EMPTY: frozenset[Row] = frozenset()
 
 
 def pattern_of(expression: Expression, anonymous: Hole = ANY) -> Pattern:

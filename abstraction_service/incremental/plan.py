@@ -1,8 +1,9 @@
 """Stage 3: order a clause's goals so that each has what it needs, and the join stays small."""
 
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 
+from asprl.abstraction_service.incremental.clock import Unsupported
 from asprl.abstraction_service.incremental.patterns import Pattern
 from asprl.abstraction_service.incremental.read import (
     Compute,
@@ -10,7 +11,6 @@ from asprl.abstraction_service.incremental.read import (
     Goal,
     Lookup,
     Test,
-    Unsupported,
     variables_of,
 )
 from asprl.abstraction_service.syntax import Expression, Variable, variables
@@ -19,26 +19,56 @@ from asprl.abstraction_service.syntax import Expression, Variable, variables
 _MOST_LOOPS, _MOST_GOALS = 15, 28
 
 
-def plan(goals: Iterable[Goal], known: Set[Variable], size: Callable[[Pattern], int]) -> list[Goal]:
-    """Greedily take the goal that is expected to multiply the bindings least."""
+Fanout = Callable[[Pattern, tuple[int, ...]], float]
+"""How many rows of a relation to expect for one value in these columns."""
+_CHEAP = 300
+"""Where a plan is expected to go through fewer rows than this, looking for a better one would not pay."""
+
+
+def plan(goals: Sequence[Goal], known: Set[Variable], fanout: Fanout) -> list[Goal]:
+    """Plan greedily. If that looks costly, also try each lookup as the first loop."""
+    best = _greedy(goals, known, fanout, None)
+    if best[0] > _CHEAP:
+        firsts = [goal for goal in goals if isinstance(goal, Lookup) and goal.positive]
+        best = min([best, *(_greedy(goals, known, fanout, first) for first in firsts)], key=lambda found: found[0])
+    return best[1]
+
+
+def is_loop(goal: Goal, bound: Set[Variable]) -> bool:
+    """Return whether a planned goal can hold in several ways."""
+    if isinstance(goal, Lookup):
+        return not bound >= set(goal.slots)
+    return isinstance(goal, Compute) and goal.operator == ".." and goal.result not in bound
+
+
+def _greedy(
+    goals: Sequence[Goal], known: Set[Variable], fanout: Fanout, first: Goal | None
+) -> tuple[float, list[Goal]]:
+    """Always take the goal that is expected to multiply the bindings least. Return the expected work too."""
     left, bound, ordered = list(goals), set(known), []
+    bindings, work = 1.0, 0.0
     while left:
-        costs = {i: cost for i, goal in enumerate(left) if (cost := _cost(goal, bound, size)) is not None}
+        costs = {i: cost for i, goal in enumerate(left) if (cost := _cost(goal, bound, fanout)) is not None}
         if not costs:
             raise Unsupported("a variable gets its value in a way that only clingo works out")
-        goal = _oriented(left.pop(min(costs, key=costs.__getitem__)), bound)
+        place = min(costs, key=costs.__getitem__)
+        if costs[place] >= 1 and first in left:
+            place = left.index(first)
+        goal = _oriented(left.pop(place), bound)
         if isinstance(goal, Fold):
-            goal = replace(goal, elements=tuple((t, tuple(plan(inner, bound, size))) for t, inner in goal.elements))
+            goal = replace(goal, elements=tuple((t, tuple(plan(inner, bound, fanout))) for t, inner in goal.elements))
+        work += bindings * max(costs[place], 1)
+        bindings *= costs[place] - 1 if costs[place] >= 1 else 0.5 if costs[place] <= 0.2 else 1
         ordered.append(goal)
         bound.update(variables_of(goal))
-    return ordered
+    return work, ordered
 
 
 def check_feasible(goals: tuple[Goal, ...], head: Expression | None) -> None:
     """Raise `Unsupported` unless the goals can be planned, whatever the sizes."""
     folds = [goal for goal in goals if isinstance(goal, Fold)]
     scopes = [((head or (),), ()), *(element for fold in folds for element in fold.elements)]
-    plan(goals, set(), lambda _: 2)
+    plan(goals, set(), lambda *_: 2)
     for terms, inner in scopes:
         nested = (*goals, *inner)
         loops = [g for g in nested if isinstance(g, Lookup) or (isinstance(g, Compute) and g.operator == "..")]
@@ -48,14 +78,14 @@ def check_feasible(goals: tuple[Goal, ...], head: Expression | None) -> None:
             raise Unsupported("a variable gets its value in a way that only clingo works out")
 
 
-def _cost(goal: Goal, bound: Set[Variable], size: Callable[[Pattern], int]) -> float | None:
+def _cost(goal: Goal, bound: Set[Variable], fanout: Fanout) -> float | None:
     """Return the expected bindings out for each one in, or nothing if the goal must wait. Filters are below 1."""
     match _oriented(goal, bound):
         case Lookup(pattern, slots, positive):
-            free = sum(slot not in bound for slot in slots)
-            if not free:
+            columns = tuple(i for i, slot in enumerate(slots) if slot in bound)
+            if len(columns) == len(slots):
                 return 0.2
-            return 1 + size(pattern) ** (free / len(slots)) if positive else None
+            return 1 + fanout(pattern, columns) if positive else None
         case Test(operator, left, right) if _ground(right, bound):
             return 0.1 if _ground(left, bound) else 0.5 if operator == "=" else None
         case Compute(result, operator, operands) if _ground(operands, bound):

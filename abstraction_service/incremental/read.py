@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any, TypeAlias
 
 from asprl.abstraction_service.incremental.arithmetic import OPERATIONS
+from asprl.abstraction_service.incremental.clock import AskClingo, Unsupported
 from asprl.abstraction_service.incremental.patterns import ANY, SLOT, Pattern
 from asprl.abstraction_service.syntax import (
     ANONYMOUS,
@@ -24,10 +25,6 @@ from asprl.abstraction_service.syntax import (
     Variable,
     variables,
 )
-
-
-class Unsupported(Exception):
-    """The reason why a rule goes to clingo."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +115,11 @@ def variables_of(goal: Goal) -> Iterable[Variable]:
             return variables((goal.result, *goal.operands))
         case Fold():
             return variables(tuple(bound for _, bound in goal.guards))
+
+
+def all_variables_of(goal: Goal) -> Iterable[Variable]:
+    """Also those that an aggregate's elements share with the rule."""
+    return (*variables_of(goal), *goal.shared) if isinstance(goal, Fold) else variables_of(goal)
 
 
 def _inside(fold: Fold) -> Iterator[Goal]:
@@ -228,7 +230,7 @@ def _is_identity(operation: Operation) -> bool:
         return False
     try:
         return all(_value(operation, x) == x for x in (-7, 0, 1, 12))
-    except (TypeError, KeyError, ArithmeticError):
+    except (TypeError, KeyError, ArithmeticError, AskClingo):
         return False
 
 

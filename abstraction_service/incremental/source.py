@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
+from asprl.abstraction_service.incremental.clock import Unsupported
+
 
 class Source:
     def __init__(self) -> None:
         self.lines: list[str] = []
-        self._depth = 1
+        self.depth = 1
         self._globals: dict[str, Any] = {}
         self._numbers = count()
 
@@ -26,22 +28,25 @@ class Source:
         return name
 
     def line(self, text: str) -> None:
-        self.lines.append("    " * self._depth + text)
+        self.lines.append("    " * self.depth + text)
 
     def enter(self, header: str) -> None:
         """Put all that follows inside a loop or a condition, until the scope ends."""
         self.line(f"{header}:")
-        self._depth += 1
+        self.depth += 1
 
     @contextmanager
     def scope(self) -> Iterator[None]:
-        depth = self._depth
+        depth = self.depth
         yield
-        self._depth = depth
+        self.depth = depth
 
     def function(self, parameters: Iterable[str]) -> Callable[..., Any]:
         text = "\n".join([f"def generated({', '.join(parameters)}):", *self.lines])
-        exec(compile(text, "<generated>", "exec"), self._globals)
+        try:
+            exec(compile(text, "<generated>", "exec"), self._globals)
+        except SyntaxError as error:
+            raise Unsupported(f"Python cannot compile it ({error.msg})") from None
         function: Callable[..., Any] = self._globals["generated"]
         return function
 

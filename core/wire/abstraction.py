@@ -5,6 +5,8 @@ from functools import lru_cache
 from itertools import count
 from typing import TypeVar
 
+from msgspec import UNSET
+
 from asprl.cache import Cache
 from asprl.errors import AsprlError
 from asprl.programs import fingerprint
@@ -42,7 +44,10 @@ class RemoteAbstractor:
             for result in reply.results:
                 if result.error:
                     raise result.error.error()
-                views.append(View(result.state, result.actions, result.tied))
+                remember = None if result.remember is UNSET else result.remember
+                views.append(
+                    View(result.state, result.actions, result.tied, remember, result.forget or (), result.wraps or ())
+                )
         return views
 
 

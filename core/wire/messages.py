@@ -140,6 +140,9 @@ class Viewed(Struct, gc=False):
     state: str = ""
     actions: dict[str, Atoms] = field(default_factory=dict)
     tied: bool = False
+    remember: Atoms | msgspec.UnsetType = msgspec.UNSET
+    forget: Atoms | msgspec.UnsetType = msgspec.UNSET
+    wraps: Atoms | msgspec.UnsetType = msgspec.UNSET
     error: Fault | msgspec.UnsetType = msgspec.UNSET
 
 

@@ -1,0 +1,207 @@
+"""Drawing one of a program's answers, by weight, where they are too many to list.
+
+The ground program falls into independent parts. A part with few answers is listed and drawn from exactly. In a larger
+one, a Markov chain starts from a random answer, and again and again redraws a few atoms given all the others.
+Every decision is taken here and none by clingo's search, so a draw depends on the program and the seed alone.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from math import exp, log, prod
+from random import Random
+
+import clingo
+
+from asprl import limits
+from asprl.abstraction_service.backend import solving
+from asprl.abstraction_service.backend.components import GroundProgram
+from asprl.abstraction_service.backend.solving import Problem
+from asprl.records import Answers
+from asprl.reserved import SAMPLE
+
+Choice = tuple[int, ...]
+"""The atoms of a part that are true, in the order of their text."""
+
+_MOST_LISTED = 2000
+_MOST_IN_A_MOVE = 48
+_FEWEST_MOVES, _MOST_MOVES = 60, 400
+_MOST_MOVED_ATOMS = 150_000
+"""A move costs about as much as its part is large, so a huge part gets fewer."""
+
+
+def answers_or_sample(problem: Problem, seed: str) -> Answers:
+    """Do as `reserved.SAMPLE` says."""
+    sampler = _sampler(problem)
+    if not sampler.has_too_many:
+        return solving.answers(problem)
+    try:
+        drawn = solving.answer_of(sampler.draw(Random(seed)))
+    except BaseException:
+        _sampler.cache_clear()
+        raise
+    return (((SAMPLE, seed), *drawn, *sampler.wraps),)
+
+
+class _RandomSearch(clingo.Propagator):
+    """While `order` is set, the search tries its literals first, and so finds the answer that is first in it."""
+
+    def __init__(self) -> None:
+        self.order: list[int] = []
+        self._solver_literals: dict[int, int] = {}
+        self._places: list[int] = []
+        """For each decision level, up to where the order is assigned."""
+
+    def init(self, init: clingo.PropagateInit) -> None:
+        self._places = [0]
+        if self.order:
+            self._solver_literals = {literal: init.solver_literal(literal) for literal in self.order}
+
+    def decide(self, thread_id: int, assignment: clingo.Assignment, fallback: int) -> int:
+        if not self.order:
+            return fallback
+        level = assignment.decision_level
+        self._places = self._places[: level + 1]
+        place = self._places[-1] if len(self._places) > level else 0
+        while place < len(self.order) and not assignment.is_free(self._solver_literals[self.order[place]]):
+            place += 1
+        self._places += [0] * (level + 1 - len(self._places)) + [place]
+        return self._solver_literals[self.order[place]] if place < len(self.order) else fallback
+
+
+class _Sampler:
+    def __init__(self, problem: Problem) -> None:
+        program = GroundProgram()
+        self._control = control = solving.grounded(problem, program)
+        self.wraps = solving.wraps_in(control)
+        shown = [atom for name in problem.shown for atom in _atoms(control, name) if not atom.is_fact and atom.literal]
+        self._literals = {atom.symbol: atom.literal for atom in sorted(shown, key=lambda atom: atom.symbol)}
+        self._weights = {atom: _weight(symbol) for symbol, atom in self._literals.items() if symbol.match("chance", 2)}
+        self._parts = program.components(list(self._literals.values()), self._weights)
+        self._search: _RandomSearch | None = None
+        self._listed: dict[int, tuple[list[Choice], list[float]]] = {}
+        self.has_too_many = False
+        if problem.optimises and not solving.keep_to_optima(control):
+            return
+        solving.configure(control, project="project")
+        if (first := self._first_answer([])) is None:
+            return
+        # Other parts are held at this answer while one is looked at.
+        self._base = [_literals(part, first) for part in self._parts]
+        found = [self._choices(part, self._others(number), _MOST_LISTED) for number, part in enumerate(self._parts)]
+        count = prod(len(choices) if choices else _MOST_LISTED + 1 for choices in found)
+        self.has_too_many = count > limits.ANSWERS or (
+            None in found and self._count(limits.ANSWERS + 1) > limits.ANSWERS
+        )
+        for number, choices in enumerate(found):
+            if choices:
+                self._listed[number] = choices, self._relative_weights(choices, 1.0)
+
+    def draw(self, rng: Random) -> Sequence[clingo.Symbol]:
+        assumptions: list[int] = []
+        for number, part in enumerate(self._parts):
+            if number in self._listed:
+                [choice] = rng.choices(*self._listed[number])
+            else:
+                choice = self._walk(part, self._others(number), rng)
+            assumptions += _literals(part, set(choice))
+        solving.configure(self._control, models=1)
+        symbols: list[clingo.Symbol] = []
+        self._control.solve(assumptions, on_model=lambda model: symbols.extend(model.symbols(shown=True)))
+        return symbols
+
+    def _walk(self, part: list[int], others: list[int], rng: Random) -> Choice:
+        """Run a Gibbs sampler. A move releases each true atom with one chance, and each false one with another.
+
+        In turns, all false atoms are released, which lets things trade places, or as many as true ones, which suits
+        atoms that are optional. The chances adapt, so that a move has several answers to pick from and not too many.
+        """
+        true = self._random_answer(part, others, rng)
+        shares = [min(0.5, 3 / max(len(true), 1)), min(0.5, 4 / len(part))]
+        worth = [1.0, 1.0]
+        moves = max(_FEWEST_MOVES, min(6 * len(true) + len(part) // 2, _MOST_MOVES, _MOST_MOVED_ATOMS // len(part)))
+        for _ in range(moves):
+            [kind] = rng.choices((0, 1), worth)
+            of_true, of_false = shares[kind], shares[kind] if kind else 1.0
+            released, held = list[int](), list[int]()
+            for atom in part:
+                (released if rng.random() < (of_true if atom in true else of_false) else held).append(atom)
+            choices = self._choices(released, others + _literals(held, true), _MOST_IN_A_MOVE)
+            has_choice = choices is not None and len(choices) > 1
+            worth[kind] = 0.8 * worth[kind] + 0.2 * has_choice + 0.01
+            shares[kind] = min(0.95, shares[kind] * (0.8 if choices is None else 1.1 if len(choices) < 6 else 1.0))
+            if choices and has_choice:
+                # The second factor is the chance of this very release, had the choice been the current answer.
+                [choice] = rng.choices(choices, self._relative_weights(choices, of_true / of_false))
+                true = true.difference(released).union(choice)
+        return tuple(atom for atom in part if atom in true)
+
+    def _random_answer(self, part: list[int], others: list[int], rng: Random) -> set[int]:
+        if self._search is None:
+            self._search = _RandomSearch()
+            self._control.register_propagator(self._search)
+        self._search.order = [atom if rng.random() < 0.5 else -atom for atom in rng.sample(part, len(part))]
+        possible = self._first_answer([*others, *(-atom for atom in part if self._weights.get(atom) == 0)])
+        answer = self._first_answer(others) if possible is None else possible
+        self._search.order = []
+        return (answer or set()).intersection(part)
+
+    def _others(self, number: int) -> list[int]:
+        return [literal for literals in (*self._base[:number], *self._base[number + 1 :]) for literal in literals]
+
+    def _first_answer(self, assumptions: list[int]) -> set[int] | None:
+        solving.configure(self._control, models=1)
+        found: list[set[int]] = []
+        self._control.solve(assumptions, on_model=lambda model: found.append(self._true_atoms(model)))
+        return found[0] if found else None
+
+    def _choices(self, atoms: list[int], assumptions: list[int], most: int) -> list[Choice] | None:
+        """Return the ways in which these atoms can be true, in a fixed order, or nothing if there are too many."""
+        found: list[list[bool]] = []
+        held = sum(literal > 0 for literal in assumptions)
+
+        def on_model(model: clingo.Model) -> None:
+            is_true = model.is_true if len(atoms) < 50 + 3 * held else self._true_atoms(model).__contains__
+            found.append(list(map(is_true, atoms)))
+
+        # Counting is cheap, and reading many atoms of many models is not.
+        if len(atoms) * most > 3000 and self._count(most + 1, assumptions) > most:
+            return None
+        solving.configure(self._control, models=most + 1)
+        self._control.solve(assumptions, on_model=on_model)
+        if len(found) > most:
+            return None
+        return [tuple(atom for atom, holds in zip(atoms, values, strict=True) if holds) for values in sorted(found)]
+
+    def _count(self, most: int, assumptions: Sequence[int] = ()) -> int:
+        found: list[None] = []
+        solving.configure(self._control, models=most)
+        self._control.solve(assumptions, on_model=lambda _: found.append(None))
+        return len(found)
+
+    def _true_atoms(self, model: clingo.Model) -> set[int]:
+        return set(filter(None, map(self._literals.get, model.symbols(shown=True))))
+
+    def _relative_weights(self, choices: list[Choice], for_each_atom: float) -> list[float]:
+        """Products of many weights overflow, so they are taken as sums of logarithms."""
+        weights = [[self._weights.get(atom, 1) * for_each_atom for atom in choice] for choice in choices]
+        logarithms = [sum(map(log, factors)) if all(factors) else -1e300 for factors in weights]
+        largest = max(logarithms)
+        return [exp(logarithm - largest) for logarithm in logarithms]
+
+
+_sampler = lru_cache(maxsize=4)(_Sampler)
+
+
+def _atoms(control: clingo.Control, signature: str) -> Iterable[clingo.SymbolicAtom]:
+    name, arity = signature.split("/")
+    return control.symbolic_atoms.by_signature(name.removeprefix("-"), int(arity), not name.startswith("-"))
+
+
+def _weight(chance: clingo.Symbol) -> int:
+    """A weight that is none counts as 1 here. The world refuses it on seeing it."""
+    weight = chance.arguments[1]
+    return weight.number if weight.type == clingo.SymbolType.Number and weight.number >= 0 else 1
+
+
+def _literals(atoms: Iterable[int], true: Collection[int]) -> list[int]:
+    return [atom if atom in true else -atom for atom in atoms]
