@@ -30,9 +30,7 @@ def abstraction(arguments: Namespace) -> None:
 
         text = library.load(name)
         complete(text)  # Refuses a bad program now, and not at each request.
-    settings = ServiceSettings(
-        arguments.solver, text and name, text, arguments.solve_seconds, arguments.solve_megabytes
-    )
+    settings = ServiceSettings(arguments.solver, name, text, arguments.solve_seconds, arguments.solve_megabytes)
     with suppress(KeyboardInterrupt):
         ready = _announcer(arguments, f"Serving {settings.name or 'abstractions'} at")
         serving.serve_abstraction(_listener(arguments), settings, arguments.workers, ready)

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.util import find_spec
 from itertools import takewhile
 from operator import eq
@@ -42,6 +43,18 @@ class Offers:
         world = self._catalog.open(identity, max_steps)
         world.served_with = identity.parameters
         return world
+
+    def require_unedited(self, name: str, fingerprint: str) -> None:
+        """Python reads a module once, so a run that began after an edit would silently get the old world."""
+        identity = self._find(identify(name))
+        if identity.kind == "python":
+            from asprl.environment.python_world import fingerprint_of
+
+            with suppress(OSError, SyntaxError, UnicodeDecodeError):
+                if fingerprint_of(identity) == fingerprint:
+                    return
+            reason = f"{identity.source} has been edited since its environment server started. Start that again."
+            raise AsprlError(reason, "different_world")
 
     def _find(self, asked: Identity) -> Identity:
         """A client's folders may differ from the server's, so files are matched by the ends of their paths."""

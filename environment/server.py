@@ -74,7 +74,10 @@ class EnvironmentServer:
 
     def _reply(self, request: m.Request, data: bytes) -> m.Reply:
         if request.type == "describe":
-            description = self._world(m.decode(data, m.Describe)).describe()
+            asked = m.decode(data, m.Describe)
+            description = self._world(asked).describe()
+            if not asked.fingerprint:
+                self._offers.require_unedited(asked.env, description.fingerprint)
             return m.Described(v=m.VERSION, id=request.id, description=description)
         if request.type == "close":
             for token in m.decode(data, m.Close).sessions:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from asprl.errors import AsprlError
+from asprl.files import state_folder
 
 VARIABLE = "ASPRL_WORKER_SECRET"
 
@@ -34,15 +35,13 @@ def worker_secret() -> bytes:
     """Return the secret from the environment, or else from a file that only this user can read, made on first use."""
     if given := os.environb.get(VARIABLE.encode(), b"").strip():
         return given
-    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    places = [Path(state, "asprl", "worker-secret"), Path(f"/tmp/asprl-{os.geteuid()}-worker-secret")]
-    for path in places:  # The second is for a user without a home folder.
-        with suppress(OSError):
-            if not os.path.lexists(path):
-                _create(path)
-            if secret := _read_if_private(path):
-                return secret
-    raise AsprlError(f"Cannot keep a private file at {places[0]}. Set {VARIABLE} to a long random text instead.")
+    with suppress(OSError, RuntimeError):
+        if secret := _kept_at(state_folder() / "worker-secret"):
+            return secret
+    with suppress(OSError):  # For a user without a home folder.
+        if secret := _kept_at(Path(f"/tmp/asprl-{os.geteuid()}-worker-secret")):
+            return secret
+    raise AsprlError(f"Cannot keep a private file in ~/.local/state/asprl. Set {VARIABLE} to a long random text.")
 
 
 def _create(path: Path) -> None:
@@ -53,7 +52,10 @@ def _create(path: Path) -> None:
         os.link(draft.name, path)
 
 
-def _read_if_private(path: Path) -> bytes:
+def _kept_at(path: Path) -> bytes:
+    """Return the secret in a file, or nothing if another user put the file there."""
+    if not os.path.lexists(path):
+        _create(path)
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         status = os.fstat(file.fileno())
         if status.st_uid != os.geteuid():

@@ -4,8 +4,6 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from msgspec import UNSET
-
 from asprl.abstraction_service import library
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.abstraction_service.views import LocalAbstractor
@@ -31,9 +29,7 @@ class _Abstraction:
             return known
         [view] = self._abstractor.abstract([state])
         weight = len(state.facts) + len(state.actions) + len(state.fixed) // 4 + 4
-        remember = UNSET if view.remember is None else view.remember
-        viewed = m.Viewed(view.label, view.actions, view.tied, remember, view.forget or UNSET, view.wraps or UNSET)
-        return self._known.keep(state, viewed, weight)
+        return self._known.keep(state, m.Viewed.of(view), weight)
 
 
 class Answerer:

@@ -5,8 +5,6 @@ from functools import lru_cache
 from itertools import count
 from typing import TypeVar
 
-from msgspec import UNSET
-
 from asprl.cache import Cache
 from asprl.errors import AsprlError
 from asprl.programs import fingerprint
@@ -44,10 +42,7 @@ class RemoteAbstractor:
             for result in reply.results:
                 if result.error:
                     raise result.error.error()
-                remember = None if result.remember is UNSET else result.remember
-                views.append(
-                    View(result.state, result.actions, result.tied, remember, result.forget or (), result.wraps or ())
-                )
+                views.append(result.view())
         return views
 
 

@@ -6,11 +6,11 @@ from hashlib import sha256
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from asprl import limits
 from asprl.errors import AsprlError, shortened
-from asprl.records import Answers, Description
+from asprl.records import Answers, Description, View
 
 VERSION = 1
 _NESTING = 16
@@ -104,9 +104,9 @@ class Played(Struct, gc=False):
     terminated: bool = False
     truncated: bool = False
     success: bool = False
-    session: str | msgspec.UnsetType = msgspec.UNSET
-    fixed: Atoms | msgspec.UnsetType = msgspec.UNSET
-    error: Fault | msgspec.UnsetType = msgspec.UNSET
+    session: str | UnsetType = UNSET
+    fixed: Atoms | UnsetType = UNSET
+    error: Fault | UnsetType = UNSET
 
 
 class Outcomes(Reply, kw_only=True):
@@ -140,15 +140,24 @@ class Viewed(Struct, gc=False):
     state: str = ""
     actions: dict[str, Atoms] = field(default_factory=dict)
     tied: bool = False
-    remember: Atoms | msgspec.UnsetType = msgspec.UNSET
-    forget: Atoms | msgspec.UnsetType = msgspec.UNSET
-    wraps: Atoms | msgspec.UnsetType = msgspec.UNSET
-    error: Fault | msgspec.UnsetType = msgspec.UNSET
+    remember: Atoms | UnsetType = UNSET
+    forget: Atoms | UnsetType = UNSET
+    wraps: Atoms | UnsetType = UNSET
+    error: Fault | UnsetType = UNSET
+
+    @classmethod
+    def of(cls, view: View) -> "Viewed":
+        remember = UNSET if view.remember is None else view.remember
+        return cls(view.label, view.actions, view.tied, remember, view.forget or UNSET, view.wraps or UNSET)
+
+    def view(self) -> View:
+        remember = None if self.remember is UNSET else self.remember
+        return View(self.state, self.actions, self.tied, remember, self.forget or (), self.wraps or ())
 
 
 class Solved(Struct, gc=False):
     answers: Answers = ()
-    error: Fault | msgspec.UnsetType = msgspec.UNSET
+    error: Fault | UnsetType = UNSET
 
 
 class Views(Reply, kw_only=True):
@@ -162,7 +171,7 @@ class Solutions(Reply, kw_only=True):
 
 
 class Served(Reply, kw_only=True):
-    """The server's default program."""
+    """The server's default program. `none` has a name and no text."""
 
     name: str | None
     text: str | None

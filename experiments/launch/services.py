@@ -127,7 +127,7 @@ class Services:
             self._endpoint("abstraction")
 
     def hurry(self, seconds: float) -> None:
-        """From now on, wait at most this long for a silent server."""
+        """From now on, wait at most this long for a reply."""
         for connection in self._connections:
             connection.hurry(seconds)
 
