@@ -186,7 +186,7 @@ class AuditedEngine:
 def compile_seconds(program: Program) -> float:
     """Estimate how long compiling takes. It cannot be stopped half way, so it starts only with that much credit."""
     rules = program.text.count(":-")
-    return 0.01 + 3e-4 * rules + 1e-6 * rules**2 + 1e-6 * len(program.text)
+    return 0.02 + 3e-4 * rules + 1e-6 * rules**2 + 1e-6 * len(program.text)
 
 
 def _least_clingo_seconds(atoms: int) -> float:
