@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from math import inf
 from random import Random
 
 from msgspec import Struct
@@ -13,8 +14,9 @@ from asprl.records import State
 
 _NOISY_PATIENCE = 12
 """Once an action has had two outcomes in one state, a state that recurs may be bad luck, and gets this many tries."""
+_LAST_RESORT = 20
+"""An action that seems harmful, or has no value, breaks a loop only after this many rounds of the others."""
 _FATAL_LOSS = 0.9
-"""No loop is broken by an action that loses more than this share of the best value."""
 
 
 class Decision(Struct):
@@ -78,6 +80,11 @@ class Policy:
         return labels
 
 
+def least_acceptable(best: float) -> float:
+    """Return the value below which an action is too harmful to take as a way out of a loop."""
+    return best - _FATAL_LOSS * abs(best)
+
+
 def _among_best(values: Mapping[str, float]) -> dict[str, float]:
     highest = max(values.values())
     best = [action for action, value in values.items() if value == highest]
@@ -134,10 +141,14 @@ class Follower:
     def _least_tried(self, seen: Observation, intended: str) -> dict[str, float]:
         decision, tries = self.policy.rows.get(seen.row), self._tries[seen.state]
         known = decision.values if decision and intended in decision.values else dict.fromkeys(seen.view.actions, 0.0)
-        floor = known[intended] - _FATAL_LOSS * abs(known[intended])
-        rounds = {a: tries.get(a, 0) // self._patience for a in seen.view.actions if a in known and known[a] >= floor}
+        least = least_acceptable(known[intended])
+        values = {action: known.get(action, -inf) for action in seen.view.actions}
+        rounds = {
+            action: tries.get(action, 0) // self._patience + (0 if value >= least else _LAST_RESORT)
+            for action, value in values.items()
+        }
         fewest = min(rounds.values())
-        return {action: known[action] for action in rounds if rounds[action] == fewest}
+        return {action: value for action, value in values.items() if rounds[action] == fewest}
 
     def update(self, transition: Transition) -> None:
         self.steps.append(transition)

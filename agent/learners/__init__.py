@@ -21,6 +21,9 @@ class Entry(NamedTuple):
 _Q_OPTIONS = {"alpha": 0.2, "epsilon": 0.1, "gamma": 0.9, "q0": 0.0}
 
 LEARNERS = {
+    "adaptive": Entry(
+        "plans or learns from returns, whichever its experience shows to work", {"gamma": 0.99}, "adaptive.Adaptive"
+    ),
     "lambda-return": Entry(
         "learns from what really followed, for rows that stand for many states",
         {"gamma": 0.9},
@@ -32,7 +35,7 @@ LEARNERS = {
     "q-learning": Entry("one-step Q-learning, as in the thesis", _Q_OPTIONS, "q_learning.QLearning"),
     "oasp": Entry("oASP(MDP): Q-learning that writes what it observes as rules", _Q_OPTIONS, "oasp.Oasp", True),
 }
-DEFAULT = "lambda-return"
+DEFAULT = "adaptive"
 
 
 def make_learner(name: str, options: Mapping[str, float | None], solver: "Solver") -> "Learner":

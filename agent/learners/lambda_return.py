@@ -4,6 +4,7 @@ There, one-step targets and planning both find loops that only look profitable. 
 its target from what really followed, and avoids repeating itself in a concrete state within an episode.
 """
 
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -16,7 +17,6 @@ from asprl.records import State
 
 LAMBDA = 0.9
 STEP_DECAY = 0.6
-"""The n-th update of an entry has step size (n + 1) ** -STEP_DECAY."""
 NOISY_PATIENCE = 3
 """Once one action has had two outcomes in one state, it gets this many tries there before the next best."""
 
@@ -73,7 +73,7 @@ class LambdaReturn(Learner):
         updates = self._updates.get(row) or self._updates.setdefault(row, dict.fromkeys(row[1], 0))
         updates[action] += 1
         values = self.table.changing(self.table[row])
-        values[action] += (updates[action] + 1) ** -STEP_DECAY * (target - values[action])
+        values[action] += step_size(updates[action]) * (target - values[action])
 
     def _rescale(self, reward: float) -> None:
         """Raise every entry by the share of its initial value that it still holds."""
@@ -81,7 +81,7 @@ class LambdaReturn(Learner):
         self._largest_reward, self.table.initial = reward, reward / 2
         for row, values in self.table.items():
             for action in self.table.changing(values):
-                values[action] += rise * _unlearnt(self._updates.get(row, {}).get(action, 0))
+                values[action] += rise * initial_share(self._updates.get(row, {}).get(action, 0))
 
     def policy(self) -> Policy:
         return Policy.greedy(self.table, self.table.visits)
@@ -109,8 +109,15 @@ class LambdaReturn(Learner):
                 self._updates[row] = dict(zip(row[1], counts, strict=True))
 
 
-def _unlearnt(updates: int) -> float:
+def step_size(update: int) -> float:
+    """Return the step size of an entry's first update, second update, and so on."""
+    return float((update + 1) ** -STEP_DECAY)
+
+
+@lru_cache(maxsize=1024)
+def initial_share(updates: int) -> float:
+    """Return the share of its initial value that an entry still holds."""
     share = 1.0
     for n in range(1, min(updates, 300) + 1):  # By then it is below 1e-9.
-        share *= 1 - (n + 1) ** -STEP_DECAY
+        share *= 1 - step_size(n)
     return share

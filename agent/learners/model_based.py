@@ -16,8 +16,8 @@ from asprl.agent.table import Row, Table
 
 MEMORY = 100.0
 """The most samples that an entry's counts add up to."""
-RARE, INCREDIBLE = 0.25, 2e-4
-"""After an incredible run of rare successors, the world has changed, and the counts shrink to one sample."""
+RARE, IMPLAUSIBLE = 0.25, 2e-4
+"""After an implausible run of rare successors, the world has changed, and the counts shrink to one sample."""
 OPTIMISM = 0.3
 """Every entry has this much of an imagined sample, which pays the largest reward seen."""
 SWEEPS_PER_STEP = 2
@@ -26,28 +26,28 @@ NEGLIGIBLE = 1e-3
 """As a share of the largest reward, the change in a state's value that is not worth passing on."""
 
 
-class _Entry:
+class Entry:
     """What is known of one action in one state."""
 
-    __slots__ = ("action", "luck", "node", "rewards", "samples", "successors")
+    __slots__ = ("action", "node", "rewards", "run_chance", "samples", "successors")
 
-    def __init__(self, node: "_Node", action: str) -> None:
+    def __init__(self, node: "Node", action: str) -> None:
         self.node, self.action = node, action
         self.samples = self.rewards = 0.0
-        self.successors: dict[_Node, float] = {}
-        self.luck = 1.0
+        self.successors: dict[Node, float] = {}
+        self.run_chance = 1.0
         """The chance of the latest run of rare successors."""
 
-    def count(self, reward: float, successor: "_Node | None") -> None:
+    def count(self, reward: float, successor: "Node | None") -> None:
         chance = 1.0
         if successor is not None:
             if successor not in self.successors:
                 successor.predecessors.append(self)
             chance = (self.successors.setdefault(successor, 0.0) + 0.5) / (self.samples + 0.5)
-        self.luck = self.luck * chance if chance < RARE else 1.0
+        self.run_chance = self.run_chance * chance if chance < RARE else 1.0
         kept = MEMORY - 1
-        if self.luck < INCREDIBLE:
-            kept, self.luck = 1.0, 1.0
+        if self.run_chance < IMPLAUSIBLE:
+            kept, self.run_chance = 1.0, 1.0
         if self.samples > kept:
             fade = kept / self.samples
             self.samples, self.rewards = kept, self.rewards * fade
@@ -59,18 +59,22 @@ class _Entry:
             self.successors[successor] += 1
 
 
-class _Node:
-    __slots__ = ("entries", "number", "offered", "predecessors", "surprise", "value", "values")
+class Node:
+    __slots__ = ("entries", "number", "offered", "predecessors", "priority", "value", "values")
 
     def __init__(self, number: int, values: dict[str, float]) -> None:
         self.number, self.values = number, values
         self.offered: tuple[str, ...] | None = None
         """Set where constraints leave only some of the actions."""
         self.value = max(values.values())
-        """The state's value as its predecessors last heard it."""
-        self.surprise = 0.0
-        self.entries: dict[str, _Entry] = {}
-        self.predecessors: list[_Entry] = []
+        """The state's value as it was last propagated to its predecessors."""
+        self.priority = 0.0
+        self.entries: dict[str, Entry] = {}
+        self.predecessors: list[Entry] = []
+
+    def usable(self) -> list[Entry]:
+        """Return the entries of the tried actions that constraints leave."""
+        return [entry for action, entry in self.entries.items() if self.offered is None or action in self.offered]
 
     def best(self) -> float:
         return max(map(self.values.__getitem__, self.offered) if self.offered else self.values.values())
@@ -78,55 +82,67 @@ class _Node:
 
 class ModelBased(Learner):
     def __init__(self, gamma: float) -> None:
-        self._gamma = gamma
+        self._gamma, self._optimism = gamma, OPTIMISM
         self.table = Table(1.0)
         self._rewarded = False
-        self._nodes: dict[Row, _Node] = {}
-        self._queue: list[tuple[float, int, _Node]] = []
+        self._nodes: dict[Row, Node] = {}
+        self._queue: list[tuple[float, int, Node]] = []
 
     def begin_episode(self, rng: Random) -> None:
         self._rng = rng
-        self._path: list[_Node] = []
+        self._path: list[Node] = []
 
     def choose(self, seen: Observation) -> str:
         return best_of(self.table.among(seen.row, seen.view.actions), self._rng)
 
     def update(self, transition: Transition) -> None:
+        entry, successor = self.locate(transition)
+        self.learn(entry, transition.reward, successor)
+
+    def locate(self, transition: Transition) -> tuple[Entry, Node | None]:
+        """Return the entry that a step adds to, and the node that it led to, making room for both."""
         self.table.visits[transition.seen.row] += 1
         if transition.reward > (self.table.initial if self._rewarded else 0):
             self._rescale(transition.reward)
         node = self._node(transition.seen)
         entry = node.entries.get(transition.abstract)
         if entry is None:
-            entry = node.entries[transition.abstract] = _Entry(node, transition.abstract)
-        entry.count(transition.reward, self._node(transition.successor) if transition.successor else None)
+            entry = node.entries[transition.abstract] = Entry(node, transition.abstract)
+        return entry, self._node(transition.successor) if transition.successor else None
+
+    def learn(self, entry: Entry, reward: float, successor: Node | None) -> None:
+        entry.count(reward, successor)
         self._evaluate(entry)
-        self._announce(node)
-        self._path.append(node)
+        self._propagate(entry.node)
+        self._path.append(entry.node)
         self._sweep(SWEEPS_PER_STEP)
 
     def end_episode(self) -> None:
         for node in reversed(self._path):
-            self._announce(node)
+            self._propagate(node)
 
-    def _node(self, seen: Observation) -> _Node:
+    def _node(self, seen: Observation) -> Node:
         node = self._nodes.get(seen.row)
         if node is None:
-            node = self._nodes[seen.row] = _Node(len(self._nodes), self.table[seen.row])
+            node = self._nodes[seen.row] = Node(len(self._nodes), self.table[seen.row])
         node.offered = tuple(seen.view.actions) if len(seen.view.actions) < len(node.values) else None
         return node
 
-    def _evaluate(self, entry: _Entry) -> None:
+    def _total(self, entry: Entry) -> float:
+        """Return the sum of the entry's sampled returns, by today's values of its successors."""
         future = 0.0
         for successor, count in entry.successors.items():
             future += count * successor.value
-        total = entry.rewards + self._gamma * future + OPTIMISM * self.table.initial
-        self.table.changing(entry.node.values)[entry.action] = total / (entry.samples + OPTIMISM)
+        return entry.rewards + self._gamma * future
 
-    def _announce(self, node: _Node) -> None:
+    def _evaluate(self, entry: Entry) -> None:
+        total = self._total(entry) + self._optimism * self.table.initial
+        self.table.changing(entry.node.values)[entry.action] = total / (entry.samples + self._optimism)
+
+    def _propagate(self, node: Node) -> None:
         """Pass a state's new value on to the entries that lead to it, and queue their states."""
         change = node.best() - node.value
-        node.surprise = 0.0
+        node.priority = 0.0
         negligible, changing = NEGLIGIBLE * self.table.initial, self.table.changing
         if abs(change) <= negligible:
             return
@@ -134,24 +150,24 @@ class ModelBased(Learner):
         for entry in node.predecessors:
             before = entry.node
             changing(before.values)[entry.action] += (
-                self._gamma * change * entry.successors[node] / (entry.samples + OPTIMISM)
+                self._gamma * change * entry.successors[node] / (entry.samples + self._optimism)
             )
         for before in {entry.node for entry in node.predecessors}:
-            if (surprise := abs(before.best() - before.value)) > max(negligible, before.surprise):
-                before.surprise = surprise
-                heappush(self._queue, (-surprise, before.number, before))
+            if (priority := abs(before.best() - before.value)) > max(negligible, before.priority):
+                before.priority = priority
+                heappush(self._queue, (-priority, before.number, before))
 
     def _sweep(self, budget: int) -> None:
         while budget and self._queue:
-            surprise, _, node = heappop(self._queue)
-            if node.surprise == -surprise:  # Otherwise the node was served or queued again since.
-                self._announce(node)
+            priority, _, node = heappop(self._queue)
+            if node.priority == -priority:  # Otherwise the node was served or queued again since.
+                self._propagate(node)
                 budget -= 1
         if len(self._queue) > 100 + 4 * len(self._nodes):
             self._requeue()
 
     def _requeue(self) -> None:
-        self._queue = [(-node.surprise, node.number, node) for node in self._nodes.values() if node.surprise]
+        self._queue = [(-node.priority, node.number, node) for node in self._nodes.values() if node.priority]
         heapify(self._queue)
 
     def _rescale(self, reward: float) -> None:
@@ -159,34 +175,29 @@ class ModelBased(Learner):
         self._rewarded, self.table.initial = True, reward
         for values in self.table.values():
             self.table.changing(values).update(dict.fromkeys(values, reward))
+        self._reevaluate()
+
+    def _reevaluate(self) -> None:
         for node in self._nodes.values():
             for entry in node.entries.values():
                 self._evaluate(entry)
-            node.surprise = abs(node.best() - node.value)
+            node.priority = abs(node.best() - node.value)
         self._requeue()
 
     def policy(self) -> Policy:
         """Plan once more, without the optimism that would keep a finished policy trying what it hardly knows."""
         import numpy as np
 
-        entries = [
-            entry
-            for node in self._nodes.values()
-            for action, entry in node.entries.items()
-            if node.offered is None or action in node.offered
-        ]
+        from asprl.mdp import Dynamics
+
+        entries = [entry for node in self._nodes.values() for entry in node.usable()]
         owners = np.array([entry.node.number for entry in entries], int)
         rewards = np.array([entry.rewards / entry.samples for entry in entries], float)
         links = [(i, to.number, n / e.samples) for i, e in enumerate(entries) for to, n in e.successors.items()]
         sources, targets, chances = np.array(links).reshape(-1, 3).T
-        sources, targets = sources.astype(int), targets.astype(int)
-        q, values = rewards, np.zeros(len(self._nodes))
-        for _ in range(FINAL_SWEEPS):
-            values[owners] = -np.inf
-            np.maximum.at(values, owners, q)
-            old, q = q, rewards + self._gamma * np.bincount(sources, chances * values[targets], len(entries))
-            if np.allclose(q, old, rtol=1e-6, atol=0):
-                break
+        model = Dynamics(len(self._nodes), owners, rewards, sources.astype(int), targets.astype(int), chances)
+        values, _ = model.iterate(self._gamma, FINAL_SWEEPS, 1e-9 * np.abs(rewards).max(initial=0.0))
+        q = model.backup(values, self._gamma)
         rows = list(self._nodes)
         policy: dict[Row, dict[str, float]] = {}
         for entry, value in sorted(zip(entries, q.tolist(), strict=True), key=lambda pair: pair[0].action):
@@ -199,7 +210,7 @@ class ModelBased(Learner):
             (
                 rows[row],
                 node.value,
-                node.surprise,
+                node.priority,
                 node.offered,
                 [_saved(entry) for entry in node.entries.values()],
             )
@@ -215,19 +226,19 @@ class ModelBased(Learner):
         self.table.load_visits(saved.get("visits"))
         self._rewarded, self.table.initial = saved["reward"] is not None, saved["reward"] or 1.0
         rows = list(self.table)
-        nodes = [_Node(number, self.table[rows[row]]) for number, (row, *_) in enumerate(saved["model"])]
-        for node, (row, value, surprise, offered, entries) in zip(nodes, saved["model"], strict=True):
+        nodes = [Node(number, self.table[rows[row]]) for number, (row, *_) in enumerate(saved["model"])]
+        for node, (row, value, priority, offered, entries) in zip(nodes, saved["model"], strict=True):
             self._nodes[rows[row]] = node
-            node.value, node.surprise, node.offered = value, surprise, offered and tuple(offered)
-            for action, samples, rewards, luck, successors in entries:
-                entry = node.entries[action] = _Entry(node, action)
-                entry.samples, entry.rewards, entry.luck = samples, rewards, luck
+            node.value, node.priority, node.offered = value, priority, offered and tuple(offered)
+            for action, samples, rewards, run_chance, successors in entries:
+                entry = node.entries[action] = Entry(node, action)
+                entry.samples, entry.rewards, entry.run_chance = samples, rewards, run_chance
                 entry.successors = {nodes[number]: count for number, count in successors}
                 for successor in entry.successors:
                     successor.predecessors.append(entry)
         self._requeue()
 
 
-def _saved(entry: _Entry) -> Any:
+def _saved(entry: Entry) -> Any:
     successors = [(node.number, count) for node, count in entry.successors.items()]
-    return entry.action, entry.samples, entry.rewards, entry.luck, successors
+    return entry.action, entry.samples, entry.rewards, entry.run_chance, successors

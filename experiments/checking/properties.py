@@ -12,8 +12,9 @@ from msgspec import Struct
 
 from asprl.agent.observation import Observation
 from asprl.agent.table import Row
-from asprl.environment.exact import Mdp, Values
+from asprl.environment.exact import Mdp
 from asprl.errors import AsprlError
+from asprl.mdp import Values
 from asprl.records import View
 
 _CLOSE = 1e-7

@@ -1,0 +1,59 @@
+"""Choosing among plans by their real returns, where the model that made them cannot be trusted."""
+
+from statistics import fmean
+
+from msgspec import Struct
+
+from asprl.agent.learners.adaptive.planner import Planner
+
+EXPLORING_EPISODES = 2
+"""Between two trials."""
+TRIAL_EPISODES = 8
+"""A new plan must stay ahead of the best for this many episodes to replace it."""
+RERUN_EVERY = 3
+"""Once in this many rejections the best plan runs again, so that it cannot live on good luck or an earlier world."""
+RETURNS_KEPT = 16
+
+
+class Plan(Struct):
+    actions: list[str | None]
+    """By the number of the row's node."""
+    returns: list[float] = []
+
+
+class PlanTrials(Struct):
+    """Explores for a while, then follows the newest plan for as long as it is ahead of the best, and so on."""
+
+    best: Plan | None = None
+    challenger: Plan | None = None
+    rerun: bool = False
+    rejected: int = 0
+    explored: int = 0
+    steps: int = 0
+    """These two count from when the last plan was made."""
+
+    def next_plan(self) -> Plan | None:
+        """Return the plan to follow in the next episode, or nothing to explore."""
+        return self.best if self.rerun else self.challenger
+
+    def proven_return(self, default: float) -> float:
+        """Return the mean return of the best plan, if that has had a whole trial."""
+        return fmean(self.best.returns) if self.best and len(self.best.returns) >= TRIAL_EPISODES else default
+
+    def record(self, total: float, steps: int, planner: Planner) -> None:
+        """Take in the return of an episode that followed `next_plan`."""
+        self.steps += steps
+        if (plan := self.next_plan()) is None:
+            self.explored += 1
+            # Making a plan visits every row. Waiting for as many steps keeps the cost of a step level.
+            if self.explored >= EXPLORING_EPISODES and self.steps >= len(planner.table):
+                self.challenger, self.explored, self.steps = Plan(planner.greedy_actions()), 0, 0
+            return
+        plan.returns = [*plan.returns, total][-RETURNS_KEPT:]
+        if self.rerun:
+            self.rerun = False
+        elif self.best and fmean(plan.returns) <= fmean(self.best.returns):
+            self.rejected += 1
+            self.challenger, self.rerun = None, self.rejected % RERUN_EVERY == 0
+        elif not self.best or len(plan.returns) >= TRIAL_EPISODES:
+            self.best, self.challenger = plan, None

@@ -1,0 +1,84 @@
+"""The half of the default learner that plans on a model of the rows."""
+
+from random import Random
+from typing import Any
+
+from asprl.agent.learners.model_based import OPTIMISM, Entry, ModelBased, Node
+from asprl.agent.table import Row
+
+LEAST_SAMPLES = 5
+"""An entry with fewer says too little about noise."""
+SLACK = 1.25
+"""Optimism is changed only by more than this factor, because a change visits every entry."""
+MOST_OPTIMISM = 2.0
+PRIOR_SPREAD = 0.05
+"""The imagined sample weighs as much as a real one when noise is this share of how far values are below it."""
+AVERAGING = 0.002
+"""The step size of the running means of that noise and that distance."""
+
+
+class Planner(ModelBased):
+    """`ModelBased`, with optimism that fits the world.
+
+    An unlucky first try is likelier to bury a good action where outcomes are noisy, so optimism rises with noise.
+    Where rewards add up over an episode, the imagined sample pays the best return instead of the best reward.
+    """
+
+    def __init__(self, gamma: float) -> None:
+        super().__init__(gamma)
+        self._noise = self._distance = 0.0
+        self.acting = True
+        """While another learner acts, the model is backed up only when the episode ends, which is cheaper."""
+
+    def begin_episode(self, rng: Random) -> None:
+        super().begin_episode(rng)
+        self._return, self._discount = 0.0, 1.0
+        self._counted: dict[Entry, None] = {}
+
+    def learn(self, entry: Entry, reward: float, successor: Node | None) -> None:
+        self._return += self._discount * reward
+        self._discount *= self._gamma
+        if entry.samples >= LEAST_SAMPLES:
+            value = entry.node.values[entry.action]
+            target = reward + self._gamma * successor.value if successor else reward
+            expected = value + (value - self.table.initial) * self._optimism / entry.samples
+            self._noise += AVERAGING * (abs(target - expected) - self._noise)
+            self._distance += AVERAGING * (abs(self.table.initial - value) - self._distance)
+        if self.acting:
+            super().learn(entry, reward, successor)
+        else:
+            entry.count(reward, successor)
+            self._counted[entry] = None
+
+    def end_episode(self) -> None:
+        for entry in reversed(self._counted):
+            self._evaluate(entry)
+            self._propagate(entry.node)
+        self._sweep(len(self._counted))
+        super().end_episode()
+        wanted = (self._noise / self._distance / PRIOR_SPREAD) ** 2 if self._distance else 0.0
+        wanted = min(max(wanted, OPTIMISM), MOST_OPTIMISM)
+        if not 1 / SLACK < wanted / self._optimism < SLACK:
+            self._optimism = wanted
+            self._reevaluate()
+        if self._return > SLACK * self.table.initial:
+            self._rescale(self._return)
+
+    def greedy_actions(self) -> list[str | None]:
+        """Return the best tried action of each node, leaving out that action's own optimism."""
+        return [
+            max(entries, key=lambda entry: self._total(entry) / entry.samples).action if entries else None
+            for entries in map(Node.usable, self._nodes.values())
+        ]
+
+    def planned(self, actions: list[str | None], row: Row) -> str | None:
+        """Look a row up in what `greedy_actions` returned earlier."""
+        node = self._nodes.get(row)
+        return actions[node.number] if node and node.number < len(actions) else None
+
+    def save(self) -> Any:
+        return super().save() | {"optimism": self._optimism, "noise": self._noise, "distance": self._distance}
+
+    def load(self, saved: Any) -> None:
+        super().load(saved)
+        self._optimism, self._noise, self._distance = saved["optimism"], saved["noise"], saved["distance"]

@@ -1,0 +1,191 @@
+"""The half of the default learner that learns from returns, and makes a policy that needs no loop-breaking."""
+
+from math import inf, log2, sqrt
+from random import Random
+from typing import Any
+
+from msgspec import Struct, convert, to_builtins
+
+from asprl.agent.choices import any_of, best_of
+from asprl.agent.learners.lambda_return import LambdaReturn, initial_share, step_size
+from asprl.agent.observation import Observation, Transition
+from asprl.agent.policy import Decision, Policy, least_acceptable
+from asprl.agent.table import Row
+from asprl.records import State
+
+SIGNIFICANT = 2.5
+"""In standard errors, how far an action must be ahead of a narrower one to be preferred."""
+EXIT_FADING = 0.9
+EXIT_PRIOR = 0.3
+"""Every acceptable action counts as having been this much of an exit, so a little-known row is more random."""
+PERCENT = 100
+LEAST_PERCENT = 4
+"""A less likely action is left out of the policy."""
+
+
+class RowRecord(Struct):
+    variance: float = 0.0
+    """Of the targets of the row's updates."""
+    exits: dict[str, float] = {}
+    """Fading counts of the last action that an episode took in a concrete state: the one that led on."""
+    endings: dict[str, float] = {}
+    """The lowest reward with which each action ended an episode."""
+
+
+class Record(Struct):
+    breadths: dict[str, int] = {}
+    """The most concrete actions that an abstract action has covered, where that is more than one."""
+    lowest_return: float | None = None
+    best_ending: float = 0.0
+    last_loop: int = 0
+    """The last episode in which the preferred actions went round in a circle."""
+
+
+class Returns(LambdaReturn):
+    """`LambdaReturn`, with two additions.
+
+    Where values are too close to tell apart, it prefers the narrower action: that which leaves less to chance.
+    If the preferred actions still run into loops, its policy is random, and imitates how training got out of them.
+    """
+
+    def __init__(self, gamma: float) -> None:
+        super().__init__(gamma)
+        self._record = Record()
+        self._rows: dict[Row, RowRecord] = {}
+
+    def begin_episode(self, rng: Random) -> None:
+        super().begin_episode(rng)
+        self._explored: set[int] = set()
+        """The numbers of the steps that were taken to explore."""
+        self._streak: set[State] = set()
+        """The states since the last step that did not take the preferred action."""
+
+    def choose(self, seen: Observation) -> str:
+        values = self.table.among(seen.row, seen.view.actions)
+        allowed = self._tries.least_tried(seen.state, values, self._patience)
+        best = best_of(allowed, self._rng)
+        action = preferred = self._narrowest_tied(seen.row, allowed, best)
+        if self._rng.random() < self._epsilon:
+            action = any_of(list(allowed), self._rng)
+        elif (rival := self._rival(seen.row, allowed, best, preferred)) and self._rng.random() < 0.5:
+            action = rival
+        overridden = allowed is not values and values[best] < max(values.values())
+        if overridden and seen.state in self._streak:
+            self._record.last_loop = self._episodes + 1
+        if action != preferred:
+            self._explored.add(len(self._path))
+        if overridden or action != preferred:
+            self._streak.clear()
+        else:
+            self._streak.add(seen.state)
+        return action
+
+    def _narrower(self, values: dict[str, float], action: str) -> list[str]:
+        breadths = self._record.breadths
+        return [other for other in values if breadths.get(other, 1) < breadths[action]] if action in breadths else []
+
+    def _narrowest_tied(self, row: Row, values: dict[str, float], best: str) -> str:
+        if tied := [action for action in self._narrower(values, best) if not self._clearly_worse(row, action, best)]:
+            return min(tied, key=lambda action: (self._record.breadths.get(action, 1), -values[action]))
+        return best
+
+    def _clearly_worse(self, row: Row, action: str, other: str) -> bool:
+        values, updates = self.table[row], self._updates.get(row)
+        if not updates or not updates[action] or not updates[other]:
+            return False
+        # An average with the step size s has about s/2 of the variance of its targets.
+        variance = self._rows[row].variance * (step_size(updates[action]) + step_size(updates[other])) / 2
+        return values[other] - values[action] > SIGNIFICANT * sqrt(variance)
+
+    def _rival(self, row: Row, values: dict[str, float], best: str, preferred: str) -> str | None:
+        """Return an action that needs more tries to settle whether the broader or the narrower one is better."""
+        if values[preferred] < values[best]:
+            return best
+        updates = self._updates.get(row, {})
+        for action in self._narrower(values, preferred):
+            if updates and updates[action] < 2 * log2(1 + updates[preferred]):
+                return action
+        return None
+
+    def update(self, transition: Transition) -> None:
+        breadths = self._record.breadths
+        for action, covered in transition.seen.view.actions.items():
+            if len(covered) > breadths.get(action, 1):
+                breadths[action] = len(covered)
+        super().update(transition)
+
+    def _move(self, transition: Transition, target: float) -> None:
+        row = transition.seen.row
+        error = target - self.table[row][transition.abstract]
+        super()._move(transition, target)
+        record = self._rows.get(row) or self._rows.setdefault(row, RowRecord())
+        record.variance += step_size(sum(self._updates[row].values()) - 1) * (error * error - record.variance)
+
+    def end_episode(self) -> None:
+        super().end_episode()
+        record, last = self._record, self._path[-1]
+        if last.successor is None:
+            endings = self._rows[last.seen.row].endings
+            endings[last.abstract] = min(last.reward, endings.get(last.abstract, inf))
+            record.best_ending = max(record.best_ending, last.reward)
+        total = sum([transition.reward for transition in self._path])
+        if record.lowest_return is None or total <= record.lowest_return:
+            record.lowest_return = total
+            return
+        exits = {step.seen.state: step for number, step in enumerate(self._path) if number not in self._explored}
+        for step in exits.values():
+            counts = self._rows[step.seen.row].exits
+            for action in counts:
+                counts[action] *= EXIT_FADING
+            counts[step.abstract] = counts.get(step.abstract, 0.0) + 1
+
+    def policy(self) -> Policy:
+        loops = self._record.last_loop > self._episodes / 2
+        return Policy({row: self._decision(row, loops) for row in self.table if row in self._rows})
+
+    def _decision(self, row: Row, loops: bool) -> Decision:
+        values, record = self._values_without_optimism(row), self._rows[row]
+        fatal = {action for action, reward in record.endings.items() if reward <= 0 < self._record.best_ending}
+        if fatal.issuperset(values):
+            values = dict.fromkeys(row[1], 0.0) | values
+        best = max(values, key=lambda action: (values[action], action not in fatal))
+        best = self._narrowest_tied(row, values, best)
+        weights = {best: 1.0}
+        if loops:
+            least = least_acceptable(values[best])
+            for action in row[1]:
+                if action not in fatal:
+                    prior = EXIT_PRIOR if values.get(action, least) >= least else 0.0
+                    weights[action] = weights.get(action, 0.0) + record.exits.get(action, 0.0) + prior
+        return Decision(_in_whole_percent(weights), values, self.table.visits[row])
+
+    def _values_without_optimism(self, row: Row) -> dict[str, float]:
+        """Return the values of the tried actions. Those of little-tried ones err on the low side."""
+        values = {}
+        for action, updates in self._updates[row].items():
+            if updates:
+                share = initial_share(updates)
+                learnt = self.table[row][action] - share * self.table.initial
+                values[action] = min(learnt, learnt / (1 - share))
+        return values
+
+    def save(self) -> Any:
+        rows = [self._rows.get(row) for row in self.table]
+        return {**super().save(), "record": to_builtins(self._record), "rows": to_builtins(rows)}
+
+    def load(self, saved: Any) -> None:
+        super().load(saved)
+        self._record = convert(saved["record"], Record)
+        rows = zip(self.table, convert(saved["rows"], list[RowRecord | None]), strict=True)
+        self._rows = {row: record for row, record in rows if record}
+
+
+def _in_whole_percent(weights: dict[str, float]) -> dict[str, float]:
+    """Return probabilities, the likeliest first, that print exactly."""
+    least = min(max(weights.values()), sum(weights.values()) * LEAST_PERCENT / PERCENT)
+    kept = sorted((action for action in weights if weights[action] >= least), key=lambda action: -weights[action])
+    kept = kept[: PERCENT // LEAST_PERCENT]
+    total = sum(weights[action] for action in kept)
+    shares = {action: int(PERCENT * weights[action] / total) for action in kept}
+    shares[kept[0]] += PERCENT - sum(shares.values())
+    return {action: share / PERCENT for action, share in shares.items()}
