@@ -145,6 +145,26 @@ class _Environment(_Any):
         moves = [{"type": "reset", "env": name} for name in ("no-such-world", self.env)]
         _expect(list(map(_code, self.ask("play", moves=moves)["results"])), ["unknown_environment", None])
 
+    def test_a_fingerprint_holds_a_client_to_its_world(self) -> None:
+        own = self.ask("describe", env=self.env)["description"]["fingerprint"]
+        _expect(_code(self.ask("describe", env=self.env, fingerprint=own)), None)
+        _expect(_code(self.ask("describe", env=self.env, fingerprint=own + "0")), "different_world")
+        session = self.reset(fingerprint=own)["session"]
+        _expect(_code(self.reset(session=session, fingerprint=own + "0")), "different_world")
+
+    def test_an_unknown_parameter_is_refused(self) -> None:
+        parameters = {"no_such_parameter": 1}
+        _expect(_code(self.ask("describe", env=self.env, parameters=parameters)), "unknown_parameter")
+        session = self.reset(parameters={})["session"]
+        _expect(_code(self.reset(session=session, parameters=parameters)), "unknown_parameter")
+
+    def test_a_parameter_is_a_plain_value(self) -> None:
+        _expect(_code(self.reset(parameters={"size": {"a": 1}})), "bad_message")
+
+    def test_too_many_moves_are_refused(self) -> None:
+        step = {"type": "step", "session": "", "step": 1, "action": "any"}
+        _expect(_code(self.ask("play", moves=[step] * 4097)), "too_large")
+
     def test_wrong_types_are_refused(self) -> None:
         _expect(_code(self.ask("play", moves=[{"type": "reset", "env": 5}])), "bad_message")
 
@@ -168,6 +188,23 @@ class _Abstraction(_Any):
     def test_of_several_views_the_least_is_given_and_marked(self) -> None:
         view = self.view("cState((b;a(1)),1). cStateCovers((b;a(1)),()). cActionRest(r).", _LAMPS)
         _expect((view["state"], view["tied"]), ("a(1)", True))
+
+    def test_a_view_says_how_the_memory_changes_only_if_the_program_has_one(self) -> None:
+        text = _LIGHT + "cRemember(L) :- lit(L)."
+        view = self.view(text, _LAMPS | {"state": [*_LAMPS["state"], "remembered(2)"]})
+        _expect((view["remember"], view["forget"]), (["1"], ["2"]))
+        view = self.view(text, _LAMPS | {"state": [*_LAMPS["state"], "remembered(1)"]})
+        _expect((view["remember"], view.get("forget", [])), ([], []))
+        _expect("remember" in self.view(_LIGHT, _LAMPS), False)
+
+    def test_a_long_batch_comes_back_whole_and_in_order(self) -> None:
+        states = [{"state": [f"p({number})"]} for number in range(300)]
+        results = self.ask("solve", text="q(X) :- p(X).", show=["q/1"], states=states)["results"]
+        _expect([result["answers"] for result in results], [[[["q", str(number)]]] for number in range(300)])
+
+    def test_solve_sees_the_actions_as_facts(self) -> None:
+        reply = self.ask("solve", text="p :- wait, admissible(wait).", show=["p/0"], states=[_LAMPS])
+        _expect(reply["results"][0]["answers"], [[["p"]]])
 
     def test_content_can_be_named_by_its_hash(self) -> None:
         name = sha256(b"lamp(1)\nlamp(2)").hexdigest()[:32]

@@ -5,7 +5,7 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 from clients import workers_of
@@ -129,16 +129,22 @@ def cable_to(endpoint):
                     near = stack.enter_context(listener.accept()[0])
                     far = stack.enter_context(socket.create_connection(("127.0.0.1", endpoint.rpartition(":")[2])))
                     ends.update({near: far, far: near})
-                else:
-                    ends[ready].sendall(ready.recv(65536))
+                elif not forward(ready):
+                    del ends[ready]
+
+    def forward(source):
+        with suppress(OSError):
+            return ends[source].send(source.recv(65536))
 
     with ExitStack() as stack:
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         thread = threading.Thread(target=carry)
         thread.start()
-        stack.callback(thread.join)
-        stack.callback(cut.set)
-        yield f"tcp://127.0.0.1:{listener.getsockname()[1]}", cut.set
+        try:
+            yield f"tcp://127.0.0.1:{listener.getsockname()[1]}", cut.set
+        finally:
+            cut.set()
+            thread.join()
 
 
 def test_a_worker_whose_host_vanishes_is_given_up(serve):
