@@ -8,6 +8,7 @@ from asprl.programs import ENCODINGS, read_program
 BUILT_IN = {
     "blocks": ENCODINGS / "blocks" / "blocks.lp",
     "blocks-otterlo": ENCODINGS / "blocks" / "otterlo.carcass",
+    "minigrid-explore": ENCODINGS / "minigrid" / "minigrid-explore.lp",
     "minigrid-path": ENCODINGS / "minigrid" / "minigrid-path.lp",
     "minigrid-rooms": ENCODINGS / "minigrid" / "minigrid-rooms.lp",
     "minigrid-rooms-unrestricted": ENCODINGS / "minigrid" / "minigrid-rooms-unrestricted.lp",

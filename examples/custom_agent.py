@@ -35,23 +35,28 @@ def main(environment_at="tcp://127.0.0.1:5555", abstraction_at="tcp://127.0.0.1:
     environment, abstraction = client(environment_at), client(abstraction_at)
     rng, table, session, returns = random.Random(0), {}, "", []
 
-    def observe(outcome):
+    def observe(outcome, memory, last_action=None):
         """Return the concrete actions of each abstract action, and the abstract actions' values."""
-        view = abstraction("abstract", states=[{"state": outcome["state"], "actions": outcome["actions"]}])
+        facts = outcome["state"] + [f"remembered({term})" for term in memory.get("terms", ())]
+        if memory:
+            facts.append(f"did({last_action})")
+        view = abstraction("abstract", states=[{"state": facts, "actions": outcome["actions"]}])
+        if "remember" in view:  # Only if the abstraction has a memory.
+            memory["terms"] = {*memory.get("terms", ()), *view["remember"]} - {*view.get("forget", ())}
         row = (view["state"], *view["actions"])
         return view["actions"], table.setdefault(row, dict.fromkeys(view["actions"], 0.0))
 
     for episode in range(1, EPISODES + 1):
         outcome = environment("play", moves=[{"type": "reset", "env": env, "episode": episode, "session": session}])
-        session, total, step = outcome["session"], 0.0, 0
-        groups, values = observe(outcome)
+        session, total, step, memory = outcome["session"], 0.0, 0, {}
+        groups, values = observe(outcome, memory)
         while not outcome["terminated"] and not outcome["truncated"]:
             chosen = rng.choice(list(values)) if rng.random() < EPSILON else max(values, key=values.get)
             step += 1
             move = {"type": "step", "session": session, "step": step, "action": rng.choice(groups[chosen])}
             outcome = environment("play", moves=[move])
             total += outcome["reward"]
-            groups, next_values = (None, {}) if outcome["terminated"] else observe(outcome)
+            groups, next_values = (None, {}) if outcome["terminated"] else observe(outcome, memory, move["action"])
             target = outcome["reward"] + GAMMA * max(next_values.values(), default=0.0)
             values[chosen] += ALPHA * (target - values[chosen])
             values = next_values

@@ -39,7 +39,7 @@ def test_the_tutorial_does_what_it_says(monkeypatch):
         assert {line for line in promised if line != "..."} <= set(done.stdout.splitlines())
 
 
-@pytest.mark.parametrize("page", ["checking.md", "commands.md", "environments.md", "runs.md"])
+@pytest.mark.parametrize("page", ["checking.md", "commands.md", "environments.md", "minigrid.md", "runs.md"])
 def test_the_shell_examples_run(page):
     for command in "".join(blocks(page, "sh")).splitlines():
         done = shell(command)
@@ -54,9 +54,10 @@ def test_the_python_examples_run(environment, abstraction):
 
 
 def test_the_example_files_are_valid():
-    for name, program in zip(("a.lp", "a.carcass"), blocks("abstractions.md", "prolog"), strict=True):
+    examples = {"a.lp": "blocks:3", "a.carcass": "blocks:3", "memory.lp": "vacuum"}
+    for (name, env), program in zip(examples.items(), blocks("abstractions.md", "prolog"), strict=True):
         Path(name).write_text(program)
-        assert check(name, "blocks:3").findings == []
+        assert check(name, env, states=300).findings == []
     Path("plan.toml").write_text(*blocks("environments.md", "toml"))
     assert len(read_plan("plan.toml").phase) == 2
     Path("sweep.toml").write_text(*blocks("sweeps.md", "toml"))

@@ -13,7 +13,10 @@ ENV_HELP = (
     "blocks:N, blocks-any:N, a Minigrid or Gymnasium id, grid:walls, grid:slip, grid:FILE, "
     "sokoban, sliding-puzzle, vacuum, FILE.lp, a PDDL problem or a folder of them, or module:Class"
 )
-_BUILT_IN = "blocks, blocks-otterlo, minigrid-path, minigrid-rooms, minigrid-rooms-unrestricted, vacuum-nearest"
+_BUILT_IN = (
+    "blocks, blocks-otterlo, minigrid-path, minigrid-explore, minigrid-rooms, minigrid-rooms-unrestricted, "
+    "vacuum-nearest"
+)
 ABSTRACTION_HELP = f"{_BUILT_IN}, or a .lp or .carcass file"
 
 

@@ -18,7 +18,7 @@ from asprl.errors import AsprlError, nearest, shortened
 from asprl.records import Episode, Outcome, State
 
 _READERS: dict[str, type[Reader]] = {"full": FullReader, "partial": PartialReader}
-_ABSTRACTIONS = {"full": "minigrid-path", "partial": "none"}
+_ABSTRACTIONS = {"full": "minigrid-path", "partial": "minigrid-explore"}
 _STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 
 

@@ -17,7 +17,7 @@ def with_memory(world: World, text: str | None, solver: Solver) -> World:
     if text is None or not isinstance(world, ExactWorld):
         return world
     abstractor = LocalAbstractor(text, solver)
-    return _Remembering(world, abstractor) if "cRemember" in text else world
+    return _Remembering(world, abstractor) if abstractor.completed.remembers else world
 
 
 class _Remembering(ExactWorld):

@@ -40,7 +40,7 @@ def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
     completed = complete(text)
     syntax, words = completed.syntax, completed.names
     outputs = words.signatures()
-    given = [*outputs[:3], *(_MEMORY if "cRemember" in text else ())]
+    given = [*outputs[:3], *(_MEMORY if completed.remembers else ())]
     findings = list(lint_names(text, syntax, predicates, [*outputs, "cRemember/1"], given))
     heads: dict[str, list[Atom]] = {name: [] for name in outputs}
     for head in syntax.heads():

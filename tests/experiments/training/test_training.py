@@ -30,7 +30,7 @@ def test_the_main_job_learns_and_says_what_it_learnt():
     printed = asprl("train", "MiniGrid-DoorKey-8x8-v0", "--episodes", 45).stdout
     [folder] = Path("runs").iterdir()
     assert "100%" in printed
-    assert "ahead(take,none)" in printed
+    assert "ahead(thing)" in printed
     assert list(rows(folder)[0])[:5] == ["seed", "episode", "return", "steps", "success"]
     assert json.loads(asprl("evaluate", folder, "--episodes", 10, "--json").stdout)["success_rate"] == 1
 
