@@ -186,7 +186,8 @@ class AuditedEngine:
 def compile_seconds(program: Program) -> float:
     """Estimate how long compiling takes. It cannot be stopped half way, so it starts only with that much credit."""
     rules = program.text.count(":-")
-    return 0.02 + 3e-4 * rules + 1e-6 * rules**2 + 1e-6 * len(program.text)
+    for_each = 3e-4 if f"{WRAP}/1" in program.show else 2e-3  # Looking for wraps has read the rules already.
+    return 0.02 + for_each * rules + 1e-6 * rules**2 + 1e-6 * len(program.text)
 
 
 def _least_clingo_seconds(atoms: int) -> float:

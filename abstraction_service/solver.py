@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from functools import cache
 
 from asprl import limits, watchdog
 from asprl.abstraction_service.audited_engine import AuditedEngine
@@ -65,3 +66,9 @@ class LocalSolver:
         self._engines: Cache[Program, ClingoEngine | AuditedEngine] = Cache(_CAPACITY)
         self._lock = threading.Lock()
         self._process = os.getpid()
+
+
+@cache
+def shared_solver(kind: str, guarded: bool) -> LocalSolver:
+    """Return a solver that is never closed, so that many small queries start clingo and compile only once."""
+    return LocalSolver(kind, guarded)

@@ -1,7 +1,6 @@
 """From answer sets to views (thesis, Algorithm 3.3)."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
@@ -11,10 +10,9 @@ from asprl.abstraction_service.completion import Completed, complete
 from asprl.abstraction_service.differences import difference
 from asprl.abstraction_service.incremental.arithmetic import order
 from asprl.cache import Cache
-from asprl.programs import position
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, State, View
-from asprl.reserved import WRAP
+from asprl.reserved import wraps_in
 from asprl.states import fault_in
 from asprl.terms import quoted, read_term
 
@@ -24,7 +22,6 @@ _FEW = 16
 """States with more actions than this seldom share a view, so theirs are not kept."""
 _MANY = 2000
 """From so many actions on, comparing them with the last state's is quicker than making a set."""
-_position = lru_cache(maxsize=256)(position)
 
 
 class _Candidate(NamedTuple):
@@ -65,10 +62,7 @@ class LocalAbstractor:
             raise fault_in(state, f"The abstract state {best.label} covers no admissible action", "no_action")
         tied = len(candidates) > 1 and any(other[1:] != best[1:] for other in candidates)
         remember = tuple(best.remember) if self.completed.remembers else None
-        wraps: tuple[str, ...] = ()
-        if answers[0] and answers[0][-1][0] == WRAP:
-            text = self.completed.program.text
-            wraps = tuple(_position(text, int(atom[1])) for atom in answers[0] if atom[0] == WRAP)
+        wraps = wraps_in(answers, self.completed.program.text)
         return View(best.label, best.actions, tied, remember, tuple(best.forget), wraps)
 
     def _admissible(self, actions: Sequence[str]) -> tuple[Sequence[str], set[str]]:

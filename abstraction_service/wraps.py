@@ -5,7 +5,7 @@ Each operation gets a probe: a rule that derives its operands wherever they are 
     cost(X*Y) :- size(X), price(Y).
     __asprl_wrap(Line,"*",X,Y) :- size(X), price(Y), X or Y is large.
 
-After grounding, `solving.wraps_in` does those operations again with exact numbers.
+After grounding, `solving.wrap_atoms` does those operations again with exact numbers.
 """
 
 import re

@@ -11,6 +11,7 @@ from asprl.agent.table import Row
 from asprl.cache import Cache
 from asprl.protocols import Abstractor
 from asprl.records import State, View
+from asprl.reserved import WrapWarnings
 from asprl.states import fault_in
 from asprl.terms import Term, read_term, show
 
@@ -27,6 +28,7 @@ class ObservationCache:
         self.seen: Cache[State, Observation] = Cache(1_000_000)
         self.rows: Cache[Row, Row] = Cache(100_000)
         self.told_of_tie = False
+        self.wraps = WrapWarnings()
 
 
 class Observer:
@@ -52,6 +54,8 @@ class Observer:
                         "%s",
                         fault_in(state, "The program leaves several views; the least is used. First", ""),
                     )
+                if view.wraps:
+                    self._cache.wraps.note(view.wraps)
         return seen  # type: ignore[return-value]
 
     def _row(self, view: View) -> Row:

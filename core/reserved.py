@@ -1,5 +1,12 @@
 """Predicates by which a caller asks a solver for more than answer sets. Each takes effect in `Program.show`."""
 
+import logging
+from collections.abc import Iterable
+from functools import lru_cache
+
+from asprl.programs import position
+from asprl.records import Answers
+
 WRAP = "__asprl_wrap"
 """Of arity 1. Each answer ends with one such atom for each line of the program in which an integer wrapped."""
 WRAP_MESSAGE = "an integer passed 32 bits here and wrapped around, so the result is wrong. Use smaller numbers."
@@ -7,3 +14,23 @@ WRAP_MESSAGE = "an integer passed 32 bits here and wrapped around, so the result
 SAMPLE = "__asprl_sample"
 """Of arity 1. The state holds one such fact, whose argument is a seed. Where there are too many answers to list, the
 only answer is a random one, drawn by the product of the weights in its `chance(Name,Weight)`, and holds that fact."""
+
+
+def wraps_in(answers: Answers, text: str) -> tuple[str, ...]:
+    """Return the rules of the program `text` in which an integer wrapped, each as `file:line`."""
+    if not answers or not answers[0] or answers[0][-1][0] != WRAP:
+        return ()
+    return tuple(_position(text, int(atom[1])) for atom in answers[0] if atom[0] == WRAP)
+
+
+class WrapWarnings(dict[str, None]):
+    """The rules in which an integer has wrapped so far. Each is logged once."""
+
+    def note(self, places: Iterable[str]) -> None:
+        for place in places:
+            if place not in self:
+                self[place] = None
+                logging.getLogger("asprl").warning("%s: %s", place, WRAP_MESSAGE)
+
+
+_position = lru_cache(maxsize=256)(position)

@@ -5,7 +5,6 @@ how episodes start (`starting`), what holds in a state (its facts), and what an 
 Starts and outcomes are listed if they are few enough, and else the solver draws one at a time.
 """
 
-import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import prod
@@ -18,10 +17,10 @@ from asprl.cache import Cache
 from asprl.environment.pictures import Picture, symbol
 from asprl.environment.world import ExactWorld, World, drawn
 from asprl.errors import AsprlError, nearest, shortened
-from asprl.programs import code_of, fingerprint, position, read_program, statements
+from asprl.programs import code_of, fingerprint, read_program, statements
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, Episode, Outcome, Program, State
-from asprl.reserved import SAMPLE, WRAP, WRAP_MESSAGE
+from asprl.reserved import SAMPLE, WRAP, WrapWarnings, wraps_in
 from asprl.states import canonical, fault_in
 from asprl.terms import STRING, quoted, read_atom, read_term, show, signature
 
@@ -57,7 +56,9 @@ def _with_constants(path: str, text: str, parameters: Mapping[str, object]) -> s
     for name in parameters:
         if name not in constants:
             known = f"Its constants are {', '.join(constants)}." if constants else "It has no #const."
-            raise AsprlError(f"{path} has no parameter {shortened(name)!r}.{nearest(name, constants)} {known}")
+            raise AsprlError(
+                f"{Path(path).name} has no parameter {shortened(name)!r}.{nearest(name, constants)} {known}"
+            )
     return "".join([*pieces, text[done:]])
 
 
@@ -86,8 +87,7 @@ class Rules:
         self.text = _with_constants(path, text, parameters or {})
         self.fingerprint = fingerprint(text)
         self._solver = solver
-        self.wraps: dict[str, None] = {}
-        """The rules in which an integer has wrapped so far, each as `file:line`."""
+        self.wraps = WrapWarnings()
         self._programs = {question: Program(self.text, (*show, f"{WRAP}/1")) for question, show in _SHOWN.items()}
         self._sampled_questions: set[str] = set()
         self._arrivals: Cache[State, Outcome] = Cache(2_000_000)
@@ -159,15 +159,8 @@ class Rules:
         for state, answers in zip(states, results, strict=True):
             if not answers:
                 raise fault_in(state, f"The world {self.path} has no answer set", "bad_world")
-            if answers[0] and answers[0][-1][0] == WRAP:
-                self._note_wraps(answers[0])
+            self.wraps.note(wraps_in(answers, self.text))
         return results
-
-    def _note_wraps(self, answer: Answer) -> None:
-        for place in (position(self.text, int(atom[1])) for atom in answer if atom[0] == WRAP):
-            if place not in self.wraps:
-                self.wraps[place] = None
-                logging.getLogger("asprl").warning("%s: %s", place, WRAP_MESSAGE)
 
     def _arrive(self, states: list[State]) -> list[Outcome]:
         return self._arrivals.through(

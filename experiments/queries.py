@@ -51,8 +51,14 @@ def state(
 
 
 def views(abstraction: str | Path, states: Sequence[State], wiring: Wiring = DEFAULT_WIRING) -> list[View]:
+    text, states = read_abstraction(abstraction).text, list(map(tidy, states))
     with Services(wiring) as services:
-        return services.abstractor(read_abstraction(abstraction).text).abstract(list(map(tidy, states)))
+        if text is None or services.remote_solver:
+            return services.abstractor(text).abstract(states)
+    from asprl.abstraction_service.solver import shared_solver
+    from asprl.abstraction_service.views import LocalAbstractor
+
+    return LocalAbstractor(text, shared_solver(wiring.solver, guarded=not wiring.in_process)).abstract(states)
 
 
 def batch_views(abstraction: str, path: str, wiring: Wiring) -> Iterator[View]:

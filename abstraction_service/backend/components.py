@@ -49,7 +49,7 @@ class GroundProgram(clingo.Observer):
         """Group the shown atoms so that no rule links two groups. Leave out those that the others decide."""
         rules = [rule for rule in self._rules if not (rule.is_definition and rule.head[0] in self._facts)]
         rules.append(_Rule((), tuple(self._optimised), False))
-        consequences = self._consequences(rules, set(shown), weighted)
+        consequences = self._consequences(rules, dict.fromkeys(shown), weighted)
         leader: dict[int, int] = {}
 
         def leader_of(atom: int) -> int:
@@ -67,20 +67,20 @@ class GroundProgram(clingo.Observer):
                 groups[leader_of(atom)].append(atom)
         return list(groups.values())
 
-    def _consequences(self, rules: list[_Rule], shown: set[int], weighted: Collection[int]) -> set[int]:
+    def _consequences(self, rules: list[_Rule], shown: Collection[int], weighted: Collection[int]) -> set[int]:
         """Return atoms that follow from shown ones, and that nothing else reads. A reward that counts is one."""
         rules_of = defaultdict(list)
         for rule in rules:
             for atom in rule.head:
                 rules_of[atom].append(rule)
-        # A shown copy of a hidden atom tells its value, and so has to stay.
-        copies = {atom: b for atom, b in self._copies.items() if atom in shown and len(rules_of[atom]) == 1}
-        witnesses = {b: atom for atom, b in sorted(copies.items()) if b not in shown}
         candidates = {
             atom: {part for rule in own for part in rule.body}
             for atom, own in rules_of.items()
             if all(rule.is_definition for rule in own) and atom not in weighted
         }
+        # A shown copy of a hidden guess tells its value, and so has to stay.
+        copies = {atom: b for atom, b in self._copies.items() if atom in shown and len(rules_of[atom]) == 1}
+        witnesses = {b: atom for atom in shown if (b := copies.get(atom)) and b not in shown and b not in candidates}
         for atom in witnesses.values():
             candidates.pop(atom, None)
         known = {*shown, *witnesses, *self._facts}

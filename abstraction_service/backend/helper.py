@@ -52,7 +52,7 @@ class Call(Generic[T]):
         self._helper: _Helper | None = None
         self.error: Exception | None = None
         self.seconds = 0.0
-        """How long the helper took, once it has answered."""
+        """The CPU time that the helper took, once it has answered."""
         self._send()
         self.began = time.monotonic()
 
@@ -231,13 +231,13 @@ def _serve(connection: Connection, megabytes: int) -> None:
     connection.send_bytes(b"ready")
     while True:
         function, arguments = connection.recv()
-        began = time.monotonic()
+        began = time.process_time()
         value: Any = None
         try:
             value, error = function(*arguments), None
         except Exception as raised:
             error = raised
-        connection.send((value, error, time.monotonic() - began))
+        connection.send((value, error, time.process_time() - began))
 
 
 if __name__ == "__main__":

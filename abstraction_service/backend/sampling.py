@@ -72,7 +72,7 @@ class _Sampler:
     def __init__(self, problem: Problem) -> None:
         program = GroundProgram()
         self._control = control = solving.grounded(problem, program)
-        self.wraps = solving.wraps_in(control)
+        self.wraps = solving.wrap_atoms(control)
         shown = [atom for name in problem.shown for atom in _atoms(control, name) if not atom.is_fact and atom.literal]
         self._literals = {atom.symbol: atom.literal for atom in sorted(shown, key=lambda atom: atom.symbol)}
         self._weights = {atom: _weight(symbol) for symbol, atom in self._literals.items() if symbol.match("chance", 2)}

@@ -79,7 +79,7 @@ def answers(problem: Problem, seconds: float = float("inf")) -> Answers:
         raise TooManyAnswers
     if time.monotonic() >= deadline:
         raise TimeoutError
-    wraps = wraps_in(control) if problem.probes else ()
+    wraps = wrap_atoms(control) if problem.probes else ()
     return tuple(answer + wraps for answer in sorted(set(map(answer_of, models))))
 
 
@@ -119,7 +119,7 @@ def answer_of(symbols: Iterable[clingo.Symbol]) -> Answer:
     return tuple(sorted(map(_atom, symbols)))
 
 
-def wraps_in(control: clingo.Control) -> tuple[Atom, ...]:
+def wrap_atoms(control: clingo.Control) -> tuple[Atom, ...]:
     """Redo exactly the operations that the probes found large, and report the lines of those that wrapped."""
     lines = set()
     for atom in control.symbolic_atoms.by_signature(WRAP, 4):

@@ -1,13 +1,14 @@
 """The checks that try an abstraction on states of its world."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from random import Random
 from tempfile import mkdtemp
 
 from asprl.abstraction_service.syntax import variables, written
 from asprl.abstraction_service.views import GUTTER
+from asprl.environment.asp_world import AspWorld
 from asprl.environment.session import Session
 from asprl.environment.world import World
 from asprl.errors import AsprlError
@@ -17,6 +18,7 @@ from asprl.memory import Memory
 from asprl.programs import position
 from asprl.protocols import Solver
 from asprl.records import Episode, State, View
+from asprl.reserved import WRAP_MESSAGE
 from asprl.states import state_text
 from asprl.terms import signature
 
@@ -34,9 +36,12 @@ class Sampler:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._views: dict[State, View | None] = {}
         self._folder: Path | None = None
+        self._wraps: dict[str, State] = {}
+        self._world_wraps: Collection[str] = ()
 
     def walk(self, world: World, count: int) -> None:
         session, rng, steps, number = Session(world), Random(0), 0, 0
+        self._world_wraps = world.wraps if isinstance(world, AspWorld) else ()
         while len(self._views) < count and steps < 5 * count:
             number += 1
             outcome, memory = session.reset(Episode(0, number)), Memory()
@@ -59,6 +64,9 @@ class Sampler:
             count = self._counts[level, message]
             share = f"{count:,} of {self.sampled:,} sampled states ({count / self.sampled:.1%})"
             yield Finding("fault" if level == "fault" else "note", self._saved(state), f"{message}, in {share}.")
+        for place, state in self._wraps.items():
+            yield Finding("fault", place, f"{WRAP_MESSAGE} It happens in {self._saved(state)}.")
+        yield from (Finding("fault", place, WRAP_MESSAGE) for place in self._world_wraps)
         views = [view for view in self._views.values() if view]
         if self._inspector is None or not views:
             return
@@ -88,7 +96,12 @@ class Sampler:
             try:
                 view = self._views[state] = self._inspector.abstractor.abstract([state])[0]
             except AsprlError as error:
-                if not error.attachment or error.code in ("solver_disagreement", "time_limit", "memory_limit"):
+                if not error.attachment or error.code in (
+                    "solver_disagreement",
+                    "solver_crashed",
+                    "time_limit",
+                    "memory_limit",
+                ):
                     raise
                 reason = error.reason.removesuffix(". It applies")
                 self._note(state, "fault", reason[0].lower() + reason[1:])
@@ -97,6 +110,8 @@ class Sampler:
         return self._views[state]
 
     def _inspect(self, inspector: Inspector, state: State, view: View) -> None:
+        for place in view.wraps:
+            self._wraps.setdefault(place, state)
         if view.tied:
             self._note(state, "note", "optimal answer sets or equal priorities disagree, and the least view is used")
         if view.label.strip('"') in (GUTTER, "gutterState"):
