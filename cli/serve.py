@@ -26,10 +26,12 @@ def environment(arguments: Namespace) -> None:
 def abstraction(arguments: Namespace) -> None:
     name, text = arguments.abstraction, None
     if name not in (None, library.NONE):
+        from asprl.abstraction_service.backend import helper
         from asprl.abstraction_service.completion import complete
 
         text = library.load(name)
         complete(text)  # Refuses a bad program now, and not at each request.
+        helper.dismiss()
     settings = ServiceSettings(arguments.solver, name, text, arguments.solve_seconds, arguments.solve_megabytes)
     with suppress(KeyboardInterrupt):
         ready = _announcer(arguments, f"Serving {settings.name or 'abstractions'} at")

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import resource
 import secrets
 import signal
 import sys
@@ -115,12 +114,9 @@ class Worker:
     def _adopt(self, settings: w.ServiceSettings) -> None:
         if self._settings is None:
             self._settings = settings
-            self._answerer = Answerer(settings.solver, settings.text)
             watchdog.watch(lambda e: self._leave(m.refusal(self._request, e)), settings.seconds, settings.megabytes)
-            if sys.platform == "linux":  # A backstop for one huge allocation, which the watchdog would see too late.
-                ceiling = (2 * settings.megabytes + 1536) << 20
-                hard = resource.getrlimit(resource.RLIMIT_AS)[1]
-                resource.setrlimit(resource.RLIMIT_AS, (ceiling if hard < 0 else min(ceiling, hard), hard))
+            self._answerer = Answerer(settings.solver, settings.text)
+            watchdog.cap_address_space(settings.megabytes)
             relax_garbage_collection()
         elif settings != self._settings:
             os._exit(0)

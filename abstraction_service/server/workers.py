@@ -50,8 +50,8 @@ class ServiceSettings(Struct, frozen=True):
 
     @property
     def longest_turn(self) -> float:
-        """Seconds after which a silent worker is given up: it may have to prepare a program, and solve a state."""
-        return 2 * self.seconds + 5
+        """Seconds after which a silent worker is given up: it may have to read a program, compile it and solve."""
+        return 3 * self.seconds + 5
 
 
 @contextmanager

@@ -33,7 +33,7 @@ def test_a_state_that_kills_two_workers_is_that_states_error_alone(serve):
         for _ in range(2):
             [worker] = until(
                 lambda: [
-                    p for p in service.process.children() if p.status() != "zombie" and p.memory_info().rss > 120e6
+                    p for p in workers_of(service) if p.status() != "zombie" and p.memory_info().rss > 120e6
                 ]
             )
             worker.kill()
@@ -47,7 +47,7 @@ def test_a_state_that_kills_two_workers_is_that_states_error_alone(serve):
 def test_a_stopped_worker_is_killed_and_replaced(serve):
     service = serve("abstraction", "blocks")
     until(lambda: service.ping().workers == 2)
-    stopped = service.process.children()[0]
+    stopped = workers_of(service)[0]
     stopped.suspend()
     for state in walk("blocks:4", 2):
         assert views("blocks", [state], Wiring(abstraction_at=service.endpoint)) == views("blocks", [state])
