@@ -5,7 +5,7 @@ from copy import copy
 from hashlib import sha256
 
 from asprl.cache import Cache
-from asprl.environment.identity import ASP_WORLDS, Identity
+from asprl.environment.identity import ASP_WORLDS, PDDL_WORLDS, Identity
 from asprl.environment.world import World
 from asprl.parameters import require_known
 from asprl.programs import fingerprint, read_program
@@ -63,7 +63,7 @@ class Catalog:
         if identity.kind == "pddl":
             from asprl.environment.pddl import open_pddl
 
-            return open_pddl(identity.source, identity.parameters)
+            return open_pddl(str(identity.path or PDDL_WORLDS / identity.source), identity.parameters)
         from asprl.environment.builtin.grid import open_grid
 
         return open_grid(identity)

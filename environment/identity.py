@@ -17,7 +17,9 @@ from asprl.records import Parameters
 Kind = Literal["blocks", "grid", "asp", "pddl", "gymnasium", "python", "object"]
 
 ASP_WORLDS = {name: ENCODINGS / "worlds" / f"{name}.lp" for name in ("sliding-puzzle", "sokoban", "vacuum")}
-EXAMPLES = ["blocks:5", "blocks-any:5", "grid:walls", "grid:slip", *ASP_WORLDS]
+PDDL_WORLDS = ENCODINGS / "pddl"
+EXAMPLES = ["blocks:5", "blocks-any:5", "grid:walls", "grid:slip", *ASP_WORLDS, "cafe/training", "dishes/training"]
+_PDDL = re.compile(r"(cafe|dishes)/(training|testing)(/[a-z0-9-]+\.pddl)?")
 _BLOCKS = re.compile(r"blocks(-any)?:[0-9]{1,9}")
 _GRID = re.compile(r"grid:(walls|slip)(:[0-9]{1,9})?")
 _OBJECT = re.compile(r"<(.+) #[0-9a-f]{12}>")
@@ -67,7 +69,7 @@ class Identity(Struct, frozen=True):
 
     def is_like(self, other: "Identity") -> bool:
         """Return whether both name one world with the same parameters, wherever its files have been moved."""
-        return (self.kind, str(self)) == (other.kind, str(other))
+        return (self.kind, self.short_name, self.parameters) == (other.kind, other.short_name, other.parameters)
 
     def inheriting(self, earlier: "Identity") -> "Identity":
         """Add an earlier run's parameters: all for the same world, or else those that a policy depends on."""
@@ -78,7 +80,10 @@ class Identity(Struct, frozen=True):
 
     def __str__(self) -> str:
         given = f" ({', '.join(assignments(self.parameters))})" if self.parameters else ""
-        return self.short_name + given
+        # Benchmarks repeat names such as easy/p01.pddl, so those are told from the domain's folder on.
+        above = self.path.parents if self.path and self.kind == "pddl" else ()
+        home = next((folder for folder in above if os.path.exists(folder / "domain.pddl")), None)
+        return (os.path.relpath(self.source, home.parent) if home else self.short_name) + given
 
 
 def identify(env: object, parameters: Parameters | None = None) -> Identity:
@@ -113,6 +118,8 @@ def _parsed(name: str) -> Identity:
         return Identity("grid", name, built_in=True)
     if name in ASP_WORLDS:
         return Identity("asp", name, built_in=True)
+    if _PDDL.fullmatch(shipped := name.removesuffix("/")) and not os.path.exists(name):
+        return Identity("pddl", shipped, built_in=True)
     if _OBJECT.fullmatch(name):
         return Identity("object", name)
     if module == "grid" and "." in attribute:

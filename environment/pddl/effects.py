@@ -47,6 +47,10 @@ class Change(NamedTuple):
             change = change.plus(branch.drawn(rng))
         return change
 
+    def rarest(self) -> float:
+        """Return the least chance of any one branch."""
+        return min((p * branch.rarest() for lottery in self.lotteries for p, branch in lottery), default=1.0)
+
     def distribution(self) -> list[tuple[float, "Change"]]:
         changes = [(1.0, self)]
         for lottery in self.lotteries:

@@ -7,8 +7,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from asprl.environment.pddl.syntax import code_of
-from asprl.errors import AsprlError, nearest, shortened
+from asprl.errors import AsprlError
 from asprl.files import read_text
+from asprl.parameters import require_known
 
 MAX_FILE_BYTES = 32 * 2**20
 
@@ -48,9 +49,7 @@ class PddlFile:
 
 def find_problems(source: str, parameters: Mapping[str, object]) -> dict[str, tuple[PddlFile, PddlFile]]:
     """Return each problem and its domain by the problem's name, in the order that a person would list them."""
-    for key in parameters.keys() - {"domain"}:
-        advice = nearest(key, ["domain"]) or " Its only one is domain=FILE."
-        raise AsprlError(f"A PDDL world has no parameter {shortened(key)!r}.{advice}")
+    require_known(parameters, ["domain"], "A PDDL world")
     root = Path(source)
     given = Path(str(parameters["domain"])) if "domain" in parameters else None
     domains: dict[Path, PddlFile] = {}

@@ -130,6 +130,10 @@ class Domain:
     action_predicates: tuple[str, ...]
     """Those that PDDLGym's comment `; (:actions ...)` lists."""
 
+    def has_chance(self) -> bool:
+        effects = nested(effect for schema in self.schemas.values() for effect in schema.effects)
+        return any(isinstance(effect, Probabilistic) for effect in effects)
+
 
 class Problem(NamedTuple):
     facts: tuple[str, ...]

@@ -59,7 +59,7 @@ class Word(str):
     line: int
 
     def fault(self, reason: str) -> AsprlError:
-        return AsprlError(f"{self.path}:{self.line}: {reason}")
+        return AsprlError.at(f"{self.path}:{self.line}", reason)
 
     def unsupported(self, feature: str) -> AsprlError:
         return self.fault(

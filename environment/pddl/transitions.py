@@ -2,8 +2,8 @@
 
 from collections.abc import Set
 from functools import cached_property
-from random import Random
 
+from asprl import limits
 from asprl.cache import Cache
 from asprl.environment.pddl.effects import Change
 from asprl.environment.pddl.simulator import Simulator
@@ -15,7 +15,7 @@ Arrivals = Cache[tuple[frozenset[str], tuple[str, ...]], Outcome]
 
 def step_limit(objects: int, training: bool = False) -> int:
     """Training cuts an episode sooner, since a policy that has not yet learnt wanders to the end."""
-    return max(100, 10 * objects) if training else max(1000, objects**2)
+    return max(100, 10 * objects) if training else max(limits.PROBLEM_STEPS, objects**2)
 
 
 class Transitions:
@@ -27,8 +27,8 @@ class Transitions:
         """The state whose outcomes were last asked for, and its basic facts."""
         self._unconditional: dict[str, list[tuple[float, Change]]] = {}
 
-    def step(self, state: State, action: str, rng: Random) -> Outcome:
-        change = self._change(state, action).drawn(rng)
+    def step(self, change: Change) -> Outcome:
+        """Make a change that was drawn from the last `change`."""
         self._at = None
         self.simulator.apply(change)
         return _paid(self._arrived(), change.reward)
@@ -49,7 +49,7 @@ class Transitions:
 
     def changes(self, state: State, action: str) -> list[tuple[float, Change]]:
         if (changes := self._unconditional.get(action)) is None:
-            changes = self._change(state, action).distribution()
+            changes = self.change(state, action).distribution()
             if action.partition("(")[0] not in self.simulator.effects.conditional:
                 self._unconditional[action] = changes
         return changes
@@ -66,7 +66,8 @@ class Transitions:
         key = (fixed, state.facts if state.facts == ordered else ordered)
         return self._arrivals.keep(key, outcome, 20 + len(state.facts) + 4 * len(state.actions))
 
-    def _change(self, state: State, action: str) -> Change:
+    def change(self, state: State, action: str) -> Change:
+        """Return what an action does, before any chance is drawn."""
         if state is not self._at:
             self._at = None
             self.simulator.move_to(self.simulator.basic(state.facts))

@@ -1,12 +1,16 @@
 """A set of PDDL problems as a world."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from itertools import accumulate
 from math import ceil
+from pathlib import Path
 
 from asprl.cache import Cache
+from asprl.environment.pddl.circling import Circling
 from asprl.environment.pddl.domains import read_domain
 from asprl.environment.pddl.files import PddlFile, find_problems
 from asprl.environment.pddl.listing import Listing, list_states
@@ -20,6 +24,16 @@ from asprl.records import Episode, Outcome, State
 
 _CURRICULUM = 500
 """Training draws from all the problems after this many episodes at the latest."""
+_CHECKED_WORDS = 500_000
+
+
+class NoEpisode(AsprlError):
+    """The first state is the last."""
+
+    def __init__(self, path: Path, solved: bool) -> None:
+        reason = "the goal holds" if solved else "no action is applicable"
+        super().__init__(f"{path}: {reason} in the initial state, so there is no episode to play.")
+        self.solved = solved
 
 
 @dataclass
@@ -37,6 +51,11 @@ class ProblemFile:
     @cached_property
     def content(self) -> Problem:
         return read_problem(self.file.text(), str(self.file.path), self.domain)
+
+    @property
+    def domain_fact(self) -> str:
+        """Where the problems of a set have domains of their own, this fixed fact tells which a state belongs to."""
+        return f'domainDigest("{self.domain_file.identity[1][:16]}")'
 
     def plan(self, actions: Iterable[str]) -> str:
         """Return actions as validators read them: one a line, with the names of the PDDL files."""
@@ -57,14 +76,26 @@ class PddlWorld(ExactWorld):
         self.problems = problems
         self.by_size = sorted(problems, key=lambda problem: problem.file.identity)
         self.domain = self.by_size[0].domain
-        self.predicates = _signatures(self.domain)
+        words = accumulate(problem.file.identity[0] for problem in self.by_size)
+        self._unchecked = self.by_size[: sum(total < _CHECKED_WORDS for total in words)]
         digests = [file.identity[1] for problem in self.by_size for file in (problem.domain_file, problem.file)]
         self.fingerprint = sha256(" ".join(digests).encode()).hexdigest()[:16]
-        self._domains = {f'domainDigest("{p.domain_file.identity[1][:16]}")': p for p in problems}
-        """For sets in which problems have domains of their own, a fixed fact tells which."""
+        self._domains = {problem.domain_fact: problem for problem in problems}
+        for problem in self._domains.values():
+            with suppress(AsprlError):  # A broken domain of one problem is refused with that problem.
+                facts, actions = _signatures(problem.domain)
+                self.predicates = tuple(dict.fromkeys([*self.predicates, *facts, *actions]))
+                self.action_predicates = tuple(dict.fromkeys([*self.action_predicates, *actions]))
         self._limit: int | None = None
         self.max_steps = step_limit(self._first_size())
         self._forget()
+
+    def __copy__(self) -> "PddlWorld":
+        """Copies share what is parsed. Each has its own simulators, which would else be moved to and fro."""
+        world = object.__new__(PddlWorld)
+        vars(world).update(vars(self))
+        world._forget()
+        return world
 
     def only(self, problem: ProblemFile) -> "PddlWorld":
         """Return the world of one of the problems."""
@@ -81,7 +112,7 @@ class PddlWorld(ExactWorld):
         """It has no actions if the goal holds at once."""
         facts, fixed, _ = problem.content
         if len(self._domains) > 1:
-            fixed |= {f'domainDigest("{problem.domain_file.identity[1][:16]}")'}
+            fixed |= {problem.domain_fact}
         return self.state_of(facts, fixed)
 
     def state_of(self, facts: Iterable[str], fixed: frozenset[str]) -> State:
@@ -111,23 +142,26 @@ class PddlWorld(ExactWorld):
         self._rng = episode.random()
         count, training = len(self.by_size), episode.trial == 0
         if training:
+            self._check_small_problems()
             count = min(count, max(1, ceil(episode.number * max(0.1, count / _CURRICULUM))))
         drawn = self._rng.randrange(count)
         for problem in self.by_size[drawn:] + self.by_size[:drawn]:
             self._state = self.start_of(problem)
             if self._state.actions:
                 self.max_steps = self._limit or step_limit(len(problem.content.objects), training)
+                self._circling = None if training or self._limit else Circling(self._state.facts, self.max_steps)
                 return self._state
         raise self._nothing_to_do()
 
     def step(self, action: str) -> Outcome:
-        state = self._state
-        outcome = self._model(state.fixed, state.facts).step(state, action, self._rng)
+        model = self._model(self._state.fixed, self._state.facts)
+        change = model.change(self._state, action)
+        outcome = model.step(change.drawn(self._rng))
         self._state = outcome.state
-        return outcome
+        return self._circling.after(outcome, change.rarest()) if self._circling else outcome
 
     def _forget(self) -> None:
-        self._models: Cache[frozenset[str], Transitions] = Cache(400_000)
+        self._models: Cache[frozenset[str], Transitions] = Cache(100_000)
         self._arrivals: Arrivals = Cache(4_000_000)
 
     def _model(self, fixed: frozenset[str], facts: tuple[str, ...]) -> Transitions:
@@ -146,14 +180,20 @@ class PddlWorld(ExactWorld):
                 raise
             return 0
 
+    def _check_small_problems(self) -> None:
+        """A broken problem should stop training at once, rather than when it is first drawn."""
+        while self._unchecked:
+            _ = self._unchecked[-1].content
+            self._unchecked.pop()
+
     def _nothing_to_do(self) -> AsprlError:
         problem = self.by_size[0]
-        reason = "the goal holds" if self.is_goal(self.start_of(problem)) else "no action is applicable"
-        return AsprlError(f"{problem.file.path}: {reason} in the initial state, so there is no episode to play.")
+        return NoEpisode(problem.file.path, self.is_goal(self.start_of(problem)))
 
 
-def _signatures(domain: Domain) -> tuple[str, ...]:
+def _signatures(domain: Domain) -> tuple[list[str], list[str]]:
+    """Return those of the facts, and those of the actions."""
     arities = {name: len(parameters) for name, parameters in domain.parameters.items()}
     arities |= {name: arities[name] + 1 for name in domain.names.functions.values()}
-    arities |= {name: len(schema.parameters) for name, schema in domain.schemas.items()}
-    return (*(f"{name}/{arity}" for name, arity in arities.items()), "goal/1", "type/2", f"{GOAL_REWARD}/1")
+    facts = [*(f"{name}/{arity}" for name, arity in arities.items()), "goal/1", "type/2", f"{GOAL_REWARD}/1"]
+    return facts, [f"{name}/{len(schema.parameters)}" for name, schema in domain.schemas.items()]
