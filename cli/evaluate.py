@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from asprl.cli.output import parameters_of, print_json, print_result, wiring_of
+from asprl.cli.output import parameters_of, print_json, print_result, progress_bar, wiring_of
 from asprl.experiments import evaluation
 from asprl.experiments.evaluation.replays import Frame, replay
 from asprl.files import require_replaceable, write_output
@@ -21,14 +21,18 @@ def evaluate(arguments: Namespace) -> None:
     if arguments.replay:
         frames = _frames(arguments, None)
         return print_json(frames) if arguments.json else print("\n\n".join(map(str, frames)))
-    result = evaluation.evaluate(
-        arguments.folder,
-        arguments.env,
-        arguments.episodes,
-        wiring_of(arguments),
-        set=parameters_of(arguments),
-        break_loops=arguments.break_loops,
-    )
+    with progress_bar("problems") as bar:
+        result = evaluation.evaluate(
+            arguments.folder,
+            arguments.env,
+            arguments.episodes,
+            wiring_of(arguments),
+            set=parameters_of(arguments),
+            break_loops=arguments.break_loops,
+            plans=arguments.plans,
+            seconds=arguments.seconds,
+            progress=bar.update,
+        )
     print_result(result, arguments)
 
 

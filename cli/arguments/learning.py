@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from asprl import limits
 from asprl.agent.learners import DEFAULT, LEARNERS
 from asprl.cli.arguments.common import (
     ABSTRACTION_HELP,
@@ -12,6 +13,7 @@ from asprl.cli.arguments.common import (
     add_wiring,
     at_least,
     number_list,
+    seconds,
 )
 
 
@@ -53,7 +55,13 @@ def evaluate(p: ArgumentParser) -> None:
     p.add_argument("folder", metavar="DIR", help="a run folder")
     p.add_argument("--env", metavar="ENV", help="another size or layout (default: the run's)")
     add_set(p)
-    p.add_argument("--episodes", type=at_least(1), default=100, metavar="N", help="for each seed (default: 100)")
+    p.add_argument(
+        "--episodes", type=at_least(1), metavar="N", help="for each seed (default: 100, or 1 for each PDDL problem)"
+    )
+    p.add_argument("--plans", type=Path, metavar="DIR", help="write NAME.plan for each PDDL problem that is solved")
+    p.add_argument(
+        "--seconds", type=seconds, metavar="S", help=f"for each PDDL problem (default: {limits.PROBLEM_SECONDS:g})"
+    )
     p.add_argument("--break-loops", action="store_true", help="try other actions where a concrete state recurs")
     p.add_argument("--replay", type=number_list(":", 2), metavar="SEED:EPISODE", help="show one episode step by step")
     p.add_argument("--gif", type=Path, metavar="FILE", help="save the first episode, or that of --replay")

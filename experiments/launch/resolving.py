@@ -86,10 +86,12 @@ def resumed_task(run: Run, asked: Settings, services: Services) -> Task:
 def evaluated_task(run: Run, services: Services) -> Task:
     """Return a run's task on the world of `services`, and say what has been edited since it was learnt."""
     saved, world = run.task(), services.world
-    max_steps = saved.settings.max_steps if world.is_like(saved.world) else None
+    # One domain's training/easy and testing/easy are two worlds, though they have one name.
+    same = world.is_like(saved.world) and (world.kind != "pddl" or str(world) == str(saved.world))
+    max_steps = saved.settings.max_steps if same else None
     environment = services.describe(max_steps)
     warn_of_edits(run)
-    if world.is_like(saved.world) and _is_edited(saved.world, environment):
+    if same and _is_edited(saved.world, environment):
         log.warning("The world %s has been edited since this policy was learnt.", world.short_name)
     if saved.abstraction and environment.predicates != saved.environment.predicates:
         for finding in lint_abstraction(saved.abstraction, environment.predicates):
