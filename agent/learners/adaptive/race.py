@@ -9,11 +9,12 @@ SIGNIFICANT = 3.0
 """In standard errors."""
 LEAST_MARGINS, MARGINS_KEPT = 5, 60
 RETURNS_KEPT = 10
-FIRST_WAIT, LONGEST_WAIT = 4, 1000
+FIRST_WAIT, LONGEST_WAIT = 8, 1000
+WAIT_FACTOR = 3
 
 
 class Race(Struct):
-    """The leader acts, except that the other gets an episode after a wait, which halves or doubles by how it does."""
+    """The leader acts, except that the other gets an episode after a wait, which shrinks or grows by how it does."""
 
     planner_leads: bool = True
     wait: int = FIRST_WAIT
@@ -36,9 +37,9 @@ class Race(Struct):
             gain = total - fmean(self.recent)
             self.margins = [*self.margins, gain if planner_acted else -gain][-MARGINS_KEPT:]
             if gain > 0:
-                self.wait = max(self.wait // 2, 1)
+                self.wait = max(self.wait // WAIT_FACTOR, 1)
             elif max(self.recent) > self.lowest:  # A leader that has achieved nothing earns no longer wait.
-                self.wait = min(2 * self.wait, LONGEST_WAIT)
+                self.wait = min(WAIT_FACTOR * self.wait, LONGEST_WAIT)
             self.waited, self.recent = 0, []
 
     def choose_leader(self, planner_favoured: bool) -> None:

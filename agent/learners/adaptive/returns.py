@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, convert, to_builtins
 
 from asprl.agent.choices import any_of, best_of
+from asprl.agent.learners.adaptive.episode_graph import EpisodeGraph
 from asprl.agent.learners.lambda_return import LambdaReturn, initial_share, step_size
 from asprl.agent.observation import Observation, Transition
 from asprl.agent.policy import Decision, Policy, least_acceptable
@@ -16,6 +17,7 @@ from asprl.records import State
 SIGNIFICANT = 2.5
 """In standard errors, how far an action must be ahead of a narrower one to be preferred."""
 EXIT_FADING = 0.9
+"""For each episode that leaves a row."""
 EXIT_PRIOR = 0.3
 """Every acceptable action counts as having been this much of an exit, so a little-known row is more random."""
 PERCENT = 100
@@ -27,14 +29,14 @@ class RowRecord(Struct):
     variance: float = 0.0
     """Of the targets of the row's updates."""
     exits: dict[str, float] = {}
-    """Fading counts of the last action that an episode took in a concrete state: the one that led on."""
+    """Fading counts of the actions by which episodes got on from a concrete state, detours left out."""
     endings: dict[str, float] = {}
     """The lowest reward with which each action ended an episode."""
 
 
 class Record(Struct):
-    breadths: dict[str, int] = {}
-    """The most concrete actions that an abstract action has covered, where that is more than one."""
+    coverage: dict[str, tuple[int, int]] = {}
+    """The fewest and the most concrete actions that each abstract action has covered."""
     lowest_return: float | None = None
     best_ending: float = 0.0
     last_loop: int = 0
@@ -42,9 +44,11 @@ class Record(Struct):
 
 
 class Returns(LambdaReturn):
-    """`LambdaReturn`, with two additions.
+    """`LambdaReturn`, with three additions.
 
-    Where values are too close to tell apart, it prefers the narrower action: that which leaves less to chance.
+    In a deterministic world, it learns from the best way through the states of an episode, not the way that it went.
+    Where values are too close to tell apart, it prefers the narrower action: that whose number of concrete actions
+    varies less. A broad one leaves more to chance, and more still in a larger world.
     If the preferred actions still run into loops, its policy is random, and imitates how training got out of them.
     """
 
@@ -55,8 +59,8 @@ class Returns(LambdaReturn):
 
     def begin_episode(self, rng: Random) -> None:
         super().begin_episode(rng)
-        self._explored: set[int] = set()
-        """The numbers of the steps that were taken to explore."""
+        self._meant: set[tuple[State, str]] = set()
+        """Its own choices, apart from those made only to explore."""
         self._streak: set[State] = set()
         """The states since the last step that did not take the preferred action."""
 
@@ -72,21 +76,26 @@ class Returns(LambdaReturn):
         overridden = allowed is not values and values[best] < max(values.values())
         if overridden and seen.state in self._streak:
             self._record.last_loop = self._episodes + 1
-        if action != preferred:
-            self._explored.add(len(self._path))
+        if action == preferred:
+            self._meant.add((seen.state, action))
         if overridden or action != preferred:
             self._streak.clear()
         else:
             self._streak.add(seen.state)
         return action
 
+    def _breadth(self, action: str) -> int:
+        """Return by how much the number of concrete actions that it covers has varied."""
+        fewest, most = self._record.coverage.get(action, (1, 1))
+        return most - fewest
+
     def _narrower(self, values: dict[str, float], action: str) -> list[str]:
-        breadths = self._record.breadths
-        return [other for other in values if breadths.get(other, 1) < breadths[action]] if action in breadths else []
+        breadth = self._breadth(action)
+        return [other for other in values if self._breadth(other) < breadth] if breadth else []
 
     def _narrowest_tied(self, row: Row, values: dict[str, float], best: str) -> str:
         if tied := [action for action in self._narrower(values, best) if not self._clearly_worse(row, action, best)]:
-            return min(tied, key=lambda action: (self._record.breadths.get(action, 1), -values[action]))
+            return min(tied, key=lambda action: (self._breadth(action), -values[action]))
         return best
 
     def _clearly_worse(self, row: Row, action: str, other: str) -> bool:
@@ -108,10 +117,12 @@ class Returns(LambdaReturn):
         return None
 
     def update(self, transition: Transition) -> None:
-        breadths = self._record.breadths
+        coverage = self._record.coverage
         for action, covered in transition.seen.view.actions.items():
-            if len(covered) > breadths.get(action, 1):
-                breadths[action] = len(covered)
+            size = len(covered)
+            fewest, most = coverage.get(action) or coverage.setdefault(action, (size, size))
+            if not fewest <= size <= most:
+                coverage[action] = (min(fewest, size), max(most, size))
         super().update(transition)
 
     def _move(self, transition: Transition, target: float) -> None:
@@ -122,22 +133,37 @@ class Returns(LambdaReturn):
         record.variance += step_size(sum(self._updates[row].values()) - 1) * (error * error - record.variance)
 
     def end_episode(self) -> None:
-        super().end_episode()
-        record, last = self._record, self._path[-1]
+        path = self._path
+        if self._patience > 1 or len({step.seen.state for step in path}) == len(
+            path
+        ):  # The world is noisy, or there is no detour to cut out.
+            super().end_episode()
+            led_on = list({step.seen.state: step for step in path}.values())
+        else:
+            self._episodes += 1
+            graph = EpisodeGraph(path, self._gamma, self._value)
+            for step, target in graph.targets():
+                self._move(step, target)
+            led_on = list(graph.best_path())
+        record, last = self._record, path[-1]
         if last.successor is None:
             endings = self._rows[last.seen.row].endings
             endings[last.abstract] = min(last.reward, endings.get(last.abstract, inf))
             record.best_ending = max(record.best_ending, last.reward)
-        total = sum([transition.reward for transition in self._path])
+        total = sum([step.reward for step in path])
         if record.lowest_return is None or total <= record.lowest_return:
             record.lowest_return = total
-            return
-        exits = {step.seen.state: step for number, step in enumerate(self._path) if number not in self._explored}
-        for step in exits.values():
-            counts = self._rows[step.seen.row].exits
-            for action in counts:
-                counts[action] *= EXIT_FADING
-            counts[step.abstract] = counts.get(step.abstract, 0.0) + 1
+        else:
+            self._count_exits(led_on)
+
+    def _count_exits(self, steps: list[Transition]) -> None:
+        steps = [step for step in steps if (step.seen.state, step.abstract) in self._meant]
+        for row in {step.seen.row for step in steps}:
+            record = self._rows[row]
+            record.exits = {action: count * EXIT_FADING for action, count in record.exits.items()}
+        for step in steps:
+            exits = self._rows[step.seen.row].exits
+            exits[step.abstract] = exits.get(step.abstract, 0.0) + 1
 
     def policy(self) -> Policy:
         loops = self._record.last_loop > self._episodes / 2
@@ -149,6 +175,10 @@ class Returns(LambdaReturn):
         if fatal.issuperset(values):
             values = dict.fromkeys(row[1], 0.0) | values
         best = max(values, key=lambda action: (values[action], action not in fatal))
+        if not loops:  # The way that episodes have really been going is proven, and a fresh lead in value is not.
+            best = max(
+                values, key=lambda action: (action not in fatal, record.exits.get(action, 0.0) + (action == best))
+            )
         best = self._narrowest_tied(row, values, best)
         weights = {best: 1.0}
         if loops:

@@ -1,0 +1,60 @@
+"""An episode of a deterministic world as a graph of concrete states, in which detours can be told from progress."""
+
+from collections.abc import Callable, Iterator, Sequence
+from math import inf
+
+from asprl.agent.learners.lambda_return import LAMBDA
+from asprl.agent.observation import Observation, Transition
+from asprl.records import State
+
+MOST_PASSES = 10
+"""Three nearly always do. The limit keeps the cost linear, and ends the growth of a loop that pays."""
+
+
+class EpisodeGraph:
+    def __init__(self, path: Sequence[Transition], gamma: float, value: Callable[[Observation | None], float]) -> None:
+        """`value` estimates what follows an observation."""
+        self._path, self._gamma = path, gamma
+        # Each distinct step once. In this order, one pass gives every state a return.
+        self._steps = list({(t.seen.state, t.abstract, t.concrete): t for t in reversed(path)}.values())
+        self._estimates = [value(step.successor) for step in self._steps]
+        self._returns: dict[State, tuple[float, float]] = {}
+        """The plain return and the λ-return of the best known way on from each state."""
+        if end := path[-1].successor:
+            self._returns[end.state] = (value(end), value(end))
+        self._best: dict[State, Transition] = {}
+        for _ in range(MOST_PASSES):
+            if not self._improve():
+                break
+
+    def _backups(self) -> Iterator[tuple[Transition, float, float]]:
+        for step, estimate in zip(self._steps, self._estimates, strict=True):
+            plain, mixed = self._returns[step.successor.state] if step.successor else (0.0, 0.0)
+            mixed = LAMBDA * mixed + (1 - LAMBDA) * estimate
+            yield step, step.reward + self._gamma * plain, step.reward + self._gamma * mixed
+
+    def _improve(self) -> bool:
+        improved = False
+        for step, plain, mixed in self._backups():
+            if plain > self._returns.get(step.seen.state, (-inf,))[0]:
+                self._returns[step.seen.state], self._best[step.seen.state], improved = (plain, mixed), step, True
+        return improved
+
+    def targets(self) -> Iterator[tuple[Transition, float]]:
+        """Yield each distinct step with its λ-return along the best way on.
+
+        A step that another beat in the same state is worth no more than circling for ever. That is what a policy
+        without memory risks by it, and it stands out from the noise far better than the few steps that it lost.
+        """
+        ongoing = [step.reward for step in self._path if step.successor]
+        circling = sum(ongoing) / max(len(ongoing), 1) / (1 - self._gamma)
+        for step, plain, mixed in self._backups():
+            yield step, min(mixed, circling) if plain < self._returns[step.seen.state][0] else mixed
+
+    def best_path(self) -> Iterator[Transition]:
+        """Yield the steps of the best way from the start, until it ends or comes round."""
+        left = dict(self._best)
+        seen: Observation | None = self._path[0].seen
+        while seen and (step := left.pop(seen.state, None)):
+            yield step
+            seen = step.successor
