@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from asprl.errors import AsprlError as AsprlError
     from asprl.experiments.checking import check as check
     from asprl.experiments.checking.explanation import explain as explain
+    from asprl.experiments.discovering import discover as discover
     from asprl.experiments.evaluation import evaluate as evaluate
     from asprl.experiments.evaluation.loading import load_policy as load_policy
     from asprl.experiments.gymnasium_env import AbstractEnv as AbstractEnv
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "train": "experiments.training",
+    "discover": "experiments.discovering",
     "evaluate": "experiments.evaluation",
     "load_policy": "experiments.evaluation.loading",
     "check": "experiments.checking",

@@ -7,8 +7,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Self
@@ -83,6 +83,16 @@ class Child:
                 if time.monotonic() > deadline:
                     self._process.kill()
                 time.sleep(0.05)
+
+
+@contextmanager
+def on_signal(handler: Callable[[], None]) -> Iterator[None]:
+    """Call `handler` for Ctrl-C and SIGTERM, which would otherwise strike in the middle of a write."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                stack.callback(signal.signal, number, signal.signal(number, lambda *_: handler()))
+        yield
 
 
 def usable_cores() -> list[int]:

@@ -18,6 +18,8 @@ SOLVERS = ("incremental", "clingo")
 TIME_LIMITS = ("bootstrap", "terminal")
 LEARNER_OPTIONS = ("alpha", "epsilon", "gamma", "q0")
 MAX_SEEDS = 2000
+DISCOVERED = "discovered"
+"""The abstraction of a run that `discover` left. In a sweep file, it asks for such a run."""
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

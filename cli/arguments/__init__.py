@@ -3,7 +3,7 @@
 from argparse import Action, ArgumentParser, Namespace
 from typing import Any, NoReturn
 
-from asprl.cli.arguments import inspecting, learning, serving, sweeping
+from asprl.cli.arguments import discovering, inspecting, learning, serving, sweeping
 
 
 class _Parser(ArgumentParser):
@@ -34,6 +34,7 @@ def parser() -> ArgumentParser:
         return found
 
     learning.train(command("train", "train:train", "learn a policy, and leave a run folder"))
+    discovering.discover(command("discover", "discover:discover", "find an abstraction and its policy"))
     learning.evaluate(command("evaluate", "evaluate:evaluate", "run a saved policy on new episodes"))
     inspecting.state(command("state", "state:state", "print a start state as facts"))
     inspecting.query(command("query", "query:query", "print the abstract state and actions of a state"))

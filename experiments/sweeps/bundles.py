@@ -16,7 +16,7 @@ from asprl.experiments.launch.programs import TEXT, read_abstraction, read_const
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs import writing
 from asprl.experiments.runs.folder import SETTINGS, Run, slug
-from asprl.experiments.settings import Settings
+from asprl.experiments.settings import DISCOVERED, Settings
 from asprl.files import read_text
 from asprl.programs import ENCODINGS, read_program
 
@@ -44,7 +44,7 @@ def bundle_of(settings: Settings, world: Identity) -> Bundle:
     if abstraction is None and settings.init_from is None and world.kind in ("asp", "python") and not world.built_in:
         with Services(world=world) as services:
             abstraction = services.describe().abstraction  # It may be a file of its own.
-    if abstraction not in (None, library.NONE, *library.BUILT_IN):
+    if abstraction not in (None, DISCOVERED, library.NONE, *library.BUILT_IN):
         source = read_abstraction(str(abstraction))
         changes["abstraction"] = _pack(source.name, source.required(), files)
     if settings.constraints:

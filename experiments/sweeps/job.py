@@ -1,6 +1,7 @@
 """Training one bundle in a process of its own, which a bad program can harm alone."""
 
 import os
+import shutil
 import signal
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,7 @@ import msgspec
 
 from asprl import watchdog
 from asprl.errors import AsprlError
-from asprl.experiments.settings import Settings, Wiring
+from asprl.experiments.settings import DISCOVERED, Settings, Wiring
 from asprl.experiments.sweeps.bundles import Bundle
 from asprl.processes import follow_parent, relax_garbage_collection, run_child
 
@@ -39,6 +40,7 @@ def train_bundle(data: bytes, wanted: Callable[[], bool] = lambda: True) -> dict
 
 
 def _train_here() -> None:
+    from asprl.experiments.discovering import discover
     from asprl.experiments.training import train
 
     def report(error: AsprlError) -> None:
@@ -48,8 +50,13 @@ def _train_here() -> None:
     os.environ["XDG_STATE_HOME"] = os.getcwd()  # What is named in this folder is not worth remembering.
     watchdog.watch(report)
     relax_garbage_collection()
+    settings = msgspec.json.decode(Path(_ASKED).read_bytes(), type=Settings)
     try:
-        train(msgspec.json.decode(Path(_ASKED).read_bytes(), type=Settings), _OUT, Wiring(in_process=True), resume=True)
+        if settings.abstraction == DISCOVERED:
+            shutil.rmtree(_OUT, ignore_errors=True)  # A search that was killed starts again.
+            discover(settings.env, _OUT, seed=settings.seed or 0, set=settings.set, workers=1)
+        else:
+            train(settings, _OUT, Wiring(in_process=True), resume=True)
     except AsprlError as error:
         report(error)
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from asprl.errors import AsprlError, nearest
 from asprl.experiments.reports.published import Published
-from asprl.experiments.settings import Settings
+from asprl.experiments.settings import DISCOVERED, Settings
 from asprl.files import read_text
 
 STUDIES = Path(__file__).parent / "studies"
@@ -42,7 +42,17 @@ def read_sweep(path: Path, quick: bool = False) -> Sweep:
         raise AsprlError(f"{path}: {str(error).removesuffix('.')}.") from None
     if quick:
         grid = [replace(settings, seeds=min(settings.seeds or 1, QUICK_SEEDS)) for settings in grid]
+    grid = [run for settings in grid for run in _discoveries(settings, path) or [settings]]
     return Sweep(title, path.parent, list({repr(settings): settings for settings in grid}.values()), published)
+
+
+def _discoveries(settings: Settings, path: Path) -> list[Settings]:
+    """Each seed finds a program of its own, so it is a run of its own."""
+    if settings.abstraction != DISCOVERED:
+        return []
+    if others := sorted(settings.given().keys() - {"env", "set", "abstraction", "seed", "seeds"}):
+        raise AsprlError(f'{path}: abstraction = "{DISCOVERED}" goes with env, set, seed and seeds, not {others[0]}.')
+    return [replace(settings, seed=seed, seeds=None) for seed in settings.seed_range()]
 
 
 def study(name: str) -> Path:

@@ -1,10 +1,7 @@
 """Learning a task in a run folder, so that whatever stops it, the folder can be resumed."""
 
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import partial
 from math import inf
@@ -20,6 +17,7 @@ from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
 from asprl.experiments.training.seeds import SeedRun
 from asprl.files import write_atomically
+from asprl.processes import on_signal
 from asprl.wire.interleaving import interleave
 
 Progress = Callable[[Task, Journal], None]
@@ -123,7 +121,7 @@ def _drive(
         for driver, seed_runs in groups
     ]
     failure = None
-    with _on_signal(stop):
+    with on_signal(stop):
         try:
             interleave(jobs)
         except (AsprlError, _Halted) as error:
@@ -133,13 +131,3 @@ def _drive(
     if failure and not journal.closing:
         raise failure
     progress()
-
-
-@contextmanager
-def _on_signal(handler: Callable[[], None]) -> Iterator[None]:
-    """Call `handler` for Ctrl-C and SIGTERM, which would otherwise strike in the middle of a write."""
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                stack.callback(signal.signal, number, signal.signal(number, lambda *_: handler()))
-        yield

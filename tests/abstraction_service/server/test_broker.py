@@ -32,9 +32,7 @@ def test_a_state_that_kills_two_workers_is_that_states_error_alone(serve):
         future = pool.submit(solver.solve, runaway, [State(()), State(("bad",)), State(())])
         for _ in range(2):
             [worker] = until(
-                lambda: [
-                    p for p in workers_of(service) if p.status() != "zombie" and p.memory_info().rss > 120e6
-                ]
+                lambda: [p for p in workers_of(service) if p.status() != "zombie" and p.memory_info().rss > 120e6]
             )
             worker.kill()
             gone([worker])

@@ -1,0 +1,26 @@
+"""The options of `asprl discover`."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+from asprl.cli.arguments.common import add_json, add_set, at_least, seconds
+
+
+def discover(p: ArgumentParser) -> None:
+    p.add_argument("env", metavar="ENV", help="a folder of small PDDL problems, or another world with an exact model")
+    add_set(p)
+    p.add_argument("--out", type=Path, metavar="DIR", help="the run folder (default: a new one under runs/)")
+    p.add_argument("--seed", type=at_least(0), metavar="N", help="the same seed finds the same program (default: 0)")
+    p.add_argument("--seconds", type=seconds, metavar="N", help="search for this long at most (default: 240)")
+    p.add_argument("--memory", type=_gigabytes, metavar="GB", help="use this much at most (default: 2)")
+    p.add_argument(
+        "--workers", type=at_least(1), metavar="N", help="processes; it changes no result (default: all cores)"
+    )
+    add_json(p)
+
+
+def _gigabytes(text: str) -> float:
+    try:
+        return seconds(text)
+    except ArgumentTypeError:
+        raise ArgumentTypeError(f"must be a number of gigabytes above 0, not {text!r}") from None

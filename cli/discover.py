@@ -1,0 +1,21 @@
+"""asprl discover"""
+
+import sys
+import time
+from argparse import Namespace
+
+from asprl.cli.output import parameters_of, print_result
+from asprl.experiments import discovering
+
+
+def discover(arguments: Namespace) -> int:
+    started = time.monotonic()
+
+    def progress(note: str) -> None:
+        print(f"{time.monotonic() - started:4.0f} s  {note}", file=sys.stderr, flush=True)
+
+    names = ("seconds", "seed", "memory", "workers")
+    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    found = discovering.discover(arguments.env, arguments.out, set=parameters_of(arguments), progress=progress, **given)
+    print_result(found, arguments)
+    return 130 if found.ending == "interrupt" else 0

@@ -1,0 +1,92 @@
+"""Conditions found by working back from the goals: a fact is wanted if an action that adds a wanted fact needs it.
+
+These can be five or six relations long, far more than a blind enumeration reaches.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+from asprl.discovery.conditions.effects import Model, Schema
+from asprl.discovery.conditions.language import Join, Literal, Predicate, Relation, join, whole
+from asprl.discovery.conditions.tables import Tables
+
+MAX_DEPTH = 4
+MAX_WANTED = 400
+
+
+@dataclass(frozen=True)
+class Wanted:
+    predicate: Relation
+    literal: Literal
+    """Holds of the wanted facts. Its variables are positions in `predicate`; any object will do in the others."""
+    cost: float
+    path: tuple[Predicate, ...] = ()
+    """The actions that lead from here to the goal."""
+
+    def by(self, effect: Literal) -> Literal:
+        """Return the condition that an action's effect is wanted."""
+        return self.literal.on(*effect.arguments)
+
+
+def unmet(goal: Predicate) -> Join:
+    assert goal.aim
+    return join(range(goal.arity), [whole(goal), whole(goal.aim).negated()], name="_".join(["unmet", *goal.aim.words]))
+
+
+def regress(model: Model, tables: Tables) -> list[Wanted]:
+    """Return what is wanted, nearest to the goals first, without those that the sample cannot tell apart."""
+    goals = [Wanted(p.aim, whole(unmet(p)), 0.6) for p in sorted(tables.facts) if p.aim]
+    found, queue = list(goals), list(goals)
+    seen: set[object] = set()
+    for wanted in queue:
+        for schema in model.schemas:
+            if schema.action in wanted.path or len(wanted.path) == MAX_DEPTH or len(found) > MAX_WANTED:
+                continue
+            for effect in schema.added:
+                useful = join((), [whole(schema.action), wanted.by(effect)]) if _adds(effect, wanted) else None
+                if useful is None or not tables.compute(useful):
+                    continue
+                for earlier, goes_on in _needs(wanted, schema, effect):
+                    table = tables.where(earlier.literal)
+                    key = earlier.predicate, earlier.literal.variables, frozenset(table.items())
+                    if table and key not in seen:
+                        found.append(earlier)
+                    if table and goes_on and (key, goes_on) not in seen:
+                        queue.append(earlier)
+                    seen.update([key, (key, goes_on)])
+    return found
+
+
+def _adds(effect: Literal, wanted: Wanted) -> bool:
+    return effect.relation == wanted.predicate
+
+
+def _needs(wanted: Wanted, schema: Schema, effect: Literal) -> Iterator[tuple[Wanted, bool]]:
+    """Yield each precondition, as wanted once some of the others hold, and whether to work further back from it."""
+    for need in schema.fluent:
+        if need.relation == effect.relation or not isinstance(need.relation, Predicate):
+            continue
+        others = [literal for literal in schema.fluent if literal != need]
+        sizes = range(len(others), -1, -1) if len(others) <= 3 else [len(others), 1, 0]
+        names = {"name": "_".join(["needed", *need.relation.words]), "serves": "_".join(schema.action.words)}
+        for held in (some for size in sizes for some in combinations(others, size)):
+            useful = wanted.by(effect)
+            body = [useful, *connected([*schema.static, *held], {*useful.variables, *need.variables})]
+            bound = {variable for literal in body for variable in literal.variables}
+            head = [variable for variable in need.variables if variable in bound]
+            positions = tuple([need.arguments.index(variable) for variable in head])
+            missing = Literal(need.relation, tuple([a if a in bound else None for a in need.arguments]), False)
+            cost = wanted.cost + 0.1 + 0.05 * (len(others) - len(held))
+            path = (*wanted.path, schema.action)
+            yield Wanted(need.relation, Literal(join(head, body, **names), positions), cost, path), False
+            lacking = Literal(join(head, [*body, missing], **names), positions)
+            yield Wanted(need.relation, lacking, cost + 0.02, path), not held
+
+
+def connected(literals: Iterable[Literal], variables: set[int]) -> list[Literal]:
+    """Return the literals that share a variable with `variables`, directly or through others, or have none."""
+    literals, variables = list(literals), set(variables)
+    for _ in literals:
+        variables.update(*[literal.variables for literal in literals if variables & set(literal.variables)])
+    return [literal for literal in literals if set(literal.variables) <= variables]

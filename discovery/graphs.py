@@ -1,0 +1,240 @@
+"""Small problems listed in full, so that a decision list can be judged exactly on all their states."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asprl.discovery.conditions.language import Literal, Predicate, Rule, Rules, read, readings
+from asprl.discovery.conditions.tables import Row, Table, Tables, picker
+from asprl.discovery.problems import Flags, Indices, Listing, Problem, Values
+
+Distances = NDArray[np.float32]
+GOAL, DEAD_END = -1, -2
+"""Successors that are no state. They index the two extra entries at the end of an array of distances."""
+_CACHED_BYTES = 60_000_000
+
+
+@dataclass(eq=False)
+class Example:
+    """The states of a small problem from which its goal can be reached, and their state-action pairs."""
+
+    problem: Problem
+    facts: list[str]
+    truth: Flags
+    actions: list[str]
+    pair_state: Indices
+    pair_action: Indices
+    costs: Distances
+    successors: Indices
+    """A row for each pair. It is all `DEAD_END` if the action lowers the chance of reaching the goal."""
+
+    @property
+    def size(self) -> int:
+        return len(self.truth)
+
+
+def example_of(problem: Problem, listing: Listing) -> Example | None:
+    """Return nothing if the goal cannot be reached from the start."""
+    chance, pair_chance = _goal_chances(listing)
+    alive = (chance > 0) & ~listing.success
+    if not alive[0]:
+        return None
+    numbers = np.where(alive, np.cumsum(alive) - 1, np.where(listing.success, GOAL, DEAD_END))
+    pairs = len(listing.pair_state)
+    column = np.arange(len(listing.outcome_pair)) - np.searchsorted(listing.outcome_pair, listing.outcome_pair)
+    successors = np.full((pairs, column.max() + 1), DEAD_END)
+    successors[listing.outcome_pair, column] = numbers[listing.outcome_state]
+    successors[pair_chance < chance[listing.pair_state] * 0.999] = DEAD_END
+    # Rewards at the end say whether it went well, which the chances already cover.
+    going_on = listing.chances * alive[listing.outcome_state]
+    costs = -np.bincount(listing.outcome_pair, going_on * listing.outcome_reward, pairs)
+    weight = np.bincount(listing.outcome_pair, going_on, pairs)
+    costs = np.divide(costs, weight, out=np.zeros(pairs), where=weight > 0)
+    usual = np.median(costs[costs > 0]) if (costs > 0).any() else 1.0
+    scaled = np.where(costs > 0, np.maximum(costs / usual, 0.125), 1.0).astype(np.float32)
+    kept = alive[listing.pair_state]
+    return Example(
+        problem, listing.facts, listing.truth[alive], listing.actions,
+        numbers[listing.pair_state[kept]], listing.pair_action[kept], scaled[kept], successors[kept],
+    )  # fmt: skip
+
+
+def _goal_chances(listing: Listing) -> tuple[Values, Values]:
+    """Return the best chance of reaching the goal from each state, and after each pair."""
+    first = starts_of_runs(listing.pair_state)
+    chance = listing.success.astype(float)
+    for _ in range(5000):
+        after = np.bincount(listing.outcome_pair, listing.chances * chance[listing.outcome_state]).astype(float)
+        before, chance = chance, chance.copy()
+        chance[listing.pair_state[first]] = np.maximum.reduceat(after, first)
+        if (chance <= before * (1 + 1e-7)).all():
+            break
+    return chance, after
+
+
+def starts_of_runs(values: Indices) -> Indices:
+    return np.flatnonzero(np.diff(values, prepend=-1))
+
+
+class Batch:
+    """Chosen states of several examples, with the means to test conditions on all their pairs at once."""
+
+    def __init__(self, examples: Sequence[Example], chosen: Sequence[Indices]) -> None:
+        self.size = sum(map(len, chosen))
+        facts: dict[Predicate, Table] = {}
+        grounded: dict[tuple[Predicate, Row], int] = {}
+        states, actions, origins = [], [], []
+        first_state = first_pair = 0
+        for example, some in zip(examples, chosen, strict=True):
+            problem, numbers = example.problem, _numbered(example)
+            held = [(atom, (1 << len(some)) - 1) for atom in problem.fixed_atoms]
+            for fact, bits in zip(example.facts, _integers(example.truth[some].T), strict=True):
+                held += [(atom, bits) for atom in readings(fact, problem.constants)]
+            place = np.full(example.size, -1)
+            place[some] = np.arange(len(some))
+            pairs = np.flatnonzero(place[example.pair_state] >= 0)
+            admissible = np.zeros((len(example.actions), len(some)), bool)
+            admissible[example.pair_action[pairs], place[example.pair_state[pairs]]] = True
+            atoms = list(map(read, example.actions))
+            for (predicate, objects), bits in [*held, *zip(atoms, _integers(admissible), strict=True)]:
+                if bits:
+                    table, row = facts.setdefault(predicate, {}), tuple([numbers[name] for name in objects])
+                    table[row] = table.get(row, 0) | bits << first_state
+            own = [
+                grounded.setdefault((p, tuple([numbers[o] for o in objects])), len(grounded)) for p, objects in atoms
+            ]
+            states.append(place[example.pair_state[pairs]] + first_state)
+            actions.append(np.array(own)[example.pair_action[pairs]])
+            origins.append(pairs + first_pair)
+            first_state += len(some)
+            first_pair += len(example.pair_state)
+        self.tables = Tables(facts, (1 << self.size) - 1)
+        self.pair_state: Indices = np.concatenate(states)
+        self.origin: Indices = np.concatenate(origins)
+        """The number of each pair among all the pairs of the examples."""
+        self._grounded, self._pair_action = list(grounded), np.concatenate(actions)
+        self.pairs: dict[Predicate, Indices] = {}
+        for action in sorted({predicate for predicate, _ in grounded}):
+            mine = np.flatnonzero(np.array([predicate == action for predicate, _ in grounded])[self._pair_action])
+            if len(mine):
+                self.pairs[action] = mine
+        self._lookups: dict[tuple[Predicate, tuple[int, ...]], tuple[list[Row], Indices]] = {}
+        self._truths: dict[tuple[Predicate, Literal], Flags] = {}
+        self._cached = 0
+
+    def truth(self, action: Predicate, literal: Literal) -> Flags:
+        """Return whether the literal holds, for each of `pairs[action]`."""
+        rows, bits = self._lookup(action, literal.variables)
+        table, width = self.tables.where(literal), self.size // 8 + 1
+        packed = b"".join([table.get(row, 0).to_bytes(width, "little") for row in rows])
+        holds: Flags = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little").view(bool)[bits]
+        return holds if literal.positive else ~holds
+
+    def _lookup(self, action: Predicate, variables: tuple[int, ...]) -> tuple[list[Row], Indices]:
+        """Return the rows that these arguments can form, and where each pair's bit is in their joined integers."""
+        if (action, variables) not in self._lookups:
+            pick, pairs = picker(variables), self.pairs[action]
+            rows: dict[Row, int] = {}
+            numbers = [rows.setdefault(pick(row), len(rows)) if p == action else 0 for p, row in self._grounded]
+            bits = np.array(numbers)[self._pair_action[pairs]] * (self.size // 8 + 1) * 8 + self.pair_state[pairs]
+            self._lookups[action, variables] = list(rows), bits
+        return self._lookups[action, variables]
+
+    def matched(self, rule: Rule) -> Indices:
+        """Return the pairs that a rule matches."""
+        if rule.action not in self.pairs:
+            return np.zeros(0, np.intp)
+        if self._cached > _CACHED_BYTES:
+            self._truths.clear()
+            self.tables.cache.clear()
+            self._cached = 0
+        holds = np.ones(len(self.pairs[rule.action]), bool)
+        for literal in rule.conditions:
+            if (rule.action, literal) not in self._truths:
+                self._truths[rule.action, literal] = self.truth(rule.action, literal)
+                self._cached += len(holds) + 10 * self.size
+            holds &= self._truths[rule.action, literal]
+        return self.pairs[rule.action][holds]
+
+
+def _integers(flags: Flags) -> list[int]:
+    return [int.from_bytes(row.tobytes(), "little") for row in np.packbits(flags, axis=1, bitorder="little")]
+
+
+def _numbered(example: Example) -> dict[str, tuple[str, int]]:
+    """Number the objects type by type, so that different problems share most of their rows."""
+    types: dict[str, str] = dict.fromkeys(sorted(example.problem.constants), "")
+    for text in [*sorted(example.problem.start.fixed), *example.facts, *example.actions]:
+        predicate, objects = read(text)
+        for name in objects:
+            types[name] = types.get(name, "") + (predicate.pattern if predicate.is_type else "")
+    counts: dict[str, int] = {}
+    numbers = {}
+    for name, kind in types.items():
+        counts[kind] = counts.get(kind, 0) + 1
+        numbers[name] = kind, counts[kind]
+    return numbers
+
+
+class Graph(Batch):
+    """All the states of some examples."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        super().__init__(examples, [np.arange(example.size) for example in examples])
+        self.examples = list(examples)
+        sizes = np.array([example.size for example in examples])
+        self.starts: Indices = np.cumsum(sizes) - sizes
+        self.weights: Values = np.repeat(sizes**-0.5, sizes)
+        """So that a large example counts for more than a small one, but does not drown it."""
+        self.costs: Distances = np.concatenate([example.costs for example in examples])
+        self.successors = np.full((max([e.successors.shape[1] for e in examples]), len(self.costs)), DEAD_END)
+        first = 0
+        for example, start in zip(examples, self.starts, strict=True):
+            own = example.successors.T
+            self.successors[: len(own), first : first + own.shape[1]] = np.where(own < 0, own, own + start)
+            first += own.shape[1]
+
+    def decide(self, rules: Rules) -> tuple[Flags, Flags]:
+        """Return the states in which some rule matches, and the pairs that the first such rule matches."""
+        decided, taken = np.zeros(self.size, bool), np.zeros(len(self.costs), bool)
+        for rule in rules:
+            pairs = self.matched(rule)
+            pairs = pairs[~decided[self.pair_state[pairs]]]
+            decided[self.pair_state[pairs]] = taken[pairs] = True
+        return decided, taken
+
+    def distances(self, decided: Flags, taken: Flags, free: bool) -> Distances:
+        """Return the cost to the goal, by the worst taken action in decided states, and the luckiest outcome.
+
+        Other states take the best action if they are `free`, and else fail. Where all distances are finite, the
+        goal is reached with the best possible chance: no action lowers it, and each can lead nearer.
+        """
+        pairs = np.flatnonzero(taken | ~decided[self.pair_state] if free else taken)
+        distances = np.full(self.size + 2, np.inf, np.float32)
+        distances[GOAL] = 0
+        if not len(pairs):
+            return distances
+        first = starts_of_runs(self.pair_state[pairs])
+        states = self.pair_state[pairs[first]]
+        signs = np.where(decided, -1, 1).astype(np.float32)
+        pair_signs, state_signs = signs[self.pair_state[pairs]], signs[states]
+        successors, costs = self.successors[:, pairs], self.costs[pairs]
+        last = distances[states]
+        while True:
+            after = distances.take(successors[0]) if len(successors) == 1 else distances[successors].min(axis=0)
+            after += costs
+            after *= pair_signs
+            new = np.minimum.reduceat(after, first) * state_signs
+            if np.array_equal(new, last):
+                return distances
+            distances[states] = last = new
+
+    def lost(self, rules: Rules) -> int:
+        """Return the number of states from which the rules can fail."""
+        return int(np.isinf(self.followed(rules)).sum())
+
+    def followed(self, rules: Rules) -> Distances:
+        """Return each state's distance under the rules alone. It is infinite where they can fail."""
+        return self.distances(*self.decide(rules), free=False)[: self.size]

@@ -1,0 +1,233 @@
+"""The text of a discovered abstraction."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import NamedTuple
+
+from asprl.discovery.conditions.language import (
+    Body,
+    Join,
+    Literal,
+    Nearest,
+    Predicate,
+    Reach,
+    Relation,
+    Rule,
+    Rules,
+    parts,
+    relations_of,
+    whole,
+)
+from asprl.discovery.editing import count_variables, is_inlinable, spelt_out
+from asprl.discovery.writing.names import Vocabulary, stem, target_stem
+from asprl.terms import read_term, signature
+
+OTHERWISE, ANY = "otherwise", "any"
+"""The label of states that no rule matches, and their one abstract action."""
+_WIDTH = 120
+_MAX_INLINED = 4
+
+_SEARCH = """\
+% A breadth-first search, back from each kind of target that no step reaches at once.
+{places}(N) :- N = #count {{ Place : {linked} }}.
+{next_to}(T) :- {step}({mover}Place), {target}(T,{own}Place).
+{distance}(T,{own}Place,0) :- {target}(T,{own}Place), not {next_to}(T).
+{distance}(T,{own}From,D+1) :- {distance}(T,{own}To,D), {link}({linker}From,To), {places}(N), D < N,
+    not {distance}(T,{own}From,D), not {distance}(T,{own}From,D-1).
+{least}(T,D) :- {distance}(T,{anyone}_,0), D = #min {{ E : {step}({mover}To), {distance}(T,{own}To,E) }}.
+{toward}(T,{mover}To) :- {step}({mover}To), {target}(T,{own}To).
+{toward}(T,{mover}To) :- {step}({mover}To), {distance}(T,{own}To,D), {least}(T,D)."""
+
+
+class Search(NamedTuple):
+    """Conditions that agree in these share one search."""
+
+    steps: Join
+    links: Join
+    by_mover: bool
+
+    @classmethod
+    def of(cls, nearest: Nearest) -> "Search":
+        return cls(nearest.steps, nearest.links, nearest.links.arity == 3 or len(nearest.target.variables) == 2)
+
+
+def labels_of(rules: Rules) -> list[str]:
+    """Name each rule after its action, with a number where there are several."""
+    stems = ["_".join(rule.action.words) for rule in rules]
+    labels: list[str] = []
+    for name in stems:
+        plain = stems.count(name) == 1 and name not in (OTHERWISE, "gutter")
+        options = [name] if plain else [f"{name}_{number}" for number in range(1, 2 * len(rules) + 1)]
+        labels.append(next(o for o in options if o not in labels and (plain or o not in stems)))
+    return labels
+
+
+def program_text(
+    rules: Rules, fired: Sequence[int], choices: Sequence[tuple[int, int]], incomplete: bool, words: Vocabulary
+) -> str:
+    """`fired` says how often each rule decides. In a choice, the first rule's state offers the second's actions.
+
+    An `incomplete` list gets a last state, for what no rule matches.
+    """
+    writer, labels = _Writer(rules, deepcopy(words)), labels_of(rules)
+    paragraphs = [writer.header(), *writer.helpers()]
+    for number, (rule, label, count) in enumerate(zip(rules, labels, fired, strict=True), 1):
+        paragraphs.append(writer.rule(rule, label, number, count / max(1, sum(fired))))
+    last = ["cActionCovers(Label,Action) :- cStateChoice(Label), cStateCovers(Label,Action)."] if rules else []
+    if incomplete:
+        last = [f"{line[:-1]}, Label != {OTHERWISE}." for line in last]
+        paragraphs.append(
+            "% Where no rule matches, any action.\n"
+            f"cState({OTHERWISE},#sup).  cStateCovers({OTHERWISE},()).\n"
+            f"cActionRest({ANY}) :- cStateChoice({OTHERWISE})."
+        )
+    paragraphs += [f"% A state offers the actions that its rule matches.\n{line}" for line in last]
+    if choices:
+        also = writer.words.new("also")
+        facts = " ".join([f"{also}({labels[first]},{labels[second]})." for first, second in choices])
+        paragraphs.append(
+            "% These states offer a later rule's actions as well. Either is safe, and the policy picks.\n"
+            f"{textwrap.fill(facts, _WIDTH)}\n"
+            f"cActionCovers(Other,Action) :- cStateChoice(Label), {also}(Label,Other), cStateCovers(Other,Action)."
+        )
+    return "\n\n".join(paragraphs) + "\n"
+
+
+class _Writer:
+    def __init__(self, rules: Rules, words: Vocabulary) -> None:
+        self.words, self.rules = words, rules
+        self.relations = relations_of(rules)
+        self.uses = Counter([part for relation in self.relations for part in parts(relation)])
+        self.uses.update([literal.relation for rule in rules for literal in rule.conditions])
+        self.bodies = {rule: self._inlined((whole(rule.action), *rule.conditions)) for rule in rules}
+        self.targets = {r: self._target(r) for r in self.relations if isinstance(r, Nearest)}
+        written = {literal.relation for body in [*self.bodies.values(), *self.targets.values()] for literal in body}
+        for relation in reversed(self.relations):
+            if relation in written:
+                written.update([relation.steps, relation.links] if isinstance(relation, Nearest) else parts(relation))
+        self.defined = [r for r in self.relations if r in written and isinstance(r, Join | Reach)]
+        stems = Counter(map(stem, self.defined))
+        self.names: dict[Relation, str] = {}
+        for relation in self.defined:
+            serves = relation.serves if isinstance(relation, Join) and stems[stem(relation)] > 1 else ""
+            self.names[relation] = words.new(f"{stem(relation)}_for_{serves}" if serves else stem(relation))
+        self.searches: dict[Search, dict[str, str]] = {}
+        kinds = Counter[str]()
+        for nearest in self.targets:
+            if (search := Search.of(nearest)) not in self.searches:
+                own = ("places", "next_to", "target", "distance", "least", "toward")
+                self.searches[search] = {name: words.new(name) for name in own}
+            kinds[kind := target_stem(nearest)] += 1
+            self.names[nearest] = kind if kinds[kind] == 1 else f"{kind}_{kinds[kind]}"
+
+    def _inlined(self, body: Body, most: int = _MAX_INLINED) -> Body:
+        """Spell out the helpers that are used only here, while the body stays short."""
+        result = body
+        for literal in body:
+            if is_inlinable(literal) and self.uses[literal.relation] == 1:
+                position = result.index(literal)
+                longer = (*result[:position], *spelt_out(literal, count_variables(result)), *result[position + 1 :])
+                result = longer if len(longer) <= most else result
+        return result
+
+    def _target(self, nearest: Nearest) -> Body:
+        """Return the body for a target, over the mover (0) and the place (1)."""
+        target = nearest.target if len(nearest.target.variables) == 2 else nearest.target.on(1)
+        needs_mover = Search.of(nearest).by_mover and 0 not in target.variables
+        return self._inlined((target, Literal(nearest.steps, (0, None))) if needs_mover else (target,), most=10)
+
+    def header(self) -> str:
+        read = [r for r in [*self.relations, *[rule.action for rule in self.rules]] if isinstance(r, Predicate)]
+        atoms = [p.pattern.format(*["x"] * p.arity) for p in read if p.pattern[0] != "{"]
+        defined = " ".join([f"#defined\0{name}." for name in sorted({signature(read_term(atom)) for atom in atoms})])
+        lines = "% Found by `asprl discover`. The first rule that matches an action names the state."
+        return "\n".join([lines, *textwrap.wrap(defined, _WIDTH)]).replace("\0", " ")
+
+    def helpers(self) -> list[str]:
+        moving = {relation for search in self.searches for relation in search[:2]}
+        lines = [line for relation in self.defined if relation not in moving for line in self._definition(relation)]
+        paragraphs = ["\n".join(lines)] if lines else []
+        if moving:
+            lines = [line for relation in self.defined if relation in moving for line in self._definition(relation)]
+            paragraphs.append("\n".join(["% The moves that are possible now, and the ways between places.", *lines]))
+        for search, names in self.searches.items():
+            lines = ["% The places to go to."]
+            for nearest, body in self.targets.items():
+                if Search.of(nearest) == search:
+                    head = f"{names['target']}({self.names[nearest]},{'{},' if search.by_mover else ''}{{}})"
+                    lines.append(self._clause(head, (0, 1) if search.by_mover else (1,), body))
+            paragraphs += ["\n".join(lines), self._search(search, names)]
+        return paragraphs
+
+    def _search(self, search: Search, names: dict[str, str]) -> str:
+        mover = "Mover," if search.steps.arity == 2 else ""
+        link, has_linker = self.names[search.links], search.links.arity == 3
+        return _SEARCH.format(
+            **names,
+            step=self.names[search.steps],
+            link=link,
+            linked=f"{link}({'_,' if has_linker else ''}Place,_)",
+            linker=mover if has_linker else "",
+            mover=mover,
+            own=mover if search.by_mover else "",
+            anyone="_," if search.by_mover else "",
+        )
+
+    def _definition(self, relation: Join | Reach) -> list[str]:
+        head = self._pattern(relation)
+        bodies: list[Body]
+        if isinstance(relation, Reach):
+            bodies = [(relation.link, relation.target.on(1)), (relation.link, Literal(relation, (1,)))]
+        else:
+            bodies = list(relation.bodies)
+        lines = [self._clause(head, tuple(range(relation.arity)), body) for body in bodies]
+        if isinstance(relation, Join) and relation.serves:
+            lines.insert(0, f"% What {relation.serves} needs, where that would serve a goal.")
+        return lines
+
+    def rule(self, rule: Rule, label: str, number: int, share: float) -> str:
+        reasons = list(dict.fromkeys(map(self._reason, rule.conditions))) or ["wherever it is possible"]
+        often = f"{share:.0%} of steps" if share >= 0.005 else "Under 1% of steps"
+        comment = f"{number}. {'_'.join(rule.action.words)}, {', '.join(reasons)}. {often}."
+        head = f"cStateCovers({label},{rule.action.pattern})"
+        clause = self._clause(head, tuple(range(rule.action.arity)), self.bodies[rule], f"cState({label},{number}).  ")
+        return f"{textwrap.fill(comment, _WIDTH, initial_indent='% ', subsequent_indent='%    ')}\n{clause}"
+
+    def _reason(self, literal: Literal) -> str:
+        relation = literal.relation
+        if isinstance(relation, Nearest):
+            phrase = f"toward the nearest place for {target_stem(relation)}"
+        elif isinstance(relation, Join) and relation.serves:
+            phrase = f"to prepare for {relation.serves}"
+        elif isinstance(relation, Join) and relation.name.startswith("unmet_"):
+            return f"for {'an' if literal.positive else 'no'} unmet goal of {relation.name.removeprefix('unmet_')}"
+        else:
+            return f"{'given' if literal.positive else 'unless'} {self.names.get(relation) or stem(relation)}"
+        return phrase if literal.positive else f"not {phrase}"
+
+    def _clause(self, head: str, arguments: tuple[int, ...], body: Body, before: str = "") -> str:
+        names = self.words.variables(body, arguments)
+        start = f"{before}{head.format(*[names[a] for a in arguments])} :-"
+        literals = ", ".join([self._literal(literal, names).replace(" ", "\0") for literal in body]) + "."
+        if len(start) + len(literals) < _WIDTH:
+            return f"{start} {literals}".replace("\0", " ")
+        options = {"initial_indent": "    ", "subsequent_indent": "    "}
+        lines = textwrap.wrap(literals, _WIDTH, break_long_words=False, break_on_hyphens=False, **options)  # type: ignore[arg-type]
+        return "\n".join([start, *lines]).replace("\0", " ")
+
+    def _literal(self, literal: Literal, names: dict[int, str]) -> str:
+        pattern = self._pattern(literal.relation)
+        atom = pattern.format(*["_" if a is None else names[a] for a in literal.arguments])
+        if pattern.startswith("{}="):
+            return atom.replace("=", " = " if literal.positive else " != ", 1)
+        return atom if literal.positive else f"not {atom}"
+
+    def _pattern(self, relation: Relation) -> str:
+        if isinstance(relation, Predicate):
+            return relation.pattern
+        holes = ",".join(["{}"] * relation.arity)
+        if isinstance(relation, Nearest):
+            return f"{self.searches[Search.of(relation)]['toward']}({self.names[relation]},{holes})"
+        return f"{self.names[relation]}({holes})" if holes else self.names[relation]

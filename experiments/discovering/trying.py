@@ -1,0 +1,93 @@
+"""Runs a discovered program and its policy as any other run's would be run: through the solver."""
+
+from collections import Counter
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+from asprl.agent.choices import any_of, draw
+from asprl.agent.learner import Learner
+from asprl.agent.observation import Transition
+from asprl.agent.observer import Observer
+from asprl.agent.policy import Decision, Policy
+from asprl.agent.table import Row
+from asprl.discovery.problems import Problem
+from asprl.discovery.search import Found
+from asprl.discovery.writing.program import ANY, OTHERWISE, labels_of
+from asprl.experiments.runs.episodes import EpisodeRow
+from asprl.records import Outcome, State
+
+MAX_STEPS = 1000
+MAX_VISITS = 20
+"""An episode that comes to one state more often is going in circles."""
+
+
+class Try(NamedTuple):
+    problem: Problem
+    transitions: list[Transition]
+    success: bool
+    end: State
+
+    @property
+    def total(self) -> float:
+        return sum([transition.reward for transition in self.transitions])
+
+
+def policy_of(found: Found) -> Policy:
+    """Each state takes its own rule's actions, unless its other choice proved better."""
+    labels = labels_of(found.rules)
+    rows: dict[Row, Decision] = {(OTHERWISE, (ANY,)): Decision({ANY: 1.0}, {}, 0)} if found.has_gaps else {}
+    for label, visits in zip(labels, found.fired, strict=True):
+        rows[label, (label,)] = Decision({label: 1.0}, {}, visits)
+    for choice in found.choices:
+        own, other = labels[choice.first], labels[choice.second]
+        values = dict(zip((own, other), choice.returns, strict=True))
+        visits = rows[own, (own,)].visits
+        rows[own, tuple(sorted(values))] = Decision({other if choice.switches else own: 1.0}, values, visits)
+    return Policy(rows)
+
+
+def follow(problem: Problem, policy: Policy, observer: Observer, rng: Random) -> Try:
+    (seen,) = observer.observe([problem.start])
+    transitions: list[Transition] = []
+    visits = Counter[State]()
+    while True:
+        abstract = draw(policy.probabilities(seen.row, seen.view.actions), rng)
+        concrete = any_of(seen.view.actions[abstract], rng)
+        outcome = _drawn(problem, seen.state, concrete, rng)
+        successor = None if outcome.terminated or not outcome.state.actions else observer.observe([outcome.state])[0]
+        transitions.append(Transition(seen, abstract, concrete, outcome.reward, successor))
+        visits[outcome.state] += 1
+        if successor is None or len(transitions) == MAX_STEPS or visits[outcome.state] > MAX_VISITS:
+            return Try(problem, transitions, outcome.success, successor.state if successor else seen.state)
+        seen = successor
+
+
+def succeeds_at_random(problem: Problem, steps: int, rng: Random) -> bool:
+    state = problem.start
+    for _ in range(steps):
+        outcome = _drawn(problem, state, any_of(state.actions, rng), rng)
+        if outcome.terminated or not outcome.state.actions:
+            return outcome.success
+        state = outcome.state
+    return False
+
+
+def teach(learner: Learner, tries: Sequence[Try], seed: int) -> list[EpisodeRow]:
+    """Show a learner these episodes, so that training can go on from what they hold."""
+    rows = []
+    for number, one in enumerate(tries, 1):
+        learner.begin_episode(Random(seed + number))
+        for transition in one.transitions:
+            learner.choose(transition.seen)
+            learner.update(transition)
+        learner.end_episode()
+        moved, pairs = learner.table.deviation(), learner.known_pairs()
+        rows.append(EpisodeRow(seed, number, one.total, len(one.transitions), one.success, moved, pairs))
+    return rows
+
+
+def _drawn(problem: Problem, state: State, action: str, rng: Random) -> Outcome:
+    weights, outcomes = zip(*problem.outcomes(state, action), strict=True)
+    outcome: Outcome = rng.choices(outcomes, weights)[0]
+    return outcome
