@@ -51,6 +51,7 @@ class Found:
     """Whether random walks came to states that no rule matches."""
     program: str = ""
     choices: list[Choice] = field(default_factory=list)
+    mean_return: float = 0.0
     solved: int = 0
     games: int = 0
     ending: str = "done"
@@ -207,6 +208,7 @@ class Search:
         fired = np.bincount([i for rollout in result.rollouts for i in rollout.fired], minlength=len(result.rules))
         self._best, self.found.rules = result, flattened(result.rules)
         self.found.fired = fired.tolist()
+        self.found.mean_return = result.mean_return
         self.found.games = len(result.rollouts)
         self.found.solved = self.found.games - result.failures
 

@@ -34,11 +34,16 @@ class Try(NamedTuple):
 
 
 def policy_of(found: Found) -> Policy:
-    """Each state takes its own rule's actions, unless its other choice proved better."""
+    """Each state takes its own rule's actions, unless its other choice proved better.
+
+    An action's value is the mean return of whole episodes in which it is taken wherever it is on offer.
+    """
     labels = labels_of(found.rules)
-    rows: dict[Row, Decision] = {(OTHERWISE, (ANY,)): Decision({ANY: 1.0}, {}, 0)} if found.has_gaps else {}
+    rows: dict[Row, Decision] = {}
+    if found.has_gaps:
+        rows[OTHERWISE, (ANY,)] = Decision.greedy({ANY: found.mean_return}, 0)
     for label, visits in zip(labels, found.fired, strict=True):
-        rows[label, (label,)] = Decision({label: 1.0}, {}, visits)
+        rows[label, (label,)] = Decision.greedy({label: found.mean_return}, visits)
     for choice in found.choices:
         own, other = labels[choice.first], labels[choice.second]
         values = dict(zip((own, other), choice.returns, strict=True))
