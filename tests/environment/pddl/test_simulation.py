@@ -10,6 +10,7 @@ from pddl_oracle import BruteForce, Plado, walk_beside
 from random_domains import RandomDomain
 
 from asprl.environment.pddl import actions, open_pddl, simulator
+from asprl.environment.session import Session
 from asprl.errors import AsprlError
 from asprl.programs import ENCODINGS
 from asprl.records import Episode
@@ -149,6 +150,18 @@ def test_the_step_limit_grows_with_the_problem_unless_it_is_set():
     world.limit(7)
     world.reset(EVALUATION)
     assert world.max_steps == 7
+
+
+@pytest.mark.parametrize("chance, least, most", [(0.000_001, 1000, 1000), (0, 200, 202)])
+def test_circling_is_cut_short_unless_it_waits_for_a_rare_outcome(world_of, chance, least, most):
+    world = world_of(f"(:predicates (won)) (:action try :effect (probabilistic {chance} (won)))", "(:goal (won))")
+    session = Session(world)
+    outcome, total = session.reset(EVALUATION), 0
+    while not outcome.truncated:
+        outcome = session.step("try")
+        total += outcome.reward
+    assert least <= session.steps <= most
+    assert total == -1000
 
 
 def test_training_starts_with_the_small_problems_and_evaluation_draws_all():
