@@ -118,7 +118,8 @@ def _parsed(name: str) -> Identity:
         return Identity("grid", name, built_in=True)
     if name in ASP_WORLDS:
         return Identity("asp", name, built_in=True)
-    if _PDDL.fullmatch(shipped := name.removesuffix("/")) and not os.path.exists(name):
+    shipped = name.removesuffix("/")
+    if _PDDL.fullmatch(shipped) and os.path.exists(PDDL_WORLDS / shipped) and not os.path.exists(name):
         return Identity("pddl", shipped, built_in=True)
     if _OBJECT.fullmatch(name):
         return Identity("object", name)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from asprl.environment.pddl.actions import MAX_LISTED
 from asprl.environment.pddl.database import Database
+from asprl.environment.pddl.effects import Change
 from asprl.environment.pddl.model import (
     And,
     Condition,
@@ -69,6 +70,28 @@ def list_states(model: Transitions, start: State, max_states: int) -> Listing | 
         if len(states) > max_states:
             return None
     return Listing(list(bits), states, goals, actions, outcomes)
+
+
+def count_states(simulator: Simulator, most: int) -> int:
+    """Count the states that can be reached from the simulator's, until there are more than `most`.
+
+    Each is held as its difference from the first, so that large ones take little time and memory.
+    """
+    first = frozenset(simulator.facts)
+    here = frozenset[str]()
+    differences, seen = [here], {here}
+    for difference in differences:
+        flipped, here = here ^ difference, difference
+        simulator.apply(Change(flipped - simulator.facts, flipped & simulator.facts, 0.0))
+        for action in simulator.state().actions:
+            for _, (added, deleted, _, _) in simulator.effects.of(action).distribution():
+                successor = (here - added - deleted) | (added - first) | ((deleted - added) & first)
+                if successor not in seen:
+                    seen.add(successor)
+                    differences.append(successor)
+            if len(seen) > most:
+                return len(seen)
+    return len(seen)
 
 
 def _lifted(model: Transitions, start: State, bits: _Bits) -> Expansion:

@@ -13,7 +13,7 @@ from asprl.cache import Cache
 from asprl.environment.pddl.circling import Circling
 from asprl.environment.pddl.domains import read_domain
 from asprl.environment.pddl.files import PddlFile, find_problems
-from asprl.environment.pddl.listing import Listing, list_states
+from asprl.environment.pddl.listing import Listing, count_states, list_states
 from asprl.environment.pddl.model import Domain, Problem, atom_of
 from asprl.environment.pddl.problems import GOAL_REWARD, read_problem
 from asprl.environment.pddl.simulator import Simulator
@@ -25,6 +25,7 @@ from asprl.records import Episode, Outcome, State
 _CURRICULUM = 500
 """Training draws from all the problems after this many episodes at the latest."""
 _CHECKED_WORDS = 500_000
+_LARGE_STATE = 50
 
 
 class NoEpisode(AsprlError):
@@ -133,6 +134,16 @@ class PddlWorld(ExactWorld):
 
     def outcomes(self, state: State, action: str) -> list[tuple[float, Outcome]]:
         return self._model(state.fixed, state.facts).outcomes(state, action)
+
+    def size(self) -> int | None:
+        """Return a lower bound where states are large, so that a world too large to list is refused quickly."""
+        from asprl.environment.exact import MAX_STATES
+
+        problem = self.by_size[-1]
+        start = self.start_of(problem)
+        if len(start.facts) + len(start.actions) < _LARGE_STATE:
+            return None
+        return count_states(Simulator(problem.domain, start.fixed, start.facts), MAX_STATES)
 
     def listing(self, state: State, max_states: int) -> Listing | None:
         """Return all that can be reached from a state, or nothing if that is more than `max_states`."""

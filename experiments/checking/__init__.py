@@ -61,6 +61,7 @@ def check(
             if checked.has_faults():
                 return checked
             mdp = enumerate_world(with_memory(world, source.text, services.solver()), str(identity)) if exact else None
+            max_steps = world.max_steps  # Evaluation's limit. A world may set a lower one for the episodes of a walk.
             sampler = Sampler(source.text, services.solver())
             sampler.walk(world, states)
         except AsprlError as error:
@@ -73,7 +74,7 @@ def check(
         views = iter(services.abstractor(source.text).abstract([state for state in mdp.states if state.actions]))
         abstracted = Abstracted(mdp, [next(views) if state.actions else None for state in mdp.states])
         _decide(checked, abstracted)
-        _judge(checked, abstracted, world, services, *_policy(source, saved, services))
+        _judge(checked, abstracted, max_steps, services, *_policy(source, saved, services))
     return checked
 
 
@@ -98,7 +99,7 @@ def _policy(source: Source, saved: Run | None, services: Services) -> tuple[Task
 
 
 def _judge(
-    checked: Checked, abstracted: Abstracted, world: World, services: Services, task: Task, learnt: SeedPolicy
+    checked: Checked, abstracted: Abstracted, max_steps: int, services: Services, task: Task, learnt: SeedPolicy
 ) -> None:
     """Work out the exact returns of the best policy, and of the learnt one."""
     guard = learnt.guard(services.constraints(task))
@@ -111,8 +112,8 @@ def _judge(
                 concrete[action] = concrete.get(action, 0.0) + chance / len(group)
         return concrete
 
-    checked.optimal_return = abstracted.mdp.expected_return(world.max_steps)
-    checked.learnt_return = abstracted.mdp.expected_return(world.max_steps, abstracted.followed(chances))
+    checked.optimal_return = abstracted.mdp.expected_return(max_steps)
+    checked.learnt_return = abstracted.mdp.expected_return(max_steps, abstracted.followed(chances))
 
 
 def _as_finding(error: AsprlError, name: str) -> Finding:

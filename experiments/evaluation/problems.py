@@ -118,8 +118,9 @@ def coverage_lines(attempts: Sequence[Attempt]) -> list[str]:
     total = f"Solved {len(solved):,} of {len(attempts):,} ({len(solved) / len(attempts):.1%})"
     total += f", with plans of {fmean(solved):,.1f} steps on average." if solved else "."
     seconds = [attempt.seconds for attempt in attempts]
-    total += f" {sum(seconds):,.1f} s in all, and {max(seconds):,.1f} s at most."
-    return [table([("Problem", "Objects", "Result", "Steps", "Seconds"), *rows]), "", *errors, total]
+    mean_return = fmean(attempt.total for attempt in attempts)
+    rest = f"Mean return {mean_return:,.1f}. {sum(seconds):,.1f} s in all, and {max(seconds):,.1f} s at most."
+    return [table([("Problem", "Objects", "Result", "Steps", "Seconds"), *rows]), "", *errors, total, rest]
 
 
 def _cells(tries: Sequence[Attempt]) -> tuple[str, str, str, str]:
@@ -127,9 +128,11 @@ def _cells(tries: Sequence[Attempt]) -> tuple[str, str, str, str]:
     endings = Counter(attempt.ending for attempt in tries).most_common()
     result = ", ".join(ending if len(tries) == 1 else f"{ending} {count:,}" for ending, count in endings)
     steps = fmean([attempt.steps for attempt in tries if attempt.success] or [attempt.steps for attempt in tries])
-    objects = max(attempt.objects or 0 for attempt in tries)
-    length = f"{steps:,.1f}".removesuffix(".0") if objects else ""
-    return f"{objects:,}" if objects else "", result, length, f"{fmean(attempt.seconds for attempt in tries):.2f}"
+    seconds = f"{fmean(attempt.seconds for attempt in tries):.2f}"
+    objects = next((attempt.objects for attempt in tries if attempt.objects is not None), None)
+    if objects is None:
+        return "", result, "", seconds
+    return f"{objects:,}", result, f"{steps:,.1f}".removesuffix(".0"), seconds
 
 
 def _make_folder(path: Path) -> None:

@@ -9,7 +9,9 @@ import pytest
 from pddl_oracle import BruteForce, Plado, walk_beside
 from random_domains import RandomDomain
 
+from asprl.environment.exact import enumerate_world
 from asprl.environment.pddl import actions, open_pddl, simulator
+from asprl.environment.pddl.listing import count_states
 from asprl.environment.session import Session
 from asprl.errors import AsprlError
 from asprl.programs import ENCODINGS
@@ -67,6 +69,14 @@ def test_a_listing_holds_the_states_and_outcomes_of_the_world(name):
         listed[*pairs[pair], states[successor]] += chance
     assert listed == {(*pair, outcome.state): p for pair in pairs for p, outcome in world.outcomes(*pair)}
     assert world.listing(start, len(states) - 1) is None
+    assert count_states(simulator.Simulator(world.domain, start.fixed, start.facts), 10_000) == len(states)
+
+
+def test_a_large_world_is_refused_an_exact_analysis_without_being_listed():
+    world = open_pddl(str(SHIPPED / "dishes/testing"), {})
+    world.outcomes = None
+    with pytest.raises(AsprlError, match="too large"):
+        enumerate_world(world, "dishes")
 
 
 def test_a_state_can_be_made_of_fewer_objects():
