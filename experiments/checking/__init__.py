@@ -7,7 +7,6 @@ from asprl.abstraction_service.completion import complete
 from asprl.agent.observation import Observation
 from asprl.environment.builtin import usual_world
 from asprl.environment.exact import enumerate_world
-from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.checking.properties import Abstracted, Counterexample
 from asprl.experiments.checking.remembering import with_memory
