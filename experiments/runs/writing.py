@@ -65,7 +65,7 @@ def write_policies(run: Run, task: Task, learnt: Sequence[SeedPolicy]) -> None:
     for each in learnt:
         path = run.file_for("policy", each.seed)
         if each is learnt[0] or len(each.policy.rows) <= _READABLE_ROWS:
-            write_atomically(path, policy_text(task, each.seed, each.policy).encode())
+            write_atomically(path, policy_text(task, each).encode())
         else:
             path.unlink(missing_ok=True)  # It may be left from before the run was resumed.
 

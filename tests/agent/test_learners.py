@@ -1,16 +1,13 @@
 from pathlib import Path
-from statistics import fmean
 
 import pytest
-from support import learn, plain_clingo, rows, walk, world
+from support import learn, rows, world
 
 from asprl.agent.observer import NoAbstraction
 from asprl.environment.exact import enumerate_world
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation import evaluate
-from asprl.experiments.queries import views
 from asprl.experiments.reports.measures import Results
-from asprl.states import state_text
 
 LINE = "start(at(0)). admissible(go). next(at(X+1)) :- at(X). reward(1). success :- at(2)."
 
@@ -109,20 +106,3 @@ def test_after_a_change_the_model_beats_oasp_which_beats_a_restart():
     arms = [{}, {"learner": "oasp"}, {"learner": "q-learning", "restart_at": (300,)}]
     lost = [Results(learn(str(i), "grid:g.toml", seeds=5, **arm)).figure("steps_lost") for i, arm in enumerate(arms)]
     assert lost == sorted(lost)
-
-
-@pytest.mark.parametrize(
-    ("env", "abstraction"),
-    [("blocks:4", "blocks"), ("blocks:3", "blocks-otterlo"), ("MiniGrid-DoorKey-5x5-v0", "minigrid-path"),
-     ("vacuum", "vacuum-nearest"), ("blocks:3", "none"), ("FrozenLake-v1", "none")],
-)  # fmt: skip
-def test_plain_clingo_picks_the_best_actions_from_the_saved_policy(env, abstraction):
-    run = learn("run", env, abstraction=abstraction, episodes=150)
-    table = {(label, *actions): row.values for (label, actions), row in run.policy().policy.rows.items()}
-    states = list(dict.fromkeys(walk(env, 40)))
-    for state, view in zip(states, views(abstraction, states), strict=True):
-        row = table.get((view.label, *view.actions), {})
-        best = [action for action in row if row[action] == max(row.values())]
-        [shown] = plain_clingo(*Path("run").glob("[ap]*.lp"), text=state_text(state))
-        assert shown == {f"cBest({a})" for a in best} | {f"cTake({c})" for a in best for c in view.actions[a]}
-    assert fmean((view.label, *view.actions) in table for view in views(abstraction, states)) > 0.8

@@ -76,7 +76,7 @@ def test_a_constraint_added_to_the_rules_changes_the_table_and_the_route():
     new = learn("new", GRID, init_from="old", episodes=200)
     assert dict(new.learnt()[0].values)["at(0,0)"]["right"] == 0 < dict(old.learnt()[0].values)["at(0,0)"]["right"]
     assert "at(1,2)" in route("new")
-    assert "right" not in Path("new/policy.lp").read_text().partition(":- at(0,0),")[0].rpartition("cBest")[2]
+    assert "right" not in Path("new/policy.lp").read_text().partition(":- at(0,0),")[0].rpartition("cRank")[2]
 
 
 def test_a_deleted_rule_makes_its_pair_untried():

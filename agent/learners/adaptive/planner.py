@@ -1,16 +1,21 @@
 """The half of the default learner that plans on a model of the rows."""
 
+from math import sqrt
 from random import Random
 from typing import Any
 
+from asprl.agent.choices import best_of
 from asprl.agent.learners.model_based import OPTIMISM, Entry, ModelBased, Node
+from asprl.agent.observation import Observation
 from asprl.agent.table import Row
 
 LEAST_SAMPLES = 5
 """An entry with fewer says too little about noise."""
 SLACK = 1.25
 """Optimism is changed only by more than this factor, because a change visits every entry."""
-MOST_OPTIMISM = 2.0
+MOST_OPTIMISM = 1.0
+MOST_CONFIDENCE = 4.0
+"""In standard errors, the benefit of the doubt that an action gets where optimism is highest."""
 PRIOR_SPREAD = 0.05
 """The imagined sample weighs as much as a real one when noise is this share of how far values are below it."""
 AVERAGING = 0.002
@@ -34,6 +39,15 @@ class Planner(ModelBased):
         super().begin_episode(rng)
         self._return, self._discount = 0.0, 1.0
         self._counted: dict[Entry, None] = {}
+
+    def choose(self, seen: Observation) -> str:
+        values = self.table.among(seen.row, seen.view.actions)
+        if self._optimism > OPTIMISM and (node := self._nodes.get(seen.row)):
+            # Optimism fades as 1/n, and so faster than the error of a mean.
+            doubt = MOST_CONFIDENCE * self._noise * (self._optimism - OPTIMISM) / (MOST_OPTIMISM - OPTIMISM)
+            entries = node.entries
+            values = {a: q + doubt / sqrt(entries[a].samples if a in entries else 1) for a, q in values.items()}
+        return best_of(values, self._rng)
 
     def learn(self, entry: Entry, reward: float, successor: Node | None) -> None:
         self._return += self._discount * reward

@@ -16,6 +16,8 @@ from asprl.records import State
 
 SIGNIFICANT = 2.5
 """In standard errors, how far an action must be ahead of a narrower one to be preferred."""
+MOST_EXPLORATION, FAILURE_AVERAGING = 0.1, 0.05
+"""While episodes fail, it explores as often as they do, so that bad habits do not outlast its early exploration."""
 EXIT_FADING = 0.9
 """For each episode that leaves a row."""
 EXIT_PRIOR = 0.3
@@ -30,14 +32,16 @@ class RowRecord(Struct):
     """Of the targets of the row's updates."""
     exits: dict[str, float] = {}
     """Fading counts of the actions by which episodes got on from a concrete state, detours left out."""
-    endings: dict[str, float] = {}
-    """The lowest reward with which each action ended an episode."""
+    endings: dict[str, tuple[int, float]] = {}
+    """How often each action ended an episode, and the lowest reward that it did so with."""
 
 
 class Record(Struct):
     coverage: dict[str, tuple[int, int]] = {}
     """The fewest and the most concrete actions that each abstract action has covered."""
     lowest_return: float | None = None
+    failures: float = 0.0
+    """The recent share of its own episodes that ran out of time with the lowest return."""
     best_ending: float = 0.0
     last_loop: int = 0
     """The last episode in which the preferred actions went round in a circle."""
@@ -59,6 +63,7 @@ class Returns(LambdaReturn):
 
     def begin_episode(self, rng: Random) -> None:
         super().begin_episode(rng)
+        self._epsilon = max(self._epsilon, min(self._record.failures, MOST_EXPLORATION))
         self._meant: set[tuple[State, str]] = set()
         """Its own choices, apart from those made only to explore."""
         self._streak: set[State] = set()
@@ -67,11 +72,12 @@ class Returns(LambdaReturn):
     def choose(self, seen: Observation) -> str:
         values = self.table.among(seen.row, seen.view.actions)
         allowed = self._tries.least_tried(seen.state, values, self._patience)
-        best = best_of(allowed, self._rng)
-        action = preferred = self._narrowest_tied(seen.row, allowed, best)
+        choices = allowed if allowed is values else self._ways_out(seen, values)
+        best = best_of(choices, self._rng)
+        action = preferred = self._narrowest_tied(seen.row, choices, best)
         if self._rng.random() < self._epsilon:
             action = any_of(list(allowed), self._rng)
-        elif (rival := self._rival(seen.row, allowed, best, preferred)) and self._rng.random() < 0.5:
+        elif (rival := self._rival(seen.row, choices, best, preferred)) and self._rng.random() < 0.5:
             action = rival
         overridden = allowed is not values and values[best] < max(values.values())
         if overridden and seen.state in self._streak:
@@ -83,6 +89,14 @@ class Returns(LambdaReturn):
         else:
             self._streak.add(seen.state)
         return action
+
+    def _ways_out(self, seen: Observation, values: dict[str, float]) -> dict[str, float]:
+        """Return the actions tried least in a state that has recurred. Giving up is no way out of a loop."""
+        if (record := self._rows.get(seen.row)) and record.endings:
+            best, updates = max(values.values()), self._updates[seen.row]
+            final = {action for action, (times, _) in record.endings.items() if times == updates[action]}
+            values = {action: value for action, value in values.items() if value == best or action not in final}
+        return self._tries.least_tried(seen.state, values, self._patience)
 
     def _breadth(self, action: str) -> int:
         """Return by how much the number of concrete actions that it covers has varied."""
@@ -148,13 +162,16 @@ class Returns(LambdaReturn):
         record, last = self._record, path[-1]
         if last.successor is None:
             endings = self._rows[last.seen.row].endings
-            endings[last.abstract] = min(last.reward, endings.get(last.abstract, inf))
+            times, lowest = endings.get(last.abstract, (0, inf))
+            endings[last.abstract] = (times + 1, min(lowest, last.reward))
             record.best_ending = max(record.best_ending, last.reward)
         total = sum([step.reward for step in path])
-        if record.lowest_return is None or total <= record.lowest_return:
-            record.lowest_return = total
-        else:
+        record.lowest_return = total if record.lowest_return is None else min(record.lowest_return, total)
+        if total > record.lowest_return:
             self._count_exits(led_on)
+        if self._meant:
+            failed = last.successor is not None and total == record.lowest_return
+            record.failures += FAILURE_AVERAGING * (failed - record.failures)
 
     def _count_exits(self, steps: list[Transition]) -> None:
         steps = [step for step in steps if (step.seen.state, step.abstract) in self._meant]
@@ -171,7 +188,7 @@ class Returns(LambdaReturn):
 
     def _decision(self, row: Row, loops: bool) -> Decision:
         values, record = self._values_without_optimism(row), self._rows[row]
-        fatal = {action for action, reward in record.endings.items() if reward <= 0 < self._record.best_ending}
+        fatal = {action for action, (_, reward) in record.endings.items() if reward <= 0 < self._record.best_ending}
         if fatal.issuperset(values):
             values = dict.fromkeys(row[1], 0.0) | values
         best = max(values, key=lambda action: (values[action], action not in fatal))
