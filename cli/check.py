@@ -16,6 +16,7 @@ def check(arguments: Namespace) -> int:
         arguments.run,
         arguments.solver,
         set=parameters_of(arguments),
+        verdict=not arguments.no_verdict,
     )
     print_result(checked, arguments)
     return checked.has_faults()

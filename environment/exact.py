@@ -12,6 +12,7 @@ from asprl.records import Episode, State
 MAX_STATES = 50_000
 MAX_PAIRS = 400_000
 _ROUNDS, _SWEEPS_PER_ROUND = 40, 500
+_FIRST = Episode(0, 1)
 _TOLERANCE = 1e-11
 
 
@@ -40,16 +41,17 @@ class Mdp(Dynamics):
         return float(self.start @ self.iterate(1.0, steps, _TOLERANCE, policy)[0])
 
 
-def enumerate_world(world: World, name: str, episode: Episode = Episode(0, 1)) -> Mdp:  # noqa: B008
-    """List all that can be reached from the start states."""
+def enumerate_world(world: World, name: str, episode: Episode = _FIRST, most_pairs: int | None = None) -> Mdp:
+    """List all that can be reached from the start states. `most_pairs` lowers the limit on their number."""
     if not isinstance(world, ExactWorld):
-        raise AsprlError(f"{name} cannot list its states and chances, so it has no exact analysis.")
+        raise AsprlError(f"{name} cannot list its states and chances, so it has no exact analysis.", "not_exact")
     too_large = AsprlError(
         f"{name} is too large for an exact analysis, which takes up to {MAX_STATES:,} states and "
-        f"{MAX_PAIRS:,} state-action pairs. Try a smaller size.",
+        f"{MAX_PAIRS:,} state-action pairs. Try a smaller size, or leave out --exact to check a sample.",
         "too_large",
     )
-    if (world.size() or 0) > MAX_STATES:
+    most_states = min(MAX_STATES, most_pairs or MAX_STATES)
+    if (world.size() or 0) > most_states:
         raise too_large
     numbers: dict[State, int] = {}
     states: list[State] = []
@@ -57,7 +59,7 @@ def enumerate_world(world: World, name: str, episode: Episode = Episode(0, 1)) -
     def number(state: State) -> int:
         if numbers.setdefault(state, len(states)) == len(states):
             states.append(state)
-            if len(states) > MAX_STATES:
+            if len(states) > most_states:
                 raise too_large
         return numbers[state]
 
@@ -70,7 +72,7 @@ def enumerate_world(world: World, name: str, episode: Episode = Episode(0, 1)) -
             outcomes += [(len(pairs), number(o.state), weight / total) for weight, o in weighted if weight]
             rewards.append(sum([weight * outcome.reward for weight, outcome in weighted]) / total)
             pairs.append((index, action))
-        if len(pairs) > MAX_PAIRS:
+        if len(pairs) > (most_pairs or MAX_PAIRS):
             raise too_large
     start = np.bincount([i for i, _ in starts], [weight for _, weight in starts], len(states)).astype(float)
     pair, successor, chance = map(np.array, zip(*outcomes, strict=True))

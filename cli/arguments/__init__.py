@@ -38,7 +38,9 @@ def parser() -> ArgumentParser:
     learning.evaluate(command("evaluate", "evaluate:evaluate", "run a saved policy on new episodes"))
     inspecting.state(command("state", "state:state", "print a start state as facts"))
     inspecting.query(command("query", "query:query", "print the abstract state and actions of a state"))
-    inspecting.check(command("check", "check:check", "find mistakes in an abstraction"))
+    inspecting.check(
+        command("check", "check:check", "say whether an abstraction is good enough, and find its mistakes")
+    )
     inspecting.explain(command("explain", "explain:explain", "show how an abstraction sees one state"))
     inspecting.covers(
         command("covers", "check:covers", "list the states or pairs that an abstract state or action covers")

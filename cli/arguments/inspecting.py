@@ -42,7 +42,8 @@ def check(p: ArgumentParser) -> None:
     add_set(p)
     p.add_argument("--states", type=at_least(1), default=2000, metavar="N", help="how many to sample (default: 2000)")
     p.add_argument("--exact", action="store_true", help="list every state, and decide P1 to P5 and the homomorphism")
-    p.add_argument("--run", metavar="DIR", help="the policy that --exact judges (default: learn one)")
+    p.add_argument("--run", metavar="DIR", help="the policy to judge (default: learn one)")
+    p.add_argument("--no-verdict", action="store_true", help="only look for mistakes, which is quicker")
     add_solver(p)
     add_json(p)
 

@@ -1,28 +1,42 @@
 """Checking an abstraction: the Python form of `asprl check`."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from asprl.abstraction_service.completion import complete
-from asprl.agent.observation import Observation
 from asprl.environment.builtin import usual_world
-from asprl.environment.exact import enumerate_world
+from asprl.environment.exact import Mdp
+from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.checking.properties import Abstracted, Counterexample
-from asprl.experiments.checking.remembering import with_memory
+from asprl.experiments.checking.result import Checked
 from asprl.experiments.checking.sampling import Sampler
-from asprl.experiments.checking.verdict import Checked
+from asprl.experiments.diagnosis.judge import Judge
+from asprl.experiments.diagnosis.listed import ListedJudge
+from asprl.experiments.diagnosis.verdict import (
+    commonest_label,
+    contrast_of,
+    judge_for,
+    listing,
+    losses_of,
+    quick_policy,
+)
 from asprl.experiments.launch.lint import Finding, lint_abstraction
 from asprl.experiments.launch.lint_worlds import lint_world
-from asprl.experiments.launch.programs import Source, read_abstraction
-from asprl.experiments.launch.resolving import named_world, new_task, require_same_abstraction, world_for
+from asprl.experiments.launch.programs import read_abstraction
+from asprl.experiments.launch.resolving import (
+    evaluated_task,
+    named_world,
+    new_task,
+    require_same_abstraction,
+    world_for,
+)
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Run
-from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import Settings, Wiring
 from asprl.experiments.task import Task
-from asprl.experiments.training.learning import learn
 from asprl.records import Parameters
+
+_SAMPLE = {"episodes": 30, "steps": 250_000, "seconds": 3}
 
 
 def check(
@@ -34,10 +48,9 @@ def check(
     solver: str = "incremental",
     *,
     set: Parameters | None = None,
+    verdict: bool = True,
 ) -> Checked:
     """Faults in the program or the world are findings. Anything else that stands in the way is an error."""
-    if run and not exact:
-        raise AsprlError("--run names the policy that --exact judges, so it needs --exact.")
     saved = Run(run) if run else None
     try:
         source = read_abstraction(abstraction)
@@ -54,68 +67,62 @@ def check(
     checked = Checked(str(identity), [])
     with Services(Wiring(solver), identity) as services:
         try:
-            world = services.open(saved.settings.max_steps if saved and identity.is_like(saved.world) else None)
+            world = services.open()
             checked.findings += lint_world(identity, world.predicates)
             checked.findings += [] if source.text is None else lint_abstraction(source.text, world.predicates)
             if checked.has_faults():
                 return checked
-            mdp = enumerate_world(with_memory(world, source.text, services.solver()), str(identity)) if exact else None
-            max_steps = world.max_steps  # Evaluation's limit. A world may set a lower one for the episodes of a walk.
+            if saved:
+                require_same_abstraction(saved, source)
+            task = evaluated_task(saved, services) if saved else new_task(Settings(identity.name), services, source)
+            mdp = listing(task, services) if exact else None
             sampler = Sampler(source.text, services.solver())
             sampler.walk(world, states)
+            checked.findings += sampler.findings()
+            checked.sampled = sampler.sampled
+            if not checked.has_faults() and (exact or saved or (verdict and source.text is not None)):
+                _judge(checked, task, world, mdp, saved, services)
         except AsprlError as error:
             checked.findings.append(_as_finding(error, str(identity)))
-            return checked
-        checked.findings += sampler.findings()
-        checked.sampled = sampler.sampled
-        if mdp is None or checked.has_faults():
-            return checked
-        views = iter(services.abstractor(source.text).abstract([state for state in mdp.states if state.actions]))
-        abstracted = Abstracted(mdp, [next(views) if state.actions else None for state in mdp.states])
-        _decide(checked, abstracted)
-        _judge(checked, abstracted, max_steps, services, *_policy(source, saved, services))
     return checked
+
+
+def _judge(checked: Checked, task: Task, world: World, mdp: Mdp | None, saved: Run | None, services: Services) -> None:
+    """Judge the first seed's policy of a run, or else one that is learnt now."""
+    text, policy = task.abstraction, saved.policy() if saved else quick_policy(task, services)
+    judge: Judge
+    if mdp:
+        judge = listed = ListedJudge(mdp, task.environment.max_steps, services)
+        views = {number: seen.view for number, seen in listed.observations(text).items()}
+        _decide(checked, Abstracted(mdp, [views.get(number) for number in range(len(mdp.states))]))
+    else:
+        judge = judge_for(task, services, policy, **_SAMPLE)
+    learnt = judge.assess(text, policy.policy, policy.guard(services.constraints(task)))
+    best = judge.best(text, [learnt])
+    checked.method, checked.learnt_episodes = judge.method, policy.episodes
+    checked.search = "complete" if judge.is_complete else "no goal" if judge.is_blind else "partial"
+    checked.optimal_return = max(judge.optimum, best.total)
+    checked.best_return, checked.learnt_return = best.total, learnt.total
+    checked.margins = best.margin, learnt.margin
+    checked.losses = losses_of(learnt, best)
+    checked.commonest_label = commonest_label(best.examples)
+    if text is not None and checked.abstraction_loses():
+        checked.contrast = contrast_of(text, best, world, services)
 
 
 def _decide(checked: Checked, abstracted: Abstracted) -> None:
     checked.states, checked.pairs = len(abstracted.mdp.states), len(abstracted.mdp.pairs)
     checked.abstract_states, checked.abstract_pairs = len(abstracted.members), len(abstracted.covered)
     checked.gamma = abstracted.gamma
-    for name, verdict in abstracted.decide().items():
-        checked.properties[name] = False if isinstance(verdict, Counterexample) else verdict
-        if isinstance(verdict, Counterexample):
-            checked.counterexamples[name] = verdict
-
-
-def _policy(source: Source, saved: Run | None, services: Services) -> tuple[Task, SeedPolicy]:
-    """Return the first seed's policy of a run, or else one that is learnt now with the defaults."""
-    if saved:
-        require_same_abstraction(saved, source)
-        return saved.task(), saved.policy()
-    task = new_task(Settings(services.world.name), services, source)
-    with TemporaryDirectory() as folder:
-        return task, learn(task, services, Run(folder)).policies[0]
-
-
-def _judge(
-    checked: Checked, abstracted: Abstracted, max_steps: int, services: Services, task: Task, learnt: SeedPolicy
-) -> None:
-    """Work out the exact returns of the best policy, and of the learnt one."""
-    guard = learnt.guard(services.constraints(task))
-
-    def chances(seen: Observation) -> dict[str, float]:
-        seen = guard.restrict(seen) if guard else seen
-        concrete: dict[str, float] = {}
-        for abstract, chance in learnt.policy.probabilities(seen.row, seen.view.actions).items():
-            for action in (group := seen.view.actions[abstract]):
-                concrete[action] = concrete.get(action, 0.0) + chance / len(group)
-        return concrete
-
-    checked.optimal_return = abstracted.mdp.expected_return(max_steps)
-    checked.learnt_return = abstracted.mdp.expected_return(max_steps, abstracted.followed(chances))
+    for name, decided in abstracted.decide().items():
+        checked.properties[name] = False if isinstance(decided, Counterexample) else decided
+        if isinstance(decided, Counterexample):
+            checked.counterexamples[name] = decided
 
 
 def _as_finding(error: AsprlError, name: str) -> Finding:
+    if error.code in ("no_answer_set", "no_action"):  # In a state that only a good policy reaches.
+        return Finding("fault", name, str(error))
     if error.code not in ("bad_program", "bad_world"):
         raise error
     return Finding("fault", error.where, error.reason) if error.where else Finding("fault", name, str(error))

@@ -10,7 +10,7 @@ from asprl.abstraction_service.syntax import Variable, variables
 from asprl.abstraction_service.views import LocalAbstractor
 from asprl.environment.exact import enumerate_world
 from asprl.errors import AsprlError, nearest
-from asprl.experiments.checking.remembering import with_memory
+from asprl.experiments.diagnosis.remembering import with_memory
 from asprl.experiments.launch.programs import read_abstraction
 from asprl.experiments.launch.resolving import named_world
 from asprl.experiments.launch.services import Services

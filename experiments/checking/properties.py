@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from asprl.agent.observation import Observation
 from asprl.agent.table import Row
 from asprl.environment.exact import Mdp
 from asprl.errors import AsprlError
@@ -36,9 +35,9 @@ class Abstracted:
     """An MDP with the view of each of its states."""
 
     def __init__(self, mdp: Mdp, views: Sequence[View | None]) -> None:
-        self.mdp, self.views = mdp, views
+        self.mdp = mdp
         self.rows = [(view.label, tuple(view.actions)) if view else None for view in views]
-        numbers = self._numbers = {pair: number for number, pair in enumerate(mdp.pairs)}
+        numbers = {pair: number for number, pair in enumerate(mdp.pairs)}
         self.members: dict[Row, list[int]] = defaultdict(list)
         self.covered: dict[tuple[Row, str], list[int]] = defaultdict(list)
         for state, (row, view) in enumerate(zip(self.rows, views, strict=True)):
@@ -78,14 +77,6 @@ class Abstracted:
                 pairs = self.covered[row, abstract]
                 _, owner, sizes = np.unique(self.mdp.pair_state[pairs], return_inverse=True, return_counts=True)
                 policy[pairs] += weight / sum(chosen.values()) / sizes[owner]
-        return policy
-
-    def followed(self, chances: Callable[[Observation], dict[str, float]]) -> Values:
-        """Return the probability of each pair, given those of the concrete actions in each observation."""
-        policy = np.zeros(len(self.mdp.pairs))
-        for number, (state, row, view) in enumerate(zip(self.mdp.states, self.rows, self.views, strict=True)):
-            for action, chance in chances(Observation(view, row, state)).items() if row and view else ():
-                policy[self._numbers[number, action]] = chance
         return policy
 
     def _model(self) -> Counterexample | None:

@@ -57,7 +57,7 @@ class Services:
         self._stack = ExitStack()
         self._endpoints: dict[str, str] = {}
         self._connections: list[Connection] = []
-        self._observations = ObservationCache()
+        self._observed: tuple[str | None, ObservationCache] = None, ObservationCache()
 
     def __enter__(self) -> Self:
         return self
@@ -95,7 +95,9 @@ class Services:
         )
 
     def observer(self, task: Task) -> Observer:
-        return Observer(self.abstractor(task.abstraction), self._observations)
+        if task.abstraction != self._observed[0]:
+            self._observed = task.abstraction, ObservationCache()
+        return Observer(self.abstractor(task.abstraction), self._observed[1])
 
     def constraints(self, task: Task) -> Constraints | None:
         return None if task.constraints is None else Constraints(task.constraints, self.solver())

@@ -26,12 +26,12 @@ WORLDS = {"blocks": "blocks:4", "minigrid": "MiniGrid-DoorKey-5x5-v0", "vacuum":
 
 def findings(text, env="blocks:3"):
     Path("a.lp").write_text(text)
-    return check("a.lp", env, states=50).findings
+    return check("a.lp", env, states=50, verdict=False).findings
 
 
 @pytest.mark.parametrize("name", library.BUILT_IN)
 def test_the_built_ins_pass(name):
-    checked = check(name, states=150)
+    checked = check(name, states=150, verdict=False)
     assert checked.sampled > 10
     assert [f for f in checked.findings if " is never " not in f.message] == []
 

@@ -1,0 +1,116 @@
+"""What it takes to judge policies over an abstraction, whether exactly or from a sample."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from asprl.agent.constraints import Guard
+from asprl.agent.observation import Observation
+from asprl.agent.policy import Decision, Policy
+from asprl.agent.table import Row
+from asprl.records import View
+
+
+class Example(NamedTuple):
+    seen: Observation
+    weight: float
+    """How often it is met."""
+    regrets: dict[str, float]
+    """For each concrete action, how much less it is worth than the best."""
+
+    def regret_of(self, abstract: str) -> float:
+        group = self.seen.view.actions[abstract]
+        return sum(map(self.regrets.__getitem__, group)) / len(group)
+
+    def regret_under(self, policy: Policy) -> float:
+        chances = policy.probabilities(self.seen.row, self.seen.view.actions)
+        return sum(chance * self.regret_of(abstract) for abstract, chance in chances.items())
+
+    def best_actions(self) -> list[str]:
+        return [action for action, regret in self.regrets.items() if regret <= 0]
+
+
+class Assessment(NamedTuple):
+    policy: Policy
+    total: float
+    """Its expected return."""
+    margin: float
+    """Of its loss against the optimum: half the width of a 95% interval, or 0 if that is exact."""
+    lost: dict[str, float]
+    """By label: expected visits times regret. These add up to the policy's loss."""
+    visits: dict[str, float]
+    """By label, for each episode."""
+    examples: list[Example]
+    """States that it meets, and that the best actions lead to."""
+
+
+class Judge(Protocol):
+    """One world, whose optimum is worked out once. `text` is the abstraction's program."""
+
+    optimum: float
+    is_complete: bool
+    """Whether every state that can be reached was looked at."""
+    is_blind: bool
+    """Whether the search stopped short of any goal."""
+    method: str
+    """How the figures were found, and how sure they are."""
+
+    def assess(self, text: str | None, policy: Policy, guard: Guard | None = None) -> Assessment: ...
+
+    def best(self, text: str | None, known: Sequence[Assessment] = ()) -> Assessment:
+        """Return the best policy that it finds over the abstraction, which is no worse than those `known`."""
+
+
+def concrete_chances(view: View, abstract_chances: dict[str, float]) -> dict[str, float]:
+    chances: dict[str, float] = defaultdict(float)
+    for abstract, chance in abstract_chances.items():
+        for action in (group := view.actions[abstract]):
+            chances[action] += chance / len(group)
+    return chances
+
+
+def least_regret(examples: Iterable[Example]) -> Policy:
+    """Return the policy that takes, in each row, the abstract action with the least regret over the examples.
+
+    Of equally good ones it takes that which covers fewest actions, as it is the likeliest to stay good elsewhere.
+    """
+    totals: dict[Row, dict[str, tuple[float, float]]] = {}
+    visits: dict[Row, float] = defaultdict(float)
+    for example in examples:
+        row = example.seen.row
+        sums = totals.setdefault(row, dict.fromkeys(row[1], (0.0, 0.0)))
+        visits[row] += example.weight
+        for abstract, group in example.seen.view.actions.items():
+            regret, size = sums[abstract]
+            sums[abstract] = regret + example.weight * example.regret_of(abstract), size + len(group)
+    rows = {}
+    for row, sums in totals.items():
+        values = {abstract: round(-regret / visits[row], 9) + 0 for abstract, (regret, _) in sums.items()}
+        best = max(sums, key=lambda abstract: (values[abstract], -sums[abstract][1]))
+        rows[row] = Decision({best: 1.0}, values, counted_visits(visits[row]))
+    return Policy(rows)
+
+
+def imitating(examples: Sequence[Example], sharpness: float) -> Policy:
+    """Return a random policy, which takes an abstract action the more often, the more often it is the best."""
+    shares: dict[Row, dict[str, float]] = {}
+    for example in examples:
+        sums = shares.setdefault(example.seen.row, dict.fromkeys(example.seen.row[1], 1e-9))
+        for abstract, group in example.seen.view.actions.items():
+            sums[abstract] += example.weight * sum(example.regrets[action] <= 0 for action in group) / len(group)
+    rows = least_regret(examples).rows
+    for row, sums in shares.items():
+        weights = {abstract: (share / max(sums.values())) ** sharpness for abstract, share in sums.items()}
+        rows[row].probabilities = normalised(weights)
+    return Policy(rows)
+
+
+def normalised(weights: dict[str, float]) -> dict[str, float]:
+    """Return weights as probabilities, without those that are too small to matter."""
+    kept = {action: weight for action, weight in weights.items() if weight > 0.002 * max(weights.values())}
+    return {action: weight / sum(kept.values()) for action, weight in kept.items()}
+
+
+def counted_visits(expected: float) -> int:
+    """Return the visits in a hundred episodes, as a policy that was never trained reports them."""
+    return max(1, round(100 * expected))
