@@ -14,7 +14,7 @@ def discover(arguments: Namespace) -> int:
     def progress(note: str) -> None:
         print(f"{time.monotonic() - started:4.0f} s  {note}", file=sys.stderr, flush=True)
 
-    names = ("seconds", "seed", "memory", "workers")
+    names = ("start_from", "seconds", "seed", "memory", "workers")
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     found = discovering.discover(arguments.env, arguments.out, set=parameters_of(arguments), progress=progress, **given)
     print_result(found, arguments)

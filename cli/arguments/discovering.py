@@ -9,6 +9,9 @@ from asprl.cli.arguments.common import add_json, add_set, at_least, seconds
 def discover(p: ArgumentParser) -> None:
     p.add_argument("env", metavar="ENV", help="a folder of small PDDL problems, or another world with an exact model")
     add_set(p)
+    p.add_argument(
+        "--from", dest="start_from", metavar="A", help="mend this abstraction, in place of finding a new one"
+    )
     p.add_argument("--out", type=Path, metavar="DIR", help="the run folder (default: a new one under runs/)")
     p.add_argument("--seed", type=at_least(0), metavar="N", help="the same seed finds the same program (default: 0)")
     p.add_argument("--seconds", type=seconds, metavar="N", help="search for this long at most (default: 240)")

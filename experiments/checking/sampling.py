@@ -44,7 +44,7 @@ class Sampler:
         self._world_wraps = world.wraps if isinstance(world, AspWorld) else ()
         while len(self._views) < count and steps < 5 * count:
             number += 1
-            outcome, memory = session.reset(Episode(0, number)), Memory()
+            outcome, memory = session.reset(Episode(0, 1, number)), Memory()
             for _ in range(_LONGEST_WALK):
                 if outcome.terminated or outcome.truncated or len(self._views) >= count:
                     break

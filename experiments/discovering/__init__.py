@@ -19,6 +19,7 @@ from asprl.experiments.discovering.trying import MAX_STEPS, Try, follow, policy_
 from asprl.experiments.launch.programs import Source
 from asprl.experiments.launch.resolving import named_world, new_task
 from asprl.experiments.launch.services import Services
+from asprl.experiments.mending import Mended, mend
 from asprl.experiments.runs import writing
 from asprl.experiments.runs.folder import Checkpoint, Run, locked, new_folder, slug
 from asprl.experiments.runs.journal import Journal
@@ -43,16 +44,18 @@ def discover(
     env: object,
     out: str | Path | None = None,
     *,
+    start_from: str | Path | None = None,
     seconds: float = SECONDS,
     seed: int = 0,
     memory: float = GIGABYTES,
     workers: int | None = None,
     set: Parameters | None = None,
     progress: Progress = lambda note: None,
-) -> Discovery:
+) -> Discovery | Mended:
     """Find an abstraction from the small problems of `env`, and leave a run folder. `memory` is in gigabytes.
 
     Ctrl-C and the end of `seconds` end the search, and keep the best so far.
+    With `start_from`, that abstraction is mended instead.
     """
     for name, value in ("--seconds", seconds), ("--memory", memory), ("--workers", 1 if workers is None else workers):
         if not (isinstance(value, int | float) and isfinite(value) and value > 0):
@@ -62,6 +65,8 @@ def discover(
     asked.validate()
     if out is not None:
         _require_free(Run(out))
+    if start_from is not None:
+        return mend(asked.env, start_from, out, seconds, seed, asked.set, progress)
     world = named_world(asked.env, asked.set)
     with Services(world=world) as services:
         problems = problems_of(services.open(), world.short_name, seed)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from shlex import quote
+from typing import Literal
 
 from msgspec.structs import replace as replace_fields
 
@@ -38,6 +39,7 @@ class Mended(Printable):
     additions: list[Addition]
     policy: list[Line]
     seconds: float
+    ending: Literal["done", "time", "interrupt"]
 
     def __str__(self) -> str:
         rows, last = (
@@ -74,8 +76,6 @@ def mend(
     """Keep a program and its labels, and add rules that offer better actions where it loses return."""
     started, source, world = time.monotonic(), read_abstraction(abstraction), named_world(env, set)
     source.required()
-    if out is not None:
-        writing.require_free(Run(out))
     with Services(world=world) as services:
         task = new_task(Settings(world.name, seed=seed), services, source)
         require_sound(task, services)
@@ -100,5 +100,6 @@ def mend(
             return_after=best.total,
             additions=mender.additions(),
             policy=policy_lines(best.policy, _LABELS_SHOWN),
+            ending=mender.ending,
             seconds=time.monotonic() - started,
         )

@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -48,6 +47,7 @@ class Mender:
         self._original, self._solver = task.abstraction or "", services.solver()
         self._deadline, self._say = deadline, say
         self._completions: list[str] = []
+        self.ending: Literal["done", "time", "interrupt"] = "done"
         learnt = self._complete(task, services)
         self.episodes = learnt.episodes
         """As many as can be learnt in seconds."""
@@ -59,7 +59,7 @@ class Mender:
 
     def mend(self) -> None:
         """Stop at the deadline, or at Ctrl-C."""
-        with suppress(KeyboardInterrupt):
+        try:
             self._say(f"The optimum is {self.judge.optimum:.4g}, and the abstraction gets {self.best.found.total:.4g}.")
             self._grow(self.first)
             self._prune()
@@ -69,6 +69,10 @@ class Mender:
                 if others and self._has_time():
                     self._grow(self._version(others))
                     self._prune()
+        except KeyboardInterrupt:
+            self.ending, self._deadline = "interrupt", 0.0
+        else:
+            self.ending = "done" if self._has_time() else "time"
 
     def text(self, splits: Sequence[Split]) -> str:
         rules = [*self._completions, *(split.rule for split in splits)]
