@@ -10,6 +10,7 @@ from hashlib import sha256
 from itertools import accumulate
 from random import Random
 
+from asprl.cache import Cache
 from asprl.environment.builtin.grid_plans import Cell, Map, Plan, paper_plan, read_map, read_plan
 from asprl.environment.identity import Identity
 from asprl.environment.pictures import Picture, symbol
@@ -21,6 +22,7 @@ MOVES = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
 _ACTIONS = tuple(MOVES)
 _SMALL = 2500
 """Cells. A larger grid has no optimum worked out, and is drawn without its empty cells."""
+_maps: Cache[tuple[Map, float, Episode], Map] = Cache(1_000_000)
 
 
 def open_grid(identity: Identity) -> "Grid":
@@ -97,10 +99,21 @@ class Grid(ExactWorld):
             if change.map is not None:
                 self.map = read_map(change.map)
             elif change.walls is not None:
-                self.map = _with_walls(self.map, change.walls, Episode(seed, number).random(purpose=2))
+                self.map = _walled(self.map, change.walls, Episode(seed, number))
         self._shown = (seed, phase)
         self._known: dict[tuple[str, str], list[tuple[float, Outcome]]] = {}
         self._arrivals: dict[Cell, Outcome] = {}
+
+
+def _walled(old: Map, share: float, episode: Episode) -> Map:
+    """All copies of a grid share their maps: a large one is slow to make, and a copy may play many seeds in turn."""
+    empty = Map(old.width, old.height, frozenset(), old.start, old.goal)
+    if not share:
+        return empty
+    if (found := _maps.get((empty, share, episode))) is None:
+        found = _with_walls(empty, share, episode.random(purpose=2))
+        _maps.keep((empty, share, episode), found, len(found.walls) + 10)
+    return found
 
 
 def _with_walls(old: Map, share: float, rng: Random) -> Map:
