@@ -3,7 +3,7 @@
 import logging
 import secrets
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -105,9 +105,12 @@ class EnvironmentServer:
                 if results:
                     yield
                 try:
-                    results.append(
-                        self._step(move) if isinstance(move, m.Step) else (yield from self._reset(move, client))
-                    )
+                    if isinstance(move, m.Reset):
+                        results.append((yield from self._reset(move, client)))
+                        continue
+                    if move.skipped:
+                        yield from self._catch_up(move)
+                    results.append(self._step(move))
                 except AsprlError as error:
                     results.append(m.Played(error=m.Fault.of(error)))
         except GeneratorExit:  # The client has left, and will never learn the names of its new sessions.
@@ -135,7 +138,23 @@ class EnvironmentServer:
         self._open[token], self._now = opened, time.monotonic()
         result = self._result(opened, outcome)
         result.session = token
+        if move.split and opened.session.world.deterministic:
+            result.deterministic = opened.session.world.max_steps - 1
         return result
+
+    def _catch_up(self, move: m.Step) -> Iterator[None]:
+        """Take the steps that the client did not ask about, unless the move is a repeat or out of order."""
+        opened = self._open.get(move.session)
+        if opened is None or move.step == opened.session.steps:
+            return
+        if move.step != (expected := opened.session.steps + len(move.skipped) + 1):
+            raise AsprlError(f"After those skipped, the next step is {expected}, not {move.step}.", "out_of_order")
+        del self._open[move.session]  # As for a replay.
+        for action in move.skipped:
+            opened.session.step(action)
+            yield
+        opened.last_result = None
+        self._open[move.session] = opened
 
     def _step(self, move: m.Step) -> m.Played:
         opened = self._open.get(move.session)

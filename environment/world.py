@@ -40,6 +40,11 @@ class World(ABC):
     episodes: int = 1000
     fingerprint: str = ""
     served_with: Parameters = MappingProxyType({})
+    deterministic: bool = False
+    """Whether, in this episode, the state and the action alone decide every step that does not end it.
+
+    A client then does not ask again for a step that it knows. Only built-in worlds are taken at their word.
+    """
 
     @abstractmethod
     def reset(self, episode: Episode) -> State:

@@ -127,6 +127,13 @@ class _Environment(_Any):
         del restored["session"]
         _expect(restored, results[-1])
 
+    def test_skipped_steps_are_taken_first_and_only_once(self) -> None:
+        _, actions, results = self.finish(max_steps=8)
+        last = {"step": len(actions), "action": actions[-1], "skipped": actions[:-1]}
+        session = self.reset(max_steps=8)["session"]
+        for _ in range(2):
+            _expect(self.play("step", session=session, **last), results[-1])
+
     def test_an_illegal_action_is_refused_and_changes_nothing(self) -> None:
         first = self.reset()
         _expect(_code(self.play("step", session=first["session"], step=1, action="no_such")), "illegal_action")

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import UNSET
 
+from asprl.cache import Cache
 from asprl.errors import AsprlError
 from asprl.records import Description, Episode, Outcome, State
 from asprl.wire import messages as m
@@ -17,12 +18,17 @@ _LOST = ("unknown_session", "out_of_order")
 
 @dataclass(slots=True)
 class _Slot:
-    """All that it takes to restore an episode on a server that has lost it."""
+    """An episode under way, with all that it takes to restore it on a server that has lost it."""
 
     session: str
     episode: Episode
     actions: list[str] = field(default_factory=list)
     fixed: frozenset[str] = frozenset()
+    sent: int = 0
+    """How many of the actions the server has been told."""
+    deterministic: int = 0
+    """The last step whose outcome the state and the action alone decide."""
+    state: State | None = None
 
 
 class RemoteEnvironments:
@@ -43,6 +49,8 @@ class RemoteEnvironments:
         m.check_parameters(self._parameters)
         self._fingerprint = fingerprint or None
         self._slots: dict[int, _Slot] = {}
+        self._known: Cache[tuple[State | None, str], Outcome] = Cache(500_000)
+        """The steps of a deterministic world that have been answered."""
 
     def describe(self) -> Description:
         request = m.Describe(
@@ -58,7 +66,8 @@ class RemoteEnvironments:
         return description
 
     def play(self, moves: Mapping[int, Episode | str]) -> list[Outcome]:
-        slots, requests = [], list[m.Reset | m.Step]()
+        outcomes: list[Any] = []
+        places, slots, requests = [], [], list[m.Reset | m.Step]()
         for number, move in moves.items():
             slot = self._slots.get(number)
             if isinstance(move, Episode):
@@ -66,21 +75,21 @@ class RemoteEnvironments:
                 requests.append(self._reset(slot))
             elif slot:
                 slot.actions.append(move)
-                requests.append(m.Step(slot.session, len(slot.actions), move))
+                step = len(slot.actions)
+                if step <= slot.deterministic and (known := self._known.get((slot.state, move))):
+                    slot.state = known.state
+                    outcomes.append(known)
+                    continue
+                skipped = tuple(slot.actions[slot.sent : -1]) if slot.sent + 1 < step else ()
+                requests.append(m.Step(slot.session, step, move, skipped))
             else:
                 raise AsprlError("Start an episode before taking an action.", "unknown_session")
+            places.append(len(outcomes))
+            outcomes.append(None)
             slots.append(slot)
-        results = self._send(requests)
-        if any(result.error for result in results):
-            self._restore(slots, results)
-        outcomes = []
-        for slot, played in zip(slots, results, strict=True):
-            if played.session:
-                slot.session = played.session
-            if played.fixed is not UNSET:
-                slot.fixed = _shared(played.fixed)
-            state = State(played.state, played.actions, slot.fixed)
-            outcomes.append(Outcome(state, played.reward, played.terminated, played.truncated, played.success))
+        if requests:
+            for place, outcome in zip(places, self._ask(slots, requests), strict=True):
+                outcomes[place] = outcome
         return outcomes
 
     def close(self) -> None:
@@ -88,6 +97,33 @@ class RemoteEnvironments:
         sessions = tuple(slot.session for slot in self._slots.values())
         self._connection.send(m.Close(v=m.VERSION, type="close", sessions=sessions))
         self._slots.clear()
+
+    def _ask(self, slots: list[_Slot], requests: list[m.Reset | m.Step]) -> list[Outcome]:
+        try:
+            results = self._send(requests)
+            if any(result.error for result in results):
+                self._restore(slots, results)
+        except BaseException:
+            for slot in slots:
+                slot.deterministic = 0  # Its state is no longer known here.
+            raise
+        return list(map(self._outcome, slots, results))
+
+    def _outcome(self, slot: _Slot, played: m.Played) -> Outcome:
+        if played.session:
+            slot.session, slot.deterministic = played.session, played.deterministic or 0
+        if played.fixed is not UNSET:
+            slot.fixed = _shared(played.fixed)
+        state = State(played.state, played.actions, slot.fixed)
+        outcome = Outcome(state, played.reward, played.terminated, played.truncated, played.success)
+        slot.sent = len(slot.actions)
+        if played.terminated or played.truncated:
+            slot.deterministic = 0
+        elif slot.sent <= slot.deterministic and not played.session:
+            weight = len(state.facts) + len(state.actions) + len(state.fixed) // 8 + 4
+            self._known.keep((slot.state, slot.actions[-1]), outcome, weight)
+        slot.state = state
+        return outcome
 
     def _restore(self, slots: list[_Slot], results: list[m.Played]) -> None:
         """Replay the episodes that the server has lost, and raise any other error."""

@@ -85,10 +85,11 @@ class Reset(Struct, tag="reset", omit_defaults=True, gc=False):
     fingerprint: str = ""
 
 
-class Step(Struct, tag="step", gc=False):
+class Step(Struct, tag="step", omit_defaults=True, gc=False):
     session: str
     step: int
     action: str
+    skipped: Atoms = ()
 
 
 class Play(Request, kw_only=True):
@@ -106,6 +107,7 @@ class Played(Struct, gc=False):
     success: bool = False
     session: str | UnsetType = UNSET
     fixed: Atoms | UnsetType = UNSET
+    deterministic: int | UnsetType = UNSET
     error: Fault | UnsetType = UNSET
 
 

@@ -33,6 +33,7 @@ class Blocks(ExactWorld):
     action_predicates = ("move/2",)
     abstraction = "blocks"
     episodes = 300
+    deterministic = True
 
     def __init__(self, count: int, any_goal: bool = False) -> None:
         if not 2 <= count <= MAX_BLOCKS:

@@ -19,6 +19,11 @@ class _ToyText(GymnasiumWorld, ExactWorld):
         self.predicates += self.action_predicates
         self._facts = [tuple(self.spell(code)) for code in range(self.env.observation_space.n)]
         self._codes = {frozenset(facts): code for code, facts in enumerate(self._facts)}
+        self.deterministic = (
+            type(self.env).__module__.startswith("gymnasium.")
+            and not getattr(self.env, "fickle_passenger", False)
+            and all(len(ends) == 1 for row in self.env.P.values() for ends in row.values())
+        )
 
     def spell(self, observation: int) -> Iterable[str]:
         y, x = divmod(observation, len(self.map()[0]))

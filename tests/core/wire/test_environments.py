@@ -1,9 +1,14 @@
-"""A client holds to its world through the restarts of a server."""
+"""A client holds to its world through the restarts of a server, and asks only what it must."""
 
 from pathlib import Path
+from random import Random
 
 import pytest
 
+from asprl.abstraction_service.solver import LocalSolver
+from asprl.environment.catalog import Catalog
+from asprl.environment.identity import identify
+from asprl.environment.session import LocalEnvironments
 from asprl.errors import AsprlError
 from asprl.records import Episode
 from asprl.wire.connection import Connection
@@ -36,3 +41,60 @@ def test_an_episode_is_restored_with_its_parameters_and_only_in_the_same_world(e
             with pytest.raises(AsprlError, match=r"line\.lp has changed") as refused:
                 remote.play({0: move})
             assert refused.value.code == "different_world"
+
+
+def walks(environments, episodes):
+    """Return the outcomes of random episodes in three slots."""
+    rng, numbers, outcomes = Random(0), iter(range(1, episodes + 1)), []
+    moves = {slot: Episode(0, next(numbers)) for slot in range(3)}
+    while moves:
+        for slot, outcome in zip(list(moves), environments.play(moves), strict=True):
+            outcomes.append(outcome)
+            if not (outcome.terminated or outcome.truncated):
+                moves[slot] = rng.choice(outcome.state.actions)
+            elif number := next(numbers, None):
+                moves[slot] = Episode(0, number)
+            else:
+                del moves[slot]
+    return outcomes
+
+
+@pytest.mark.parametrize(
+    ("env", "parameters", "deterministic"),
+    [
+        ("blocks-any:3", {}, True),
+        ("CliffWalking-v1", {}, True),
+        ("FrozenLake-v1", {"is_slippery": False}, True),
+        ("FrozenLake-v1", {}, False),
+        ("Taxi-v4", {"fickle_passenger": True}, False),
+        ("grid:slip:3", {}, False),
+    ],
+)
+def test_known_steps_of_a_deterministic_world_are_not_asked_again(env, parameters, deterministic, environment):
+    local = LocalEnvironments(Catalog(LocalSolver), identify(env, parameters), 25)
+    with Connection(environment.endpoint) as connection:
+        sent, send = [], connection.send
+        connection.send = lambda request: sent.extend(getattr(request, "moves", ())) or send(request)
+        outcomes = walks(RemoteEnvironments(connection, env, 25, parameters), 100)
+    assert outcomes == walks(local, 100)
+    assert (len(sent) < len(outcomes)) == deterministic
+
+
+def test_skipped_steps_survive_an_illegal_action_and_a_restart(serve):
+    server = serve("environment")
+    local = LocalEnvironments(Catalog(LocalSolver), identify("CliffWalking-v1"))
+    with Connection(server.endpoint) as connection:
+        remote = RemoteEnvironments(connection, "CliffWalking-v1")
+
+        def agree(*moves):
+            for move in moves:
+                assert remote.play({0: move}) == local.play({0: move})
+
+        agree(Episode(0, 1), "up", "down", "up")
+        with pytest.raises(AsprlError, match="not admissible"):
+            remote.play({0: "fly"})
+        agree("right", "left", "right", "left")
+        server.kill()
+        agree("right")
+        serve("environment", endpoint=server.endpoint)
+        agree("right", "up")
