@@ -6,23 +6,35 @@ import warnings
 from argparse import ArgumentParser
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from statistics import fmean
+from statistics import fmean, median
 
 import asprl
 from asprl.environment.builtin.registered import ids
+from asprl.experiments.evaluation.trials import Score, by_seed, play
+from asprl.experiments.launch.resolving import named_world, new_task
+from asprl.experiments.launch.services import Services
+from asprl.experiments.runs.folder import Run
+from asprl.experiments.training.learning import learn
+from asprl.processes import relax_garbage_collection
 
 SUITES = {"minigrid": "MiniGrid-", "babyai": "BabyAI-"}
 LEFT_OUT = ("WFC", "Playground")  # The first lack their pattern images, and the second has no goal.
 SOLVED = 0.95
+DEFAULTS = {"seed": 0, "seeds": 1, "episodes": 50, "layouts": 100, "control-layouts": 20, "jobs": 2}
 
 
 def measure(arguments, name):
-    """Return the steps that the longest seed trained for, and the evaluation on new layouts."""
+    """Train and score as `train` and `evaluate` do, but once, and with a set number of layouts for the control."""
     warnings.simplefilter("ignore")  # Gymnasium warns of each id that has a later version.
-    with tempfile.TemporaryDirectory() as out:
-        options = {"episodes": arguments.episodes, "seed": arguments.seed, "seeds": arguments.seeds}
-        summary = asprl.train(name, out, set={"view": arguments.view}, in_process=True, **options)
-        return summary.steps // arguments.seeds, asprl.evaluate(out, episodes=arguments.layouts)
+    settings = asprl.Settings(name, episodes=arguments.episodes, seed=arguments.seed, seeds=arguments.seeds)
+    world = named_world(name, {"view": arguments.view})
+    with tempfile.TemporaryDirectory() as out, Services(world=world) as services:
+        learnt = learn(new_task(settings, services), services, Run(out))
+        steps = max(tally.steps for tally in learnt.journal.tallies.values())
+        policies = Run(out).policies()
+        trials = play(learnt.driver, policies, range(1, arguments.layouts + 1))
+        control = play(learnt.driver, [policies[0].control()], range(1, arguments.control_layouts + 1))
+    return steps, by_seed(trials), Score.of(control)
 
 
 def row(*cells):
@@ -33,24 +45,20 @@ def table(arguments):
     prefix = SUITES[arguments.what]
     names = [name for name in sorted(ids()) if name.startswith(prefix) and not any(part in name for part in LEFT_OUT)]
     names = [name for name in names if not arguments.only or any(part in name for part in arguments.only)]
-    heading = ("Task", "Training steps", "Success", "Worst seed", "Return", "Random success", "Random return")
+    worst = ["Worst seed"] if arguments.seeds > 1 else []
+    heading = ("Task", "Training steps", "Success", *worst, "Return", "Random success", "Random return")
     row(*heading)
     row(*["---"] * len(heading))
     solved, controls = [], []
-    with ProcessPoolExecutor(arguments.jobs) as pool:
-        for name, (steps, found) in zip(names, pool.map(partial(measure, arguments), names), strict=True):
-            worst, control = min(seed.success_rate for seed in found.seeds), found.control
-            scores = f"{found.median_success_rate:.0%}", f"{worst:.0%}", f"{found.median_return:.3f}"
-            random = (
-                (f"{control.success_rate:.0%} of {control.episodes}", f"{control.mean_return:.3f}")
-                if control
-                else ("", "")
-            )
-            row(name.removeprefix(prefix), f"{steps:,}", *scores, *random)
-            if found.median_success_rate >= SOLVED:
-                solved.append(found.median_return)
-            if control:
-                controls.append(control)
+    with ProcessPoolExecutor(arguments.jobs, initializer=relax_garbage_collection) as pool:
+        for name, (steps, seeds, control) in zip(names, pool.map(partial(measure, arguments), names), strict=True):
+            rates, total = [seed.success_rate for seed in seeds], median(seed.mean_return for seed in seeds)
+            successes = [f"{rate:.0%}" for rate in ([median(rates), min(rates)] if worst else rates)]
+            random = f"{control.success_rate:.0%}", f"{control.mean_return:.3f}"
+            row(name.removeprefix(prefix), f"{steps:,}", *successes, f"{total:.3f}", *random)
+            controls.append(control)
+            if median(rates) >= SOLVED:
+                solved.append(total)
     print(f"\n{len(solved)} of {len(names)} ids are solved, with a mean return of {fmean(solved or [0]):.3f} on those.")
     print(
         f"Random abstract actions solve {sum(control.success_rate >= SOLVED for control in controls)}, "
@@ -72,8 +80,8 @@ def main():
     parser.add_argument("what", choices=(*SUITES, "speed"))
     parser.add_argument("view", choices=("full", "partial"))
     parser.add_argument("only", nargs="*", help="keep the tasks whose names contain one of these")
-    for name, default in (("--seed", 0), ("--seeds", 1), ("--episodes", 200), ("--layouts", 100), ("--jobs", 2)):
-        parser.add_argument(name, type=int, default=default)
+    for name, default in DEFAULTS.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
     arguments = parser.parse_args()
     (speed if arguments.what == "speed" else table)(arguments)
 

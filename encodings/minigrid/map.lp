@@ -21,19 +21,24 @@ cRemember(onward(Cell))   :- front(Cell), sees((empty;floor(_);door(_,open)),(0,
 seen(Object,(X + Ahead*DX - Right*DY, Y + Ahead*DY + Right*DX)) :-
     sees(Object,(Right,Ahead)), position((X,Y)), direction(Way), way(Way,DX,DY).
 
-% A step can fail unnoticed, as when a moving obstacle gets in first. Then the walls seem to move, and the map starts afresh.
+seenFloor(X,Y)    :- seen(_,(X,Y)), not seen(wall(_),(X,Y)), not seen(lava,(X,Y)).
+seenFloor(X,Y)    :- position((X,Y)).
+gone(Object,Cell) :- seen(_,Cell), remembered(mapped(Object,Cell)), not seen(Object,Cell).
+
+% A step can fail unnoticed, as when a moving obstacle gets in first. Then walls seem to move, and the map starts afresh.
 misplaced :- seen((wall(_);lava),(X,Y)), remembered(floor(X,Y)).
-misplaced :- seen(empty,Cell), remembered(mapped((wall(_);lava;goal),Cell)).
+misplaced :- gone((wall(_);lava;goal),_).
 
-%%% What is out of sight stays as it was last seen
+%%% The map: what was known and still holds, and what is new. At most steps neither changes, which saves work.
 
-mapped(Object,Cell) :- seen(Object,Cell), Object != empty.
-mapped(Object,Cell) :- remembered(mapped(Object,Cell)), not seen(_,Cell), not misplaced.
+mapped(Object,Cell) :- remembered(mapped(Object,Cell)), not gone(Object,Cell), not misplaced.
+mapped(Object,Cell) :- seen(Object,Cell), Object != empty, not remembered(mapped(Object,Cell)).
+mapped(Object,Cell) :- seen(Object,Cell), Object != empty, misplaced.
 obj(Object,Cell)    :- mapped(Object,Cell).
 
-floor(X,Y) :- position((X,Y)).
-floor(X,Y) :- seen(_,(X,Y)), not seen(wall(_),(X,Y)), not seen(lava,(X,Y)).
 floor(X,Y) :- remembered(floor(X,Y)), not misplaced.
+floor(X,Y) :- seenFloor(X,Y), not remembered(floor(X,Y)).
+floor(X,Y) :- seenFloor(X,Y), misplaced.
 
 unseen((P,Q)) :- floor(X,Y), way(_,DX,DY), P = X+DX, Q = Y+DY, not floor(P,Q), not mapped(_,(P,Q)).
 
