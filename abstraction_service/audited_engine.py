@@ -1,13 +1,14 @@
 """Which of the incremental engine and clingo solves a state, and a standing check of one against the other.
 
 Both give the same answers, so the clock decides only who works, never what comes out. The incremental engine works
-on credit. It earns a share of the time that clingo takes, and all the time that it saves, and it is stopped when
-the credit is spent. So a run takes less than twice as long as with clingo alone, and a state that is too hard for
-clingo still gets its turn with the incremental engine.
+on credit, in CPU seconds. It earns a share of the time that clingo takes, and all the time that it saves, and
+it is stopped when the credit is spent. So a run takes less than twice as long as with clingo alone, and a state that
+is too hard for clingo still gets its turn with the incremental engine.
 """
 
 from contextlib import suppress
-from time import monotonic
+from math import inf
+from time import monotonic, thread_time
 from typing import TYPE_CHECKING
 
 from asprl import watchdog
@@ -26,8 +27,9 @@ if TYPE_CHECKING:
 
 AUDIT_SHARE = 0.015
 """Of the wall clock, spent on solving states again with clingo."""
-_CREDIT_SHARE, _LAST_CREDIT_SHARE = 0.6, 0.05
-"""Of clingo's time: at first, and once the incremental engine has failed with the time of many solves."""
+_CREDIT_SHARE, _LAST_CREDIT_SHARE = 0.5, 0.05
+"""Of clingo's time: at first, and once the incremental engine has run out of time again and again."""
+_MOST_FAILURES = 8
 _PATIENCE = 0.2
 """After this share of the time limit, both work on a state at once, whatever the credit."""
 
@@ -41,6 +43,7 @@ class AuditedEngine:
         self._clock = Clock(self._supervise)
         self._credit = 0.0
         self._credit_needed = compile_seconds(program)
+        self._failures = 0
         self._clingo_seconds, self._clingo_size = 0.0, 1
         """How long clingo last took, and on a state of how many atoms."""
         self._audit_due = 0.0
@@ -66,40 +69,43 @@ class AuditedEngine:
                 self._call.cancel()
                 self._call = None
         self._credit += expected
-        now = monotonic()
-        if (excess := now - self._began - _least_clingo_seconds(size)) > 0:
+        if (excess := self._spent - _least_clingo_seconds(size)) > 0:
             self._unproven_seconds += excess
-        if now >= self._audit_due or self._unproven_seconds > self._trust * self._clingo_seconds:
+        if self._began >= self._audit_due or self._unproven_seconds > self._trust * self._clingo_seconds:
             self._audit(state, size, answers)
         return answers
 
     def _solve_with_clingo(self, state: State, size: int) -> Answers:
         """While clingo works, the incremental engine earns credit, and tries again whenever it has enough."""
+        share = _CREDIT_SHARE if self._failures < _MOST_FAILURES else _LAST_CREDIT_SHARE
+        limit = self._began + watchdog.seconds()
+        impatient = self._began + _PATIENCE * watchdog.seconds()
         with blaming(state):
-            call, paid_until = self._start_clingo(), monotonic()
-            limit = self._began + watchdog.seconds()
-            impatient = self._began + _PATIENCE * watchdog.seconds()
-            hopeless = self._credit_needed > 30 * self._clingo_seconds > 0 and self._fast is not None
-            share = _LAST_CREDIT_SHARE if hopeless else _CREDIT_SHARE
+            began = thread_time()
+            call, paid = self._start_clingo(), 0.0
+            writing = thread_time() - began
+            self._credit += share * writing
+            # A short solve is left alone: stopping it would cost a new helper.
+            pause = 0.1 + 2 * self._clingo_seconds
             while self._supported and not self._declined:
-                enough = paid_until + (self._credit_needed - self._credit) / share
-                # A short solve is left alone: stopping it would cost a new helper.
-                ended = call.wait(min(max(enough, call.began + 0.1 + 2 * self._clingo_seconds), impatient))
+                ended = call.wait(min(monotonic() + pause, impatient))
                 if ended and not isinstance(call.error, Stopped):
                     break
-                now = monotonic()
-                self._credit, paid_until = self._credit + share * (now - paid_until), now
-                last_chance = ended or now >= impatient
-                if (answers := self._attempt(limit - now if last_chance else self._credit)) is not None:
+                seconds, pause = call.seconds(), 0.02
+                self._credit, paid = self._credit + share * (seconds - paid), seconds
+                last_chance = ended or monotonic() >= impatient
+                if not last_chance and (self._credit < self._credit_needed or seconds < 0.1):
+                    continue
+                if (answers := self._attempt(inf if last_chance else self._credit)) is not None:
                     self._credit = max(self._credit, 0.0)
-                    self._note_clingo(monotonic() - self._began, size)
+                    self._note_clingo(writing + call.seconds(), size)
                     self._audit_due = monotonic() + self._clingo_seconds / AUDIT_SHARE
                     return answers
                 if last_chance:
                     break
             answers = call.result(limit)
-        self._credit += share * max(0.0, call.began + call.seconds - paid_until)
-        self._note_clingo(call.seconds, size)
+        self._credit += share * (call.seconds() - paid)
+        self._note_clingo(writing + call.seconds(), size)
         return answers
 
     def _start_clingo(self) -> Call[Answers]:
@@ -111,22 +117,26 @@ class AuditedEngine:
         self._clingo_seconds, self._clingo_size = seconds, size
 
     def _attempt(self, seconds: float) -> Answers | None:
-        """Return the incremental engine's answers, unless it declines or takes longer than this."""
-        clock, began = self._clock, monotonic()
-        clock.deadline, self._usual_megabytes = began + seconds, 0
-        clock.alarm = began + min(seconds, 0.05)
+        """Return the incremental engine's answers, unless it declines or takes more CPU time than this."""
+        clock, compiling = self._clock, 0.0
+        clock.start(seconds)
+        self._usual_megabytes = 0
         try:
-            answers = (self._fast or self._compile()).solve(self._state)
+            if (fast := self._fast) is None:
+                fast, compiling = self._compile(), clock.spent()
+            answers = fast.solve(self._state)
         except (Unsupported, AskClingo, OutOfTime, RecursionError, MemoryError) as reason:
             self._supported = self._fast is not None and not isinstance(reason, Unsupported)
+            self._declined = not isinstance(reason, OutOfTime)
+            self._failures += not self._declined
+            self._credit -= (spent := clock.spent())
+            self._credit_needed = 2 * (spent - compiling)
             if self._fast and isinstance(reason, MemoryError):
                 self._fast.forget()
-            self._declined = not isinstance(reason, OutOfTime)
-            self._credit -= (spent := monotonic() - began)
-            self._credit_needed = 2 * spent
             return None
-        self._credit -= monotonic() - began
-        self._credit_needed = 0.0
+        self._spent = clock.spent()
+        self._credit -= self._spent
+        self._credit_needed, self._failures = 0.0, 0
         return answers
 
     def _compile(self) -> "IncrementalEngine":
@@ -154,17 +164,20 @@ class AuditedEngine:
         if self._credit < self._clingo_seconds:
             return
         watchdog.current = None
-        began, right = monotonic(), answers
+        began, right = thread_time(), answers
         with Call(solving.answers, self._plain.problem(state)) as call:
+            writing = thread_time() - began
             with suppress(Stopped, solving.TooManyAnswers, RuntimeError):
-                right = call.result(call.began + min(0.25 + 2 * self._clingo_seconds, _PATIENCE * watchdog.seconds()))
-            seconds = call.seconds or max(monotonic() - call.began, self._clingo_seconds)
+                right = call.result(call.began + min(0.5 + 3 * self._clingo_seconds, _PATIENCE * watchdog.seconds()))
+        seconds = writing + call.seconds()
+        if call.error:
+            seconds = max(seconds, self._clingo_seconds)
         self._trust = 1 if seconds < self._clingo_seconds / 2 else min(2 * self._trust, round(1 / AUDIT_SHARE))
         self._credit -= seconds
         if self._trust == 1:  # What seemed to be saved since the last audit may not have been.
             self._credit = min(self._credit, 10 * seconds)
         self._note_clingo(seconds, size)
-        self._audit_due = monotonic() + (call.began - began + seconds) / AUDIT_SHARE
+        self._audit_due = monotonic() + seconds / AUDIT_SHARE
         self._unproven_seconds = 0.0
         if answers != tuple(tuple(atom for atom in answer if atom[0] != WRAP) for answer in right):
             self._supported = False

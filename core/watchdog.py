@@ -20,6 +20,9 @@ current: tuple[float, State | None] | None = None
 """When the work in progress began, and on which state, if any. Solvers set this; it costs nothing unless watched."""
 self_guarding = False
 """Whether this process may be ended by a program that it reads."""
+awake = threading.Event()
+"""A process that is idle may clear this, so that its watch uses no CPU."""
+awake.set()
 _limits: tuple[float, int] | None = None
 _HINT = "Does a rule count upwards without a bound?"
 
@@ -81,6 +84,7 @@ def resident_megabytes(process: int | None = None) -> int:
 def _overrun() -> tuple[State | None, str, str]:
     usual = 0
     while True:
+        awake.wait()
         time.sleep(0.05)
         if (solve := current) is None or (elapsed := time.monotonic() - solve[0]) < 0.05:
             usual = 0

@@ -7,6 +7,7 @@ Starts and outcomes are listed if they are few enough, and else the solver draws
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 
@@ -271,5 +272,6 @@ def _declared(text: str) -> dict[str, set[str]]:
     statements: list[ast.AST] = []
     ast.parse_string(code_of(text), statements.append)
     for statement in statements:
-        Heads().visit(statement)
+        with suppress(RecursionError):
+            Heads().visit(statement)
     return found

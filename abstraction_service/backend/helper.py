@@ -51,8 +51,7 @@ class Call(Generic[T]):
         self._value: T
         self._helper: _Helper | None = None
         self.error: Exception | None = None
-        self.seconds = 0.0
-        """The CPU time that the helper took, once it has answered."""
+        self._seconds = 0.0
         self._send()
         self.began = time.monotonic()
 
@@ -82,8 +81,15 @@ class Call(Generic[T]):
             raise self.error
         return self._value
 
+    def seconds(self) -> float:
+        """Return the CPU time that it has taken so far."""
+        if self._helper:
+            self._seconds = max(self._seconds, _cpu_seconds(self._helper.process.pid) - self._helper.cpu_seconds)
+        return self._seconds
+
     def cancel(self) -> None:
         if self._helper:
+            self.seconds()  # While it can still be read.
             self._helper.end()
             self._helper = None
 
@@ -99,7 +105,7 @@ class Call(Generic[T]):
 
     def _receive(self, helper: "_Helper") -> None:
         try:
-            self._value, self.error, self.seconds = helper.connection.recv()
+            self._value, self.error, cpu_seconds = helper.connection.recv()
         except (EOFError, OSError):
             status = helper.end()
             if -status in (signal.SIGKILL, signal.SIGTERM) and self._restarts < 3:  # Not the program's doing.
@@ -109,11 +115,12 @@ class Call(Generic[T]):
                 reason = _CRASHES.get(-status, f"clingo's process ended with status {status}.")  # type: ignore[call-overload]
                 self._stop(Stopped(reason, "solver_crashed"))
             return
+        self._seconds, helper.cpu_seconds = cpu_seconds - helper.cpu_seconds, cpu_seconds
         if isinstance(self.error, MemoryError):
             self._stop(Stopped(*watchdog.out_of_memory()))
         else:
             self._helper = None
-            helper.release(self.seconds)
+            helper.release(self._seconds)
 
     def _stop(self, error: Stopped) -> None:
         self.cancel()
@@ -155,6 +162,8 @@ class _Helper:
         _helpers.add(self)
         self._replies = poll()
         self._replies.register(self.connection, POLLIN)
+        self.cpu_seconds = 0.0
+        """All that it had taken when it last replied."""
         self._started = False
         self._usual_megabytes = 30
         self._unweighed_seconds = 0.0
@@ -164,7 +173,7 @@ class _Helper:
             if not self.has_replied(_START_SECONDS):
                 raise AsprlError(f"The process for clingo did not start within {_START_SECONDS} s.", "unavailable")
             with suppress(EOFError):
-                self.connection.recv_bytes()
+                self.cpu_seconds = self.connection.recv()
             self._started = True
 
     def has_replied(self, seconds: float) -> bool:
@@ -207,6 +216,15 @@ def _take() -> _Helper:
         return _Helper()
 
 
+def _cpu_seconds(process: int) -> float:
+    import psutil
+
+    try:
+        return float(sum(psutil.Process(process).cpu_times()[:2]))
+    except psutil.NoSuchProcess:
+        return 0.0
+
+
 def _disown() -> None:
     """A forked process must neither talk to its parent's helpers nor keep them alive."""
     _idle.clear()
@@ -228,16 +246,15 @@ def _serve(connection: Connection, megabytes: int) -> None:
     watchdog.self_guarding = True
     import asprl.abstraction_service.backend.solving  # noqa: F401  Loading is no part of a call's time.
 
-    connection.send_bytes(b"ready")
+    connection.send(time.process_time())
     while True:
         function, arguments = connection.recv()
-        began = time.process_time()
         value: Any = None
         try:
             value, error = function(*arguments), None
         except Exception as raised:
             error = raised
-        connection.send((value, error, time.process_time() - began))
+        connection.send((value, error, time.process_time()))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ one, a Markov chain starts from a random answer, and again and again redraws a f
 Every decision is taken here and none by clingo's search, so a draw depends on the program and the seed alone.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from math import exp, log, prod
 from random import Random
@@ -42,48 +42,61 @@ def answers_or_sample(problem: Problem, seed: str) -> Answers:
     return (((SAMPLE, seed), *drawn, *sampler.wraps),)
 
 
-class _RandomSearch(clingo.Propagator):
-    """While `order` is set, the search tries its literals first, and so finds the answer that is first in it."""
+class _OrderedSearch(clingo.Propagator):
+    """Finds the answer that is first in an order of literals. It grounds anew, since it would slow other searches."""
 
-    def __init__(self) -> None:
-        self.order: list[int] = []
-        self._solver_literals: dict[int, int] = {}
+    def __init__(self, problem: Problem, atoms: Mapping[clingo.Symbol, int]) -> None:
+        self._control = solving.grounded(problem)
+        own = {atom: found.literal for symbol, atom in atoms.items() if (found := self._control.symbolic_atoms[symbol])}
+        self._own = own | {-atom: -literal for atom, literal in own.items()}
+        self._order: list[int] = []
+        self._decisions: list[int] = []
         self._places: list[int] = []
-        """For each decision level, up to where the order is assigned."""
+        """For each decision level, up to where the decisions were assigned when it began."""
+        self._control.register_propagator(self)
+        if problem.optimises:
+            solving.keep_to_optima(self._control)
+        solving.configure(self._control, models=1)
+
+    def first(self, order: list[int], assumptions: list[int]) -> set[int]:
+        """Return the true atoms of those in `order`."""
+        self._order, true = order, set[int]()
+
+        def on_model(model: clingo.Model) -> None:
+            true.update(atom for atom in map(abs, order) if model.is_true(self._own[atom]))
+
+        self._control.solve([self._own[literal] for literal in assumptions], on_model=on_model)
+        return true
 
     def init(self, init: clingo.PropagateInit) -> None:
-        self._places = [0]
-        if self.order:
-            self._solver_literals = {literal: init.solver_literal(literal) for literal in self.order}
+        self._decisions, self._places = [init.solver_literal(self._own[literal]) for literal in self._order], []
 
     def decide(self, thread_id: int, assignment: clingo.Assignment, fallback: int) -> int:
-        if not self.order:
-            return fallback
         level = assignment.decision_level
-        self._places = self._places[: level + 1]
-        place = self._places[-1] if len(self._places) > level else 0
-        while place < len(self.order) and not assignment.is_free(self._solver_literals[self.order[place]]):
+        self._places = [*self._places[:level], *[0] * (level - len(self._places))]
+        place = self._places[-1] if level else 0
+        while place < len(self._decisions) and not assignment.is_free(self._decisions[place]):
             place += 1
-        self._places += [0] * (level + 1 - len(self._places)) + [place]
-        return self._solver_literals[self.order[place]] if place < len(self.order) else fallback
+        self._places.append(place)
+        return self._decisions[place] if place < len(self._decisions) else fallback
 
 
 class _Sampler:
     def __init__(self, problem: Problem) -> None:
-        program = GroundProgram()
+        self._problem, program = problem, GroundProgram()
         self._control = control = solving.grounded(problem, program)
         self.wraps = solving.wrap_atoms(control)
         shown = [atom for name in problem.shown for atom in _atoms(control, name) if not atom.is_fact and atom.literal]
         self._literals = {atom.symbol: atom.literal for atom in sorted(shown, key=lambda atom: atom.symbol)}
         self._weights = {atom: _weight(symbol) for symbol, atom in self._literals.items() if symbol.match("chance", 2)}
         self._parts = program.components(list(self._literals.values()), self._weights)
-        self._search: _RandomSearch | None = None
+        self._search: _OrderedSearch | None = None
         self._listed: dict[int, tuple[list[Choice], list[float]]] = {}
         self.has_too_many = False
         if problem.optimises and not solving.keep_to_optima(control):
             return
         solving.configure(control, project="project")
-        if (first := self._first_answer([])) is None:
+        if (first := self._first_answer()) is None:
             return
         # Other parts are held at this answer while one is looked at.
         self._base = [_literals(part, first) for part in self._parts]
@@ -136,22 +149,18 @@ class _Sampler:
         return tuple(atom for atom in part if atom in true)
 
     def _random_answer(self, part: list[int], others: list[int], rng: Random) -> set[int]:
-        if self._search is None:
-            self._search = _RandomSearch()
-            self._control.register_propagator(self._search)
-        self._search.order = [atom if rng.random() < 0.5 else -atom for atom in rng.sample(part, len(part))]
-        possible = self._first_answer([*others, *(-atom for atom in part if self._weights.get(atom) == 0)])
-        answer = self._first_answer(others) if possible is None else possible
-        self._search.order = []
-        return (answer or set()).intersection(part)
+        self._search = self._search or _OrderedSearch(self._problem, self._literals)
+        order = [atom if rng.random() < 0.5 else -atom for atom in rng.sample(part, len(part))]
+        impossible = [-atom for atom in part if self._weights.get(atom) == 0]
+        return self._search.first([*impossible, *order], others)
 
     def _others(self, number: int) -> list[int]:
         return [literal for literals in (*self._base[:number], *self._base[number + 1 :]) for literal in literals]
 
-    def _first_answer(self, assumptions: list[int]) -> set[int] | None:
+    def _first_answer(self) -> set[int] | None:
         solving.configure(self._control, models=1)
         found: list[set[int]] = []
-        self._control.solve(assumptions, on_model=lambda model: found.append(self._true_atoms(model)))
+        self._control.solve(on_model=lambda model: found.append(self._true_atoms(model)))
         return found[0] if found else None
 
     def _choices(self, atoms: list[int], assumptions: list[int], most: int) -> list[Choice] | None:
@@ -164,7 +173,7 @@ class _Sampler:
             found.append(list(map(is_true, atoms)))
 
         # Counting is cheap, and reading many atoms of many models is not.
-        if len(atoms) * most > 3000 and self._count(most + 1, assumptions) > most:
+        if len(atoms) * min(most, 2 ** len(atoms)) > 3000 and self._count(most + 1, assumptions) > most:
             return None
         solving.configure(self._control, models=most + 1)
         self._control.solve(assumptions, on_model=on_model)

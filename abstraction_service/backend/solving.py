@@ -53,9 +53,9 @@ def checked_code(text: str) -> str:
 def answers(problem: Problem, seconds: float = float("inf")) -> Answers:
     """Return the optimal answer sets, once for each way in which their shown atoms differ.
 
-    Raise `TimeoutError` on finding one after `seconds`.
+    Raise `TimeoutError` on finding one after `seconds` of CPU time.
     """
-    deadline = time.monotonic() + seconds
+    deadline = time.process_time() + seconds
     control = grounded(problem)
     if problem.optimises and not keep_to_optima(control):
         return ()
@@ -67,7 +67,7 @@ def answers(problem: Problem, seconds: float = float("inf")) -> Answers:
         count += 1
         if count <= to_read:
             models.append(model.symbols(shown=True))
-        return count <= limits.ANSWERS and time.monotonic() < deadline
+        return count <= limits.ANSWERS and time.process_time() < deadline
 
     configure(control, project="project", models=0)
     control.solve(on_model=on_model)
@@ -77,7 +77,7 @@ def answers(problem: Problem, seconds: float = float("inf")) -> Answers:
         control.solve(on_model=on_model)
     if count > limits.ANSWERS:
         raise TooManyAnswers
-    if time.monotonic() >= deadline:
+    if time.process_time() >= deadline:
         raise TimeoutError
     wraps = wrap_atoms(control) if problem.probes else ()
     return tuple(answer + wraps for answer in sorted(set(map(answer_of, models))))

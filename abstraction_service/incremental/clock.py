@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from math import inf
-from time import monotonic
+from time import monotonic, thread_time
 
 FUEL = 2000
 """How many rows generated code goes through between two looks at the clock."""
@@ -22,19 +22,30 @@ class OutOfTime(Exception):
 
 
 class Clock:
-    """Checking raises `OutOfTime` after `deadline`, and calls `on_alarm` now and then, which may raise too."""
+    """Counts CPU time, which other work on the machine does not inflate.
+
+    Checking raises `OutOfTime` once the budget is spent, and calls `on_alarm` now and then, which may raise too.
+    """
 
     def __init__(self, on_alarm: Callable[[], None] = lambda: None) -> None:
-        self.deadline = self.alarm = inf
         self._on_alarm = on_alarm
+        self.budget = self._alarm = inf
+        self.helper_seconds = self._began = 0.0
+
+    def start(self, budget: float) -> None:
+        self.budget, self.helper_seconds, self._began = budget, 0.0, thread_time()
+        self._alarm = monotonic() + min(budget, _ALARM_SECONDS)
+
+    def spent(self) -> float:
+        return thread_time() - self._began + self.helper_seconds
 
     def check(self) -> int:
         """Return fresh fuel."""
-        if (now := monotonic()) >= self.alarm:
-            if now >= self.deadline:
+        if (now := monotonic()) >= self._alarm:
+            if (left := self.budget - self.spent()) <= 0:
                 raise OutOfTime
             self._on_alarm()
-            self.alarm = min(now + _ALARM_SECONDS, self.deadline)
+            self._alarm = now + min(left, _ALARM_SECONDS)
         return FUEL
 
     def each(self, numbers: range) -> Iterator[int]:

@@ -84,17 +84,20 @@ class Core:
     def _solve(self, text: str) -> Answers:
         clock, problem = self._clock, solving.Problem(text, self._unit.optimises, self._probes.for_input(text))
         clock.check()
-        with Call(solving.answers, problem, clock.deadline - monotonic()) as call:
+        left = clock.budget - clock.spent()
+        with Call(solving.answers, problem, left) as call:
             try:
-                while not call.wait(min(clock.alarm, monotonic() + 1)):
-                    if monotonic() >= clock.deadline and call.wait(monotonic() + _GRACE_SECONDS):
-                        break
+                while not call.wait(monotonic() + _GRACE_SECONDS):
+                    if call.seconds() > left + _GRACE_SECONDS:
+                        raise OutOfTime
                     clock.check()
                 return call.result()
             except TimeoutError:
                 raise OutOfTime from None
             except (solving.TooManyAnswers, RuntimeError, Stopped):
                 raise AskClingo from None
+            finally:
+                clock.helper_seconds += call.seconds()
 
     def _idle(self, relations: Sequence[Relation]) -> bool:
         """Return whether no rule can be the first to fire, because each lacks some atom of its body."""

@@ -1,5 +1,6 @@
 """The incremental solver against clingo."""
 
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -7,16 +8,18 @@ import pytest
 from random_programs import compare
 from support import asprl, learn, plain_clingo, walk
 
-from asprl.abstraction_service import library
+from asprl.abstraction_service import audited_engine, library
+from asprl.abstraction_service.audited_engine import AuditedEngine
 from asprl.abstraction_service.clingo_engine import ClingoEngine
 from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.incremental import arithmetic, memory
+from asprl.abstraction_service.incremental.clock import AskClingo, Unsupported
 from asprl.abstraction_service.incremental.evaluate import IncrementalEngine
-from asprl.abstraction_service.solver import AuditedEngine
 from asprl.errors import AsprlError
 from asprl.records import Program, State
 
 STATES = [State(facts) for facts in [(), ("v(1)",), ("v(1)", "v(2)", "v(a)"), ("v(-7)", "p(5)"), ("v(2147483647)",)]]
+ALL = {0, 1, 2, 3, 4}
 
 
 @pytest.mark.parametrize("first", range(0, 600, 100))
@@ -25,31 +28,48 @@ def test_random_programs_agree_with_clingo(first):
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "answered"),
     [
-        "p(X/2;X\\2;X/-2;X\\-2;X/0) :- v(X).",
-        "p(X+1;X*X;-X;|X|;2**X) :- v(X).",
-        "p(M) :- M = #min { X : v(X) }. p(M) :- M = #max { X : v(X) }. p(S) :- S = #sum { X : v(X) }.",
-        'p(X) :- v(X), X < "s", X > -1.',
-        "p(0..X) :- v(X), X < 9. p(X) :- v(X+1).",
-        "p(X) :- v(X), not p(3).",
-        "#const a = 3. p(X) :- v(X), X < a+1.",
-        "p(X) :- v(X). -p(1).",
-        "q :- not q, v(2). p(1).",
-        "q. -q :- v(1). p(1).",
-        "1 { p(1..3) } 1. :~ p(X), v(X). [1]",
-        "1 { p(1..2) } 1. :~ p(X). [X] r :- p(1), v(1). { s } :- r. :- r, not s. :- r, s.",
-        "{ p(1) }. { p(2) }. :~ not p(1). [1@1] :~ p(2), p(1). [1@2] :~ not p(2). [2@1]",
-        "#external e. [true] p(1) :- e. #show v/1. #program other. p(2).",
-        "p(X+0) :- v(X).",
-        """p("\\"); __import__('os')._exit(1) #") :- v(1).""",
+        ("p(X/2;X\\2;X/-2;X\\-2;X/0) :- v(X).", ALL),
+        ("p(X+1;X*X;-X;|X|;2**X) :- v(X).", {0, 1, 2}),
+        ("p(M) :- M = #min { X : v(X) }. p(M) :- M = #max { X : v(X) }. p(S) :- S = #sum { X : v(X) }.", ALL),
+        ('p(X) :- v(X), X < "s", X > -1.', ALL),
+        ("p(0..X) :- v(X), X < 9. p(X) :- v(X+1).", ALL),
+        ("p(X) :- v(X), not p(3).", ALL),
+        ("#const a = 3. p(X) :- v(X), X < a+1.", ALL),
+        ("p(X) :- v(X). -p(1).", ALL),
+        ("q :- not q, v(2). p(1).", ALL),
+        ("q. -q :- v(1). p(1).", ALL),
+        ("1 { p(1..3) } 1. :~ p(X), v(X). [1]", ALL),
+        ("1 { p(1..2) } 1. :~ p(X). [X] r :- p(1), v(1). { s } :- r. :- r, not s. :- r, s.", {0, 3, 4}),
+        ("{ p(1) }. { p(2) }. :~ not p(1). [1@1] :~ p(2), p(1). [1@2] :~ not p(2). [2@1]", ALL),
+        ("{ p(1..3) }. :~ p(X). [-1000000000,X]", ALL),
+        ("#external e. [true] p(1) :- e. #show v/1. #program other. p(2).", set()),
+        ("#const c = @f(1). p(1). p(c).", set()),
+        ("p(" + "+".join(["X"] * 500) + ") :- v(X), X < 9.", set()),
+        ("p(X+0) :- v(X).", ALL),
+        ('#! a "quote\np(X) :- v(X). #! p(7).', ALL),
+        ("""p("\\"); __import__('os')._exit(1) #") :- v(1).""", ALL),
+        ("n(0,z) :- v(2). n(I+1,f(X)) :- n(I,X), I < 1000. p(I) :- n(I,X), n(I,X), I > 999.", {0, 1, 3, 4}),
+        ("n(0,z) :- v(2). n(I+1,f(X,X)) :- n(I,X), I < 16. p(I) :- n(I,X), n(I,X), I > 15.", {0, 1, 3, 4}),
+        (" ".join(f":- v({-n})." for n in range(7, 150)) + " p(1).", ALL),
     ],
+    ids=lambda value: str(value)[:40],
 )
-def test_corners_agree_with_clingo(text):
+def test_corners_agree_with_clingo_and_take_the_fast_path_where_they_should(text, answered):
     program = Program(text, ("p/1",))
-    fast, plain = AuditedEngine(program), ClingoEngine(program)
-    for state in STATES * 2:
-        assert fast.solve(state) == plain.solve(state)
+    plain, audited, found = ClingoEngine(program), AuditedEngine(program), set()
+    for number, state in enumerate(STATES):
+        assert audited.solve(state) == plain.solve(state)
+        with suppress(Unsupported, AskClingo):
+            assert IncrementalEngine(program).solve(state) == plain.solve(state)
+            found.add(number)
+    assert found == answered
+
+
+def test_costs_beyond_32_bits_are_optimised():
+    program = Program("{ p(1..3) }. :~ p(X). [-1000000000,X]", ("p/1",))
+    assert ClingoEngine(program).solve(State(())) == ((("p", "1"), ("p", "2"), ("p", "3")),)
 
 
 def test_the_optima_are_those_that_plain_enumeration_finds():
@@ -88,6 +108,8 @@ def test_the_built_ins_agree_with_clingo_even_when_memory_is_short(abstraction, 
 
 def test_a_disagreement_stops_a_run_and_leaves_a_file_that_reproduces_it(monkeypatch):
     monkeypatch.setitem(arithmetic.FOLDS, "count", lambda tuples: -1)
+    monkeypatch.setattr(audited_engine, "compile_seconds", lambda program: 1e-9)
+    monkeypatch.setattr(audited_engine, "AUDIT_SHARE", 1e9)
     Path("count.lp").write_text(
         "cState(N,1) :- N = #count { B : on(B,_) }. cStateCovers(N,()) :- cState(N,1). cActionRest(a)."
     )

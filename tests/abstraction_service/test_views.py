@@ -1,11 +1,14 @@
 """What an abstraction means, under both solvers, and what the built-in ones say."""
 
+from functools import cache
 from itertools import pairwise
 
 import pytest
 from support import walk, world
 
 from asprl.abstraction_service import library
+from asprl.abstraction_service.clingo_engine import ClingoEngine
+from asprl.abstraction_service.incremental.evaluate import IncrementalEngine
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.abstraction_service.views import LocalAbstractor
 from asprl.errors import AsprlError
@@ -16,13 +19,25 @@ STATE = State(("p",), ("c", "b", "a"))
 ALWAYS = "cState(s,1). cStateCovers(s,()). "
 
 
+ENGINES = {"clingo": ClingoEngine, "incremental": IncrementalEngine}
+
+
+class EngineOnly:
+    """A solver that never hands over, so that a test knows which engine answered."""
+
+    def __init__(self, engine):
+        self._engine = cache(engine)
+
+    def solve(self, program, states):
+        return list(map(self._engine(program).solve, states))
+
+
 @pytest.fixture(params=SOLVERS)
 def view(request):
     def of(text, state=STATE):
         text = library.load(text) if text in library.BUILT_IN else text
-        first, _, last = LocalAbstractor(text, LocalSolver(request.param)).abstract([state] * 3)
-        assert first == last
-        return last
+        [found] = LocalAbstractor(text, EngineOnly(ENGINES[request.param])).abstract([state])
+        return found
 
     return of
 
@@ -76,6 +91,22 @@ def test_the_names_of_rlasp_core_work(view):
     text = "rule(r,1). applicable(r,()) :- p. abstractAction(x,a) :- choose(r)."
     assert view(text).actions == {"x": ("a",)}
     assert view(text + "1 { choose(R) : applicable(R,_), R != gutter } 1.").actions == {"x": ("a",)}
+
+
+def test_a_view_says_what_changes_in_the_memory(view):
+    text = ALWAYS + "cActionRest(r). cRemember(kept;new(2);new(1))."
+    found = view(text, State(("remembered(kept)", "remembered(old)"), ("a",)))
+    assert (found.remember, found.forget) == (("new(1)", "new(2)"), ("old",))
+    assert view(ALWAYS + "cActionRest(r).").remember is None
+
+
+def test_long_lists_of_actions_are_spelt_and_told_apart_from_state_to_state():
+    text = ALWAYS + "cActionCovers(x,go(0;7;5000))."
+    many = tuple(f"go({n})" for n in range(3000))
+    lists = [many, many[1:], (*many[8:], "go( 5000 )"), (*many, "go(7)"), many[:7] + many[8:], many]
+    views = LocalAbstractor(text, EngineOnly(IncrementalEngine)).abstract([State((), actions) for actions in lists])
+    covered = [" ".join(view.actions["x"]) for view in views]
+    assert covered == ["go(0) go(7)", "go(7)", "go(5000)", "go(0) go(7)", "go(0)", "go(0) go(7)"]
 
 
 def test_actions_come_back_as_clingo_spells_them(view):

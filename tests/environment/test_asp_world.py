@@ -3,11 +3,15 @@
 from pathlib import Path
 
 import pytest
+from known_distributions import WORLDS, distance, permutation
+from support import refusal
 
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.environment.asp_world import open_asp
 from asprl.errors import AsprlError
 from asprl.records import Episode
+from asprl.wire.abstraction import RemoteSolver
+from asprl.wire.connection import Connection
 
 SIGN = """#const size = 1
   + 1. [default] #const name = "a. b". % #const hidden = 1.
@@ -38,3 +42,75 @@ def test_a_parameter_is_a_ground_term_and_never_program_text(value):
 def test_an_unknown_parameter_is_refused_by_name():
     with pytest.raises(AsprlError, match=r"no parameter 'hidden'.*size, name, corner, lit"):
         opened(SIGN, hidden=2)
+
+
+FLEET = """#const size = 20.
+1 { start(at(C,1..4)) } 1 :- C = 1..size, starting.
+admissible(wait;race).
+1 { chance(stays(C),3); chance(crashes(C),1) } 1 :- at(C,_), does(race).
+next(at(C,P)) :- at(C,P), not chance(crashes(C),_).
+reward(N) :- N = #count { C : next(at(C,_)) }.
+maxSteps(3).
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "draws", "most"),
+    [
+        ("50 cars in 4 places", 1000, 0.08),
+        ("30 machines, each down one time in ten", 1000, 0.07),
+        ("at most 8 of 20 cells", 100, 0.16),
+        ("a permutation of 12, with weight 4 for each fixed point", 60, 0.25),
+    ],
+)
+def test_sampled_starts_come_close_to_their_true_distribution(name, draws, most):
+    """Each bound is about 1.6 times what exact draws give. Ignoring the weights would give over 0.6."""
+    text, statistic, truth = WORLDS[name]
+    world = opened(text)
+    assert distance([statistic(world.reset(Episode(0, n)).facts) for n in range(draws)], truth) < most
+
+
+def test_sampled_outcomes_keep_to_their_weights():
+    world, survivors = opened(FLEET), []
+    for number in range(100):
+        world.reset(Episode(0, number))
+        outcome = world.step("race")
+        assert outcome.reward == len(outcome.state.facts)
+        survivors.append(outcome.reward)
+    assert sum(survivors) / 100 == pytest.approx(15, abs=0.6)
+
+
+@pytest.mark.parametrize("text", [FLEET, permutation(9) + " admissible(race). { next(at(1..15,1)) } 9 :- does(race)."])
+def test_an_episode_depends_on_nothing_that_came_before(text):
+    def play(world, number):
+        return world.reset(Episode(3, number)), world.step("race"), world.step("race")
+
+    forwards, backwards = opened(text), opened(text + " % Another text is grounded anew.")
+    episodes = [play(forwards, number) for number in range(4)]
+    assert episodes[::-1] == [play(backwards, number) for number in reversed(range(4))]
+    assert len(set(episodes)) == 4
+
+
+def test_sampled_starts_are_optimal_possible_and_not_terminal():
+    text = """{ start(on(1..16)) } :- starting. :~ start(on(1)). [1] chance(never,0) :- start(on(2)).
+              admissible(wait) :- on(3)."""
+    world = opened(text)
+    for number in range(30):
+        assert set(world.reset(Episode(0, number)).facts) & {"on(1)", "on(2)", "on(3)"} == {"on(3)"}
+
+
+def test_a_service_samples_the_same_episodes_as_this_process(abstraction):
+    local = opened(FLEET)
+    with Connection(abstraction.endpoint, None, wait=60) as connection:
+        remote = open_asp("world.lp", {}, RemoteSolver(connection))
+        for episode in (Episode(0, 1), Episode(7, 2, 1)):
+            assert remote.reset(episode) == local.reset(episode)
+            assert [remote.step(a) for a in ("race", "wait")] == [local.step(a) for a in ("race", "wait")]
+
+
+def test_an_exact_check_refuses_what_cannot_be_listed():
+    Path("fleet.lp").write_text(FLEET)
+    assert "more than 10,000 starts" in refusal("check", "none", "--env", "fleet.lp", "--exact")
+    world = opened(FLEET)
+    with pytest.raises(AsprlError, match="more than 10,000 outcomes of race"):
+        world.outcomes(world.reset(Episode(0, 1)), "race")
