@@ -27,9 +27,9 @@ def rate(env, **settings):
 def learners():
     """Through three processes, with 20 seeds."""
     for env, abstraction, learner, episodes in [
-        ("blocks:5", "blocks", "lambda-return", 500),
-        ("blocks:20", "blocks", "lambda-return", 40),
-        ("MiniGrid-DoorKey-8x8-v0", "minigrid-rooms", "lambda-return", 60),
+        ("blocks:5", "blocks", "adaptive", 500),
+        ("blocks:20", "blocks", "adaptive", 40),
+        ("MiniGrid-DoorKey-8x8-v0", "minigrid-rooms", "adaptive", 60),
         ("grid:walls", "none", "oasp", 3000),
         ("grid:slip", "none", "oasp", 3000),
     ]:
@@ -42,8 +42,8 @@ def learners():
 def growth():
     """In one process, the CPU time of a step in each quarter of a run."""
     for env, learner, episodes in [
-        ("blocks:8", "model-based", 4000),
-        ("MiniGrid-FourRooms-v0", "model-based", 1500),
+        ("blocks:8", "adaptive", 4000),
+        ("MiniGrid-FourRooms-v0", "adaptive", 1500),
         ("grid:walls:100", "oasp", 30),
     ]:
         marks = []

@@ -47,7 +47,7 @@ class Adaptive(Learner):
         return (self._returns, self._planner) if race and not race.planner_leads else (self._planner, self._returns)
 
     def begin_episode(self, rng: Random) -> None:
-        control = self.control
+        control, self._rng = self.control, rng
         self._planner.begin_episode(rng)
         self._returns.begin_episode(rng)
         self._evidence = EpisodeEvidence(control.evidence)
@@ -82,7 +82,7 @@ class Adaptive(Learner):
         control, total = self.control, sum([transition.reward for transition in self._path])
         self._planner.end_episode()
         if self._planner.acting and control.evidence.history_matters:
-            control.trials.record(total, len(self._path), self._planner)
+            control.trials.record(total, len(self._path), self._planner, self._rng)
         self._evidence.close()
         if control.race:
             self._returns.end_episode()

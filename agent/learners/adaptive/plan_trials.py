@@ -1,5 +1,6 @@
 """Choosing among plans by their real returns, where the model that made them cannot be trusted."""
 
+from random import Random
 from statistics import fmean
 
 from msgspec import Struct
@@ -13,6 +14,8 @@ TRIAL_EPISODES = 8
 RERUN_EVERY = 3
 """Once in this many rejections the best plan runs again, so that it cannot live on good luck or an earlier world."""
 RETURNS_KEPT = 16
+INHERITED = 0.6
+"""Every other new plan keeps this share of the best plan's actions, so that gains can add up."""
 
 
 class Plan(Struct):
@@ -40,14 +43,14 @@ class PlanTrials(Struct):
         """Return the mean return of the best plan, if that has had a whole trial."""
         return fmean(self.best.returns) if self.best and len(self.best.returns) >= TRIAL_EPISODES else default
 
-    def record(self, total: float, steps: int, planner: Planner) -> None:
+    def record(self, total: float, steps: int, planner: Planner, rng: Random) -> None:
         """Take in the return of an episode that followed `next_plan`."""
         self.steps += steps
         if (plan := self.next_plan()) is None:
             self.explored += 1
             # Making a plan visits every row. Waiting for as many steps keeps the cost of a step level.
             if self.explored >= EXPLORING_EPISODES and self.steps >= len(planner.table):
-                self.challenger, self.explored, self.steps = Plan(planner.greedy_actions()), 0, 0
+                self.challenger, self.explored, self.steps = self._new_plan(planner, rng), 0, 0
             return
         plan.returns = [*plan.returns, total][-RETURNS_KEPT:]
         if self.rerun:
@@ -57,3 +60,11 @@ class PlanTrials(Struct):
             self.challenger, self.rerun = None, self.rejected % RERUN_EVERY == 0
         elif not self.best or len(plan.returns) >= TRIAL_EPISODES:
             self.best, self.challenger = plan, None
+
+    def _new_plan(self, planner: Planner, rng: Random) -> Plan:
+        actions = planner.greedy_actions()
+        if self.best and self.rejected % 2:
+            for number, action in enumerate(self.best.actions):
+                if action and rng.random() < INHERITED:
+                    actions[number] = action
+        return Plan(actions)

@@ -41,8 +41,11 @@ class Record(Struct):
     """The fewest and the most concrete actions that each abstract action has covered."""
     lowest_return: float | None = None
     failures: float = 0.0
-    """The recent share of its own episodes that ran out of time with the lowest return."""
+    """The recent share of its own episodes that ran out of time, with the lowest return or less than `best_finished`."""
+    best_finished: float | None = None
+    """The highest return of an episode that ended before its time."""
     best_ending: float = 0.0
+    """The highest reward of a last step. If that is positive, an ending that pays nothing is fatal."""
     last_loop: int = 0
     """The last episode in which the preferred actions went round in a circle."""
 
@@ -159,19 +162,23 @@ class Returns(LambdaReturn):
             for step, target in graph.targets():
                 self._move(step, target)
             led_on = list(graph.best_path())
-        record, last = self._record, path[-1]
+        record, last, total = self._record, path[-1], sum([step.reward for step in path])
+        lowest = record.lowest_return = total if record.lowest_return is None else min(record.lowest_return, total)
         if last.successor is None:
-            endings = self._rows[last.seen.row].endings
-            times, lowest = endings.get(last.abstract, (0, inf))
-            endings[last.abstract] = (times + 1, min(lowest, last.reward))
-            record.best_ending = max(record.best_ending, last.reward)
-        total = sum([step.reward for step in path])
-        record.lowest_return = total if record.lowest_return is None else min(record.lowest_return, total)
-        if total > record.lowest_return:
+            self._count_ending(last, total)
+        finished = lowest if record.best_finished is None else record.best_finished
+        failed = last.successor is not None and (total == lowest or total < finished)
+        if total > lowest and not failed:
             self._count_exits(led_on)
         if self._meant:
-            failed = last.successor is not None and total == record.lowest_return
             record.failures += FAILURE_AVERAGING * (failed - record.failures)
+
+    def _count_ending(self, last: Transition, total: float) -> None:
+        record, endings = self._record, self._rows[last.seen.row].endings
+        times, lowest = endings.get(last.abstract, (0, inf))
+        endings[last.abstract] = (times + 1, min(lowest, last.reward))
+        record.best_ending = max(record.best_ending, last.reward)
+        record.best_finished = total if record.best_finished is None else max(record.best_finished, total)
 
     def _count_exits(self, steps: list[Transition]) -> None:
         steps = [step for step in steps if (step.seen.state, step.abstract) in self._meant]
