@@ -9,6 +9,7 @@ from typing import Any
 from asprl import limits
 from asprl.errors import AsprlError, counted
 from asprl.experiments.evaluation.problems import Attempt, Progress, Setup, attempt_all, coverage_lines, problems_of
+from asprl.experiments.evaluation.stored import store
 from asprl.experiments.evaluation.trials import Score, Trial, by_seed, play, play_within, worst_of
 from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
@@ -118,6 +119,8 @@ def evaluate(
             episodes = episodes or (_EPISODES if len(world.problems) == 1 and world.domain.has_chance() else 1)
             setup = Setup(task, {each.seed: each for each in policies}, break_loops, seconds or limits.PROBLEM_SECONDS)
             attempts = attempt_all(world, setup, wiring, episodes, Path(plans) if plans else None, progress)
+            if not break_loops:
+                store(run, str(task.world), attempts)
             return ProblemsEvaluation(**_figures(task, attempts, break_loops), control=None, problems=attempts)
         if plans or seconds:
             raise AsprlError(f"--plans and --seconds are for PDDL files on this machine, and {task.world} is none.")

@@ -14,7 +14,7 @@ _COLOURS = {
     "red": "#d64541", "green": "#3fa45b", "blue": "#3b78c3", "purple": "#8a56b8",
     "yellow": "#e0a800", "grey": "#8b929a", "orange": "#ee7d30",
 }  # fmt: skip
-_INK, _FAINT, _FLOOR = "#1d2530", "#66707c", "#f1f3f6"
+_INK, _FAINT, _FLOOR = "#1d2530", "#66707c", "#e9edf2"
 _WIDTH, _HEIGHT, _CAPTION, _MARGIN = 480, 360, 104, 16
 _SMOOTHING = 2
 """Pillow does not antialias shapes, so they are drawn larger and shrunk."""

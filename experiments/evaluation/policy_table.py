@@ -16,6 +16,8 @@ class Line(Struct):
     """The rows of one label that make the same choice."""
 
     label: str
+    row: Row
+    """The most visited of them."""
     probabilities: dict[str, float]
     value: float | None
     visits: int
@@ -63,14 +65,23 @@ def disagreements(policies: Sequence[SeedPolicy], most: int) -> tuple[list[Disag
     visits: Counter[Row] = Counter()
     for learnt in policies if len(policies) > 1 else ():
         for row, decision in learnt.policy.rows.items():
-            likeliest = max(decision.probabilities, key=decision.probabilities.__getitem__)
-            choices.setdefault(row, {}).setdefault(likeliest, []).append(learnt.seed)
+            choices.setdefault(row, {}).setdefault(_likeliest(decision.probabilities), []).append(learnt.seed)
             visits[row] += decision.visits
     found: dict[str, Disagreement] = {}
     for row, _ in visits.most_common():
         if len(choices[row]) > 1 and row[0] not in found:
             found[row[0]] = Disagreement(row[0], dict(sorted(choices[row].items(), key=lambda pair: -len(pair[1]))))
     return list(found.values())[:most], len(found)
+
+
+def agreement(policies: Sequence[SeedPolicy], row: Row) -> float:
+    """Return the share of the seeds whose likeliest action in a row is that of the first."""
+    choices = [_likeliest(learnt.policy.probabilities(row, row[1])) for learnt in policies]
+    return choices.count(choices[0]) / len(choices)
+
+
+def _likeliest(probabilities: dict[str, float]) -> str:
+    return max(probabilities, key=probabilities.__getitem__)
 
 
 def _lines(policy: Policy, label: str) -> list[Line]:
@@ -83,5 +94,7 @@ def _lines(policy: Policy, label: str) -> list[Line]:
         values = [decision.values[action] for action in decision.probabilities if action in decision.values]
         others = sorted({action for row, _ in group for action in row[1]} - decision.probabilities.keys())
         visits = sum(each.visits for _, each in group)
-        lines.append(Line(label, decision.probabilities, max(values, default=None), visits, others, not lines))
+        lines.append(
+            Line(label, group[0][0], decision.probabilities, max(values, default=None), visits, others, not lines)
+        )
     return lines

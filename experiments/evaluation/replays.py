@@ -1,5 +1,6 @@
 """One evaluation episode, step by step."""
 
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -58,14 +59,21 @@ def replay(
     run = Run(folder)
     learnt = run.policy(seed)
     with Services(wiring, world_for(run, env, set, local=not wiring.environment_at)) as services:
-        return frames_of(evaluated_task(run, services), services, learnt, trial, most, break_loops)
+        return frames_of(evaluated_task(run, services), services, learnt, trial, most, break_loops=break_loops)
 
 
 def frames_of(
-    task: Task, services: Services, learnt: SeedPolicy, trial: int, most: int | None, break_loops: bool = False
+    task: Task,
+    services: Services,
+    learnt: SeedPolicy,
+    trial: int,
+    most: int | None,
+    longest: int | None = None,
+    break_loops: bool = False,
 ) -> list[Frame]:
+    """The episode is broken off after `longest` steps."""
     which, follower = which_episode(learnt, trial), Follower(learnt.policy, break_loops)
-    last = _play(services.driver(task), which, follower, learnt)
+    last = _play(services.driver(task), which, follower, learnt, longest)
     steps: list[Transition] = follower.steps
     numbers = list(range(len(steps)))
     draw, frames = _drawing(task, services, which, steps), []
@@ -76,19 +84,27 @@ def frames_of(
         step = steps[number]
         state, label = step.seen.world_state, step.seen.view.label
         frames.append(Frame(number, draw(number, state), state.facts, label, step.abstract, step.concrete, step.reward))
-    ending = "goal reached" if last.success else "failed" if last.terminated else "out of time"
+    ending = (
+        "goal reached"
+        if last.success
+        else "failed"
+        if last.terminated
+        else "out of time"
+        if last.truncated
+        else "and so on"
+    )
     return [*frames, Frame(len(steps), draw(len(steps), last.state), last.state.facts, ending)]
 
 
-def _play(driver: Driver, which: Episode, follower: Follower, learnt: SeedPolicy) -> Outcome:
+def _play(driver: Driver, which: Episode, follower: Follower, learnt: SeedPolicy, longest: int | None) -> Outcome:
     """Play an episode, and return its last outcome."""
-    outcomes = []
+    outcomes: deque[Outcome] = deque(maxlen=1)
 
     def player() -> Player:
         playing = episode(which, follower, learnt.guard(driver.constraints))
         move = next(playing)
         with suppress(StopIteration):
-            while True:
+            while longest is None or len(follower.steps) < longest:
                 step = yield move
                 outcomes.append(step[0])
                 move = playing.send(step)

@@ -6,12 +6,17 @@ from statistics import fmean
 from msgspec import Struct
 
 from asprl.agent.loop import Driver, Player, episode
+from asprl.agent.observation import Transition
 from asprl.agent.policy import Follower
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.records import Episode
 
+_LEAST_STEPS = 800
 _COPIES = 10
 """Of the world, played side by side, which saves round trips."""
+
+Watch = Callable[[list[Transition]], None]
+"""It is shown the steps of each trial."""
 
 
 class Trial(Struct):
@@ -64,6 +69,7 @@ def play(
     numbers: range,
     break_loops: bool = False,
     between: Callable[[], None] = lambda: None,
+    watch: Watch = lambda steps: None,
 ) -> list[Trial]:
     """Play each policy on the trials of these numbers."""
     waiting = ((learnt, number) for learnt in policies for number in numbers)
@@ -73,6 +79,7 @@ def play(
         for learnt, number in waiting:
             follower = Follower(learnt.policy, break_loops)
             result = yield from episode(which_episode(learnt, number), follower, learnt.guard(driver.constraints))
+            watch(follower.steps)
             unseen = sum(step.seen.row not in learnt.policy.rows for step in follower.steps)
             trials.append(Trial(learnt.seed, number, *result, unseen, follower.overridden))
 
@@ -84,12 +91,14 @@ class _TooLong(Exception):
     pass
 
 
-def play_within(driver: Driver, policies: Sequence[SeedPolicy], most: int, steps: int) -> list[Trial]:
+def play_within(
+    driver: Driver, policies: Sequence[SeedPolicy], most: int, steps: int, watch: Watch = lambda steps: None
+) -> list[Trial]:
     """Play up to `most` trials of each policy, in about `steps` steps. Return none if one each would take far more.
 
     A trial that is begun is finished, because dropping the long ones would drop the failures.
     """
-    allowed = 4 * steps // len(policies)
+    allowed = 4 * max(steps // len(policies), _LEAST_STEPS)
 
     def count() -> None:
         nonlocal allowed
@@ -97,7 +106,7 @@ def play_within(driver: Driver, policies: Sequence[SeedPolicy], most: int, steps
             raise _TooLong
 
     try:
-        trials = play(driver, policies, range(1, 2), between=count)
+        trials = play(driver, policies, range(1, 2), between=count, watch=watch)
     except _TooLong:
         return []
     while True:
@@ -105,4 +114,4 @@ def play_within(driver: Driver, policies: Sequence[SeedPolicy], most: int, steps
         more = min(most - done, 3 * done, (steps - spent) * done // spent)
         if more < 1:
             return trials
-        trials += play(driver, policies, range(done + 1, done + more + 1))
+        trials += play(driver, policies, range(done + 1, done + more + 1), watch=watch)

@@ -24,14 +24,14 @@ from asprl.records import Episode
 Array = NDArray[np.float64]
 AFTER_CHANGE = 200
 MEASURES = {
-    "ncr": "NCR",
-    "successes": "Successful episodes",
-    "first_positive": "First positive median return at",
-    "for_good": "Median last fails at",
+    "ncr": "Mean return in training, NCR",
+    "successes": "Episodes reaching {aim}",
+    "first_positive": "First episode with a positive median return",
+    "for_good": "Last episode in which the median seed misses {aim}",
     "final_return": "Median return at the end",
-    "pairs_settle": "Known pairs level off at",
-    "steps_lost": f"Steps lost in {AFTER_CHANGE} episodes after changes",
-    "final_excess": "Steps above optimum at the end",
+    "pairs_settle": "Episodes until the known pairs level off",
+    "steps_lost": f"Steps above the optimum, in {AFTER_CHANGE} episodes after each change",
+    "final_excess": "Steps above the optimum, in an episode at the end",
 }
 
 
@@ -84,6 +84,9 @@ class Results:
         phases = np.array([[self._optimum(seed, first) for first in firsts] for seed in self.seeds], float)
         return np.repeat(phases.transpose(2, 0, 1), np.diff([*firsts, self.episodes + 1]), axis=2)
 
+    def name_of(self, measure: str) -> str:
+        return MEASURES[measure].format(aim="the baseline return" if self.baseline else "the goal")
+
     def by_seed(self, measure: str) -> Array | None:
         if measure in ("ncr", "successes"):
             found: Array = self.returns.mean(axis=1) if measure == "ncr" else self.successes.sum(axis=1)
@@ -128,6 +131,7 @@ class Results:
         return _optima.get(key)
 
 
+Labelled = Sequence[tuple[str, Results]]
 _optima: Cache[object, Optimum | None] = Cache(10_000)
 """The runs of a sweep share them."""
 
@@ -145,6 +149,10 @@ def interquartile_mean(values: Array) -> Interval:
     return Interval(float(means[0]), *map(float, np.percentile(means[1:], np.array([2.5, 97.5]))))
 
 
+def labelled(results: Sequence[Results]) -> Labelled:
+    return list(zip(distinguishing([result.settings for result in results]), results, strict=True))
+
+
 def distinguishing(settings: Sequence[Settings]) -> list[str]:
     """Label each run by what sets it apart from the others."""
     order = [name for name in Settings.__struct_fields__ if name != "seeds"]
@@ -154,7 +162,7 @@ def distinguishing(settings: Sequence[Settings]) -> list[str]:
         optional = name in ("restart_at", "constraints", "init_from", "max_steps", "set")
         return len({repr(each.get(name)) for each in given if optional or name in each}) > 1
 
-    shown = [name for name in order if varies(name)] or ["env", "abstraction", "learner"]
+    shown = [name for name in order if varies(name)] or ["abstraction", "learner"]
     if "learner" in shown:  # What goes with a learner tells nothing more, unless it also varies for one learner.
         implied = [
             n

@@ -7,25 +7,29 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-from jinja2 import Template
+from jinja2 import Environment
 
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.animation import MOST_FRAMES, as_gif
-from asprl.experiments.evaluation.policy_table import policy_lines
-from asprl.experiments.evaluation.replays import frames_of
-from asprl.experiments.launch.resolving import evaluated_task, world_for
-from asprl.experiments.launch.services import Services
-from asprl.experiments.reports.comparison import Table, overview
-from asprl.experiments.reports.figures import STYLE, Plot, plots
-from asprl.experiments.reports.measures import Results, distinguishing
-from asprl.experiments.runs.folder import VALUES, Run, slug
+from asprl.experiments.evaluation.trials import by_seed
+from asprl.experiments.reports.comparison import beating_table, training_table
+from asprl.experiments.reports.drawing import STYLE, Plot
+from asprl.experiments.reports.figures import highlights, problem_plot, training_plots
+from asprl.experiments.reports.measures import Results, labelled
+from asprl.experiments.reports.portraits import Portrait, portrait_of, problems_table, scores_table
+from asprl.experiments.reports.tables import Table
+from asprl.experiments.runs.folder import Run, slug
 from asprl.experiments.runs.manifest import read_manifest
+from asprl.experiments.settings import DISCOVERED, option
 from asprl.files import read_text, require_replaceable, write_output
+from asprl.parameters import assignments
 
 _START = b"<!doctype html>"
-_LABELS = 200
-_LARGEST_VALUES = 100 * 2**20
-"""A run whose saved values have more bytes than this is not opened to show its policy."""
+_SCORING_STEPS, _LEAST_STEPS, _MOST_STEPS = 100_000, 1000, 5000
+"""For all runs together; and the bounds for one."""
+_ANIMATED = 6
+"""The best runs, whose episodes are animated and longer."""
+_FEW_FRAMES = 24
 
 
 def report(
@@ -54,45 +58,77 @@ def write_report(
     by_world: dict[str, list[Results]] = {}
     for result in results:
         by_world.setdefault(str(result.run.world), []).append(result)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    sections = []
+    steps = min(_MOST_STEPS, max(_LEAST_STEPS, _SCORING_STEPS // len(results)))
+    animated = max(1, _ANIMATED // len(by_world))
+    sections = [_section(world, group, steps, animated) for world, group in by_world.items()]
+    templates = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    templates.filters |= {"base64": _base64, "svg": _svg, "gif": as_gif, "options": _options}
     with matplotlib.rc_context(STYLE):
-        for env, group in by_world.items():
-            labelled = list(zip(distinguishing([result.settings for result in group]), group, strict=True))
-            drawn = list(plots(labelled))
-            for plot in drawn if figures else ():
-                plot.figure.savefig(out.with_name(f"{out.stem}-{slug(env)}-{plot.name}.{figures}"), dpi=160)
-            label, best = max(labelled, key=lambda pair: pair[1].figure("ncr") or 0)
-            sections.append({"env": env, "plots": list(map(_embedded, drawn)), "best": label, **_policy(best.run)})
-    template = Template(read_text(Path(__file__).with_name("report.html")), autoescape=True, trim_blocks=True)
-    versions = results[0].run.record.versions
-    page = template.render(
-        title=title, overview=overview(results), published=published, sections=sections, versions=versions
-    )
-    write_output(out, page.encode(), _START)
+        page = templates.from_string(read_text(Path(__file__).with_name("report.html"))).render(
+            title=title, published=published, sections=sections, versions=results[0].run.record.versions
+        )
+        write_output(out, page.encode(), _START)
+        for section in sections if figures else ():
+            for plot in (*section["plots"], *section["problem_plots"]):
+                name = f"{out.stem}-{slug(section['world'])}-{plot.name}.{figures}"
+                plot.draw(False).savefig(out.with_name(name), dpi=160)
+    _save_tables(sections, published, out.with_name(f"{out.stem}-tables"))
     return out
 
 
-def _embedded(plot: Plot) -> dict[str, str]:
-    buffer = io.BytesIO()
-    plot.figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+def _section(world: str, group: list[Results], steps: int, animated: int) -> dict[str, Any]:
+    runs = labelled(group)
+    best = sorted(runs, key=lambda run: -(run[1].figure("ncr") or 0))[:animated]
+    portraits = [portrait_of(*run, steps, MOST_FRAMES if run in best else _FEW_FRAMES) for run in runs]
+    trained = [(label, result) for label, result in runs if result.settings.abstraction != DISCOVERED]
+    compared = [each for each in portraits if (each.label, each.results) in highlights(runs)]
+    has_problems = any(each.problems for each in portraits)
     return {
-        "title": plot.title,
-        "caption": plot.caption,
-        "name": plot.name,
-        "svg": b64encode(buffer.getvalue()).decode(),
+        "world": world,
+        "baseline": group[0].baseline,
+        "scores": scores_table(portraits),
+        "problems": problems_table(portraits) if has_problems else None,
+        "problem_plots": [problem_plot([(each.label, each.problems) for each in compared])] if has_problems else [],
+        "training": training_table(trained) if trained else None,
+        "plots": list(training_plots(trained)) if trained else [],
+        "beating": _beating(compared),
+        "portraits": portraits,
+        "animated": [label for label, _ in best],
     }
 
 
-def _policy(run: Run) -> dict[str, Any]:
-    if not (run.folder / VALUES).exists() or (run.folder / VALUES).stat().st_size > _LARGEST_VALUES:
-        return {}
-    learnt = run.policy()
-    lines = policy_lines(learnt.policy, _LABELS)
-    section = {"seed": learnt.seed, "lines": lines, "labels": len(learnt.policy.labels)}
-    try:
-        with Services(world=world_for(run)) as services:
-            frames = frames_of(evaluated_task(run, services), services, learnt, 1, MOST_FRAMES)
-    except AsprlError as error:
-        return section | {"no_animation": str(error)}
-    return section | {"gif": b64encode(as_gif(frames)).decode(), "frames": frames}
+def _beating(portraits: list[Portrait]) -> list[tuple[str, Table]]:
+    scores = [(each.label, [seed.mean_return for seed in by_seed(each.trials)]) for each in portraits if each.trials]
+    trained = [each for each in portraits if each.results.settings.abstraction != DISCOVERED]
+    training = [(each.label, each.results.returns.mean(axis=1).tolist()) for each in trained]
+    tables = [
+        ("By the stored policy's return", beating_table("beats-in-evaluation", scores)),
+        ("By the mean return in training", beating_table("beats-in-training", training)),
+    ]
+    return [(title, table) for title, table in tables if len(table.rows) > 1]
+
+
+def _save_tables(sections: list[dict[str, Any]], published: Table | None, folder: Path) -> None:
+    named = [(published.name, published)] if published else []
+    for section in sections:
+        tables = [section["scores"], section["problems"], section["training"], *(t for _, t in section["beating"])]
+        named += [(f"{slug(section['world'])}-{table.name}", table) for table in tables if table]
+    folder.mkdir(exist_ok=True)
+    for name, table in named:
+        (folder / f"{name}.csv").write_text(table.csv(), "utf-8-sig", newline="")  # Excel needs the mark.
+        (folder / f"{name}.tex").write_text(table.latex(), "utf-8")
+
+
+def _svg(plot: Plot, narrow: bool) -> bytes:
+    buffer, figure = io.BytesIO(), plot.draw(narrow)
+    figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return buffer.getvalue()
+
+
+def _base64(data: str | bytes) -> str:
+    return b64encode(data.encode() if isinstance(data, str) else data).decode()
+
+
+def _options(run: Run) -> list[tuple[str, object]]:
+    given = run.settings.given() | {"env": run.world.short_name, "set": " ".join(assignments(run.world.parameters))}
+    return [(option(name), value) for name, value in given.items() if value != ""]

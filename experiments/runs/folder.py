@@ -101,6 +101,12 @@ class Run:
     def abstraction(self) -> str | None:
         return None if self.settings.abstraction == "none" else read_text(self.folder / ABSTRACTION)
 
+    def programs(self) -> dict[str, str]:
+        """Return the text of the abstraction and of the constraints, by their files' names."""
+        return {
+            name: read_text(self.folder / name) for name in (ABSTRACTION, CONSTRAINTS) if (self.folder / name).is_file()
+        }
+
     def has_programs(self) -> bool:
         needed = {ABSTRACTION: self.settings.abstraction != "none", CONSTRAINTS: self.settings.constraints}
         return all((self.folder / name).exists() for name in needed if needed[name]) or (self.folder / VALUES).exists()

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, as_completed
 from contextlib import chdir
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
+from textwrap import wrap
 from typing import NamedTuple
 
 import msgspec
@@ -67,7 +69,7 @@ class Swept(Printable):
             return "\n".join(self.failures())
         skipped = sum(entry.skipped for entry in self.entries)
         counts = f"{len(self.folders) - skipped} run, {skipped} already there, {len(self.failures())} failed"
-        paragraphs = [self.title, table(self.overview)]
+        paragraphs = [self.title, table([*_folded(self.overview[0]), *self.overview[1:]])]
         if self.published:
             paragraphs.append(table(self.published))
         if self.quick:
@@ -91,15 +93,18 @@ def sweep(
         swept = Swept(plan.title, _run(plan, out, scheduler, jobs, progress), quick)
         Manifest(plan.title, [Path(folder).name for folder in swept.folders]).write(out)
     if swept.folders:
-        from asprl.experiments.reports.comparison import beside_published, overview
-        from asprl.experiments.reports.measures import Results
+        from asprl.experiments.reports.comparison import beside_published, training_table
+        from asprl.experiments.reports.measures import Results, labelled
         from asprl.experiments.reports.page import write_report
 
         finished = [(entry.settings, Results(Run(entry.folder))) for entry in swept.entries if entry.folder]
         results = [result for _, result in finished]
-        swept.overview = overview(results)
-        swept.published = beside_published(plan.published, finished) if plan.published else None
-        swept.report = str(write_report(plan.title, results, out / "report.html", published=swept.published))
+        published = beside_published(plan.published, finished) if plan.published else None
+        swept.overview, swept.published = (
+            training_table(labelled(results)).lines(),
+            published.lines() if published else None,
+        )
+        swept.report = str(write_report(plan.title, results, out / "report.html", published=published))
     swept.seconds = time.monotonic() - started
     return swept
 
@@ -145,3 +150,9 @@ def _collect(future: Future[Result], job: _Job, scheduler: str | None) -> None:
     if not run.exists():  # Two settings that are written differently may come to the same run.
         unpack(result, run, entry.settings, world)
     entry.folder = str(run.folder)
+
+
+def _folded(heading: list[str]) -> list[tuple[str, ...]]:
+    """Spread long names over several lines, so that the table fits a terminal."""
+    columns = [wrap(name, 12)[::-1] for name in heading]
+    return list(zip_longest(*columns, fillvalue=""))[::-1]

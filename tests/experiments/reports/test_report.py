@@ -1,11 +1,18 @@
+import csv
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import asprl, learn, needed, world
+from support import IN_PROCESS, asprl, learn, needed, world
 
+from asprl.environment.exact import enumerate_world
+from asprl.experiments.evaluation import evaluate
+from asprl.experiments.evaluation.stored import stored
+from asprl.experiments.reports.comparison import beating_table
+from asprl.experiments.reports.drawing import by_step
 from asprl.experiments.reports.measures import Results, interquartile_mean
 from asprl.experiments.reports.page import report
+from asprl.experiments.runs.folder import Run
 
 
 def test_the_measures_on_known_episodes():
@@ -46,6 +53,8 @@ def test_a_report_opens_offline_and_users_text_stays_text():
         assert label in page.inner_text("body")
         assert page.locator("b, script").count() == 0
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+        page.set_viewport_size({"width": 400, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == 400
         browser.close()
     assert len(widths) >= 8
     assert all(widths)
@@ -60,3 +69,41 @@ def test_a_long_episode_of_a_large_world_is_drawn_only_in_part(env, monkeypatch)
     monkeypatch.setattr(kind, "picture", lambda self, state: drawn.append(state) or picture(self, state))
     assert "data:image/gif" in report("run").read_text("utf-8")
     assert 6 <= len(drawn) <= 155
+
+
+def test_the_tables_hold_the_scores_and_users_text_stays_text():
+    label = '"=1+1 & 50% \\\\ _x"'
+    Path("=cmd_#.lp").write_text(f"cState({label},1). cStateCovers({label},()). cActionCovers(A,A) :- admissible(A).")
+    learn("runs/odd", "blocks:3", abstraction="=cmd_#.lp", learner="q-learning", episodes=5, seeds=2)
+    learn("runs/good", "blocks:3", episodes=100, seeds=3)
+    page = report("runs").read_text("utf-8")
+    with open("runs/report-tables/blocks-3-scores.csv", encoding="utf-8-sig") as file:
+        good, odd = csv.DictReader(file)
+    assert odd["Run"].startswith("'=cmd_#.lp")
+    assert float(good["Mean return"]) == pytest.approx(evaluate("runs/good").mean_return)
+    assert float(good["Optimal return"]) == pytest.approx(enumerate_world(world("blocks:3"), "").expected_return(10))
+    assert float(odd["Random control: goal reached"]) < 1 == float(good["Worst seed: goal reached"])
+    assert "\n=cmd\\_\\#.lp, " in Path("runs/report-tables/blocks-3-scores.tex").read_text("utf-8")
+    assert "A failing episode" in page
+    assert "Episodes reaching the baseline return" in page
+
+
+def test_the_probability_of_beating_counts_pairs_of_seeds():
+    table = beating_table("", [("a", [1, 2, 3]), ("b", [2, 0])])
+    assert table.lines()[1:] == [["a", "", "75%"], ["b", "25%", ""]]
+
+
+def test_a_curve_by_step_weighs_each_episode_by_its_length():
+    x, curve = by_step(np.array([[0.0, 10.0]]), np.array([[3.0, 1.0]]), logarithmic=False)
+    assert (x.tolist(), curve.tolist()) == ([1, 2, 3, 4], [[0, 0, 0, 10]])
+
+
+def test_a_set_of_problems_is_shown_as_last_evaluated_until_the_policy_changes():
+    anything = "cState(s,1). cStateCovers(s,()). cActionRest(any)."
+    learn("run", "cafe/training", abstraction=anything, episodes=2)
+    problem = f"cafe/training/{world('cafe/training').by_size[0].name}.pddl"
+    [attempt] = evaluate("run", problem, episodes=1, wiring=IN_PROCESS).problems
+    assert "Against the size of a problem" in report("run").read_text("utf-8")
+    assert list(stored(Run("run")).values()) == [[attempt]]
+    learn("run", "cafe/training", resume=True, episodes=3)
+    assert stored(Run("run")) == {}
