@@ -42,15 +42,22 @@ class Memory:
             fact = f"remembered({term})"
             insort(self._facts, fact)
             self._characters += len(fact)
-        if len(self._facts) > limits.MEMORY_TERMS or self._characters > limits.MEMORY_CHARACTERS:
-            raise AsprlError(
-                f"The abstraction remembers too much: {len(self._facts):,} terms of {self._characters:,} characters, "
-                f"such as {shortened(self._facts[-1])}. The limits are {limits.MEMORY_TERMS:,} terms and "
-                f"{limits.MEMORY_CHARACTERS:,} characters. Derive cRemember only for what later steps need.",
-                "too_large",
-            )
+            if len(term) > limits.MEMORY_TERM_CHARACTERS:
+                raise _too_much(f"{limits.MEMORY_TERM_CHARACTERS:,} characters in a term", term)
+            if self._characters > limits.MEMORY_CHARACTERS:
+                raise _too_much(f"{limits.MEMORY_CHARACTERS:,} characters in all", term)
+            if len(self._facts) > limits.MEMORY_TERMS:
+                raise _too_much(f"{limits.MEMORY_TERMS:,} terms", term)
 
 
 def without_memory(state: State) -> State:
     """Return the world's own part of a state that a memory has been added to."""
     return State(tuple(fact for fact in state.facts if not fact.startswith(_PREFIXES)), state.actions, state.fixed)
+
+
+def _too_much(limit: str, term: str) -> AsprlError:
+    return AsprlError(
+        f"The abstraction remembers too much: it passed the limit of {limit} with {shortened(term)}. "
+        "Derive cRemember only for what later steps need.",
+        "too_large",
+    )

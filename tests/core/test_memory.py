@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, asprl, learn, plain_clingo, refusal, rows
 
-from asprl import AbstractEnv, check, evaluate, load_policy, state, train, views
+from asprl import AbstractEnv, Wiring, check, evaluate, load_policy, state, train, views
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.replays import replay
 from asprl.memory import Memory
@@ -92,6 +92,19 @@ def test_a_seed_is_the_same_alone_resumed_and_through_the_services():
     assert rows("alone") == [row for row in rows("together") if row["seed"] == "1"]
 
 
+def test_services_can_be_replaced_in_mid_episode(serve):
+    environment, abstraction = serve("environment", WORLD), serve("abstraction", "--workers", 1)
+    wiring = Wiring(environment_at=environment.endpoint, abstraction_at=abstraction.endpoint)
+    with AbstractEnv(WORLD, ABSTRACTION, labels="labels.json", wiring=wiring) as env:
+        side = env.reset(seed=0)[1]["label"].removeprefix("(0,")
+        env.step(0)
+        environment.kill()
+        abstraction.kill()
+        serve("environment", WORLD, endpoint=environment.endpoint)
+        serve("abstraction", "--workers", 1, endpoint=abstraction.endpoint)
+        assert env.step(0)[4]["label"] == f"(2,{side}"
+
+
 def test_a_loaded_policy_remembers_until_it_is_reset(run):
     policy, turns = load_policy(run), ("turn(left)", "turn(right)")
     for side in ("left", "right", "left"):
@@ -154,7 +167,7 @@ def test_the_example_agent_remembers_over_the_sockets(serve):
     assert float(re.findall(r"\d\.\d", printed)[-1]) >= 0.9
 
 
-@pytest.mark.parametrize("terms", [map(str, range(100_001)), [f'"{"x" * 8_000_000}"']], ids=["many", "long"])
+@pytest.mark.parametrize("terms", [map(str, range(100_001)), [f'"{"x" * 100_000}"']], ids=["many", "long"])
 def test_a_memory_has_limits(terms):
     with pytest.raises(AsprlError, match="remembers too much"):
         Memory().update(View("s", {}, remember=tuple(terms)), "go")
