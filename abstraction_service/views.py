@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
-from asprl import limits
-from asprl.abstraction_service.atoms import spelt
+from asprl.abstraction_service.atoms import are_spelt, spelt
 from asprl.abstraction_service.completion import Completed, complete
 from asprl.abstraction_service.differences import difference
 from asprl.abstraction_service.incremental.arithmetic import order
@@ -20,6 +19,7 @@ GUTTER, GUTTER_ACTION = "gutter", "any"
 _GUTTERS = (GUTTER, quoted(GUTTER))
 _FEW = 16
 """States with more actions than this seldom share a view, so theirs are not kept."""
+_MOST_KNOWN = 100_000
 _MANY = 2000
 """From so many actions on, comparing them with the last state's is quicker than making a set."""
 
@@ -72,15 +72,16 @@ class LocalAbstractor:
             removed, added = difference(last, actions)
             admissible.difference_update(removed)
             admissible.update(added)
-            if len(admissible) == len(actions) and list(map(spelt, added)) == added:
+            if len(admissible) == len(actions) and are_spelt(added):
                 return actions, admissible
         admissible = set(actions)
-        if len(admissible) < len(actions) or not admissible <= self._well_spelt:
+        new = admissible - self._well_spelt
+        if len(admissible) < len(actions) or not are_spelt(new):
             actions = tuple(dict.fromkeys(map(spelt, actions)))
-            admissible = set(actions)
-            if len(self._well_spelt) > limits.FACTS:
-                self._well_spelt.clear()
-            self._well_spelt |= admissible
+            return actions, set(actions)
+        if len(self._well_spelt) > _MOST_KNOWN:
+            self._well_spelt.clear()
+        self._well_spelt |= new
         return actions, admissible
 
     def _candidates(

@@ -50,6 +50,7 @@ class Facts:
         # Facts recur far more often than relations do, so their routes are remembered apart from those.
         self._fact_routes: Memo[str, Routes] = Memo(partial(self._routes_of_text, False))
         self._action_routes: Memo[str, Routes] = Memo(partial(self._routes_of_text, True))
+        self._state_readers = Memo(self._readers_in_states)
         self._routed = 0
         self._own = self._with([EMPTY] * len(patterns), (self._routes(fact) for fact, _ in syntax.facts))
         self._fixed = memory.memo(self._with_fixed)
@@ -68,6 +69,7 @@ class Facts:
             self._routed = 0
             self._fact_routes.clear()
             self._action_routes.clear()
+            self._state_readers.clear()
         if memory.is_full():
             memory.tidy([*fixed, *relations])
             self._fixed[state.fixed] = fixed
@@ -125,18 +127,24 @@ class Facts:
         if not self._routed % 256:
             self._clock.check()
         atom = atoms.read(text)
-        name = signature(atom)
+        readers = self._state_readers[(atom[0], len(atom) - 1) if isinstance(atom, tuple) else (atom, 0)]
+        try:
+            if self._syntax.constants and readers:
+                atom = self._syntax.substituted(atom)
+            routes = [(number, row) for number, reader in readers if (row := reader(atom)) is not None]
+            if is_action and "admissible/1" in self._readers:
+                routes += self._routes(self._syntax.substituted(("admissible", atoms.read(text))))
+        except Unreadable:
+            raise AskClingo from None
+        return routes
+
+    def _readers_in_states(self, predicate: tuple[Term, int]) -> Sequence[tuple[int, Callable[..., Row | None]]]:
+        name = f"{predicate[0]}/{predicate[1]}"
         if name in self._closed or name.startswith("__asprl"):
             raise AskClingo
         if name[0] == "-" and name[1:] not in self._negated:
             raise AskClingo  # It may contradict an atom that no unit derives, because nothing reads it.
-        try:
-            routes = self._routes(self._syntax.substituted(atom)) if name in self._readers else []
-            if is_action and "admissible/1" in self._readers:
-                routes += self._routes(self._syntax.substituted(("admissible", atom)))
-        except Unreadable:
-            raise AskClingo from None
-        return routes
+        return self._readers.get(name, ())
 
     def _routes(self, atom: Term) -> Routes:
         readers = self._readers.get(signature(atom), ())

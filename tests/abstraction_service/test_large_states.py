@@ -115,8 +115,12 @@ def test_a_difference_leads_from_the_old_atoms_to_the_new(seed):
     assert seed % 2 == 0 or len(removed) <= 90 * edits
 
 
-@given(st.from_regex(r"(not|p|_q)\((not|a|0|01|-1|2147483648|999999999|a')(, ?(not|nota|B|7))?\)", fullmatch=True))
-def test_the_short_cut_for_flat_atoms_reads_as_the_parser_does(text):
+@given(
+    st.from_regex(r"(not|p|_q)\((not|a|0|01|-1|-0|2147483648|999999999|a')(, ?(not|nota|B|7))?\)", fullmatch=True),
+    st.sampled_from(["{}", "goal({})", "goal({},1)"]),
+)
+def test_the_short_cut_for_plain_atoms_reads_as_the_parser_does(inner, outer):
+    text = outer.format(inner)
     try:
         atom = read_atom(text)
     except AsprlError:

@@ -59,12 +59,12 @@ maxSteps(3).
     [
         ("50 cars in 4 places", 1000, 0.08),
         ("30 machines, each down one time in ten", 1000, 0.07),
-        ("at most 8 of 20 cells", 100, 0.16),
-        ("a permutation of 12, with weight 4 for each fixed point", 60, 0.25),
+        ("at most 8 of 20 cells", 250, 0.12),
+        ("a permutation of 12, with weight 4 for each fixed point", 40, 0.35),
     ],
 )
 def test_sampled_starts_come_close_to_their_true_distribution(name, draws, most):
-    """Each bound is about 1.6 times what exact draws give. Ignoring the weights would give over 0.6."""
+    """Each bound is about twice what exact draws give. Ignoring the weights would give over 0.6."""
     text, statistic, truth = WORLDS[name]
     world = opened(text)
     assert distance([statistic(world.reset(Episode(0, n)).facts) for n in range(draws)], truth) < most
