@@ -14,7 +14,6 @@ from asprl.wire import messages as m
 from asprl.wire.queues import Job, Queues
 from asprl.wire.router import TICK, Listener, Router
 
-_FROM_WORKERS = (w.DONE, w.PART, w.LAST, w.JOIN)
 _ONLY_QUERIES = "This key may only query. Make one for workers, with `asprl keys FOLDER --worker NAME`."
 _NOT_THE_OWNER = (
     "A service without --keys takes only its owner's workers. Run this as that user on that machine, "
@@ -50,7 +49,7 @@ class Broker:
         while True:
             frames = self._router.receive()
             self._now = time.monotonic()
-            if len(frames) == 3 and frames[1] in _FROM_WORKERS:
+            if len(frames) == 3 and frames[1] in w.FROM_WORKERS:
                 self._from_worker(*frames)
             elif frames:
                 self._from_client(frames[:-1], frames[-1])

@@ -20,7 +20,7 @@ from asprl.errors import AsprlError
 from asprl.processes import follow_parent, relax_garbage_collection
 from asprl.wire import messages as m
 from asprl.wire.connection import key_mismatch
-from asprl.wire.sockets import connect, deliver, events_of, monitor, new_dealer, receive
+from asprl.wire.sockets import connect, deliver, events_of, monitor, new_dealer
 
 log = logging.getLogger("asprl")
 
@@ -86,7 +86,7 @@ class Worker:
         deliver(socket, [w.JOIN, b""])
         while True:
             try:
-                frames = receive(socket)
+                command = socket.recv()
             except zmq.Again:
                 signal.alarm(0)
                 self._alarm_set = 0.0
@@ -95,7 +95,7 @@ class Worker:
                         raise AsprlError(key_mismatch(self._endpoint, self._key)) from None
                     return
                 continue
-            command, data = frames[0].bytes, frames[-1].bytes
+            data = socket.recv() if command in w.TO_WORKERS else b""
             if command == w.JOB:
                 self._work(data)
             elif command == w.CHALLENGE:

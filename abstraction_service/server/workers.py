@@ -21,6 +21,7 @@ PART = b"part/2"
 """Its turn is over: the reply has results for the first states only."""
 LAST = b"last/2"
 """As PART, and the worker is leaving."""
+FROM_WORKERS = (DONE, PART, LAST, JOIN)
 
 # From the broker
 CHALLENGE, WELCOME, REFUSED, JOB = b"challenge", b"welcome", b"refused", b"job"
@@ -30,6 +31,7 @@ FAREWELL = b"farewell"
 """The answer to LAST."""
 PROBE = b"probe"
 """Needs no answer: ZeroMQ refuses to send to a peer that is gone."""
+TO_WORKERS = (JOB, CHALLENGE, WELCOME, REFUSED, AGAIN, FAREWELL)
 
 HEARTBEAT = b"+"
 """After a worker's routing id, names its second connection, which carries only ZeroMQ's heartbeats.

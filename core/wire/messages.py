@@ -1,6 +1,6 @@
 """The shape of every message."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from hashlib import sha256
 from typing import Annotated, Any, TypeVar
@@ -210,7 +210,7 @@ def decode(data: bytes, shape: type[T]) -> T:
     if len(data) > limits.MESSAGE_BYTES and issubclass(shape, Request):
         raise too_large()
     try:
-        message: T = _decoder(shape).decode(data)  # type: ignore[arg-type]
+        message: T = _decoder(shape)(data)  # type: ignore[arg-type]
     except msgspec.ValidationError as error:
         raise AsprlError(f"The message has the wrong shape: {error}.", "bad_message") from None
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
@@ -245,5 +245,5 @@ class _Numbered(Struct):
 
 
 @lru_cache
-def _decoder(shape: type) -> "msgspec.msgpack.Decoder[Any]":
-    return msgspec.msgpack.Decoder(shape)
+def _decoder(shape: type) -> Callable[[bytes], Any]:
+    return msgspec.msgpack.Decoder(shape).decode

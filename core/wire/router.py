@@ -7,6 +7,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import zmq
@@ -15,11 +16,12 @@ from asprl import limits
 from asprl.errors import AsprlError
 from asprl.wire import keys
 from asprl.wire.messages import refusal, too_large
-from asprl.wire.sockets import EXAMPLE, Socket, deliver, events_of, monitor, new_socket, receive
+from asprl.wire.sockets import EXAMPLE, Socket, deliver, events_of, monitor, new_socket
 
 TICK = 0.1
 """Seconds that `Router.receive` waits for a message."""
 _COMMAND_BYTES = 16
+_READABLE = int(zmq.POLLIN)
 _BIND_ADVICE = {
     errno.EADDRINUSE: "Stop that server, or choose another port.",
     errno.EACCES: "Choose a port above 1023, or a path that you may write to.",
@@ -44,6 +46,7 @@ class Router:
 
     def __init__(self, socket: Socket, events: Socket) -> None:
         self.socket = socket
+        self.send = partial(deliver, socket)
         self._events = events
         self._clients: dict[bytes, str] = {}
         """The right that each client's key gives it, or nothing on a server without keys."""
@@ -57,24 +60,28 @@ class Router:
 
     def receive(self) -> list[bytes]:
         """Return the frames of the next message, or none after a tick of silence or a message that is too large."""
+        recv = self.socket.recv
         try:
-            received = receive(self.socket)
+            client = recv()
         except zmq.Again:
             return []
-        frames = [frame.bytes for frame in received]
-        if frames[0] not in self._clients:
-            self._register(frames[0], received[-1])
-        if len(frames) > 2 and _is_too_large(frames[1:]):
+        # A frame knows whether more follow, which is quicker than asking the socket.
+        frame = recv(0, False)
+        frames = [client, frame.bytes]
+        while frame.more:
+            frame = recv(0, False)
+            frames.append(frame.bytes)
+        if client not in self._clients:
+            self._register(client, frame)
+        # A request alone is measured when it is decoded. A worker's reply, behind its short command, has no limit.
+        if len(frames) > 2 and (len(frames) > 3 or len(frames[1]) > _COMMAND_BYTES) and _is_too_large(frames[1:]):
             delimiter = [] if frames[1] else [b""]
             self.send([frames[0], *delimiter, refusal(frames[-1], too_large())])
             return []
         return frames
 
-    def send(self, frames: list[bytes]) -> bool:
-        return deliver(self.socket, frames)
-
     def has_message(self) -> bool:
-        return bool(self.socket.poll(0))
+        return bool(self.socket.get(zmq.EVENTS) & _READABLE)  # type: ignore[operator]
 
     def sleep(self) -> None:
         """Use no processor time until a message comes, or a connection opens or closes."""
@@ -144,8 +151,6 @@ def listening(listener: Listener) -> Iterator[Router]:
 
 
 def _is_too_large(frames: list[bytes]) -> bool:
-    if len(frames) == 2 and len(frames[0]) <= _COMMAND_BYTES:
-        return False  # A request is measured when it is decoded, and a worker's reply has no limit.
     return len(frames) > limits.MESSAGE_FRAMES or sum(map(len, frames)) > limits.MESSAGE_BYTES
 
 

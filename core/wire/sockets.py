@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import zmq
+import zmq.backend
 
 from asprl.errors import AsprlError
 from asprl.wire.keys import read_key
@@ -14,7 +15,8 @@ from asprl.wire.keys import read_key
 Socket: TypeAlias = "zmq.Socket[bytes]"
 EXAMPLE = "An endpoint looks like tcp://127.0.0.1:5555."
 
-# Plain integers: pyzmq's send_multipart spends longer on its flag enums than on sending.
+# pyzmq's own send and send_multipart spend longer on their options and flag enums than on sending.
+_send = zmq.backend.Socket.send
 _LAST = int(zmq.DONTWAIT)
 _MORE = int(zmq.DONTWAIT | zmq.SNDMORE)
 _monitors = count()
@@ -75,20 +77,12 @@ def events_of(receiver: Socket) -> Iterator[tuple[int, int]]:
         yield struct.unpack("=HI", receiver.recv_multipart()[0])
 
 
-def receive(socket: Socket) -> "list[zmq.Frame]":
-    """Return the frames of the next message. This takes half the time of pyzmq's recv_multipart."""
-    frames = [socket.recv(copy=False)]
-    while frames[-1].more:
-        frames.append(socket.recv(copy=False))
-    return frames
-
-
 def deliver(socket: Socket, frames: list[bytes]) -> bool:
     """Send without ever waiting. Return whether the peer is there and reading."""
     try:
         for frame in frames[:-1]:
-            socket.send(frame, _MORE)
-        socket.send(frames[-1], _LAST)
+            _send(socket, frame, _MORE)
+        _send(socket, frames[-1], _LAST)
     except zmq.ZMQError:
         return False
     return True
