@@ -9,6 +9,7 @@ from functools import partial
 from statistics import fmean, median
 
 import asprl
+from asprl.abstraction_service.solver import shared_solver
 from asprl.environment.builtin.registered import ids
 from asprl.experiments.evaluation.trials import Score, by_seed, play
 from asprl.experiments.launch.resolving import named_world, new_task
@@ -23,12 +24,19 @@ SOLVED = 0.95
 DEFAULTS = {"seed": 0, "seeds": 1, "episodes": 50, "layouts": 100, "control-layouts": 20, "jobs": 2}
 
 
+class SharingServices(Services):
+    """One solver for all ids, so that the abstraction is compiled once."""
+
+    def solver(self):
+        return shared_solver("incremental", guarded=False)
+
+
 def measure(arguments, name):
     """Train and score as `train` and `evaluate` do, but once, and with a set number of layouts for the control."""
     warnings.simplefilter("ignore")  # Gymnasium warns of each id that has a later version.
     settings = asprl.Settings(name, episodes=arguments.episodes, seed=arguments.seed, seeds=arguments.seeds)
     world = named_world(name, {"view": arguments.view})
-    with tempfile.TemporaryDirectory() as out, Services(world=world) as services:
+    with tempfile.TemporaryDirectory() as out, SharingServices(world=world) as services:
         learnt = learn(new_task(settings, services), services, Run(out))
         steps = max(tally.steps for tally in learnt.journal.tallies.values())
         policies = Run(out).policies()

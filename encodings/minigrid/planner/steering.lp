@@ -1,6 +1,6 @@
 % The planner's abstract states and actions: where the path leads, as the agent stands, and what lies on it.
 % Input:  obj/2, carries/1, floor/2, the mission's facts, and compass.lp.
-% Output: the states ahead(What), aside, behind and lost.
+% Output: the states ahead(What), aside, bothSides, behind and lost.
 %
 % The included files choose an aim and find the path. The learner finds which action follows that path.
 #include "descriptions.lp".
@@ -16,9 +16,12 @@
 
 clockwise(east,south).  clockwise(south,west).  clockwise(west,north).  clockwise(north,east).
 
-onPath      :- facing(Way), closer(Way).
-side(right) :- facing(Way), clockwise(Way,Right), closer(Right), not onPath.
-side(left)  :- facing(Way), clockwise(Left,Way), closer(Left), not onPath.
+onPath       :- facing(Way), closer(Way).
+leads(right) :- facing(Way), clockwise(Way,Right), closer(Right), not onPath.
+leads(left)  :- facing(Way), clockwise(Left,Way), closer(Left), not onPath.
+
+side(right) :- leads(right), not leads(left).
+side(left)  :- leads(left), not leads(right).
 
 %%% The cell in front
 
@@ -41,7 +44,8 @@ ahead(What,Action) :- onPath, next(Rank,What,Action), Rank = #min { R : next(R,_
 situation(ahead(What))     :- ahead(What,_).
 situation(ahead(obstacle)) :- onPath, not ahead(_,_).
 situation(aside)           :- side(_).
-situation(behind)          :- closer(_), not onPath, not side(_).
+situation(bothSides)       :- leads(left), leads(right).
+situation(behind)          :- closer(_), not onPath, not leads(_).
 situation(lost)            :- not closer(_).
 
 cState(S,1)        :- situation(S).
