@@ -10,11 +10,12 @@ from random_programs import compare
 parser = ArgumentParser(description=__doc__)
 parser.add_argument("first", type=int, help="seed")
 parser.add_argument("programs", type=int)
+parser.add_argument("--states", type=int, default=6, help="for each program")
 arguments = parser.parse_args()
 compiled = states = wrong = 0
 for seed in range(arguments.first, arguments.first + arguments.programs):
     try:
-        answered = compare(seed)
+        answered = compare(seed, arguments.states)
     except AssertionError as error:
         wrong += 1
         print(error, end="\n\n", flush=True)

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from asprl.abstraction_service.clingo_engine import ClingoEngine
 from asprl.abstraction_service.completion import complete
-from asprl.abstraction_service.incremental import tables
+from asprl.abstraction_service.incremental import memory, tables
 from asprl.abstraction_service.incremental.clock import AskClingo, Unsupported
 from asprl.abstraction_service.incremental.evaluate import IncrementalEngine
 from asprl.errors import AsprlError
@@ -176,15 +176,19 @@ class Generator:
         rules += [f"#const k = {self.rng.choice(['2', 'y', '1+2', '(1,2)'])}."] * self.chance(0.3)
         if self.chance(0.3):
             priorities = f"cState((one;two),{self.rng.choice(['1', '(1;2)', 'x'])}). cState(three,2)."
+            if self.chance(0.6):
+                priorities = " ".join(map("cState({},{}).".format, ("one", "two", "three"), self.rng.sample("123x", 3)))
             covers = [
                 "cStateCovers(one,X) :- r(X).",
                 "cStateCovers(two,()) :- a.",
                 "cStateCovers(three,X) :- t(X).",
             ]
+            extra = ["cStateCovers(X,1) :- v(X), flag.", "a :- cStateChoice(one).", ":- cStateChoice(two), flag."]
+            covers += [rule for rule in (*extra, "cRemember(X) :- t(X).") if self.chance(0.15)]
             actions = "cActionCovers(S,go(X)) :- cStateChoice(S), cStateCovers(S,X). cActionRest(rest)."
             return complete("\n".join([*rules, priorities, *covers, actions])).program
         names = [f"{name}/{arity}" for level in LEVELS[1:] for name, arity in level] + ["d/2"]
-        return Program("\n".join(rules), tuple(self.rng.sample(names, self.rng.choice([2, 5, len(names)]))))
+        return Program("\n".join(rules), (*self.rng.sample(names, self.rng.choice([2, 5, len(names)])), f"{WRAP}/1"))
 
     def states(self, count):
         """Each differs from the last in a fact or two. Some facts are of derived predicates."""
@@ -202,8 +206,10 @@ def compare(seed, count=6):
     """Return how many states the incremental engine answered itself, and fail if clingo disagrees on any.
 
     For two seeds in three, even a few rows count as a large relation, which is kept up to date in place.
+    For one in five, memory is always full.
     """
-    with patch.object(tables, "LARGE", (tables.LARGE, 0, 2)[seed % 3]):
+    large, capacity = (tables.LARGE, 0, 2)[seed % 3], memory._CAPACITY if seed % 5 else 0
+    with patch.object(tables, "LARGE", large), patch.object(memory, "_CAPACITY", capacity):
         return _compare(seed, count)
 
 

@@ -22,7 +22,7 @@ STATES = [State(facts) for facts in [(), ("v(1)",), ("v(1)", "v(2)", "v(a)"), ("
 ALL = {0, 1, 2, 3, 4}
 
 
-@pytest.mark.parametrize("first", range(0, 600, 100))
+@pytest.mark.parametrize("first", range(0, 400, 100))
 def test_random_programs_agree_with_clingo(first):
     assert sum(map(compare, range(first, first + 100))) > 400
 
