@@ -19,6 +19,7 @@ from asprl.records import Episode, Outcome, State
 
 _READERS: dict[str, type[Reader]] = {"full": FullReader, "partial": PartialReader}
 _ABSTRACTIONS = {"full": "minigrid-path", "partial": "minigrid-explore"}
+_DETERMINISTIC = ("CrossingEnv", "DistShiftEnv", "DoorKeyEnv", "EmptyEnv", "FourRoomsEnv", "LavaGapEnv", "MultiRoomEnv")
 _STEPS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 
 
@@ -32,6 +33,7 @@ class Minigrid(World):
         self._time_limits = [wrapper for wrapper in wrappers if isinstance(wrapper, TimeLimit)]
         self._recorder = None
         if all(type(wrapper) in (OrderEnforcing, PassiveEnvChecker) for wrapper in wrappers):
+            self.deterministic = view == "full" and _is_deterministic(env.unwrapped)
             env = _lean(env.unwrapped)
         else:
             self._recorder = wrappers[-1].env = _Recorder(env.unwrapped)
@@ -99,6 +101,11 @@ def _wrappers(env: Any) -> Iterator[Any]:
     while isinstance(env, gymnasium.Wrapper):
         yield env
         env = env.env
+
+
+def _is_deterministic(task: Any) -> bool:
+    """Return whether it is one of Minigrid's own tasks in which nothing moves by itself and nothing is hidden."""
+    return type(task).__module__.startswith("minigrid.") and type(task).__name__ in _DETERMINISTIC
 
 
 def _lean(task: Any) -> Any:

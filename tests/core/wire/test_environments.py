@@ -67,6 +67,11 @@ def walks(environments, episodes):
         ("FrozenLake-v1", {"is_slippery": False}, True),
         ("FrozenLake-v1", {}, False),
         ("Taxi-v4", {"fickle_passenger": True}, False),
+        ("MiniGrid-DoorKey-5x5-v0", {}, True),
+        ("MiniGrid-MultiRoom-N2-S4-v0", {}, True),
+        ("MiniGrid-LavaCrossingS9N1-v0", {}, True),
+        ("MiniGrid-DoorKey-5x5-v0", {"view": "partial"}, False),
+        ("MiniGrid-Dynamic-Obstacles-5x5-v0", {}, False),
         ("grid:slip:3", {}, False),
     ],
 )
