@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import asprl
+from asprl.environment.session import LocalEnvironments
 from asprl.experiments.settings import Settings, Wiring
 from asprl.wire.connection import Connection
 
@@ -26,13 +27,17 @@ requests = Counter()
 
 
 def count_requests():
-    call = Connection.call
+    call, play = Connection.call, LocalEnvironments.play
 
     def counted(connection, request, shape):
         requests[request.type] += 1
         return call(connection, request, shape)
 
-    Connection.call = counted
+    def played(environments, moves):
+        requests["rounds"] += 1
+        return play(environments, moves)
+
+    Connection.call, LocalEnvironments.play = counted, played
 
 
 def processor_seconds():
@@ -55,15 +60,15 @@ def main():
     parser.add_argument("--seeds", type=int, default=1)
     arguments = parser.parse_args()
     count_requests()
-    print("| World | Requests: world | abstraction | Wall s | in process | CPU s | in process |")
-    print("| --- " * 7 + "|")
+    print("| World | Rounds of moves | Requests: world | abstraction | Wall s | in process | CPU s | in process |")
+    print("| --- " * 8 + "|")
     for env in arguments.envs:
         settings = Settings(env, seeds=arguments.seeds, **WORKLOADS.get(env, {}))
         requests.clear()
         wall, processor, episodes = measure(settings, Wiring())
-        counts = f"{requests['play']:,} | {requests['abstract']:,}"
         own_wall, own_processor, own_episodes = measure(settings, Wiring(in_process=True))
         assert episodes == own_episodes
+        counts = " | ".join(f"{requests[kind]:,}" for kind in ("rounds", "play", "abstract"))
         print(f"| `{env}` | {counts} | {wall:.1f} | {own_wall:.1f} | {processor:.1f} | {own_processor:.1f} |")
 
 

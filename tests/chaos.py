@@ -10,11 +10,10 @@ from support import episodes_in, start
 
 
 def role(process):
+    """A helper of the solver has none."""
     line = " ".join(process.cmdline())
-    return next(
-        (name for name in ("worker", "environment", "abstraction") if f"serve {name}" in line or f".{name} " in line),
-        "agent",
-    )
+    marks = {"worker": ".worker ", "environment": "serve environment", "abstraction": "serve abstraction"}
+    return next((name for name, mark in (marks | {"agent": " train "}).items() if mark in line), None)
 
 
 def train_under_fire(options, folder, kills, seed=0):

@@ -24,6 +24,8 @@ class OwnerCheck:
         return hmac.digest(self._salt, worker, "sha256")
 
     def accepts(self, worker: bytes, answer: bytes) -> bool:
+        with suppress(AsprlError):  # The file may have been deleted, and made anew by the worker.
+            self._secret = worker_secret()
         return hmac.compare_digest(answer, answer_to(self.challenge(worker), self._secret))
 
 

@@ -46,9 +46,9 @@ class _Link:
         for socket in sockets:
             connect(socket, endpoint)
 
-    def wait(self, milliseconds: int) -> list[int]:
+    def wait(self) -> list[int]:
         """Wait for a message or a break. Return the events of a break."""
-        zmq.zmq_poll([(socket, zmq.POLLIN) for socket in (self.socket, *self._monitors)], milliseconds)
+        zmq.zmq_poll([(socket, zmq.POLLIN) for socket in (self.socket, *self._monitors)], -1)
         return [event for receiver in self._monitors for event, _ in events_of(receiver)]
 
     def close(self) -> None:
@@ -77,7 +77,8 @@ class Worker:
                 time.sleep(0.05)
             except AsprlError as error:
                 if str(error) != told:
-                    log.warning("Cannot join %s, and will keep trying. %s", self._endpoint, told := str(error))
+                    told = str(error)
+                    log.warning("Cannot join %s, and will keep trying. %s", self._endpoint, told)
                 time.sleep(1)
 
     def _serve(self) -> None:
@@ -88,9 +89,8 @@ class Worker:
             try:
                 command = socket.recv()
             except zmq.Again:
-                signal.alarm(0)
-                self._alarm_set = 0.0
-                if events := self._link.wait(-1):
+                self._rest()
+                if events := self._link.wait():
                     if not joined and any(event & _HANDSHAKE_FAILED for event in events):
                         raise AsprlError(key_mismatch(self._endpoint, self._key)) from None
                     return
@@ -126,6 +126,7 @@ class Worker:
         self._request = data
         if (now := time.monotonic()) - self._alarm_set > 1:
             self._alarm_set = now
+            watchdog.awake.set()
             # The kernel ends a worker that the broker has given up, even one whose threads can no longer run.
             signal.alarm(min(int(self._settings.longest_turn) + 2, 2**31 - 1))
         try:
@@ -140,6 +141,12 @@ class Worker:
             if watchdog.resident_megabytes() > _RETIRE_MEGABYTES:
                 self._leave(reply)
         deliver(self._link.socket, [w.DONE if is_whole else w.PART, reply])
+
+    def _rest(self) -> None:
+        """Switch off what watches over a job, so that an idle worker never wakes."""
+        signal.alarm(0)
+        watchdog.awake.clear()
+        self._alarm_set = 0.0
 
     def _leave(self, reply: bytes) -> NoReturn:
         deliver(self._link.socket, [w.LAST, reply])

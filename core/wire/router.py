@@ -121,7 +121,8 @@ def listening(listener: Listener) -> Iterator[Router]:
             "or --private-network if everyone on that network is trusted."
         )
     with ExitStack() as stack:
-        context = stack.enter_context(zmq.Context())
+        context = zmq.Context()
+        stack.callback(context.term)  # As a context manager it would close the socket of the authenticating thread.
         router = stack.enter_context(new_socket(context, zmq.ROUTER, endpoint))
         router.router_mandatory = True
         # ZeroMQ drops an oversized sender without a word, so leave room to answer most with an error.

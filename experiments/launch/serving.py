@@ -7,9 +7,6 @@ from pathlib import Path
 from asprl.abstraction_service.server.broker import Broker
 from asprl.abstraction_service.server.workers import ServiceSettings, workers
 from asprl.environment.identity import Identity
-from asprl.environment.offers import Offers
-from asprl.environment.server import EnvironmentServer
-from asprl.experiments.launch.services import Services
 from asprl.experiments.settings import Wiring
 from asprl.processes import relax_garbage_collection
 from asprl.wire.router import Listener, listening
@@ -20,6 +17,11 @@ def serve_environment(
     listener: Listener, offered: list[Identity], wiring: Wiring, ready: Callable[[str], None]
 ) -> None:
     """Worlds written in ASP use the abstraction service in `wiring`, or a private one."""
+    # Imported here, so that the abstraction service starts its workers sooner.
+    from asprl.environment.offers import Offers
+    from asprl.environment.server import EnvironmentServer
+    from asprl.experiments.launch.services import Services
+
     with listening(listener) as router, Services(wiring, separate=True) as services:
         if listener.descriptor is None:  # A parent hears of a bad name when it asks, and words that itself.
             for world in offered:

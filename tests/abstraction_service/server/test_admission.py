@@ -41,6 +41,10 @@ def test_without_keys_a_worker_needs_the_owners_secret(serve):
     assert secret.stat().st_mode & 0o077 == 0
     with worker_at(service), worker_at(service, XDG_STATE_HOME=elsewhere, ASPRL_WORKER_SECRET=secret.read_text()):
         until(lambda: service.ping().workers == 2)
+    until(lambda: service.ping().workers == 0)
+    secret.unlink()
+    with worker_at(service):
+        until(lambda: service.ping().workers == 1)
 
 
 @only_as_root

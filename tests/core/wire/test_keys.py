@@ -56,3 +56,5 @@ def test_a_server_recovers_when_its_list_comes_back(serve):
         assert not waiting.done()
         Path("away").rename("keys/allowed")
         assert waiting.result().service == "environment"
+    server.process.terminate()
+    assert server.process.wait(30) == 0

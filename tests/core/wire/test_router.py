@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import msgpack
+import psutil
 import pytest
 from clients import workers_of
 from support import free_endpoint, gone, refusal, until
@@ -70,17 +71,18 @@ def test_the_size_limit_holds_for_all_the_frames_of_a_request(service, request):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts context switches in /proc")
-def test_idle_servers_do_not_wake(serve):
+def test_idle_servers_wake_only_for_heartbeats(serve):
     environment, abstraction = serve("environment"), serve("abstraction", "--workers", 1)
     until(lambda: abstraction.ping().workers == 1)
 
     def wakings():
         processes = [environment.process, abstraction.process, *workers_of(abstraction)]
-        return [process.num_ctx_switches().voluntary for process in processes]
+        threads = [psutil.Process(thread.id) for process in processes for thread in process.threads()]
+        return [thread.num_ctx_switches().voluntary for thread in threads]
 
     def slept():
         before = wakings()
-        time.sleep(0.5)
+        time.sleep(0.3)
         return wakings() == before
 
     assert until(slept, 20)
