@@ -171,7 +171,7 @@ def test_a_detour_counts_as_circling_and_is_cut_from_the_return():
         Transition(middle, "r", "r", 10.0, None),
     ]
     graph = EpisodeGraph(path, 0.5, lambda seen: 4.0 if seen else 0.0)
-    targets = {(step.seen.row[0], step.abstract): target for step, target in graph.targets()}
+    targets = {(step.seen.row[0], step.abstract): target for step, target, _ in graph.targets()}
     assert targets == pytest.approx({("1", "r"): 10, ("0", "r"): -1 + 0.5 * (0.9 * 10 + 0.1 * 4), ("1", "l"): -2})
     assert list(graph.best_path()) == path[2:]
 

@@ -40,8 +40,8 @@ class EpisodeGraph:
                 self._returns[step.seen.state], self._best[step.seen.state], improved = (plain, mixed), step, True
         return improved
 
-    def targets(self) -> Iterator[tuple[Transition, float]]:
-        """Yield each distinct step with its λ-return along the best way on.
+    def targets(self) -> Iterator[tuple[Transition, float, bool]]:
+        """Yield each distinct step, its λ-return along the best way on, and whether it was beaten.
 
         A step that another beat in the same state is worth no more than circling for ever. That is what a policy
         without memory risks by it, and it stands out from the noise far better than the few steps that it lost.
@@ -49,7 +49,8 @@ class EpisodeGraph:
         ongoing = [step.reward for step in self._path if step.successor]
         circling = sum(ongoing) / max(len(ongoing), 1) / (1 - self._gamma)
         for step, plain, mixed in self._backups():
-            yield step, min(mixed, circling) if plain < self._returns[step.seen.state][0] else mixed
+            beaten = plain < self._returns[step.seen.state][0]
+            yield step, min(mixed, circling) if beaten else mixed, beaten
 
     def best_path(self) -> Iterator[Transition]:
         """Yield the steps of the best way from the start, until it ends or comes round."""

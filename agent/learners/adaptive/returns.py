@@ -16,6 +16,8 @@ from asprl.records import State
 
 SIGNIFICANT = 2.5
 """In standard errors, how far an action must be ahead of a narrower one to be preferred."""
+MOST_DEFEATS = 0.1
+"""A narrower action that is beaten more often than this gets no benefit of the doubt."""
 MOST_EXPLORATION, FAILURE_AVERAGING = 0.1, 0.05
 """While episodes fail, it explores as often as they do, so that bad habits do not outlast its early exploration."""
 EXIT_FADING = 0.9
@@ -32,6 +34,8 @@ class RowRecord(Struct):
     """Of the targets of the row's updates."""
     exits: dict[str, float] = {}
     """Fading counts of the actions by which episodes got on from a concrete state, detours left out."""
+    defeats: dict[str, float] = {}
+    """The recent share of each action's updates in which another had beaten it in the same concrete state."""
     endings: dict[str, tuple[int, float]] = {}
     """How often each action ended an episode, and the lowest reward that it did so with."""
 
@@ -41,7 +45,7 @@ class Record(Struct):
     """The fewest and the most concrete actions that each abstract action has covered."""
     lowest_return: float | None = None
     failures: float = 0.0
-    """The recent share of its own episodes that ran out of time, with the lowest return or less than `best_finished`."""
+    """The recent share of its own episodes that ran out of time, with the lowest return or below `best_finished`."""
     best_finished: float | None = None
     """The highest return of an episode that ended before its time."""
     best_ending: float = 0.0
@@ -82,7 +86,7 @@ class Returns(LambdaReturn):
             action = any_of(list(allowed), self._rng)
         elif (rival := self._rival(seen.row, choices, best, preferred)) and self._rng.random() < 0.5:
             action = rival
-        overridden = allowed is not values and values[best] < max(values.values())
+        overridden = allowed is not values and self._overridden(seen.row, values, choices, preferred)
         if overridden and seen.state in self._streak:
             self._record.last_loop = self._episodes + 1
         if action == preferred:
@@ -92,6 +96,11 @@ class Returns(LambdaReturn):
         else:
             self._streak.add(seen.state)
         return action
+
+    def _overridden(self, row: Row, values: dict[str, float], choices: dict[str, float], chosen: str) -> bool:
+        """Whether breaking a loop has ruled out the action that would otherwise be preferred."""
+        wanted = self._narrowest_tied(row, values, max(values, key=values.__getitem__))
+        return wanted not in choices and values[wanted] != values[chosen]
 
     def _ways_out(self, seen: Observation, values: dict[str, float]) -> dict[str, float]:
         """Return the actions tried least in a state that has recurred. Giving up is no way out of a loop."""
@@ -111,7 +120,10 @@ class Returns(LambdaReturn):
         return [other for other in values if self._breadth(other) < breadth] if breadth else []
 
     def _narrowest_tied(self, row: Row, values: dict[str, float], best: str) -> str:
-        if tied := [action for action in self._narrower(values, best) if not self._clearly_worse(row, action, best)]:
+        tied = [action for action in self._narrower(values, best) if not self._clearly_worse(row, action, best)]
+        if tied and (record := self._rows.get(row)):
+            tied = [action for action in tied if record.defeats.get(action, 0.0) <= MOST_DEFEATS]
+        if tied:
             return min(tied, key=lambda action: (self._breadth(action), -values[action]))
         return best
 
@@ -129,7 +141,8 @@ class Returns(LambdaReturn):
             return best
         updates = self._updates.get(row, {})
         for action in self._narrower(values, preferred):
-            if updates and updates[action] < 2 * log2(1 + updates[preferred]):
+            few_tries = updates and updates[action] < 2 * log2(1 + updates[preferred])
+            if few_tries or not self._clearly_worse(row, action, preferred):
                 return action
         return None
 
@@ -148,6 +161,8 @@ class Returns(LambdaReturn):
         super()._move(transition, target)
         record = self._rows.get(row) or self._rows.setdefault(row, RowRecord())
         record.variance += step_size(sum(self._updates[row].values()) - 1) * (error * error - record.variance)
+        if transition.abstract in record.defeats:
+            record.defeats[transition.abstract] *= 1 - step_size(self._updates[row][transition.abstract])
 
     def end_episode(self) -> None:
         path = self._path
@@ -159,8 +174,10 @@ class Returns(LambdaReturn):
         else:
             self._episodes += 1
             graph = EpisodeGraph(path, self._gamma, self._value)
-            for step, target in graph.targets():
+            for step, target, beaten in graph.targets():
                 self._move(step, target)
+                if beaten:
+                    self._count_defeat(step)
             led_on = list(graph.best_path())
         record, last, total = self._record, path[-1], sum([step.reward for step in path])
         lowest = record.lowest_return = total if record.lowest_return is None else min(record.lowest_return, total)
@@ -172,6 +189,10 @@ class Returns(LambdaReturn):
             self._count_exits(led_on)
         if self._meant:
             record.failures += FAILURE_AVERAGING * (failed - record.failures)
+
+    def _count_defeat(self, step: Transition) -> None:
+        defeats, size = self._rows[step.seen.row].defeats, step_size(self._updates[step.seen.row][step.abstract])
+        defeats[step.abstract] = defeats.get(step.abstract, 0.0) + size
 
     def _count_ending(self, last: Transition, total: float) -> None:
         record, endings = self._record, self._rows[last.seen.row].endings
@@ -198,12 +219,9 @@ class Returns(LambdaReturn):
         fatal = {action for action, (_, reward) in record.endings.items() if reward <= 0 < self._record.best_ending}
         if fatal.issuperset(values):
             values = dict.fromkeys(row[1], 0.0) | values
-        best = max(values, key=lambda action: (values[action], action not in fatal))
+        best = self._narrowest_tied(row, values, max(values, key=lambda action: (values[action], action not in fatal)))
         if not loops:  # The way that episodes have really been going is proven, and a fresh lead in value is not.
-            best = max(
-                values, key=lambda action: (action not in fatal, record.exits.get(action, 0.0) + (action == best))
-            )
-        best = self._narrowest_tied(row, values, best)
+            best = max(values, key=lambda a: (a not in fatal, record.exits.get(a, 0.0) + (a == best)))
         weights = {best: 1.0}
         if loops:
             least = least_acceptable(values[best])
