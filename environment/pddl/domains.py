@@ -22,7 +22,7 @@ from asprl.environment.pddl.model import (
     literals,
     nested,
 )
-from asprl.environment.pddl.syntax import TOTALS, Word, code_of, parse
+from asprl.environment.pddl.syntax import TOTALS, Word, checked_code, parse
 from asprl.errors import shortened
 from asprl.records import Atom
 
@@ -32,7 +32,7 @@ _ACTION_PREDICATES = re.compile(r";\s*\(:actions\s([^()]*)\)")
 
 @lru_cache(maxsize=16)
 def read_domain(text: str, path: str) -> Domain:
-    tree = parse(parse_domain, code_of(text), path)
+    tree = parse(parse_domain, checked_code(text, path), path)
     functions = [function for function in tree.functions if function.name not in TOTALS]
     names = _names(tree, functions)
     supertypes = _supertypes(tree.types, names.types)

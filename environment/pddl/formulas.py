@@ -37,7 +37,7 @@ _ROUNDING = 1e-6
 def spellings(names: Iterable[str], taken: Iterable[str] = ()) -> dict[str, str]:
     """Give each PDDL name a distinct ASP name that is not taken. Those that need no change choose first."""
     used = {"not", *taken}
-    plain = {str(name): re.sub(r"[^a-z0-9_]", "_", name if "a" <= name[0] <= "z" else f"n{name}") for name in names}
+    plain = {str(name): _plain(name) for name in names}
     result = {}
     for name in sorted(plain, key=lambda name: (plain[name] != name or name in used, name)):
         spelling = plain[name]
@@ -46,6 +46,11 @@ def spellings(names: Iterable[str], taken: Iterable[str] = ()) -> dict[str, str]
         used.add(spelling)
         result[name] = spelling
     return result
+
+
+def _plain(name: str) -> str:
+    text = re.sub(r"[^a-z0-9_]", lambda odd: "_" if odd[0].isascii() else f"u{ord(odd[0]):x}", name)
+    return text if text[0].isalpha() else f"n{text}"
 
 
 def declared(kind: str, word: Word, known: Mapping[str, str]) -> str:

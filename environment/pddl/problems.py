@@ -14,7 +14,7 @@ from asprl.environment.pddl.domains import typed_objects
 from asprl.environment.pddl.formulas import Formulas, spellings
 from asprl.environment.pddl.goals import Members, goal_facts
 from asprl.environment.pddl.model import EQUALS, Domain, Problem, text_of
-from asprl.environment.pddl.syntax import TOTALS, Word, code_of, number, parse, word_at
+from asprl.environment.pddl.syntax import TOTALS, Word, checked_code, number, parse, word_at
 from asprl.errors import AsprlError, shortened
 from asprl.records import Atom
 from asprl.terms import MAX_INT
@@ -27,7 +27,7 @@ _OTHER_FACT = re.compile(r"\s*+\(\s*+(=|not)\s*+\(([^()]*+)\)[^()]*+\)")
 
 
 def read_problem(text: str, path: str, domain: Domain) -> Problem:
-    code, entries = _without_plain_facts(code_of(text), path)
+    code, entries = _without_plain_facts(checked_code(text, path), path)
     tree = parse(parse_problem, code, path)
     if tree.domain_name != domain.name:
         raise tree.domain_name.fault(

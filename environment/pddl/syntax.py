@@ -5,6 +5,7 @@ They carry their line into plado's syntax tree, and they smooth over common PDDL
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,6 +19,7 @@ TOTALS = ("total-cost", "reward")
 """The only functions that an action may change."""
 
 _COMMENT = re.compile(r";[^\n]*")
+_FOREIGN = re.compile(r"[^!-~\s\w]")
 _WORD = re.compile(r"[()]|\??[^\s()?]+|\?")
 _NUMBER = re.compile(r"-?(\d{1,20}\.?\d{0,30}|\.\d{1,30})(/0*[1-9]\d{0,20}|e[-+]?\d\d?)?", re.ASCII)
 _SECTIONS = {
@@ -78,7 +80,17 @@ def word_at(text: str, path: str, line: int) -> Word:
 
 def code_of(text: str) -> str:
     """Return the text in lower case and without comments. Lines keep their numbers."""
-    return _COMMENT.sub("", text).lower()
+    return unicodedata.normalize("NFC", _COMMENT.sub("", text)).lower()
+
+
+def checked_code(text: str, path: str) -> str:
+    """Return `code_of` a file. A typographic dash would pass for an object, and silently change the types."""
+    code = code_of(text)
+    if found := _FOREIGN.search(code):
+        name = unicodedata.name(found[0], "a control character").lower()
+        word = word_at(found[0], path, code.count("\n", 0, found.start()) + 1)
+        raise word.fault(f"PDDL has no character {found[0]!r} ({name}). Type plain punctuation in its place.")
+    return code
 
 
 def number(word: str) -> float:
@@ -87,7 +99,7 @@ def number(word: str) -> float:
 
 
 def parse(parser: Callable[[Any], Any], code: str, path: str) -> Any:
-    """Return the syntax tree that one of plado's parsers makes of a file's `code_of`."""
+    """Return the syntax tree that one of plado's parsers makes of a file's `checked_code`."""
     tokens = _Tokens(code, path)
     stream = LookaheadStreamer(iter(tokens))
     try:

@@ -91,12 +91,13 @@ class PddlWorld(ExactWorld):
         self.max_steps = step_limit(self._first_size())
         self._forget()
 
-    def __copy__(self) -> "PddlWorld":
-        """Copies share what is parsed. Each has its own simulators, which would else be moved to and fro."""
-        world = object.__new__(PddlWorld)
-        vars(world).update(vars(self))
-        world._forget()
-        return world
+    def __getstate__(self) -> dict[str, object]:
+        """A copy makes its own simulators, since their compiled queries are bound to their own facts."""
+        return {name: value for name, value in vars(self).items() if name not in ("_models", "_arrivals")}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._forget()
 
     def only(self, problem: ProblemFile) -> "PddlWorld":
         """Return the world of one of the problems."""

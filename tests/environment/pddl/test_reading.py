@@ -90,15 +90,25 @@ def test_names_that_would_collide_stay_distinct_and_clingo_reads_them(tmp_path):
            (:predicates (goal ?x) (type ?x ?y) (a-b) (a_b) (open ?x) (2nd) (assign ?x) (domain))
            (:action open :parameters (?x - (either not a)) :precondition () :effect (open ?x))
            (:action wait :effect ()))""",
-        """(define (problem 1) (:domain 9) (:requirements :adl) (:objects not -not 3 n3 - a x-y x_y x'y\\")
-           (:init (goal 3) (type x-y x_y) (a-b) (a_b) (open n3) (2nd) (not (open 3)) (assign not) (domain))
+        """(define (problem 1) (:domain 9) (:requirements :adl) (:objects not -not 3 n3 - a x-y x_y é x'y\\")
+           (:init (goal 3) (type x-y x_y) (a-b) (a_b) (open n3) (2nd) (goal É) (not (open 3)) (assign not) (domain))
            (:goal (open not)))""",
     )
     state = start(world)
     assert state.facts == ("open_(n3)",)
     assert state.actions == ("open(n3)", "open(n3_)", "open(not_)", "wait")
     assert {fact for fact in state.fixed if not fact.startswith("type(")} == {
-        *("goal_(n3_)", "type_(x_y_,x_y)", "a_b", "a_b_", "n2nd", "assign(not_)", "domain", "goal(open_(not_))")
+        *(
+            "goal_(n3_)",
+            "goal_(ue9)",
+            "type_(x_y_,x_y)",
+            "a_b",
+            "a_b_",
+            "n2nd",
+            "assign(not_)",
+            "domain",
+            "goal(open_(not_))",
+        )
     }
     assert all(str(clingo.parse_term(fact)) == fact for fact in state.all_facts())
     assert world.problems[0].plan(["open(n3_)", "wait"]) == "(open 3)\n(wait)\n"
@@ -151,6 +161,7 @@ def test_pddlgyms_action_predicates_allow_what_is_listed_or_else_all(tmp_path, l
         ("p", "new-town))))", "new-town)))))", 9, "a closing one is too many"),
         ("p", "new-town))))", "new-town)))", 1, "still open at the end of the file"),
         ("p", "(:goal", "(:goal" + "(and" * 10_000, 8, "nested more than 50 deep"),
+        ("p", "new-town - town", "new-town \N{EN DASH} town", 4, "(en dash)"),
         ("p", PROBLEM, "; nothing", 1, "empty"),
         ("domain", "(at ?v depot)", "(at ?w depot)", 14, "unknown variable ?w"),
         ("domain", "(at ?v depot)", "(at ?v new-town)", 14, "unknown object new-town"),

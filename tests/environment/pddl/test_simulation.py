@@ -1,7 +1,8 @@
 """PDDL worlds do what independent simulators do, and pay what the docs say."""
 
+import pickle
 from collections import Counter
-from copy import copy
+from copy import copy, deepcopy
 from itertools import permutations
 from random import Random
 
@@ -197,6 +198,18 @@ def test_an_episode_is_the_same_alone_or_between_others():
     world = open_pddl(str(SHIPPED / "dishes/testing"), {})
     alone = play(copy(world), lambda start: None)
     assert play(world, lambda start: world.outcomes(start, start.actions[0])) == alone
+
+
+@pytest.mark.parametrize("duplicate", [deepcopy, lambda world: pickle.loads(pickle.dumps(world))])
+def test_a_copy_made_during_an_episode_goes_on_like_the_original(duplicate):
+    world = open_pddl(str(SHIPPED / "dishes/training/p08.pddl"), {})
+    state = world.reset(EVALUATION)
+    state = world.step(state.actions[0]).state
+    other = duplicate(world)
+    while state.actions:
+        outcome = other.step(state.actions[-1])
+        assert outcome == world.step(state.actions[-1])
+        state = outcome.state
 
 
 @pytest.mark.parametrize(

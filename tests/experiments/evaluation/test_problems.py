@@ -1,12 +1,13 @@
 """Sets of PDDL problems, through the commands."""
 
 import json
+import re
 import shutil
 
 import psutil
 import pytest
 from pddl_oracle import Plado
-from support import asprl
+from support import ROOT, asprl
 
 from asprl.environment.identity import PDDL_WORLDS
 from asprl.errors import AsprlError
@@ -141,3 +142,13 @@ def test_plans_are_refused_for_other_worlds(tmp_path):
     run = train(Settings("blocks:2", episodes=1), tmp_path / "run", IN_PROCESS).folder
     with pytest.raises(AsprlError, match="for PDDL"):
         evaluate(run, plans=tmp_path / "plans")
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / "pddl.md").read_text("utf-8"), re.DOTALL))
+    (tmp_path / "waiter.lp").write_text(blocks["prolog"])
+    printed = [asprl(*command.split()[1:], cwd=tmp_path).stdout for command in blocks["sh"].splitlines()]
+    assert "Solved 3 of 3" in printed[2]
+    monkeypatch.chdir(ROOT)
+    exec(blocks["python"], {})
+    assert "0.25 ('broken(glass1)', 'clean(glass1)')" in capsys.readouterr().out
