@@ -9,12 +9,14 @@ from asprl.discovery.graphs import GOAL, Graph
 from asprl.discovery.judging import WORD_PRICE
 from asprl.discovery.problems import Indices, Values
 
+Options = Mapping[Predicate, list[tuple[float, Literal]]]
+"""The conditions that may be added for each action, with their costs."""
 _LOST = 1000.0
 """The cost that stands for failure."""
 _SWEEPS = 300
 
 
-def additions(rules: Rules, graph: Graph, conditions: Mapping[Predicate, list[tuple[float, Literal]]]) -> list[Rules]:
+def additions(rules: Rules, graph: Graph, conditions: Options) -> list[Rules]:
     """Return the list with one more condition or rule, in the ways that promise most first."""
     outlook = _Outlook(rules, graph)
     found: dict[float, tuple[float, Rules]] = {}
@@ -55,12 +57,10 @@ class _Outlook:
             flow[GOAL] = 0
             if not flow.any():
                 break
-        self.decider = np.full(graph.size, len(rules))
-        for index in reversed(range(len(rules))):
-            self.decider[graph.pair_state[graph.matched(rules[index])]] = index
+        self.decider = graph.deciders(rules)
 
     def changes(
-        self, conditions: Mapping[Predicate, list[tuple[float, Literal]]]
+        self, conditions: Options
     ) -> Iterator[tuple[float, float, Rules]]:
         """Yield the estimated share saved, the cost of what is added, and the changed list."""
         rules, graph = self.rules, self.graph

@@ -29,10 +29,10 @@ def choices_of(best: Result, graph: Graph, judge: Judge, stress: Judge) -> list[
     """However a learner mixes these, it reaches the goal from every state of a small problem where the list does."""
     rules = best.rules
     decided, taken = graph.decide(rules)
-    lost = graph.lost(rules)
+    lost, deciders = graph.lost(rules), graph.deciders(rules)
     options = []
     for first in range(len(rules)):
-        own = graph.decide(rules[: first + 1])[0] & ~graph.decide(rules[:first])[0]
+        own = deciders == first
         for second in range(first + 1, len(rules)):
             pairs = graph.matched(rules[second])
             pairs = pairs[own[graph.pair_state[pairs]] & ~taken[pairs]]
@@ -51,6 +51,8 @@ def choices_of(best: Result, graph: Graph, judge: Judge, stress: Judge) -> list[
             continue
         switched = (*switches, (first, second))
         result = judge.play(rules, switched)
+        if [rollout.fired for rollout in result.rollouts] == [rollout.fired for rollout in best.rollouts]:
+            continue  # The real problems never offer it.
         if result.failures <= best.failures and stress.play(rules, switched).failures <= stressed:
             better = result.beats(best, NOISE)
             choices.append(Choice(first, second, (best.mean_return, result.mean_return), better))

@@ -95,6 +95,14 @@ def plainer_helpers(rules: Rules) -> Iterator[Rules]:
     for literal in dict.fromkeys([literal for rule in rules for literal in rule.conditions]):
         for plainer in _plainer(literal):
             yield _changed(rules, lambda other: plainer if other == literal else other)  # noqa: B023
+    for index, rule in enumerate(rules):
+        for literal in filter(is_inlinable, rule.conditions):
+            # A literal that only binds a variable in the helper is not needed in the rule, where the action does that.
+            if count_variables(body := spelt_out(literal, rule.action.arity)) <= rule.action.arity:
+                others = tuple([other for other in rule.conditions if other != literal])
+                for position in range(len(body)):
+                    plainer_rule = Rule(rule.action, (*others, *body[:position], *body[position + 1 :]))
+                    yield (*rules[:index], plainer_rule, *rules[index + 1 :])
     for links in dict.fromkeys([r.links for r in relations_of(rules) if isinstance(r, Nearest)]):
         for index, body in enumerate(links.bodies):
             for rest in _shorter(body, range(links.arity)):

@@ -47,17 +47,19 @@ def example_of(problem: Problem, listing: Listing) -> Example | None:
     successors = np.full((pairs, column.max() + 1), DEAD_END)
     successors[listing.outcome_pair, column] = numbers[listing.outcome_state]
     successors[pair_chance < chance[listing.pair_state] * 0.999] = DEAD_END
+    staying = listing.outcome_state == listing.pair_state[listing.outcome_pair]
+    tries = 1 / (1 - np.bincount(listing.outcome_pair, listing.chances * staying, pairs)).clip(0.05, 1)
     # Rewards at the end say whether it went well, which the chances already cover.
     going_on = listing.chances * alive[listing.outcome_state]
     costs = -np.bincount(listing.outcome_pair, going_on * listing.outcome_reward, pairs)
     weight = np.bincount(listing.outcome_pair, going_on, pairs)
     costs = np.divide(costs, weight, out=np.zeros(pairs), where=weight > 0)
     usual = np.median(costs[costs > 0]) if (costs > 0).any() else 1.0
-    scaled = np.where(costs > 0, np.maximum(costs / usual, 0.125), 1.0).astype(np.float32)
+    scaled = np.where(costs > 0, np.maximum(costs / usual, 0.125), 1.0) * np.where(tries < 20, tries, 1)
     kept = alive[listing.pair_state]
     return Example(
         problem, listing.facts, listing.truth[alive], listing.actions,
-        numbers[listing.pair_state[kept]], listing.pair_action[kept], scaled[kept], successors[kept],
+        numbers[listing.pair_state[kept]], listing.pair_action[kept], scaled[kept].astype(np.float32), successors[kept],
     )  # fmt: skip
 
 
@@ -204,6 +206,22 @@ class Graph(Batch):
             pairs = pairs[~decided[self.pair_state[pairs]]]
             decided[self.pair_state[pairs]] = taken[pairs] = True
         return decided, taken
+
+    def deciders(self, rules: Rules) -> Indices:
+        """Return the first rule that matches in each state, or the number of rules if none does."""
+        first = np.full(self.size, len(rules))
+        for index in reversed(range(len(rules))):
+            first[self.pair_state[self.matched(rules[index])]] = index
+        return first
+
+    def reached(self, taken: Flags) -> Flags:
+        """Return the states that these pairs can lead to from the starts."""
+        reached = np.zeros(self.size + 2, bool)
+        reached[self.starts] = True
+        states, successors = self.pair_state[taken], self.successors[:, taken]
+        while not reached[next_states := successors[:, reached[states]]].all():
+            reached[next_states] = True
+        return reached[: self.size]
 
     def distances(self, decided: Flags, taken: Flags, free: bool) -> Distances:
         """Return the cost to the goal, by the worst taken action in decided states, and the luckiest outcome.

@@ -55,7 +55,7 @@ class Judge:
     """A game is a problem and a trial's number. With few problems, each is played several times."""
 
     def __init__(self, workers: Workers, problems: Sequence[Problem], games: int) -> None:
-        self.games = [(problem, trial) for trial in range(-(-games // len(problems))) for problem in problems]
+        self.games = [(problem, trial) for trial in range(max(1, round(games / len(problems)))) for problem in problems]
         self.steps = 0
         """How many have been played. This measures effort, and unlike the clock it is the same in every run."""
         self.check = workers.budget.check
@@ -64,6 +64,13 @@ class Judge:
 
     def play(self, rules: Rules, switches: Switches = ()) -> Result:
         return Result(rules, self._rollouts(rules, range(len(self.games)), switches))
+
+    def preview(self, rules: Rules, failures: int) -> Result:
+        """Play the games in order until more than `failures` are lost. The rest count as lost, with no steps."""
+        rollouts: list[Rollout] = []
+        while len(rollouts) < len(self.games) and Result(rules, rollouts).failures <= failures:
+            rollouts += self._rollouts(rules, range(len(self.games))[len(rollouts) : len(rollouts) + 6])
+        return Result(rules, rollouts + [Rollout(False, 0.0, (), [])] * (len(self.games) - len(rollouts)))
 
     def challenge(self, rules: Rules, best: Result, least_saving: float) -> Result | None:
         """Play the games in stages, and give up once the rules fail more often than `best`, or save too little."""

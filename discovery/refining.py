@@ -1,18 +1,18 @@
 """Makes a list shorter, and its plans too, by trying small changes on the real problems."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from asprl.discovery.advice import additions
-from asprl.discovery.conditions.language import Literal, Predicate, Rules
+from asprl.discovery.advice import Options, additions
+from asprl.discovery.conditions.language import Rules, size
 from asprl.discovery.editing import flattened, plainer_helpers, reorderings, simplifications
 from asprl.discovery.graphs import Graph
 from asprl.discovery.judging import Judge, Result
 
 NOISE = 0.005
 """A saving of less than this share of the plans' cost is taken for chance."""
-STEPS = 300_000
+STEPS = 400_000
 """How many steps may be played to try one kind of change."""
 MAX_ADDITIONS, SUGGESTIONS = 4, 10
 
@@ -31,20 +31,36 @@ class Refiner:
         self.stressed = stress.play(self.best.rules)
         self._taken = graph.decide(self.best.rules)[1]
         self._lost = graph.lost(self.best.rules)
+        self._refused: set[tuple[int, int]] = set()
 
-    def refine(self, conditions: Mapping[Predicate, list[tuple[float, Literal]]]) -> None:
+    def refine(self, options: Options) -> None:
         self._climb(simplifications, 0.0)
         self._climb(reorderings, NOISE)
         for _ in range(MAX_ADDITIONS):
-            suggested = additions(self.best.rules, self._graph, conditions)[:SUGGESTIONS]
+            suggested = additions(self.best.rules, self._graph, options)[:SUGGESTIONS]
             if not any(self._attempt(flattened(rules), NOISE) for rules in suggested):
                 break
-        size = None
-        while size != (size := self.best.size):
-            self._climb(simplifications, 0.0)
-            self._climb(plainer_helpers, 2 * NOISE)
+        self._climb(simplifications, 0.0)
 
-    def _climb(self, edits: Callable[[Rules], Iterable[Rules]], margin: float) -> None:
+    def tidy(self) -> None:
+        """Leave out the rules that are never needed, and the parts of helpers that make no difference."""
+        before = None
+        while before != (before := self.best.size):
+            self._drop_unused()
+            self._climb(plainer_helpers, None)
+            self._climb(simplifications, 0.0)
+
+    def _drop_unused(self) -> None:
+        """A rule is used if it decides a step of a real problem, or can do so from the start of a small one."""
+        rules, graph = self.best.rules, self._graph
+        reached = graph.reached(self._taken)
+        used = {index for rollout in self.best.rollouts for index in rollout.fired}
+        used.update(np.unique(graph.deciders(rules)[reached]).tolist())
+        if len(fewer := tuple([rule for index, rule in enumerate(rules) if index in used])) < len(rules):
+            self.stressed = self._stress.play(fewer)
+            self._keep(self._judge.play(fewer))
+
+    def _climb(self, edits: Callable[[Rules], Iterable[Rules]], margin: float | None) -> None:
         """Go round the edits, keeping each that is better, until none is or the steps are used up."""
         limit, position, refused = self._judge.steps + STEPS, 0, 0
         candidates = list(edits(self.best.rules))
@@ -54,23 +70,35 @@ class Refiner:
             else:
                 position, refused = (position + 1) % len(candidates), refused + 1
 
-    def _attempt(self, rules: Rules, margin: float) -> bool:
-        """Keep the rules if they are better by the margin, or shorter and no different in what they do."""
+    def _attempt(self, rules: Rules, margin: float | None) -> bool:
+        """Keep the rules if they are better by the margin. With none, they must be shorter and do the same."""
         self._judge.check()
-        taken = self._graph.decide(rules)[1]
-        alike = np.array_equal(taken, self._taken)
-        lost = self._lost if alike else self._graph.lost(rules)
-        if lost > self._lost and not self.best.failures:
+        best, graph = self.best, self._graph
+        decided, taken = graph.decide(rules)
+        if np.array_equal(taken, self._taken):
+            if size(rules) >= best.size and not best.failures:
+                return False
+        else:
+            # Many edits come to the same thing, and the first speaks for all.
+            key = hash(np.packbits(taken).tobytes()), size(rules)
+            if margin is None or key in self._refused:
+                return False
+            self._refused.add(key)
+            lost = np.isinf(graph.distances(decided, taken, free=False)[: graph.size]).sum()
+            if lost > self._lost and not best.failures:
+                return False
+        result = self._judge.challenge(rules, best, margin or 0.0)
+        if result is None or not result.beats(best, margin or 0.0) or (margin is None and not result.is_like(best)):
             return False
-        result = self._judge.challenge(rules, self.best, 0.0 if alike else margin)
-        if result is None or not result.beats(self.best, 0.0 if alike and result.is_like(self.best) else margin):
-            return False
-        if result.failures < self.best.failures:
+        if result.failures < best.failures:
             self.stressed = self._stress.play(rules)
-        elif lost <= self._lost and (stressed := self._stress.challenge(rules, self.stressed, -1.0)):
+        elif graph.lost(rules) <= self._lost and (stressed := self._stress.challenge(rules, self.stressed, -1.0)):
             self.stressed = stressed
         else:
             return False
-        self.best, self._taken, self._lost = result, taken, lost
-        self._kept(result)
+        self._keep(result)
         return True
+
+    def _keep(self, result: Result) -> None:
+        self.best, self._taken, self._lost = result, self._graph.decide(result.rules)[1], self._graph.lost(result.rules)
+        self._kept(result)

@@ -107,9 +107,6 @@ class Player:
             node.outcomes.clear()
         self.shared, self._nodes = {}, {}
 
-    def matches(self, state: State, rule: Rule) -> tuple[str, ...]:
-        return self._matches(self._node(state), rule)
-
     def play(
         self, rules: Rules, trial: int, switches: Switches = (), check: Callable[[], None] = lambda: None
     ) -> Rollout:

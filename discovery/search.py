@@ -21,7 +21,6 @@ from asprl.discovery.induction import Induction, Preferences
 from asprl.discovery.judging import Judge, Result
 from asprl.discovery.problems import Problem
 from asprl.discovery.refining import Refiner
-from asprl.discovery.rollouts import Player
 from asprl.discovery.workers import Workers
 from asprl.discovery.writing.names import Vocabulary
 from asprl.discovery.writing.program import program_text
@@ -34,7 +33,9 @@ SOLUTIONS, FINALISTS = 4, 2
 """Rounds end once this many lists solve every problem, and this many of the best are refined."""
 ROUNDS_SHARE = 0.7
 """Of the time, so that some is left for refining."""
-GAMES, VARIATIONS = 120, 100
+GAMES, VARIATIONS = 100, 100
+PREVIEW_FAILURES = 8
+"""Failing rollouts are long, so a round gives up on its list after this many."""
 WALK_STEPS, SAMPLE_PAIRS, LEARNT_STATES, ADVISED_CONDITIONS = 1200, 9000, 40_000, 120
 FRAGILITY_PRICE = 2.0
 """Losing a share of the variations counts as much as plans that are longer by this many times that share."""
@@ -47,8 +48,6 @@ class Found:
     rules: Rules = ()
     fired: list[int] = field(default_factory=list)
     """How many steps on the training problems each rule decided."""
-    has_gaps: bool = True
-    """Whether random walks came to states that no rule matches."""
     program: str = ""
     choices: list[Choice] = field(default_factory=list)
     mean_return: float = 0.0
@@ -56,6 +55,11 @@ class Found:
     games: int = 0
     ending: str = "done"
     """Or else `time`, `memory`, `interrupt`, or `too_large` if no problem could be listed or cut small enough."""
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether the rules are known to fail, so that the program needs a state for what they do not match."""
+        return self.solved < self.games or not self.rules
 
 
 Progress = Callable[[str, Found], None]
@@ -69,7 +73,7 @@ class Search:
         self.found = Found()
         self._problems, self._rng, self._budget, self._progress = problems, Random(seed), budget, progress
         self._best: Result | None = None
-        self._walked: list[tuple[Player, State]] = []
+        self._walked: list[tuple[Problem, State]] = []
         self.model, self.words = self._explore()
 
     def run(self) -> Found:
@@ -78,8 +82,6 @@ class Search:
             self._search()
         except Stopped as stop:
             found.ending = stop.reason
-        unmatched = (not any(player.matches(state, rule) for rule in found.rules) for player, state in self._walked)
-        found.has_gaps = any(unmatched) or found.solved < found.games or not found.rules
         choices = [(choice.first, choice.second) for choice in found.choices]
         found.program = program_text(found.rules, found.fired, choices, found.has_gaps, self.words)
         return found
@@ -102,12 +104,12 @@ class Search:
         steps: list[Step] = []
         seen = []
         for problem in some:
-            player, atoms = Player(problem), set(problem.fixed_atoms)
+            atoms = set(problem.fixed_atoms)
             with suppress(Stopped):
                 for state, step in walk(problem, WALK_STEPS // len(some), self._rng):
                     steps.append(step)
                     atoms.update(step.before, [read(step.action)])
-                    self._walked.append((player, state))
+                    self._walked.append((problem, state))
                     self._budget.check()
             seen.append(atoms)
         model = model_of(steps)
@@ -124,8 +126,8 @@ class Search:
             problem = self._rng.choice(self._problems)
             cuts = self._bank.cutter.cuts(problem, problem.start, self._rng)
             variations.append(cuts.with_size(cuts.sizes[self._rng.randrange(len(cuts.sizes)) // 2]))
-            player, state = self._rng.choice(self._walked)
-            variations.append(player.problem.starting_at(state))
+            problem, state = self._rng.choice(self._walked)
+            variations.append(problem.starting_at(state))
         return [problem for problem in variations if problem and problem.start.actions]
 
     def _rounds(self) -> list[Result]:
@@ -138,7 +140,8 @@ class Search:
         improved = 0
         for number, preferences in enumerate(islice(cycle(PREFERENCES), MAX_ROUNDS), 1):
             self._progress(f"round {number}", self.found)
-            result = self._judge.play(self._learn(examples, preferences))
+            tolerated = min(self._best.failures, PREVIEW_FAILURES) if self._best else PREVIEW_FAILURES
+            result = self._judge.preview(self._learn(examples, preferences), tolerated)
             results.append(result)
             if self._best is None or result.failures < self._best.failures:
                 improved = number
@@ -171,7 +174,7 @@ class Search:
         failed = [
             (problem, State(rollout.stuck, (), problem.start.fixed))
             for (problem, _), rollout in games
-            if not rollout.success
+            if rollout.stuck
         ]
         for _ in range(20 if failed and len(found) < 3 else 0):
             problem, end = self._rng.choice(failed[:12])
@@ -195,14 +198,19 @@ class Search:
             if self._best and result.beats(self._best):
                 self._keep(result)
 
-        distinct = {result.rules: result for result in results if result.failures <= 1.5 * reference.failures}
-        ranked = sorted(distinct.values(), key=lambda result: rank(result, self._stress.play(result.rules)))
+        fewest = sorted(results, key=lambda result: result.failures)[:SOLUTIONS]
+        lists = dict.fromkeys([result.rules for result in fewest if reference.failures or not result.failures])
+        ranked = sorted(map(self._judge.play, lists), key=lambda result: rank(result, self._stress.play(result.rules)))
         refiners = []
         for number, result in enumerate(ranked[:FINALISTS], 1):
             self._progress(f"refining list {number}", self.found)
             refiners.append(Refiner(result, self._bank.graph, self._judge, self._stress, kept))
             refiners[-1].refine({action: _cheapest(own) for action, own in self._conditions.items()})
-        return min(refiners, key=lambda refiner: rank(refiner.best, refiner.stressed)).best
+        winner = min(refiners, key=lambda refiner: rank(refiner.best, refiner.stressed))
+        self._keep(winner.best)
+        self._progress("tidying", self.found)
+        winner.tidy()
+        return winner.best
 
     def _keep(self, result: Result) -> None:
         fired = np.bincount([i for rollout in result.rollouts for i in rollout.fired], minlength=len(result.rules))

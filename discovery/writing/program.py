@@ -29,6 +29,7 @@ OTHERWISE, ANY = "otherwise", "any"
 _WIDTH = 120
 _MAX_INLINED = 4
 
+_HEADER = "% Found by `asprl discover`. The first of the numbered rules that matches an action names the state."
 _SEARCH = """\
 % A breadth-first search, back from each kind of target that no step reaches at once.
 {places}(N) :- N = #count {{ Place : {linked} }}.
@@ -72,7 +73,7 @@ def program_text(
     An `incomplete` list gets a last state, for what no rule matches.
     """
     writer, labels = _Writer(rules, deepcopy(words)), labels_of(rules)
-    paragraphs = [writer.header(), *writer.helpers()]
+    paragraphs = [_HEADER, *writer.helpers()]
     for number, (rule, label, count) in enumerate(zip(rules, labels, fired, strict=True), 1):
         paragraphs.append(writer.rule(rule, label, number, count / max(1, sum(fired))))
     last = ["cActionCovers(Label,Action) :- cStateChoice(Label), cStateCovers(Label,Action)."] if rules else []
@@ -92,7 +93,7 @@ def program_text(
             f"{textwrap.fill(facts, _WIDTH)}\n"
             f"cActionCovers(Other,Action) :- cStateChoice(Label), {also}(Label,Other), cStateCovers(Other,Action)."
         )
-    return "\n\n".join(paragraphs) + "\n"
+    return "\n\n".join([*paragraphs, *writer.inputs()]) + "\n"
 
 
 class _Writer:
@@ -138,12 +139,12 @@ class _Writer:
         needs_mover = Search.of(nearest).by_mover and 0 not in target.variables
         return self._inlined((target, Literal(nearest.steps, (0, None))) if needs_mover else (target,), most=10)
 
-    def header(self) -> str:
+    def inputs(self) -> list[str]:
         read = [r for r in [*self.relations, *[rule.action for rule in self.rules]] if isinstance(r, Predicate)]
         atoms = [p.pattern.format(*["x"] * p.arity) for p in read if p.pattern[0] != "{"]
         defined = " ".join([f"#defined\0{name}." for name in sorted({signature(read_term(atom)) for atom in atoms})])
-        lines = "% Found by `asprl discover`. The first rule that matches an action names the state."
-        return "\n".join([lines, *textwrap.wrap(defined, _WIDTH)]).replace("\0", " ")
+        lines = ["% The facts and actions that it reads. A state may lack any of them.", *textwrap.wrap(defined, _WIDTH)]
+        return ["\n".join(lines).replace("\0", " ")] if defined else []
 
     def helpers(self) -> list[str]:
         moving = {relation for search in self.searches for relation in search[:2]}
@@ -210,6 +211,8 @@ class _Writer:
     def _clause(self, head: str, arguments: tuple[int, ...], body: Body, before: str = "") -> str:
         names = self.words.variables(body, arguments)
         start = f"{before}{head.format(*[names[a] for a in arguments])} :-"
+        if before and len(start) > _WIDTH:
+            start = f"{before.rstrip()}\n{start.removeprefix(before)}"
         literals = ", ".join([self._literal(literal, names).replace(" ", "\0") for literal in body]) + "."
         if len(start) + len(literals) < _WIDTH:
             return f"{start} {literals}".replace("\0", " ")
