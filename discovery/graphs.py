@@ -198,6 +198,10 @@ class Graph(Batch):
             self.successors[: len(own), first : first + own.shape[1]] = np.where(own < 0, own, own + start)
             first += own.shape[1]
 
+    @property
+    def has_chance(self) -> bool:
+        return len(self.successors) > 1
+
     def decide(self, rules: Rules) -> tuple[Flags, Flags]:
         """Return the states in which some rule matches, and the pairs that the first such rule matches."""
         decided, taken = np.zeros(self.size, bool), np.zeros(len(self.costs), bool)

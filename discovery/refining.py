@@ -85,7 +85,7 @@ class Refiner:
                 return False
             self._refused.add(key)
             lost = np.isinf(graph.distances(decided, taken, free=False)[: graph.size]).sum()
-            if lost > self._lost and not best.failures:
+            if lost > self._lost and (graph.has_chance or not best.failures):
                 return False
         result = self._judge.challenge(rules, best, margin or 0.0)
         if result is None or not result.beats(best, margin or 0.0) or (margin is None and not result.is_like(best)):

@@ -19,17 +19,18 @@ class Predicate(Struct, frozen=True, cache_hash=True, order=True):
 
     @property
     def words(self) -> list[str]:
-        return re.findall(r"[a-z][A-Za-z0-9_]*", self.pattern)
+        return re.findall(r"[a-z][A-Za-z0-9_]*", self.pattern.replace("-", "not "))
 
     @property
     def is_type(self) -> bool:
         return self.pattern.startswith("type({},") and self.arity == 1
 
     @property
-    def aim(self) -> "Predicate | None":
-        """For goals, the predicate that they are about."""
-        inner = self.pattern.removeprefix("goal(")
-        return Predicate(inner[:-1], self.arity) if inner != self.pattern and inner[0].isalpha() else None
+    def aim(self) -> "Literal | None":
+        """For goals, what is to hold. It is negative for the likes of `goal(-at({},{}))`."""
+        if not (match := re.fullmatch(r"goal\((-?)([a-z].*)\)", self.pattern)):
+            return None
+        return Literal(Predicate(match[2], self.arity), tuple(range(self.arity)), not match[1])
 
 
 class Literal(Struct, frozen=True, cache_hash=True):
@@ -107,7 +108,7 @@ def whole(relation: Relation) -> Literal:
 def join(head: Iterable[int], *bodies: Iterable[Literal], name: str = "", serves: str = "") -> Join:
     """Make a relation over the `head` variables. The others are renumbered, or anonymous if they occur once."""
     first = tuple(head)
-    return Join(len(first), tuple([_renumbered(first, tuple(dict.fromkeys(body))) for body in bodies]), name, serves)
+    return Join(len(first), tuple(dict.fromkeys([_renumbered(first, tuple(dict.fromkeys(body))) for body in bodies])), name, serves)
 
 
 def _renumbered(head: tuple[int, ...], body: Body) -> Body:

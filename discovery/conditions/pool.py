@@ -14,7 +14,7 @@ from asprl.discovery.conditions.tables import Tables
 from asprl.discovery.graphs import Batch
 from asprl.discovery.problems import Flags, Values
 
-MAX_CONCEPTS, MAX_ROLES, MAX_TARGETS, MAX_CONDITIONS = 900, 350, 250, 1500
+MAX_CONCEPTS, MAX_ROLES, MAX_TARGETS, MAX_PASSABLE, MAX_CONDITIONS = 900, 350, 250, 12, 1500
 
 
 class Entry(NamedTuple):
@@ -51,8 +51,8 @@ def conditions_for(sample: Batch, model: Model, check: Callable[[], None]) -> di
                 (purposes if serves else others).get(move.schema.action, []).append((cost, Literal(nearest, place)))
                 searched.add((move.schema.action, move.position))
     for schema in model.schemas:
-        for effect, one in product(schema.added, wanted):
-            if effect.relation == one.predicate and schema.action in purposes:
+        for one in wanted if schema.action in purposes else ():
+            for effect in one.effects_in(schema):
                 # In small problems most places are one move away, which must not hide the need to search.
                 surcharge = 1.0 if (schema.action, effect) in searched else 0.0
                 purposes[schema.action].append((one.cost + surcharge, one.by(effect)))
@@ -120,13 +120,19 @@ def _approaches(moves: list[Move], wanted: list[Wanted], pool: "_Pool") -> Itera
     renumbered = [int(i == place) for i in range(len(position.arguments))]
     targets = []
     for one in wanted:
-        if one.predicate == position.relation and place in one.literal.variables:
+        if one.true and one.predicate == position.relation and place in one.literal.variables:
             own = len(one.literal.variables) == 2
             targets.append((one.cost - 0.01, one.literal.on(*(renumbered if own else [0] * len(renumbered))), True))
     blind = [e for e in pool.concepts if e.literal.positive and e.columns[0] & columns[-1]]
     if has_mover:
         blind += [e for e in pool.roles if e.columns[0] & columns[0] and e.columns[1] & columns[1]]
     targets += [(e.cost + 0.5, e.literal, False) for e in sorted(blind, key=lambda e: e.cost)[:MAX_TARGETS]]
+    passable = [
+        concept
+        for concept in pool.simple
+        if isinstance(concept.literal.relation, Predicate) and concept.literal.relation.arity == 1
+        if concept.columns[0] & columns[-1] and concept.literal.relation != position.relation
+    ][:MAX_PASSABLE]
     # Where every place is next to every other, there is no need to search.
     mover = (0,) if own_links else ()
     hops = [Literal(link_relation, (*mover, *ends)) for ends in [(1, 2), (2, 3), (1, 3)]]
@@ -136,6 +142,11 @@ def _approaches(moves: list[Move], wanted: list[Wanted], pool: "_Pool") -> Itera
             if target.variables != tuple(sorted(target.variables)):
                 target = whole(join((0, 1), [target]))
             yield cost, Nearest(step, link_relation, target, step.arity), serves
+            # Some places may have to be avoided, or some kind of place kept to.
+            for concept in passable if serves and cost < 1 else ():
+                bodies = [(*link, concept.literal.on(1)) for link in links]
+                narrower = join((0, 1, 2) if own_links else (1, 2), *bodies, name="link")
+                yield cost + concept.cost / 2, Nearest(step, narrower, target, step.arity), serves
 
 
 class _Pool:
@@ -150,7 +161,7 @@ class _Pool:
         self.model, self._check = model, check
         self._add_facts([p for p in sorted(self.tables.facts) if p not in sample.pairs], model)
         self._basic = list(self.roles)
-        self._simple = [*self.concepts, *map(_negated, self.concepts)]
+        self.simple = [*self.concepts, *map(_negated, self.concepts)]
         self._add_roles()
         self._add_concepts()
 
@@ -176,9 +187,10 @@ class _Pool:
         literals = [(1.0, whole(unmet(goal))) for goal in goals] + [(1.0, whole(p)) for p in predicates]
         for goal in goals:
             assert goal.aim
-            name, now, head = "_".join(goal.aim.words), whole(goal.aim), range(goal.arity)
-            literals.append((1.1, whole(join(head, [now, whole(goal).negated()], name=f"stray_{name}"))))
-            literals.append((1.2, whole(join(head, [now, whole(goal)], name=f"met_{name}"))))
+            name, head = "_".join(goal.words[1:]), range(goal.arity)
+            if goal.aim.positive:
+                literals.append((1.1, whole(join(head, [goal.aim, whole(goal).negated()], name=f"stray_{name}"))))
+                literals.append((1.2, whole(join(head, [goal.aim, whole(goal)], name=f"met_{name}"))))
         subjects = [[Literal(unmet(goal), (0, *[None] * (goal.arity - 1)))] for goal in goals if goal.arity]
         for cost, literal in sorted(literals, key=lambda pair: pair[1].relation.arity):
             arity = literal.relation.arity
@@ -193,7 +205,7 @@ class _Pool:
             self._keep(1.0, whole(join((0,), *subjects, name="unfinished")))
 
     def _add_roles(self) -> None:
-        for role, concept in product(self._basic, self._simple):
+        for role, concept in product(self._basic, self.simple):
             if len(self.roles) < MAX_ROLES / 2 and role.columns[1] & concept.columns[0]:
                 self._keep(role.cost + concept.cost, whole(join((0, 1), [role.literal, concept.literal.on(1)])))
         for role, other in permutations(self._basic, 2):
@@ -223,7 +235,7 @@ class _Pool:
                             target = concept.literal if concept.literal.positive else ends
                             self._keep(cost - 0.1, whole(Reach(role.literal, target)))
                         self._keep(cost, some)
-                for other in self._simple:
+                for other in self.simple:
                     if concept.columns[0] & other.columns[0] and (concept.literal.positive or other.literal.positive):
                         self._keep(concept.cost + other.cost, whole(join((0,), [concept.literal, other.literal])))
 

@@ -23,6 +23,11 @@ class Wanted:
     cost: float
     path: tuple[Predicate, ...] = ()
     """The actions that lead from here to the goal."""
+    true: bool = True
+    """Whether the facts are wanted to hold, or to stop holding."""
+
+    def effects_in(self, schema: Schema) -> list[Literal]:
+        return [e for e in (schema.added if self.true else schema.deleted) if e.relation == self.predicate]
 
     def by(self, effect: Literal) -> Literal:
         """Return the condition that an action's effect is wanted."""
@@ -31,21 +36,20 @@ class Wanted:
 
 def unmet(goal: Predicate) -> Join:
     assert goal.aim
-    return join(range(goal.arity), [whole(goal), whole(goal.aim).negated()], name="_".join(["unmet", *goal.aim.words]))
+    return join(range(goal.arity), [whole(goal), goal.aim.negated()], name="_".join(["unmet", *goal.words[1:]]))
 
 
 def regress(model: Model, tables: Tables) -> list[Wanted]:
     """Return what is wanted, nearest to the goals first, without those that the sample cannot tell apart."""
-    goals = [Wanted(p.aim, whole(unmet(p)), 0.6) for p in sorted(tables.facts) if p.aim]
+    goals = [Wanted(p.aim.relation, whole(unmet(p)), 0.6, (), p.aim.positive) for p in sorted(tables.facts) if p.aim]
     found, queue = list(goals), list(goals)
     seen: set[object] = set()
     for wanted in queue:
         for schema in model.schemas:
             if schema.action in wanted.path or len(wanted.path) == MAX_DEPTH or len(found) > MAX_WANTED:
                 continue
-            for effect in schema.added:
-                useful = join((), [whole(schema.action), wanted.by(effect)]) if _adds(effect, wanted) else None
-                if useful is None or not tables.compute(useful):
+            for effect in wanted.effects_in(schema):
+                if not tables.compute(join((), [whole(schema.action), wanted.by(effect)])):
                     continue
                 for earlier, goes_on in _needs(wanted, schema, effect):
                     table = tables.where(earlier.literal)
@@ -56,10 +60,6 @@ def regress(model: Model, tables: Tables) -> list[Wanted]:
                         queue.append(earlier)
                     seen.update([key, (key, goes_on)])
     return found
-
-
-def _adds(effect: Literal, wanted: Wanted) -> bool:
-    return effect.relation == wanted.predicate
 
 
 def _needs(wanted: Wanted, schema: Schema, effect: Literal) -> Iterator[tuple[Wanted, bool]]:
