@@ -128,7 +128,13 @@ def stop_children() -> None:
 
 def follow_parent() -> bool:
     """In a child, exit as soon as the parent is gone, however it went. Return whether this is a child."""
+    is_child = os.environ.pop(_CHILD, None) is not None
+    if is_child:
+        exit_when_input_closes()
+    return is_child
 
+
+def exit_when_input_closes() -> None:
     def wait() -> None:
         if sys.platform == "linux":
             import ctypes
@@ -138,10 +144,7 @@ def follow_parent() -> bool:
         os.read(sys.stdin.fileno(), 1)
         os._exit(_ORPHANED)
 
-    is_child = os.environ.pop(_CHILD, None) is not None
-    if is_child:
-        threading.Thread(target=wait, daemon=True).start()
-    return is_child
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _spawn(module: str, arguments: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":

@@ -19,6 +19,7 @@ from typing import Any, Generic, TypeVar
 
 from asprl import watchdog
 from asprl.errors import AsprlError
+from asprl.processes import exit_when_input_closes
 
 T = TypeVar("T")
 
@@ -237,11 +238,7 @@ os.register_at_fork(after_in_child=_disown)
 
 
 def _serve(connection: Connection, megabytes: int) -> None:
-    def follow_parent() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os._exit(0)
-
-    threading.Thread(target=follow_parent, daemon=True).start()
+    exit_when_input_closes()
     watchdog.cap_address_space(megabytes)
     watchdog.self_guarding = True
     import asprl.abstraction_service.backend.solving  # noqa: F401  Loading is no part of a call's time.

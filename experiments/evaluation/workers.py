@@ -1,5 +1,6 @@
 """Where the attempts at PDDL problems are made: in worker processes that may die, or in this one."""
 
+import os
 import signal
 import sys
 import time
@@ -40,8 +41,9 @@ def in_workers(jobs: Sequence[Job], setup: Setup, wiring: Wiring, count: int) ->
             ready: list[Any] = wait(lines)
             for line in ready:
                 result, last = line.recv(), running.pop(line, None)
-                if result is None:
-                    line.send((setup, wiring))
+                if isinstance(result, int):
+                    line.send({result: (setup, wiring)})
+                    result = None
                 if waiting:
                     running[line] = (waiting[-1], time.monotonic())
                     line.send(waiting.pop())
@@ -56,8 +58,11 @@ def _lost(job: Job, seconds: float, limit: float) -> Attempt:
 
 
 def _work(line: Any) -> None:
-    line.send(None)
-    setup, wiring = line.recv()
+    """Greet with this process's id. What comes before the answer to that was meant for a worker that died."""
+    line.send(os.getpid())
+    while not isinstance(answer := line.recv(), dict) or os.getpid() not in answer:
+        pass
+    setup, wiring = answer[os.getpid()]
     with Services(wiring) as services:
         attempter = Attempter(setup, services)
         while True:

@@ -88,15 +88,15 @@ def test_a_stopped_sweep_stops_its_runs_and_a_lost_scheduler_is_named(cluster):
     address, scheduler, *workers = cluster
     Path("s.toml").write_text('env = "blocks:5"\nepisodes = 10000000')
 
-    def under_way():
+    def under_way(earlier=()):
         sweep = start("sweep", "s.toml", "--scheduler", address)
-        return sweep, until(lambda: [child for worker in workers for child in worker.children()])
+        return sweep, until(lambda: [c for worker in workers for c in worker.children() if c not in earlier])
 
     sweep, training = under_way()
     sweep.kill()
     sweep.communicate()
     assert gone(training)
-    sweep, _ = under_way()
+    sweep, _ = under_way(training)
     scheduler.terminate()
     assert f"The Dask scheduler at {address} went away" in sweep.communicate()[1]
 
