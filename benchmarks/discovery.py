@@ -116,7 +116,10 @@ def pending(results, arguments, name, seed, level):
 def competition(arguments, results):
     for seed in arguments.seeds:
         for name in competition_domains(arguments):
-            files = [arguments.checkout / name / "domain.pddl", *(arguments.checkout / name).glob("training/easy/*.pddl")]
+            files = [
+                arguments.checkout / name / "domain.pddl",
+                *(arguments.checkout / name).glob("training/easy/*.pddl"),
+            ]
             domain, training, *_ = copy(arguments, files, name)
             run = learn(results, name, seed, training.parent, arguments)
             for level in arguments.levels:

@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from asprl.cli.output import parameters_of, print_result
 from asprl.experiments import discovering
+from asprl.experiments.settings import Wiring
 
 
 def discover(arguments: Namespace) -> int:
@@ -14,8 +15,11 @@ def discover(arguments: Namespace) -> int:
     def progress(note: str) -> None:
         print(f"{time.monotonic() - started:4.0f} s  {note}", file=sys.stderr, flush=True)
 
-    names = ("start_from", "seconds", "seed", "memory", "workers")
+    names = ("given", "start_from", "seconds", "seed", "memory", "workers")
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
-    found = discovering.discover(arguments.env, arguments.out, set=parameters_of(arguments), progress=progress, **given)
+    wiring = Wiring(environment_at=arguments.environment_at, key=arguments.key, wait=arguments.wait)
+    found = discovering.discover(
+        arguments.env, arguments.out, set=parameters_of(arguments), wiring=wiring, progress=progress, **given
+    )
     print_result(found, arguments)
     return 130 if found.ending == "interrupt" else 0

@@ -104,3 +104,5 @@ class Description(Struct, frozen=True):
     """Those of `predicates` that are actions. Empty if it does not say."""
     parameters: dict[str, Any] = {}
     """From a server: those that the client asked for, and those that the server's owner set."""
+    given: str = ""
+    """The name of the built-in building blocks that discovery is to use, if any."""

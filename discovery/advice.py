@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from asprl.discovery.conditions.language import Literal, Predicate, Rule, Rules
-from asprl.discovery.graphs import GOAL, Graph
+from asprl.discovery.examples import GOAL
+from asprl.discovery.graphs import Graph
 from asprl.discovery.judging import WORD_PRICE
 from asprl.discovery.problems import Indices, Values
 
@@ -59,9 +60,7 @@ class _Outlook:
                 break
         self.decider = graph.deciders(rules)
 
-    def changes(
-        self, conditions: Options
-    ) -> Iterator[tuple[float, float, Rules]]:
+    def changes(self, conditions: Options) -> Iterator[tuple[float, float, Rules]]:
         """Yield the estimated share saved, the cost of what is added, and the changed list."""
         rules, graph = self.rules, self.graph
         for index, rule in enumerate(rules):

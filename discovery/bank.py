@@ -7,8 +7,9 @@ import numpy as np
 
 from asprl.discovery.conditions.language import Rules
 from asprl.discovery.cutting import Cutter
-from asprl.discovery.graphs import Example, Graph, example_of
-from asprl.discovery.problems import Problem
+from asprl.discovery.examples import Example, example_of
+from asprl.discovery.graphs import Graph
+from asprl.discovery.problems import Listing, Problem
 from asprl.records import State
 
 LIMITS = (100, 300, 1000, 3000)
@@ -17,6 +18,8 @@ LAST_RESORTS = (12_000, 50_000)
 """Limits for when nothing smaller can be had."""
 REAL_EXAMPLES, CUTS = 40, 100
 MAX_STATES = 120_000
+UNCUT_STATES = 6000
+"""Problems that cannot be cut are large and alike. Once they have this many states, only those that fail are added."""
 
 
 class Bank:
@@ -25,18 +28,19 @@ class Bank:
         self._rng, self._check = rng, check
         self._examples: dict[State, Example] = {}
         self._graph: Graph | None = None
-        for problem in problems:
+        self._cuts = problems[0].has_variants
+        for problem in problems if self._cuts else ():
             check()
             self.cutter.observe(problem.start)
         self._add_real(problems, LIMITS[-1])
         smaller = problems[: max(10, len(problems) * 2 // 3)]
-        for _ in range(CUTS):
+        for _ in range(CUTS if self._cuts else 0):
             problem = rng.choice(smaller)
             self.cut(problem, problem.start, rng.choice(LIMITS))
         for limit in LAST_RESORTS:
-            if len(self._examples) < min(3, len(problems)):
+            if len(self._examples) < len({problem.start for problem in problems[:3]}):
                 self._add_real(problems[:4], limit)
-                for problem in problems[:4]:
+                for problem in problems[:4] if self._cuts else ():
                     self.cut(problem, problem.start, limit)
 
     @property
@@ -50,8 +54,14 @@ class Bank:
         return self._graph
 
     def cut(self, problem: Problem, state: State, limit: int) -> Example | None:
+        """Add a small problem that is like this one in this state, or the whole if it cannot be cut."""
         self._check()
-        return None if self._is_full() else self._add(self.cutter.cut(problem, state, limit, self._rng))
+        if self._size() > MAX_STATES:
+            return None
+        if not self._cuts:
+            return self._examples.get(problem.start) or self._add_whole(problem, problem.listing(limit))
+        self.cutter.observe(state)
+        return self._add(self.cutter.cut(problem, state, limit, self._rng))
 
     def failed_by(self, rules: Rules) -> list[Example]:
         """Return the examples in which the rules can fail, smallest first, but first those that fail at the start."""
@@ -62,17 +72,21 @@ class Bank:
         return [graph.examples[index] for index in order]
 
     def _add_real(self, problems: Sequence[Problem], limit: int) -> None:
-        too_large = 0
+        too_large, most = 0, MAX_STATES if self._cuts else UNCUT_STATES
         for problem in problems:
             self._check()
-            if too_large == 5 or len(self._examples) >= REAL_EXAMPLES or self._is_full():
+            if too_large == 5 or len(self._examples) >= REAL_EXAMPLES or self._size() > most:
                 return
-            listing = problem.listing(limit)
-            too_large += listing is None
-            self._add(example_of(problem, listing) if listing else None)
+            if problem.start not in self._examples:
+                listing = problem.listing(limit)
+                too_large += listing is None
+                self._add_whole(problem, listing)
+
+    def _add_whole(self, problem: Problem, listing: Listing | None) -> Example | None:
+        return self._add(example_of(problem, listing) if listing else None)
 
     def _add(self, example: Example | None) -> Example | None:
         return self._examples.setdefault(example.problem.start, example) if example else None
 
-    def _is_full(self) -> bool:
-        return sum([example.size for example in self._examples.values()]) > MAX_STATES
+    def _size(self) -> int:
+        return sum([example.size for example in self._examples.values()])

@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from asprl.discovery.conditions.language import Predicate, read
-from asprl.discovery.graphs import Example, example_of
+from asprl.discovery.examples import Example, example_of
 from asprl.discovery.problems import Problem
 from asprl.records import State
 
@@ -47,7 +47,7 @@ class Cuts(NamedTuple):
     facts: list[str]
     sizes: list[int]
 
-    def with_size(self, size: int) -> Problem | None:
+    def with_size(self, size: int) -> Problem:
         kept = set(self.facts[:size])
         return self.problem.variant(sorted(kept - self.fixed), sorted(kept & self.fixed))
 
@@ -104,7 +104,7 @@ class Cutter:
         cuts = self.cuts(problem, state, rng)
         for size in reversed(cuts.sizes):
             smaller = cuts.with_size(size)
-            if smaller is None or not smaller.start.actions:
+            if not smaller.start.actions:
                 continue
             listing = smaller.listing(limit)
             if listing is None:

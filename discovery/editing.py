@@ -47,7 +47,9 @@ def _flat(literal: Literal) -> Literal:
     relation = literal.relation
     match relation:
         case Reach():
-            return replace(literal, relation=Reach(_flat(relation.link), _flat(relation.target)))
+            return replace(
+                literal, relation=replace(relation, link=_flat(relation.link), target=_flat(relation.target))
+            )
         case Nearest():
             return replace(literal, relation=_aimed(relation, _flat(relation.target)))
         case Join() if len(relation.bodies) == 1:
@@ -133,10 +135,10 @@ def _plainer(literal: Literal) -> Iterator[Literal]:
                 if plainer.positive and max(target.variables) in plainer.variables:
                     own = plainer if len(plainer.variables) == 2 else plainer.on(0, 0)
                     yield replace(literal, relation=_aimed(relation, own))
-        case Reach():
+        case Reach() if not relation.name:
             for plainer in _plainer(relation.target):
                 if plainer.positive and plainer.variables:
-                    yield replace(literal, relation=Reach(relation.link, plainer))
+                    yield replace(literal, relation=replace(relation, target=plainer))
         case Join() if is_inlinable(replace(literal, positive=True)):
             body = relation.bodies[0]
             yield from [_applied(literal, rest) for rest in _shorter(body, range(0))]

@@ -1,83 +1,15 @@
-"""Small problems listed in full, so that a decision list can be judged exactly on all their states."""
+"""Several examples side by side, so that a decision list can be judged exactly on all their states."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from asprl.discovery.conditions.language import Literal, Predicate, Rule, Rules, read, readings
 from asprl.discovery.conditions.tables import Row, Table, Tables, picker
-from asprl.discovery.problems import Flags, Indices, Listing, Problem, Values
+from asprl.discovery.examples import DEAD_END, GOAL, Distances, Example, starts_of_runs
+from asprl.discovery.problems import Flags, Indices, Values
 
-Distances = NDArray[np.float32]
-GOAL, DEAD_END = -1, -2
-"""Successors that are no state. They index the two extra entries at the end of an array of distances."""
 _CACHED_BYTES = 60_000_000
-
-
-@dataclass(eq=False)
-class Example:
-    """The states of a small problem from which its goal can be reached, and their state-action pairs."""
-
-    problem: Problem
-    facts: list[str]
-    truth: Flags
-    actions: list[str]
-    pair_state: Indices
-    pair_action: Indices
-    costs: Distances
-    successors: Indices
-    """A row for each pair. It is all `DEAD_END` if the action lowers the chance of reaching the goal."""
-
-    @property
-    def size(self) -> int:
-        return len(self.truth)
-
-
-def example_of(problem: Problem, listing: Listing) -> Example | None:
-    """Return nothing if the goal cannot be reached from the start."""
-    chance, pair_chance = _goal_chances(listing)
-    alive = (chance > 0) & ~listing.success
-    if not alive[0]:
-        return None
-    numbers = np.where(alive, np.cumsum(alive) - 1, np.where(listing.success, GOAL, DEAD_END))
-    pairs = len(listing.pair_state)
-    column = np.arange(len(listing.outcome_pair)) - np.searchsorted(listing.outcome_pair, listing.outcome_pair)
-    successors = np.full((pairs, column.max() + 1), DEAD_END)
-    successors[listing.outcome_pair, column] = numbers[listing.outcome_state]
-    successors[pair_chance < chance[listing.pair_state] * 0.999] = DEAD_END
-    staying = listing.outcome_state == listing.pair_state[listing.outcome_pair]
-    tries = 1 / (1 - np.bincount(listing.outcome_pair, listing.chances * staying, pairs)).clip(0.05, 1)
-    # Rewards at the end say whether it went well, which the chances already cover.
-    going_on = listing.chances * alive[listing.outcome_state]
-    costs = -np.bincount(listing.outcome_pair, going_on * listing.outcome_reward, pairs)
-    weight = np.bincount(listing.outcome_pair, going_on, pairs)
-    costs = np.divide(costs, weight, out=np.zeros(pairs), where=weight > 0)
-    usual = np.median(costs[costs > 0]) if (costs > 0).any() else 1.0
-    scaled = np.where(costs > 0, np.maximum(costs / usual, 0.125), 1.0) * np.where(tries < 20, tries, 1)
-    kept = alive[listing.pair_state]
-    return Example(
-        problem, listing.facts, listing.truth[alive], listing.actions,
-        numbers[listing.pair_state[kept]], listing.pair_action[kept], scaled[kept].astype(np.float32), successors[kept],
-    )  # fmt: skip
-
-
-def _goal_chances(listing: Listing) -> tuple[Values, Values]:
-    """Return the best chance of reaching the goal from each state, and after each pair."""
-    first = starts_of_runs(listing.pair_state)
-    chance = listing.success.astype(float)
-    for _ in range(5000):
-        after = np.bincount(listing.outcome_pair, listing.chances * chance[listing.outcome_state]).astype(float)
-        before, chance = chance, chance.copy()
-        chance[listing.pair_state[first]] = np.maximum.reduceat(after, first)
-        if (chance <= before * (1 + 1e-7)).all():
-            break
-    return chance, after
-
-
-def starts_of_runs(values: Indices) -> Indices:
-    return np.flatnonzero(np.diff(values, prepend=-1))
 
 
 class Batch:
@@ -201,6 +133,21 @@ class Graph(Batch):
     @property
     def has_chance(self) -> bool:
         return len(self.successors) > 1
+
+    @property
+    def is_real(self) -> bool:
+        """Whether the examples are whole problems, so that their exact costs say more than rollouts do."""
+        return not self.examples[0].problem.has_variants and self.examples[0].problem.has_goal
+
+    @property
+    def tolerance(self) -> float:
+        """The share by which a simpler list may lengthen the plans."""
+        return 0.002 if self.is_real else 0.01
+
+    def score(self, distances: Distances) -> tuple[int, float]:
+        """Return the number of states that are lost, and the weighted distance of the others."""
+        lost = np.isinf(distances[: self.size])
+        return int(lost.sum()), float((self.weights[~lost] * distances[: self.size][~lost]).sum())
 
     def decide(self, rules: Rules) -> tuple[Flags, Flags]:
         """Return the states in which some rule matches, and the pairs that the first such rule matches."""

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asprl.discovery.conditions.candidates import Conditions
 from asprl.discovery.conditions.language import Body, Predicate, Rule, Rules
-from asprl.discovery.conditions.pool import Conditions
-from asprl.discovery.graphs import Batch, Distances, Graph, starts_of_runs
+from asprl.discovery.examples import Distances, starts_of_runs
+from asprl.discovery.graphs import Batch, Graph
 from asprl.discovery.problems import Flags, Indices, Values
 
 MAX_RULES = 24

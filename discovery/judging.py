@@ -30,7 +30,7 @@ class Result:
 
     @property
     def mean_return(self) -> float:
-        return -fmean([rollout.cost for rollout in self.rollouts])
+        return fmean([rollout.total for rollout in self.rollouts])
 
     def saving_over(self, other: "Result") -> float:
         """Return the cost saved for each step, on the games that both win."""
@@ -70,7 +70,7 @@ class Judge:
         rollouts: list[Rollout] = []
         while len(rollouts) < len(self.games) and Result(rules, rollouts).failures <= failures:
             rollouts += self._rollouts(rules, range(len(self.games))[len(rollouts) : len(rollouts) + 6])
-        return Result(rules, rollouts + [Rollout(False, 0.0, (), [])] * (len(self.games) - len(rollouts)))
+        return Result(rules, rollouts + [Rollout(False, 0.0, 0.0, (), [])] * (len(self.games) - len(rollouts)))
 
     def challenge(self, rules: Rules, best: Result, least_saving: float) -> Result | None:
         """Play the games in stages, and give up once the rules fail more often than `best`, or save too little."""

@@ -30,7 +30,7 @@ class Refiner:
         self.best = Result(flattened(start.rules), start.rollouts)
         self.stressed = stress.play(self.best.rules)
         self._taken = graph.decide(self.best.rules)[1]
-        self._lost = graph.lost(self.best.rules)
+        self._lost, self._cost = graph.score(graph.followed(self.best.rules))
         self._refused: set[tuple[int, int]] = set()
 
     def refine(self, options: Options) -> None:
@@ -84,7 +84,9 @@ class Refiner:
             if margin is None or key in self._refused:
                 return False
             self._refused.add(key)
-            lost = np.isinf(graph.distances(decided, taken, free=False)[: graph.size]).sum()
+            lost, cost = graph.score(graph.distances(decided, taken, free=False))
+            if graph.is_real and not best.failures and lost == self._lost and cost > (1 + graph.tolerance) * self._cost:
+                return False
             if lost > self._lost and (graph.has_chance or not best.failures):
                 return False
         result = self._judge.challenge(rules, best, margin or 0.0)
@@ -100,5 +102,6 @@ class Refiner:
         return True
 
     def _keep(self, result: Result) -> None:
-        self.best, self._taken, self._lost = result, self._graph.decide(result.rules)[1], self._graph.lost(result.rules)
+        self.best, self._taken = result, self._graph.decide(result.rules)[1]
+        self._lost, self._cost = self._graph.score(self._graph.followed(result.rules))
         self._kept(result)

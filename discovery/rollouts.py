@@ -3,12 +3,13 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from random import Random
 from typing import Any, TypeVar
 from zlib import crc32
 
 from asprl.discovery.conditions.language import Predicate, Relation, Rule, Rules, closure, read, readings
 from asprl.discovery.conditions.tables import Row, Table, Tables, picker
-from asprl.discovery.problems import Problem
+from asprl.discovery.problems import ModelledProblem, Problem
 from asprl.records import Outcome, State
 
 T = TypeVar("T")
@@ -16,13 +17,16 @@ Switches = tuple[tuple[int, int], ...]
 """Pairs of rules: where the first decides and the second matches too, take the second's actions."""
 MAX_VISITS = 3
 """A rollout that comes to one state more often than this, and not by chance, is going in circles."""
+HORIZON = 300
+"""Where no goal facts show progress, a rollout may take this many steps, if its world allows."""
 
 
 @dataclass
 class Rollout:
     success: bool
+    total: float
     cost: float
-    """The negated return."""
+    """What lists are compared by. It falls as the total rises, and never counts a step as free."""
     stuck: tuple[str, ...]
     """If it failed, the changing facts of its last state."""
     fired: list[int]
@@ -111,40 +115,50 @@ class Player:
         self, rules: Rules, trial: int, switches: Switches = (), check: Callable[[], None] = lambda: None
     ) -> Rollout:
         """Follow the rules, choosing at random among the actions that match."""
-        instead = dict(switches)
-        node, cost = self._node(self.problem.start), 0.0
+        problem, instead = self.problem, dict(switches)
+        attempt = None if isinstance(problem, ModelledProblem) else problem.attempt(Random(trial))
+        node, total = self._node(problem.start), 0.0
         fired: list[int] = []
         visits: dict[_Node, int] = {}
-        circles, by_chance, record, limit = 0, False, node.met, self._patience
+        circles, by_chance, record = 0, False, node.met
+        limit = self._patience if problem.has_variants else max(HORIZON, self._patience * problem.has_goal)
+
+        def ended(success: bool) -> Rollout:
+            cost = len(fired) * problem.step_cost - total / problem.reward_unit
+            return Rollout(success, total, cost, () if success else node.state.facts, fired)
+
         while len(fired) < limit:
-            if node.tables is None:
+            if node.tables is None or attempt:
                 check()
             count = visits[node] = visits.get(node, 0) + 1
-            circles = circles if count > 1 and not by_chance else 0
+            circles = circles + 1 if count > 1 and not by_chance and problem.has_goal else 1
             for index, rule in enumerate(rules):
                 actions = node.matches.get(rule)
                 if actions or (actions is None and (actions := self._matches(node, rule))):
                     fired.append(index)
                     break
             else:
-                break
-            circles += 1
+                return ended(False)
             if count > MAX_VISITS and circles > MAX_VISITS * 4:
-                break
+                return ended(False)
             if index in instead:
                 actions = self._matches(node, rules[instead[index]]) or actions
             # The same state draws the same number under any rules, which makes their comparison less noisy.
             draw = _mixed(node.digest + (trial << 40) + (count << 32))
-            outcomes = self._outcomes(node, actions[draw % len(actions)])
-            by_chance = len(outcomes) > 1
-            left = (draw >> 32) / 2**32
-            _, outcome, node = next((one for one in outcomes if left < one[0]), outcomes[-1])
-            cost -= outcome.reward
+            action = actions[draw % len(actions)]
+            if attempt:
+                outcome, by_chance = attempt(action), problem.has_chance
+                node = node if outcome.terminated else self._node(outcome.state)
+            else:
+                outcomes, left = self._outcomes(node, action), (draw >> 32) / 2**32
+                by_chance = len(outcomes) > 1
+                _, outcome, node = next((one for one in outcomes if left < one[0]), outcomes[-1])
+            total += outcome.reward
             if node.met > record:
                 record, limit = node.met, len(fired) + self._patience
-            if outcome.terminated or not outcome.state.actions:
-                return Rollout(outcome.success, cost, () if outcome.success else node.state.facts, fired)
-        return Rollout(False, cost, node.state.facts, fired)
+            if outcome.terminated or outcome.truncated or not outcome.state.actions:
+                return ended(outcome.success or not problem.has_goal)
+        return ended(not problem.has_goal)
 
     def _node(self, state: State) -> _Node:
         if state.facts not in self._nodes:
@@ -161,6 +175,7 @@ class Player:
     def _outcomes(self, node: _Node, action: str) -> Sequence[tuple[float, Outcome, _Node]]:
         """Return the outcomes with their cumulative chances."""
         if action not in node.outcomes:
+            assert isinstance(self.problem, ModelledProblem)
             weighted = self.problem.outcomes(node.state, action)
             total, so_far = sum([weight for weight, _ in weighted]), 0.0
             outcomes = []

@@ -12,16 +12,19 @@ import numpy as np
 from asprl.discovery.bank import Bank
 from asprl.discovery.budget import Budget, Stopped
 from asprl.discovery.choices import Choice, choices_of
+from asprl.discovery.conditions.candidates import Conditions, conditions_for
 from asprl.discovery.conditions.effects import Model, Step, model_of, walk
 from asprl.discovery.conditions.language import Literal, Rules, read
-from asprl.discovery.conditions.pool import Conditions, conditions_for
 from asprl.discovery.editing import flattened, simplifications
-from asprl.discovery.graphs import Batch, Example, Graph
+from asprl.discovery.examples import Example
+from asprl.discovery.graphs import Batch, Graph
 from asprl.discovery.induction import Induction, Preferences
 from asprl.discovery.judging import Judge, Result
 from asprl.discovery.problems import Problem
 from asprl.discovery.refining import Refiner
 from asprl.discovery.workers import Workers
+from asprl.discovery.worlds.preparing import Prepared
+from asprl.discovery.worlds.translation import untranslated_rule
 from asprl.discovery.writing.names import Vocabulary
 from asprl.discovery.writing.program import program_text
 from asprl.records import State
@@ -53,6 +56,8 @@ class Found:
     mean_return: float = 0.0
     solved: int = 0
     games: int = 0
+    wants_success: bool = True
+    """Whether the world reports success. If not, its rewards were followed."""
     ending: str = "done"
     """Or else `time`, `memory`, `interrupt`, or `too_large` if no problem could be listed or cut small enough."""
 
@@ -67,11 +72,12 @@ Progress = Callable[[str, Found], None]
 
 
 class Search:
-    """`problems` come smallest first. The result depends on them and the seed alone, unless the budget ends it."""
+    """Problems come smallest first. The result depends on them and the seed alone, unless the budget ends it."""
 
-    def __init__(self, problems: Sequence[Problem], seed: int, budget: Budget, progress: Progress) -> None:
-        self.found = Found()
-        self._problems, self._rng, self._budget, self._progress = problems, Random(seed), budget, progress
+    def __init__(self, world: Prepared, seed: int, budget: Budget, progress: Progress) -> None:
+        self.found = Found(wants_success=world.reports_success)
+        self._world, self._problems = world, world.problems
+        self._rng, self._budget, self._progress = Random(seed), budget, progress
         self._best: Result | None = None
         self._walked: list[tuple[Problem, State]] = []
         self.model, self.words = self._explore()
@@ -83,7 +89,7 @@ class Search:
         except Stopped as stop:
             found.ending = stop.reason
         choices = [(choice.first, choice.second) for choice in found.choices]
-        found.program = program_text(found.rules, found.fired, choices, found.has_gaps, self.words)
+        found.program = program_text(found.rules, found.fired, choices, found.has_gaps, self.words, self._world)
         return found
 
     def _search(self) -> None:
@@ -93,6 +99,7 @@ class Search:
             raise Stopped("too_large")
         variations = self._variations()
         with Workers([*self._problems, *variations], self._budget) as workers:
+            variations = variations or [self._problems[0]]
             self._judge, self._stress = Judge(workers, self._problems, GAMES), Judge(workers, variations, 1)
             best = self._refined(self._rounds())
             self._keep(best)
@@ -100,20 +107,21 @@ class Search:
             self.found.choices = choices_of(best, self._bank.graph, self._judge, self._stress)
 
     def _explore(self) -> tuple[Model, Vocabulary]:
-        some = self._problems[:: max(1, len(self._problems) // 25)]
-        steps: list[Step] = []
-        seen = []
+        steps, seen = self._world.steps, []
+        some = [] if steps else self._problems[:: max(1, len(self._problems) // 25)]
+        for fixed in dict.fromkeys([step.fixed for step in steps]):
+            seen.append(fixed.union(*[[*step.before, read(step.action)] for step in steps if step.fixed is fixed]))
         for problem in some:
-            atoms = set(problem.fixed_atoms)
+            own: list[Step] = []
             with suppress(Stopped):
                 for state, step in walk(problem, WALK_STEPS // len(some), self._rng):
-                    steps.append(step)
-                    atoms.update(step.before, [read(step.action)])
+                    own.append(step)
                     self._walked.append((problem, state))
                     self._budget.check()
-            seen.append(atoms)
-        model = model_of(steps)
-        return model, Vocabulary(seen, model)
+            steps = [*steps, *own]
+            seen.append(frozenset(problem.fixed_atoms).union(*[[*step.before, read(step.action)] for step in own]))
+        model = model_of(steps, self._world.hints)
+        return model, Vocabulary(seen, model, [one.text for one in self._world.given])
 
     def _variations(self) -> list[Problem]:
         """Return problems near the real ones: with some objects dropped, or after some random steps.
@@ -121,14 +129,14 @@ class Search:
         Some cannot be solved, so they serve only to compare lists.
         """
         variations = []
-        for _ in range(VARIATIONS // 2):
+        for _ in range(VARIATIONS // 2 if self._problems[0].has_variants else 0):
             self._budget.check()
             problem = self._rng.choice(self._problems)
             cuts = self._bank.cutter.cuts(problem, problem.start, self._rng)
             variations.append(cuts.with_size(cuts.sizes[self._rng.randrange(len(cuts.sizes)) // 2]))
             problem, state = self._rng.choice(self._walked)
-            variations.append(problem.starting_at(state))
-        return [problem for problem in variations if problem and problem.start.actions]
+            variations.append(problem.variant(state.facts, state.fixed))
+        return [problem for problem in variations if problem.start.actions]
 
     def _rounds(self) -> list[Result]:
         """Return the lists that were learnt."""
@@ -172,14 +180,11 @@ class Search:
         found = [example for example in self._bank.failed_by(result.rules) if example not in known][:3]
         games = zip(self._judge.games, result.rollouts, strict=True)
         failed = [
-            (problem, State(rollout.stuck, (), problem.start.fixed))
-            for (problem, _), rollout in games
-            if rollout.stuck
+            (problem, State(rollout.stuck, (), problem.start.fixed)) for (problem, _), rollout in games if rollout.stuck
         ]
         for _ in range(20 if failed and len(found) < 3 else 0):
             problem, end = self._rng.choice(failed[:12])
             state = self._rng.choice([end, problem.start])
-            self._bank.cutter.observe(state)
             example = self._bank.cut(problem, state, 6000)
             if example and example not in [*known, *found] and Graph([example]).lost(result.rules):
                 return [*found, example]
@@ -191,7 +196,8 @@ class Search:
         reference = self._best
 
         def rank(result: Result, stressed: Result) -> tuple[int, float]:
-            fragility = FRAGILITY_PRICE * stressed.failures / len(stressed.rollouts)
+            examples_lost = len(self._bank.failed_by(result.rules)) / len(self._bank.examples)
+            fragility = FRAGILITY_PRICE * (stressed.failures / len(stressed.rollouts) + examples_lost / 2)
             return result.failures, fragility - result.merit_over(reference)
 
         def kept(result: Result) -> None:
@@ -214,7 +220,8 @@ class Search:
 
     def _keep(self, result: Result) -> None:
         fired = np.bincount([i for rollout in result.rollouts for i in rollout.fired], minlength=len(result.rules))
-        self._best, self.found.rules = result, flattened(result.rules)
+        self._best = result
+        self.found.rules = tuple([untranslated_rule(r, self.model.hints.position) for r in flattened(result.rules)])
         self.found.fired = fired.tolist()
         self.found.mean_return = result.mean_return
         self.found.games = len(result.rollouts)
@@ -231,14 +238,12 @@ def _pruned(rules: Rules, graph: Graph, check: Callable[[], None]) -> Rules:
 
     def score(some: Rules) -> tuple[int, float]:
         check()
-        distances = graph.followed(some)
-        lost = np.isinf(distances)
-        return int(lost.sum()), float((graph.weights[~lost] * distances[~lost]).sum())
+        return graph.score(graph.followed(some))
 
     (lost, cost), position = score(rules), 0
     while simpler := next(islice(simplifications(rules), position, None), None):
         now_lost, now_cost = score(simpler)
-        if now_lost < lost or (now_lost == lost and now_cost <= 1.01 * cost):
+        if now_lost < lost or (now_lost == lost and now_cost <= (1 + graph.tolerance) * cost):
             rules, lost, cost = simpler, now_lost, now_cost
         else:
             position += 1

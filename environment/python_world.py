@@ -110,6 +110,7 @@ class CheckedWorld(World):
             raise ValueError("max_steps and episodes must be at least 1")
         self.predicates = tuple(map(str, world.predicates))
         self.action_predicates = tuple(map(str, world.action_predicates))
+        self.given = str(world.given)
         self.abstraction = str(world.abstraction)
         module = getattr(sys.modules.get(type(world).__module__), "__file__", None)
         if module and os.path.isfile(beside := os.path.join(os.path.dirname(module), self.abstraction)):

@@ -39,6 +39,7 @@ class World(ABC):
     abstraction: str = "none"
     episodes: int = 1000
     fingerprint: str = ""
+    given: str = ""
     served_with: Parameters = MappingProxyType({})
     deterministic: bool = False
     """Whether, in this episode, the state and the action alone decide every step that does not end it.
@@ -80,6 +81,7 @@ class World(ABC):
             self.fingerprint,
             tuple(self.action_predicates),
             dict(self.served_with),
+            self.given,
         )
 
 

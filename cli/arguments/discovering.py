@@ -3,12 +3,13 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
-from asprl.cli.arguments.common import add_json, add_set, at_least, seconds
+from asprl.cli.arguments.common import ENV_HELP, add_client, add_json, add_set, at_least, seconds
 
 
 def discover(p: ArgumentParser) -> None:
-    p.add_argument("env", metavar="ENV", help="a folder of small PDDL problems, or another world with an exact model")
+    p.add_argument("env", metavar="ENV", help=f"with small problems: {ENV_HELP}")
     add_set(p)
+    p.add_argument("--given", action="append", metavar="FILE.lp", help="predicates that conditions may use")
     p.add_argument(
         "--from", dest="start_from", metavar="A", help="mend this abstraction, in place of finding a new one"
     )
@@ -19,6 +20,8 @@ def discover(p: ArgumentParser) -> None:
     p.add_argument(
         "--workers", type=at_least(1), metavar="N", help="processes; it changes no result (default: all cores)"
     )
+    p.add_argument("--environment-at", metavar="ENDPOINT", help="a running environment server")
+    add_client(p)
     add_json(p)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, product
 from random import Random
 
@@ -20,19 +20,40 @@ class Step:
     after: frozenset[Atom]
 
 
-def walk(problem: Problem, length: int, rng: Random) -> Iterator[tuple[State, Step]]:
-    """Take random steps. The kind of action is drawn first, so that kinds with few actions are met too."""
-
+def step_of(problem: Problem, fixed: frozenset[Atom], state: State, action: str, successor: State) -> Step:
     def atoms(state: State) -> frozenset[Atom]:
         return frozenset([atom for fact in state.facts for atom in readings(fact, problem.constants)])
 
-    fixed, state = frozenset(problem.fixed_atoms), problem.start
+    return Step(fixed, atoms(state), action, atoms(successor))
+
+
+def walk(problem: Problem, length: int, rng: Random) -> Iterator[tuple[State, Step]]:
+    """Take random steps. The kind of action is drawn first, so that kinds with few actions are met too."""
+    fixed, state, attempt = frozenset(problem.fixed_atoms), problem.start, problem.attempt(rng)
     for _ in range(length):
         kind = rng.choice(sorted({read(action)[0] for action in state.actions}))
         action = rng.choice([action for action in state.actions if read(action)[0] == kind])
-        outcome = rng.choice(problem.outcomes(state, action))[1]
-        yield state, Step(fixed, atoms(state), action, atoms(outcome.state))
-        state = outcome.state if outcome.state.actions and not outcome.terminated else problem.start
+        outcome = attempt(action)
+        yield state, step_of(problem, fixed, state, action, outcome.state)
+        state = outcome.state
+        if outcome.terminated or outcome.truncated or not state.actions:
+            state, attempt = problem.start, problem.attempt(rng)
+
+
+@dataclass
+class Hints:
+    """What a survey of a world has found, where the world does not spell it out as PDDL does."""
+
+    aims: dict[Predicate, Literal] = field(default_factory=dict)
+    """Facts that act as goals, and what they ask for."""
+    hidden: set[Predicate] = field(default_factory=set)
+    """Facts that no condition is made from, and actions that no rule takes."""
+    move: Predicate | None = None
+    """The one action (Action,From,To) that stands for all moves."""
+    position: Predicate | None = None
+    """Where the agent is, if actions have been given that as an argument."""
+    detours: list[list[Literal]] = field(default_factory=list)
+    """Sets of obstacles that a search for paths may go round. Each is a literal over a place."""
 
 
 @dataclass
@@ -53,9 +74,13 @@ class Model:
     changing: set[Relation]
     dense: set[Relation]
     """Predicates with many facts for each object, which are slow to join in large problems."""
+    hints: Hints
+
+    def aim(self, goal: Predicate) -> Literal | None:
+        return self.hints.aims.get(goal) or goal.aim
 
 
-def model_of(steps: Sequence[Step]) -> Model:
+def model_of(steps: Sequence[Step], hints: Hints) -> Model:
     by_action: dict[Predicate, list[Step]] = {}
     for step in steps:
         by_action.setdefault(read(step.action)[0], []).append(step)
@@ -75,7 +100,7 @@ def model_of(steps: Sequence[Step]) -> Model:
         for predicate, table in state.facts.items()
         if len(table) > 5 * len({name for row in table for name in row}) > 0
     }
-    return Model(schemas, changing, dense)
+    return Model(schemas, changing, dense, hints)
 
 
 def _tables(step: Step) -> Tables:

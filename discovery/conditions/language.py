@@ -10,6 +10,9 @@ from msgspec.structs import replace
 
 from asprl.terms import Term, read_term, show
 
+VERBATIM = "_is"
+"""A term that is wrapped in this function belongs to a fact's shape, and is no object."""
+
 
 class Predicate(Struct, frozen=True, cache_hash=True, order=True):
     """The facts or actions of one shape, such as `at({},{})`, `goal(at({},{}))` or `type({},car)`."""
@@ -19,7 +22,7 @@ class Predicate(Struct, frozen=True, cache_hash=True, order=True):
 
     @property
     def words(self) -> list[str]:
-        return re.findall(r"[a-z][A-Za-z0-9_]*", self.pattern.replace("-", "not "))
+        return re.findall(r"[a-z][A-Za-z0-9_]*|(?<=[(,])\d+(?=[,)])", self.pattern.replace("-", "not "))
 
     @property
     def is_type(self) -> bool:
@@ -64,6 +67,8 @@ class Join(Struct, frozen=True, cache_hash=True):
     """What it stands for, where that is known from how it was made."""
     serves: str = ""
     """For facts that are wanted because an action needs them, that action's name."""
+    note: str = ""
+    """A comment, where the name does not say enough."""
 
 
 class Reach(Struct, frozen=True, cache_hash=True):
@@ -71,6 +76,10 @@ class Reach(Struct, frozen=True, cache_hash=True):
 
     link: Literal
     target: Literal
+    inclusive: bool = False
+    """Whether the targets themselves count too."""
+    name: str = ""
+    note: str = ""
     arity: int = 1
 
 
@@ -105,10 +114,11 @@ def whole(relation: Relation) -> Literal:
     return Literal(relation, tuple(range(relation.arity)))
 
 
-def join(head: Iterable[int], *bodies: Iterable[Literal], name: str = "", serves: str = "") -> Join:
+def join(head: Iterable[int], *bodies: Iterable[Literal], name: str = "", serves: str = "", note: str = "") -> Join:
     """Make a relation over the `head` variables. The others are renumbered, or anonymous if they occur once."""
     first = tuple(head)
-    return Join(len(first), tuple(dict.fromkeys([_renumbered(first, tuple(dict.fromkeys(body))) for body in bodies])), name, serves)
+    distinct = dict.fromkeys([_renumbered(first, tuple(dict.fromkeys(body))) for body in bodies])
+    return Join(len(first), tuple(distinct), name, serves, note)
 
 
 def _renumbered(head: tuple[int, ...], body: Body) -> Body:
@@ -166,6 +176,8 @@ def read(text: str) -> Atom:
     objects: list[str] = []
 
     def shape(part: Term) -> str:
+        if isinstance(part, tuple) and part[0] == VERBATIM:
+            return _escaped(show(part[1]))
         if isinstance(part, tuple) and part[0] not in ("", "-"):
             return f"{part[0]}({','.join(map(shape, part[1:]))})"
         objects.append(show(part))

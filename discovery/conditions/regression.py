@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from asprl.discovery.conditions.effects import Model, Schema
-from asprl.discovery.conditions.language import Join, Literal, Predicate, Relation, join, whole
+from asprl.discovery.conditions.goals import agendas, goals_in
+from asprl.discovery.conditions.language import Literal, Predicate, Relation, join, whole
 from asprl.discovery.conditions.tables import Tables
 
 MAX_DEPTH = 4
@@ -34,15 +35,12 @@ class Wanted:
         return self.literal.on(*effect.arguments)
 
 
-def unmet(goal: Predicate) -> Join:
-    assert goal.aim
-    return join(range(goal.arity), [whole(goal), goal.aim.negated()], name="_".join(["unmet", *goal.words[1:]]))
-
-
 def regress(model: Model, tables: Tables) -> list[Wanted]:
     """Return what is wanted, nearest to the goals first, without those that the sample cannot tell apart."""
-    goals = [Wanted(p.aim.relation, whole(unmet(p)), 0.6, (), p.aim.positive) for p in sorted(tables.facts) if p.aim]
-    found, queue = list(goals), list(goals)
+    goals = goals_in(tables, model)
+    found = [Wanted(goal.aim.relation, whole(goal.unmet), 0.6, (), goal.aim.positive) for goal in goals]
+    found += [Wanted(one.goal.aim.relation, whole(one.next), 0.5) for one in agendas(goals, tables)]
+    queue = list(found)
     seen: set[object] = set()
     for wanted in queue:
         for schema in model.schemas:

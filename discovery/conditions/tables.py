@@ -106,8 +106,8 @@ class Tables:
     def _reach(self, relation: Reach) -> Table:
         end = relation.link.variables.index(1)
         links, start = self._index(relation.link, (end,)), picker((1 - end,))
-        reached: Table = {}
         frontier = self.where(relation.target)
+        reached: Table = dict(frontier) if relation.inclusive else {}
         while frontier:
             frontier = _expanded(frontier, links, picker((0,)), lambda _, link: start(link), reached)
         return reached

@@ -1,10 +1,12 @@
 """Names for a program's variables and helpers, made from the domain's own."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from asprl.discovery.conditions.effects import Model, movements
 from asprl.discovery.conditions.language import Atom, Join, Literal, Nearest, Predicate, Reach, Relation, parts
+from asprl.programs import without_comments
 
 _RESERVED = ("admissible", "not", "remembered", "did", "rule", "applicable", "choose")
 _LETTERS = "XYZUVW"
@@ -13,8 +15,9 @@ _LETTERS = "XYZUVW"
 class Vocabulary:
     """What the world calls things. `problems` holds the facts and actions seen in each of some problems."""
 
-    def __init__(self, problems: Sequence[Iterable[Atom]], model: Model) -> None:
-        self.taken = set(_RESERVED)
+    def __init__(self, problems: Sequence[Iterable[Atom]], model: Model, given: Iterable[str]) -> None:
+        self.taken = {*_RESERVED, *[name for text in given for name in names_in(text)]}
+        self.predicates: set[Predicate] = set()
         self._types: dict[tuple[Predicate, int], set[str]] = {}
         self._members = Counter[str]()
         for atoms in map(list, problems):
@@ -24,8 +27,10 @@ class Vocabulary:
             for moves in movements(model)
             for move in moves
             for position, name in [(move.origin, "From"), (move.destination, "To")]
-            if move.schema.added == [move.position]
+            if move.schema.added == [move.position] or move.schema.action == model.hints.move
         }
+        if model.hints.move:
+            self._ends[model.hints.move, 0] = "Action"
 
     def _observe(self, atoms: list[Atom], model: Model) -> None:
         """A type is a declared one, or where none is, any unchanging property."""
@@ -34,6 +39,7 @@ class Vocabulary:
         types: dict[str, set[str]] = {}
         for predicate, objects in atoms:
             self.taken.update(predicate.words[:1])
+            self.predicates.update([predicate] if predicate.words else [])
             is_property = predicate.arity == len(predicate.words) == 1 and predicate.pattern[0] != "{"
             is_property = is_property and predicate not in model.changing and predicate not in actions
             if (predicate.is_type if declared else is_property) and predicate.words[-1] != "object":
@@ -95,11 +101,12 @@ def stem(relation: Relation) -> str:
     match relation:
         case Predicate():
             return "_".join(relation.words[1:] if relation.is_type else relation.words)
-        case Reach():
-            return f"{stem(relation.link.relation)}_leads_to_{stem(relation.target.relation)}"
+        case Reach() if not relation.name:
+            link, target = stem(relation.link.relation), stem(relation.target.relation)
+            return f"{target}_or_{link}_it" if relation.inclusive else f"{link}_leads_to_{target}"
         case Nearest():
             return f"toward_{target_stem(relation)}"
-    if relation.name:
+    if isinstance(relation, Reach) or relation.name:
         return relation.name
     words = [stem(lit.relation) if lit.positive else f"not_{stem(lit.relation)}" for lit in relation.bodies[0]]
     return "_".join(words if len("_".join(words)) < 40 else list(dict.fromkeys([words[0], words[-1]])))
@@ -110,3 +117,7 @@ def target_stem(nearest: Nearest) -> str:
     if isinstance(target, Join) and not target.name and len(parts(target)) == 1:
         target = parts(target)[0]
     return target.serves if isinstance(target, Join) and target.serves else stem(target)
+
+
+def names_in(text: str) -> set[str]:
+    return set(re.findall(r"\b[a-z][\w']*", without_comments(text)))

@@ -21,7 +21,10 @@ from asprl.discovery.conditions.language import (
     whole,
 )
 from asprl.discovery.editing import count_variables, is_inlinable, spelt_out
-from asprl.discovery.writing.names import Vocabulary, stem, target_stem
+from asprl.discovery.worlds.preparing import Prepared
+from asprl.discovery.worlds.translation import untranslated
+from asprl.discovery.writing.building_blocks import defined_by, paragraphs_for
+from asprl.discovery.writing.names import Vocabulary, names_in, stem, target_stem
 from asprl.terms import read_term, signature
 
 OTHERWISE, ANY = "otherwise", "any"
@@ -36,7 +39,7 @@ _SEARCH = """\
 {next_to}(T) :- {step}({mover}Place), {target}(T,{own}Place).
 {distance}(T,{own}Place,0) :- {target}(T,{own}Place), not {next_to}(T).
 {distance}(T,{own}From,D+1) :- {distance}(T,{own}To,D), {link}({linker}From,To), {places}(N), D < N,
-    not {distance}(T,{own}From,D), not {distance}(T,{own}From,D-1).
+{unvisited}.
 {least}(T,D) :- {distance}(T,{anyone}_,0), D = #min {{ E : {step}({mover}To), {distance}(T,{own}To,E) }}.
 {toward}(T,{mover}To) :- {step}({mover}To), {target}(T,{own}To).
 {toward}(T,{mover}To) :- {step}({mover}To), {distance}(T,{own}To,D), {least}(T,D)."""
@@ -66,14 +69,19 @@ def labels_of(rules: Rules) -> list[str]:
 
 
 def program_text(
-    rules: Rules, fired: Sequence[int], choices: Sequence[tuple[int, int]], incomplete: bool, words: Vocabulary
+    rules: Rules,
+    fired: Sequence[int],
+    choices: Sequence[tuple[int, int]],
+    incomplete: bool,
+    words: Vocabulary,
+    world: Prepared,
 ) -> str:
     """`fired` says how often each rule decides. In a choice, the first rule's state offers the second's actions.
 
     An `incomplete` list gets a last state, for what no rule matches.
     """
-    writer, labels = _Writer(rules, deepcopy(words)), labels_of(rules)
-    paragraphs = [_HEADER, *writer.helpers()]
+    writer, labels = _Writer(rules, deepcopy(words), world), labels_of(rules)
+    paragraphs = writer.helpers()
     for number, (rule, label, count) in enumerate(zip(rules, labels, fired, strict=True), 1):
         paragraphs.append(writer.rule(rule, label, number, count / max(1, sum(fired))))
     last = ["cActionCovers(Label,Action) :- cStateChoice(Label), cStateCovers(Label,Action)."] if rules else []
@@ -93,12 +101,13 @@ def program_text(
             f"{textwrap.fill(facts, _WIDTH)}\n"
             f"cActionCovers(Other,Action) :- cStateChoice(Label), {also}(Label,Other), cStateCovers(Other,Action)."
         )
-    return "\n\n".join([*paragraphs, *writer.inputs()]) + "\n"
+    blocks = paragraphs_for("\n".join(paragraphs), world.given)
+    return "\n\n".join([_HEADER, *blocks, *paragraphs, *writer.inputs(blocks)]) + "\n"
 
 
 class _Writer:
-    def __init__(self, rules: Rules, words: Vocabulary) -> None:
-        self.words, self.rules = words, rules
+    def __init__(self, rules: Rules, words: Vocabulary, world: Prepared) -> None:
+        self.words, self.rules, self.world = words, rules, world
         self.relations = relations_of(rules)
         self.uses = Counter([part for relation in self.relations for part in parts(relation)])
         self.uses.update([literal.relation for rule in rules for literal in rule.conditions])
@@ -139,11 +148,19 @@ class _Writer:
         needs_mover = Search.of(nearest).by_mover and 0 not in target.variables
         return self._inlined((target, Literal(nearest.steps, (0, None))) if needs_mover else (target,), most=10)
 
-    def inputs(self) -> list[str]:
-        read = [r for r in [*self.relations, *[rule.action for rule in self.rules]] if isinstance(r, Predicate)]
-        atoms = [p.pattern.format(*["x"] * p.arity) for p in read if p.pattern[0] != "{"]
+    def inputs(self, blocks: Sequence[str]) -> list[str]:
+        """Declare what the rules read, and what the building blocks do, unless those define it."""
+        used = [*self.relations, *[rule.action for rule in self.rules]]
+        read = [p.relation for r in used for p in self._spelt(whole(r)) if isinstance(p.relation, Predicate)]
+        text = "\n".join(blocks)
+        own, named = defined_by(text), names_in(text)
+        read += [p for p in self.words.predicates if p.words[0] in named and p.pattern.startswith(p.words[0])]
+        atoms = [p.pattern.format(*["x"] * p.arity) for p in read if p.pattern[0] != "{" and p.words[0] not in own]
         defined = " ".join([f"#defined\0{name}." for name in sorted({signature(read_term(atom)) for atom in atoms})])
-        lines = ["% The facts and actions that it reads. A state may lack any of them.", *textwrap.wrap(defined, _WIDTH)]
+        lines = [
+            "% The facts and actions that it reads. A state may lack any of them.",
+            *textwrap.wrap(defined, _WIDTH),
+        ]
         return ["\n".join(lines).replace("\0", " ")] if defined else []
 
     def helpers(self) -> list[str]:
@@ -165,8 +182,12 @@ class _Writer:
     def _search(self, search: Search, names: dict[str, str]) -> str:
         mover = "Mover," if search.steps.arity == 2 else ""
         link, has_linker = self.names[search.links], search.links.arity == 3
+        # A place is met again after at most as many layers as it takes steps to undo a move.
+        layers = ["D", *[f"D-{back}" for back in range(1, self.world.look_back + 1)]]
+        unvisited = [f"not\0{names['distance']}(T,{mover if search.by_mover else ''}From,{layer})" for layer in layers]
         return _SEARCH.format(
             **names,
+            unvisited=_indented(", ".join(unvisited)),
             step=self.names[search.steps],
             link=link,
             linked=f"{link}({'_,' if has_linker else ''}Place,_)",
@@ -180,26 +201,34 @@ class _Writer:
         head = self._pattern(relation)
         bodies: list[Body]
         if isinstance(relation, Reach):
-            bodies = [(relation.link, relation.target.on(1)), (relation.link, Literal(relation, (1,)))]
+            first = (relation.target,) if relation.inclusive else (relation.link, relation.target.on(1))
+            bodies = [first, (relation.link, Literal(relation, (1,)))]
         else:
             bodies = list(relation.bodies)
         lines = [self._clause(head, tuple(range(relation.arity)), body) for body in bodies]
-        if isinstance(relation, Join) and relation.serves:
-            lines.insert(0, f"% What {relation.serves} needs, where that would serve a goal.")
-        return lines
+        serves = isinstance(relation, Join) and relation.serves
+        note = f"What {serves} needs, where that would serve a goal." if serves else relation.note
+        return [f"% {note}", *lines] if note else lines
 
     def rule(self, rule: Rule, label: str, number: int, share: float) -> str:
-        reasons = list(dict.fromkeys(map(self._reason, rule.conditions))) or ["wherever it is possible"]
+        # Where the agent is, is no reason.
+        conditions = [c for c in rule.conditions if c.relation != self.world.hints.position]
+        reasons = list(dict.fromkeys(map(self._reason, conditions))) or ["wherever it is possible"]
         often = f"{share:.0%} of steps" if share >= 0.005 else "Under 1% of steps"
         comment = f"{number}. {'_'.join(rule.action.words)}, {', '.join(reasons)}. {often}."
-        head = f"cStateCovers({label},{rule.action.pattern})"
-        clause = self._clause(head, tuple(range(rule.action.arity)), self.bodies[rule], f"cState({label},{number}).  ")
+        action = Predicate("{}", 1) if rule.action == self.world.hints.move else rule.action
+        head = f"cStateCovers({label},{action.pattern})"
+        clause = self._clause(head, tuple(range(action.arity)), self.bodies[rule], f"cState({label},{number}).  ")
         return f"{textwrap.fill(comment, _WIDTH, initial_indent='% ', subsequent_indent='%    ')}\n{clause}"
 
     def _reason(self, literal: Literal) -> str:
         relation = literal.relation
         if isinstance(relation, Nearest):
-            phrase = f"toward the nearest place for {target_stem(relation)}"
+            target = relation.target.relation
+            word = "for" if any(isinstance(part, Join) and part.serves for part in [target, *parts(target)]) else "with"
+            phrase = f"toward the nearest place {word} {target_stem(relation)}"
+        elif isinstance(relation, Predicate) and relation.pattern.startswith("{}="):
+            phrase = f"with {relation.pattern[3:]}"
         elif isinstance(relation, Join) and relation.serves:
             phrase = f"to prepare for {relation.serves}"
         elif isinstance(relation, Join) and relation.name.startswith("unmet_"):
@@ -210,15 +239,19 @@ class _Writer:
 
     def _clause(self, head: str, arguments: tuple[int, ...], body: Body, before: str = "") -> str:
         names = self.words.variables(body, arguments)
+        body = tuple(
+            [part for literal in body for part in self._spelt(literal) if part.arguments != (None,) or part == literal]
+        )
         start = f"{before}{head.format(*[names[a] for a in arguments])} :-"
         if before and len(start) > _WIDTH:
             start = f"{before.rstrip()}\n{start.removeprefix(before)}"
         literals = ", ".join([self._literal(literal, names).replace(" ", "\0") for literal in body]) + "."
         if len(start) + len(literals) < _WIDTH:
             return f"{start} {literals}".replace("\0", " ")
-        options = {"initial_indent": "    ", "subsequent_indent": "    "}
-        lines = textwrap.wrap(literals, _WIDTH, break_long_words=False, break_on_hyphens=False, **options)  # type: ignore[arg-type]
-        return "\n".join([start, *lines]).replace("\0", " ")
+        return f"{start}\n{_indented(literals)}"
+
+    def _spelt(self, literal: Literal) -> Body:
+        return untranslated(literal, self.world.hints.position)
 
     def _literal(self, literal: Literal, names: dict[int, str]) -> str:
         pattern = self._pattern(literal.relation)
@@ -234,3 +267,9 @@ class _Writer:
         if isinstance(relation, Nearest):
             return f"{self.searches[Search.of(relation)]['toward']}({self.names[relation]},{holes})"
         return f"{self.names[relation]}({holes})" if holes else self.names[relation]
+
+
+def _indented(literals: str) -> str:
+    """Wrap a body, in which a null character stands for each space that is no place to break."""
+    lines = textwrap.wrap(literals, _WIDTH - 5, break_long_words=False, break_on_hyphens=False)
+    return "\n".join([f"    {line}" for line in lines]).replace("\0", " ")

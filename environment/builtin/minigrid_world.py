@@ -40,6 +40,7 @@ class Minigrid(World):
         self._env = env
         self._reader = self.reader(env, view)
         self.abstraction = _ABSTRACTIONS[view]
+        self.given = "minigrid-geometry" if view == "full" else ""
         task = env.unwrapped
         actions = [f"{action.name}/0" for action in task.actions]
         if any(action.startswith("action(") for action in self._reader.codes):

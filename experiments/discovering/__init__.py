@@ -9,13 +9,16 @@ from statistics import fmean
 from asprl.agent.observer import ObservationCache, Observer
 from asprl.agent.policy import Policy
 from asprl.discovery.bank import LAST_RESORTS
-from asprl.discovery.budget import Budget
+from asprl.discovery.budget import Budget, Stopped
 from asprl.discovery.problems import Problem
 from asprl.discovery.search import Found, Search
+from asprl.discovery.worlds.given import Given
+from asprl.discovery.worlds.preparing import Prepared, prepare
 from asprl.errors import AsprlError
+from asprl.experiments.discovering.given import building_blocks
 from asprl.experiments.discovering.problems import problems_of
 from asprl.experiments.discovering.summary import UNSOLVED, Discovery, Failure, Share
-from asprl.experiments.discovering.trying import MAX_STEPS, Try, follow, policy_of, succeeds_at_random, teach
+from asprl.experiments.discovering.trying import Ending, Try, at_random, follow, policy_of, teach
 from asprl.experiments.launch.programs import Source
 from asprl.experiments.launch.resolving import named_world, new_task
 from asprl.experiments.launch.services import Services
@@ -24,7 +27,7 @@ from asprl.experiments.runs import writing
 from asprl.experiments.runs.folder import Checkpoint, Run, locked, new_folder, slug
 from asprl.experiments.runs.journal import Journal
 from asprl.experiments.runs.policies import SeedPolicy
-from asprl.experiments.settings import DISCOVERED, Settings
+from asprl.experiments.settings import DEFAULT_WIRING, DISCOVERED, Settings, Wiring
 from asprl.files import write_atomically
 from asprl.processes import on_signal, usable_cores
 from asprl.records import Parameters
@@ -44,36 +47,45 @@ def discover(
     env: object,
     out: str | Path | None = None,
     *,
+    given: str | Path | Sequence[str | Path] = (),
     start_from: str | Path | None = None,
     seconds: float = SECONDS,
     seed: int = 0,
     memory: float = GIGABYTES,
     workers: int | None = None,
     set: Parameters | None = None,
+    wiring: Wiring = DEFAULT_WIRING,
     progress: Progress = lambda note: None,
 ) -> Discovery | Mended:
     """Find an abstraction from the small problems of `env`, and leave a run folder. `memory` is in gigabytes.
 
     Ctrl-C and the end of `seconds` end the search, and keep the best so far.
-    With `start_from`, that abstraction is mended instead.
+    `given` names programs whose predicates conditions may use. With `start_from`, that abstraction is mended instead.
     """
     for name, value in ("--seconds", seconds), ("--memory", memory), ("--workers", 1 if workers is None else workers):
         if not (isinstance(value, int | float) and isfinite(value) and value > 0):
             raise AsprlError(f"{name} must be a number above 0, not {value!r}.")
-    budget = Budget(seconds, memory * 1e9, workers or len(usable_cores()))
+    # Forked processes cannot share one connection to a server.
+    budget = Budget(seconds, memory * 1e9, 1 if wiring.environment_at else workers or len(usable_cores()))
     asked = Settings(env, seed=seed, set=dict(set) if set else None)  # type: ignore[arg-type]
     asked.validate()
     if out is not None:
         _require_free(Run(out))
+    files = [given] if isinstance(given, str | Path) else list(given)
     if start_from is not None:
+        if files or wiring.environment_at:
+            raise AsprlError(
+                "--from goes with neither --given nor --environment-at. Put helpers in the program itself."
+            )
         return mend(asked.env, start_from, out, seconds, seed, asked.set, progress)
     world = named_world(asked.env, asked.set)
-    with Services(world=world) as services:
-        problems = problems_of(services.open(), world.short_name, seed)
-        held_out = problems[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY]
-        training = [problem for problem in problems if problem not in held_out]
+    with Services(wiring, world) as services:
+        blocks = building_blocks(files, services.describe())
         with on_signal(budget.interrupt):
-            found = Search(training, seed, budget, lambda doing, best: progress(_note(doing, best))).run()
+            problems = problems_of(services, seed, budget.check)
+            held_out = problems[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY]
+            training = [problem for problem in problems if problem not in held_out]
+            found = _search(training, blocks, services, seed, budget, progress)
         if found.ending == "too_large":
             raise AsprlError(
                 f"No problem of {world.short_name} could be listed with a way to its goal, whole or cut down, in "
@@ -89,7 +101,8 @@ def discover(
         task = new_task(asked.filled(episodes=len(tries)), services, Source(DISCOVERED, found.program))
         learner = task.new_learner(services.solver())
         rows = teach(learner, tries, seed)
-        failed = min((one for one in [*tests, *tries] if not one.success), key=_size, default=None)
+        has_goal = any(one.success for one in [*tests, *tries]) or found.wants_success
+        failed = min((one for one in [*tests, *tries] if has_goal and not one.success), key=_size, default=None)
         with locked(run.folder):
             _require_free(run)
             writing.begin(run, task, budget.elapsed)
@@ -101,7 +114,7 @@ def discover(
             writing.write_policies(run, task, [SeedPolicy(seed, len(rows), policy, {})])
             if failed:
                 write_atomically(run.folder / UNSOLVED, state_text(failed.end).encode())
-        control = _control(tests or tries, rng)
+        control = _share([at_random(one.problem, rng) for one in tests or tries])
     return Discovery(
         folder=str(run.folder),
         title=str(task.world),
@@ -110,11 +123,25 @@ def discover(
         ending=found.ending,
         rules=len(found.rules),
         program=found.program,
-        training=_share(tries),
-        held_out=_share(tests) if tests else None,
+        training=_share([one.ending for one in tries]),
+        held_out=_share([one.ending for one in tests]) if tests else None,
         control=control,
         failure=_failure(failed) if failed else None,
+        has_goal=has_goal,
     )
+
+
+def _search(
+    problems: Sequence[Problem], given: list[Given], services: Services, seed: int, budget: Budget, progress: Progress
+) -> Found:
+    progress("looking at the world")
+    try:
+        world = prepare(problems, given, services.solver(), Random(seed))
+    except Stopped as stop:
+        if stop.reason == "too_large":
+            return Found(ending=stop.reason)
+        world = Prepared(problems)  # The search stops at once, with a program that has no rules.
+    return Search(world, seed, budget, lambda doing, best: progress(_note(doing, best))).run()
 
 
 def _require_free(run: Run) -> None:
@@ -148,19 +175,14 @@ def _size(one: Try) -> int:
     return len(one.problem.start.all_facts())
 
 
-def _share(tries: Sequence[Try]) -> Share:
-    lengths = [len(one.transitions) for one in tries if one.success]
-    problems = len({one.problem for one in tries})
-    return Share(problems, len(tries), len(lengths) / len(tries), fmean(lengths) if lengths else None)
-
-
-def _control(tries: Sequence[Try], rng: Random) -> Share:
-    successes = [succeeds_at_random(one.problem, MAX_STEPS, rng) for one in tries]
-    return Share(len({one.problem for one in tries}), len(tries), fmean(successes), None)
+def _share(endings: Sequence[Ending]) -> Share:
+    lengths = [one.steps for one in endings if one.success]
+    problems, total = len({one.problem for one in endings}), fmean([one.total for one in endings])
+    return Share(problems, len(endings), len(lengths) / len(endings), fmean(lengths) if lengths else None, total)
 
 
 def _failure(one: Try) -> Failure:
     last = one.transitions[-1]
-    going_on = "it is still not there" if len(one.transitions) == MAX_STEPS else "it goes in circles"
+    going_on = "it goes in circles" if one.circles else "it is still not there"
     reason = going_on if last.successor else "it comes to a dead end"
     return Failure(one.problem.name, len(one.transitions), reason, [step.concrete for step in one.transitions[-4:]])

@@ -1,37 +1,35 @@
 """Worlds as the problems that discovery learns from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from asprl.discovery.problems import Listing, Problem
+from asprl.discovery.problems import Listing, ModelledProblem, Outcomes, Problem
+from asprl.discovery.worlds.acting import Explorer, Model, PlayedProblem
 from asprl.environment.pddl import PddlWorld
 from asprl.environment.pddl.problems import GOAL_REWARD
-from asprl.environment.world import ExactWorld, World
+from asprl.environment.world import ExactWorld
 from asprl.errors import AsprlError
-from asprl.records import Episode, Outcome, State
+from asprl.experiments.evaluation.problems import problems_of as problem_set
+from asprl.experiments.launch.services import Services
+from asprl.records import Episode, State
 
 MAX_PROBLEMS, MAX_WORDS = 200, 20_000
 """Of a set of problems, only the smallest are used, and none whose file has more words, unless all do."""
 DRAWN_PROBLEMS = 60
-"""How many start states are drawn from a world that is no set of problems."""
+"""How many episodes are drawn from a world that is no set of problems."""
 
 
-class ExactProblem(Problem):
-    def __init__(self, world: ExactWorld, name: str, start: State) -> None:
-        self.world, self.name, self.start = world, name, start
-
-    def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]:
-        return self.world.outcomes(state, action)
-
-
-class PddlProblem(ExactProblem):
-    world: PddlWorld
+class PddlProblem(ModelledProblem):
+    has_variants = True
 
     def __init__(self, world: PddlWorld, name: str, start: State) -> None:
-        super().__init__(world, name, start)
+        self.world, self.name, self.start = world, name, start
         self.constants = frozenset(world.domain.constants)
         self.ignored = frozenset([*world.domain.action_predicates, GOAL_REWARD, "domainDigest"])
+
+    def outcomes(self, state: State, action: str) -> Outcomes:
+        return self.world.outcomes(state, action)
 
     def variant(self, facts: Iterable[str], fixed: Iterable[str]) -> Problem:
         return PddlProblem(self.world, self.name, self.world.state_of(facts, frozenset(fixed)))
@@ -54,22 +52,30 @@ class PddlProblem(ExactProblem):
         )  # fmt: skip
 
 
-def problems_of(world: World, name: str, seed: int) -> list[Problem]:
-    """Return the world's problems that leave something to do, smallest first."""
+def problems_of(services: Services, seed: int, check: Callable[[], None]) -> list[Problem]:
+    """Return the world's problems that leave something to do. Those of a set come smallest first."""
     problems: list[Problem]
-    if isinstance(world, PddlWorld):
+    name = services.world.short_name
+    if world := problem_set(services):
         small = sum([file.file.identity[0] <= MAX_WORDS for file in world.by_size])
         files = world.by_size[: min(max(small, 1), MAX_PROBLEMS)]
         problems = [PddlProblem(world, file.name, world.start_of(file)) for file in files]
-    elif isinstance(world, ExactWorld):
-        starts = dict.fromkeys([world.reset(Episode(seed, number + 1)) for number in range(DRAWN_PROBLEMS)])
-        problems = [ExactProblem(world, f"start {number + 1}", start) for number, start in enumerate(starts)]
     else:
-        raise AsprlError(
-            f"{name} cannot list what its actions lead to, which discovery needs. "
-            "It takes PDDL, worlds in ASP, and subclasses of ExactWorld."
-        )
+        explorer, model = Explorer(services.environments(), seed, check), _model(services)
+        problems = [PlayedProblem(explorer, Episode(seed, number + 1), model) for number in range(DRAWN_PROBLEMS)]
     problems = [problem for problem in problems if problem.start.actions]
     if not problems:
         raise AsprlError(f"No problem of {name} has an action to take at its start, so there is nothing to learn from.")
     return problems
+
+
+def _model(services: Services) -> Callable[[Episode], Model] | None:
+    world = None if services.remote_world else services.open()
+    if not isinstance(world, ExactWorld):
+        return None
+
+    def model(episode: Episode) -> Model:
+        world.reset(episode)
+        return world.outcomes
+
+    return model

@@ -24,10 +24,12 @@ class Share(Struct):
     success_rate: float
     mean_steps: float | None
     """Of the episodes that succeeded."""
+    mean_return: float
 
     def cells(self) -> tuple[str, ...]:
         solved = f"{round(self.success_rate * self.episodes)} of {self.episodes} ({self.success_rate:.0%})"
-        return str(self.problems), solved, "" if self.mean_steps is None else f"{self.mean_steps:.1f}"
+        steps = "" if self.mean_steps is None else f"{self.mean_steps:.1f}"
+        return str(self.problems), solved, steps, f"{self.mean_return:.4g}"
 
 
 class Failure(Struct):
@@ -52,16 +54,19 @@ class Discovery(Printable):
     control: Share
     """Random actions, on the held-out problems if there are any."""
     failure: Failure | None
+    has_goal: bool
+    """Whether the world ever reported success. If not, only the returns count."""
 
     def __str__(self) -> str:
         folder = quote(self.folder)
         shares = {"Learnt from": self.training, "Kept aside": self.held_out, "Random actions on those": self.control}
-        rows = [(name, *share.cells()) for name, share in shares.items() if share]
+        rows = [("", "Problems", "Episodes solved", "Mean steps", "Mean return")]
+        rows += [(name, *share.cells()) for name, share in shares.items() if share]  # type: ignore[misc]
         paragraphs = [
             self.program.rstrip(),
             f"Found {counted(self.rules, 'rule')} for {self.title} in {self.seconds:.1f} s. "
             f"{_ENDINGS.get(self.ending, '')}".rstrip(),
-            table([("", "Problems", "Episodes solved", "Mean steps"), *rows]),
+            table(rows if self.has_goal else [(*row[:2], row[-1]) for row in rows]),
         ]
         if self.held_out is None:
             paragraphs.append("There are too few problems to keep any aside, so try the policy on others.")
@@ -70,6 +75,11 @@ class Discovery(Printable):
                 f"{failure.problem} still fails: {failure.reason} after {counted(failure.steps, 'step')}, "
                 f"the last of them {' '.join(failure.last_actions)}. To see where:\n"
                 f"  asprl explain {quote(f'{self.folder}/{ABSTRACTION}')} {quote(f'{self.folder}/{UNSOLVED}')}"
+            )
+        if self.has_goal and self.training.success_rate < 0.9:
+            paragraphs.append(
+                "No short list of rules may be enough here. Try --given with predicates that say what matters,\n"
+                "or `asprl train`, which can learn a table."
             )
         paragraphs.append(f"Saved in {self.folder}. Next:\n  asprl evaluate {folder} --env LARGER")
         return "\n\n".join(paragraphs)

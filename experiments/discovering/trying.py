@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 from random import Random
 from typing import NamedTuple
 
@@ -15,11 +16,18 @@ from asprl.discovery.problems import Problem
 from asprl.discovery.search import Found
 from asprl.discovery.writing.program import ANY, OTHERWISE, labels_of
 from asprl.experiments.runs.episodes import EpisodeRow
-from asprl.records import Outcome, State
+from asprl.records import State
 
 MAX_STEPS = 1000
 MAX_VISITS = 20
-"""An episode that comes to one state more often is going in circles."""
+"""Where the world sets no step limit, an episode that comes to one state more often is going in circles."""
+
+
+class Ending(NamedTuple):
+    problem: Problem
+    steps: int
+    total: float
+    success: bool
 
 
 class Try(NamedTuple):
@@ -27,10 +35,15 @@ class Try(NamedTuple):
     transitions: list[Transition]
     success: bool
     end: State
+    circles: bool
 
     @property
     def total(self) -> float:
         return sum([transition.reward for transition in self.transitions])
+
+    @property
+    def ending(self) -> Ending:
+        return Ending(self.problem, len(self.transitions), self.total, self.success)
 
 
 def policy_of(found: Found) -> Policy:
@@ -54,28 +67,30 @@ def policy_of(found: Found) -> Policy:
 
 def follow(problem: Problem, policy: Policy, observer: Observer, rng: Random) -> Try:
     (seen,) = observer.observe([problem.start])
+    attempt = problem.attempt(rng)
     transitions: list[Transition] = []
     visits = Counter[State]()
     while True:
         abstract = draw(policy.probabilities(seen.row, seen.view.actions), rng)
         concrete = any_of(seen.view.actions[abstract], rng)
-        outcome = _drawn(problem, seen.state, concrete, rng)
+        outcome = attempt(concrete)
         successor = None if outcome.terminated or not outcome.state.actions else observer.observe([outcome.state])[0]
         transitions.append(Transition(seen, abstract, concrete, outcome.reward, successor))
         visits[outcome.state] += 1
-        if successor is None or len(transitions) == MAX_STEPS or visits[outcome.state] > MAX_VISITS:
-            return Try(problem, transitions, outcome.success, successor.state if successor else seen.state)
+        circles = problem.has_variants and visits[outcome.state] > MAX_VISITS
+        if successor is None or outcome.truncated or len(transitions) == MAX_STEPS or circles:
+            return Try(problem, transitions, outcome.success, successor.state if successor else seen.state, circles)
         seen = successor
 
 
-def succeeds_at_random(problem: Problem, steps: int, rng: Random) -> bool:
-    state = problem.start
-    for _ in range(steps):
-        outcome = _drawn(problem, state, any_of(state.actions, rng), rng)
-        if outcome.terminated or not outcome.state.actions:
-            return outcome.success
-        state = outcome.state
-    return False
+def at_random(problem: Problem, rng: Random) -> Ending:
+    state, attempt, total = problem.start, problem.attempt(rng), 0.0
+    for steps in count(1):
+        outcome = attempt(any_of(state.actions, rng))
+        state, total = outcome.state, total + outcome.reward
+        if outcome.terminated or outcome.truncated or not state.actions or steps == MAX_STEPS:
+            break
+    return Ending(problem, steps, total, outcome.success)
 
 
 def teach(learner: Learner, tries: Sequence[Try], seed: int) -> list[EpisodeRow]:
@@ -90,9 +105,3 @@ def teach(learner: Learner, tries: Sequence[Try], seed: int) -> list[EpisodeRow]
         moved, pairs = learner.table.deviation(), learner.known_pairs()
         rows.append(EpisodeRow(seed, number, one.total, len(one.transitions), one.success, moved, pairs))
     return rows
-
-
-def _drawn(problem: Problem, state: State, action: str, rng: Random) -> Outcome:
-    weights, outcomes = zip(*problem.outcomes(state, action), strict=True)
-    outcome: Outcome = rng.choices(outcomes, weights)[0]
-    return outcome

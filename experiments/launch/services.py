@@ -78,17 +78,27 @@ class Services:
         return self.catalog.open(self.world, max_steps)
 
     def describe(self, max_steps: int | None = None) -> Description:
-        description = self._environments(self.world, max_steps).describe()
+        description = self.environments(max_steps).describe()
         own = self.catalog.file_fingerprint(self.world) if self.wiring.environment_at else ""
         if own and description.fingerprint not in (own, ""):
             reason = f"The {self.world.short_name} at {self.wiring.environment_at} differs from {self.world.source}"
             raise AsprlError(f"{reason}. Serve that file, or start the server again.", "different_world")
         return description
 
+    def environments(self, max_steps: int | None = None, world: Identity | None = None) -> Environments:
+        world = world or self.world
+        if not self.remote_world:
+            return LocalEnvironments(self.catalog, world, max_steps)
+        remote = RemoteEnvironments(
+            self._connect("environment"), world.name, max_steps, world.parameters, world.fingerprint
+        )
+        self._stack.callback(remote.close)
+        return remote
+
     def driver(self, task: Task) -> Driver:
         """Return what plays the task's episodes. The drivers of one task share what they have observed."""
         return Driver(
-            self._environments(task.world, task.settings.max_steps),
+            self.environments(task.settings.max_steps, task.world),
             self.observer(task),
             self.constraints(task),
             task.settings.time_limit != "terminal",
@@ -140,15 +150,6 @@ class Services:
         solver = LocalSolver(self.wiring.solver, guarded=not self.wiring.in_process)
         self._stack.callback(solver.close)
         return solver
-
-    def _environments(self, world: Identity, max_steps: int | None) -> Environments:
-        if not self.remote_world:
-            return LocalEnvironments(self.catalog, world, max_steps)
-        remote = RemoteEnvironments(
-            self._connect("environment"), world.name, max_steps, world.parameters, world.fingerprint
-        )
-        self._stack.callback(remote.close)
-        return remote
 
     def _connect(self, service: str) -> Connection:
         key = self.wiring.key if self._given(service) else None

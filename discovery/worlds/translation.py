@@ -1,0 +1,174 @@
+"""States as rules see them: with the derived facts, and with actions that name the agent's place."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from random import Random
+
+import numpy as np
+from msgspec.structs import replace as replace_fields
+
+from asprl.cache import Cache
+from asprl.discovery.conditions.language import VERBATIM, Body, Literal, Predicate, Rule, read, whole
+from asprl.discovery.problems import Attempt, Listing, Problem, truth_table
+from asprl.discovery.worlds.given import Deriver, applied, name_of
+from asprl.discovery.worlds.moves import link_of
+from asprl.records import Outcome, State
+from asprl.terms import Term, quoted, read_atom, show
+
+_DO = "_do"
+BLOCKED = Predicate("_blocked({})", 1)
+"""A move that leads nowhere from here. No rule takes it."""
+
+Column = tuple[str | int, ...]
+"""The names, arities and argument numbers on the way from a fact's top to one of its terms."""
+
+
+@dataclass
+class Translator:
+    deriver: Deriver
+    tags: set[Column] = field(default_factory=set)
+    """Where some facts have a function, a name is part of the shape too, since in ASP a variable would match both."""
+    left_out: frozenset[str] = frozenset()
+    """The names of facts that are dropped."""
+    plain_actions: set[str] = field(default_factory=set)
+    position: Predicate | None = None
+    leads: str | None = None
+    move: str = ""
+    """The name of the action (Action,From,To) that stands for all moves."""
+
+    def __post_init__(self) -> None:
+        self.concrete: dict[str, str] = {}
+        self._states: Cache[State, State] = Cache(1_000_000)
+        self._facts: dict[str, str] = {}
+        self._fixed: dict[frozenset[str], tuple[frozenset[str], dict[tuple[str, ...], str]]] = {}
+        self._movers: set[str] = set()
+
+    def state(self, state: State) -> State:
+        if (seen := self._states.get(state)) is None:
+            seen = self.translated(self.deriver.derive(state))
+            self._states.keep(state, seen, len(seen.facts) + len(seen.actions))
+        return seen
+
+    def translated(self, state: State) -> State:
+        """Translate a state that has its derived facts. Its actions keep their order."""
+        if state.fixed not in self._fixed:
+            self._fixed[state.fixed] = frozenset(self._translated(state.fixed)), self._links(state.fixed)
+        fixed, links = self._fixed[state.fixed]
+        here = [objects[0] for p, objects in map(read, state.facts) if p == self.position][:1]
+        links = (own | links) if (own := self._links(state.facts)) else links
+        actions = tuple([self._action(action, here, links) for action in state.actions])
+        self.concrete.update(zip(actions, state.actions, strict=True))
+        return State(tuple(self._translated(state.facts)), actions, fixed)
+
+    def _links(self, facts: Iterable[str]) -> dict[tuple[str, ...], str]:
+        links = sorted([link for fact in facts if (link := link_of(fact, self.leads))]) if self.leads else []
+        self._movers.update([link[0] for link in links])
+        return {link[:2]: link[2] for link in links}
+
+    def _action(self, action: str, here: list[str], links: dict[tuple[str, ...], str]) -> str:
+        if end := links.get((action, *here)):
+            return applied(self.move, [quoted(action), *here, end])
+        if action in self._movers or (self.position and not here):
+            return BLOCKED.pattern.format(quoted(action))
+        if action in self.plain_actions:
+            return applied(_DO, [f"{VERBATIM}({action})", *here])
+        return applied(_DO, [action, *here]) if here else action
+
+    def _translated(self, facts: Iterable[str]) -> list[str]:
+        return [new for fact in facts if (new := self._facts.get(fact) or self._fact(fact))]
+
+    def _fact(self, fact: str) -> str:
+        if name_of(fact) in self.left_out:
+            return ""
+        if self.leads and (link := link_of(fact, self.leads)):
+            new = applied(self.leads, [quoted(link[0]), *link[1:]])
+        else:
+            new = show(self._tagged(read_atom(fact), ())) if self.tags else fact
+        return self._facts.setdefault(fact, new)
+
+    def _tagged(self, term: Term, column: Column) -> Term:
+        if not is_function(term):
+            return (VERBATIM, term) if column in self.tags else term
+        assert isinstance(term, tuple)
+        return (term[0], *[self._tagged(part, (*column, term[0], len(term), i)) for i, part in enumerate(term[1:])])
+
+
+def untranslated(literal: Literal, position: Predicate | None) -> Body:
+    """Return a literal in the world's own words. An action's last argument becomes the agent's position again."""
+    action = literal.relation
+    if not isinstance(action, Predicate) or not action.pattern.startswith(f"{_DO}("):
+        return (literal,)
+    pattern, (*own, here) = action.pattern[len(_DO) + 1 : -1], literal.arguments or (None,)
+    if position is None:
+        return (Literal(Predicate(pattern, action.arity), literal.arguments),)
+    return Literal(Predicate(pattern.removesuffix(",{}"), len(own)), tuple(own)), Literal(position, (here,))
+
+
+def untranslated_rule(rule: Rule, position: Predicate | None) -> Rule:
+    action, *here = untranslated(whole(rule.action), position)
+    is_read = any(rule.action.arity - 1 in condition.variables for condition in rule.conditions)
+    assert isinstance(action.relation, Predicate)
+    return Rule(action.relation, (*(here if is_read else ()), *rule.conditions))
+
+
+def is_function(term: Term) -> bool:
+    return isinstance(term, tuple) and term[0] not in ("", "-")
+
+
+def mixed_columns(facts: Iterable[str]) -> set[Column]:
+    """Return the columns in which some facts have a function and others a plain term."""
+    kinds: dict[Column, set[bool]] = {}
+
+    def visit(term: Term, column: Column) -> None:
+        kinds.setdefault(column, set()).add(is_function(term))
+        if isinstance(term, tuple) and is_function(term):
+            for i, part in enumerate(term[1:]):
+                visit(part, (*column, term[0], len(term), i))
+
+    for fact in facts:
+        visit(read_atom(fact), ())
+    return {column for column, own in kinds.items() if column and len(own) == 2}
+
+
+class Translated(Problem):
+    """`least_success` is for a world that does not say which endings are good: those with at least this reward."""
+
+    def __init__(self, inner: Problem, translator: Translator, least_success: float | None = None) -> None:
+        self._inner, self._translator, self._least_success = inner, translator, least_success
+        self.name, self.start = inner.name, translator.state(inner.start)
+        self.constants, self.ignored, self.has_variants = inner.constants, inner.ignored, inner.has_variants
+
+    def attempt(self, rng: Random) -> Attempt:
+        attempt = self._inner.attempt(rng)
+
+        def step(action: str) -> Outcome:
+            outcome = attempt(self._translator.concrete[action])
+            success = outcome.success
+            if self._least_success is not None:
+                success = outcome.terminated and outcome.reward >= self._least_success
+            return replace_fields(outcome, state=self._translator.state(outcome.state), success=success)
+
+        return step
+
+    def listing(self, limit: int) -> Listing | None:
+        if (listing := self._inner.listing(limit)) is None:
+            return None
+        states = list(map(self._translator.state, listing.states(self._inner.start.fixed)))
+        numbers: dict[str, int] = {}
+        pair_action = np.array([numbers.setdefault(a, len(numbers)) for state in states for a in state.actions])
+        facts, truth = truth_table(states)
+        success = listing.success
+        if self._least_success is not None:
+            success = np.zeros(len(states), bool)
+            success[listing.outcome_state[listing.outcome_reward >= self._least_success]] = True
+            success[listing.pair_state] = False
+        return replace(
+            listing, facts=facts, truth=truth, success=success, actions=list(numbers), pair_action=pair_action
+        )
+
+    def variant(self, facts: Iterable[str], fixed: Iterable[str]) -> Problem:
+        derived = {name.partition("/")[0] for name in self._translator.deriver.shown}
+        own = ([fact for fact in some if name_of(fact) not in derived] for some in (facts, fixed))
+        smaller = Translated(self._inner.variant(*own), self._translator)
+        smaller.has_chance = self.has_chance
+        return smaller

@@ -1,0 +1,116 @@
+"""Discovery from PDDL problems, through the command where that matters."""
+
+import json
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from support import IN_PROCESS, asprl, plain_clingo, refusal, rows, start, walk
+
+from asprl.environment.identity import PDDL_WORLDS
+from asprl.experiments.checking import check
+from asprl.experiments.discovering import discover
+from asprl.experiments.evaluation import evaluate
+from asprl.experiments.queries import views
+
+CAFE = PDDL_WORLDS / "cafe"
+
+
+@pytest.fixture(scope="module")
+def cafe(tmp_path_factory):
+    return discover("cafe/training", tmp_path_factory.mktemp("cafe") / "run")
+
+
+def test_a_short_program_from_small_problems_solves_large_ones(cafe):
+    assert (cafe.ending, cafe.held_out.success_rate, cafe.failure) == ("done", 1, None)
+    assert cafe.rules <= 6 and cafe.control.success_rate < 1
+    found = json.loads(asprl("evaluate", cafe.folder, "--env", "cafe/testing", "--json").stdout)
+    assert [(one["name"], one["success"]) for one in found["problems"]] == [
+        (f"guests-{count}", True) for count in (30, 100, 400)
+    ]
+
+
+def test_the_program_is_an_ordinary_abstraction(cafe):
+    program = Path(cafe.folder) / "abstraction.lp"
+    assert check(str(program), "cafe/training", states=200, verdict=False).findings == []
+    states = walk("cafe/training/p12.pddl", 8)
+    for state, view in zip(states, views(str(program), states), strict=True):
+        atoms = [*state.all_facts(), *state.actions, *(f"admissible({action})" for action in state.actions)]
+        facts = "".join(f"{atom}." for atom in atoms)
+        [answer] = plain_clingo(program, text=f"{facts} cStateChoice({view.label}). #show cActionCovers/2.")
+        covers = {f"cActionCovers({name},{one})" for name, own in view.actions.items() for one in own}
+        assert view.label == "gutter" or answer == covers
+
+
+def test_training_goes_on_from_it(cafe):
+    asprl("train", "cafe/training", "--init-from", cafe.folder, "--episodes", 20, "--in-process", "--out", "more")
+    assert {row["success"] for row in rows("more")} == {"1"}
+
+
+def test_a_seed_finds_one_program_on_any_number_of_cores(cafe):
+    assert discover("cafe/training", "again", workers=1).program == cafe.program
+
+
+def test_names_do_not_matter():
+    keywords = {"define", "domain", "problem", "and", "not", "-"}
+    for path in CAFE.rglob("*.pddl"):
+        new = Path("other") / path.relative_to(CAFE)
+        new.parent.mkdir(parents=True, exist_ok=True)
+        text = re.sub(r";.*", "", path.read_text())
+        new.write_text(re.sub(r"(?<![:\w-])[a-z][\w-]*", lambda w: w[0] if w[0] in keywords else f"x{w[0][::-1]}", text))
+    found = discover("other/training", "run", seed=3)
+    assert "serve" not in found.program
+    assert evaluate("run", "other/testing/guests-30.pddl", wiring=IN_PROCESS).success_rate == 1
+
+
+def test_with_chance_it_takes_the_safe_way_only_where_that_is_needed():
+    discover("dishes/training", "run")
+    result = evaluate("run", "dishes/testing/dishes-60.pddl", 10, IN_PROCESS, plans="plans")
+    assert result.success_rate == 1
+    assert {"scrub", "jet"} <= set(re.findall(r"\((\w+)", Path("plans/dishes-60.plan").read_text()))
+
+
+def test_given_predicates_are_used_and_included():
+    text = "% Who waits here.\nthirsty_at(P) :- sits(G,P), holding(D), goal(has(G,D)), not has(G,D).\n"
+    Path("mine.lp").write_text(text)
+    asprl("discover", "cafe/training", "--given", "mine.lp", "--out", "run")
+    assert text in Path("run/abstraction.lp").read_text()
+    Path("mine.lp").unlink()
+    assert evaluate("run", "cafe/testing/guests-30.pddl", wiring=IN_PROCESS).success_rate == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("near(P) :- sit(_,P).", "mine.lp:1: fault: neither the program nor the environment defines sit/2"),
+        ("cState(a,1).", "To improve an abstraction, use --from"),
+        ("{ lucky }.", "it has several answer sets"),
+    ],
+)
+def test_unusable_building_blocks_are_refused(text, said):
+    Path("mine.lp").write_text(text)
+    assert said in refusal("discover", "cafe/training", "--given", "mine.lp", "--out", "run")
+    assert not Path("run").exists()
+
+
+def test_ctrl_c_keeps_the_best_so_far():
+    command = start("discover", "cafe/training", "--out", "run", "--json")
+    next(line for line in command.stderr if "round 2" in line)
+    command.send_signal(signal.SIGINT)
+    found = json.loads(command.communicate()[0])
+    assert (command.returncode, found["ending"]) == (130, "interrupt")
+    assert found["rules"] and Path("run/abstraction.lp").read_text().strip() == found["program"].strip()
+
+
+@pytest.mark.parametrize(("limit", "ending"), [({"seconds": 0.001}, "time"), ({"memory": 0.001}, "memory")])
+@pytest.mark.parametrize("env", ["cafe/training", "vacuum"])
+def test_a_limit_leaves_a_run_that_says_what_still_fails(env, limit, ending):
+    found = discover(env, "run", **limit)
+    assert (found.ending, found.rules) == (ending, 0)
+    assert "so this is the best so far" in str(found) and "still fails" in str(found)
+    assert "otherwise" in asprl("explain", "run/abstraction.lp", "run/unsolved.lp").stdout
+
+
+def test_a_run_is_not_overwritten(cafe):
+    assert "already holds a run" in refusal("discover", "cafe/training", "--out", cafe.folder)
