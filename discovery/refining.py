@@ -15,6 +15,8 @@ NOISE = 0.005
 STEPS = 400_000
 """How many steps may be played to try one kind of change."""
 MAX_ADDITIONS, SUGGESTIONS = 4, 10
+MANY_PROBLEMS = 20
+"""With fewer, a rule that none of them needs may well be needed by the next."""
 
 
 class Refiner:
@@ -46,7 +48,8 @@ class Refiner:
         """Leave out the rules that are never needed, and the parts of helpers that make no difference."""
         before = None
         while before != (before := self.best.size):
-            self._drop_unused()
+            if len({problem for problem, _ in self._judge.games}) >= MANY_PROBLEMS:
+                self._drop_unused()
             self._climb(plainer_helpers, None)
             self._climb(simplifications, 0.0)
 
