@@ -64,6 +64,14 @@ class Completed:
     remembers: bool
     """Whether it derives cRemember/1, and so is given remembered/1 and did/1."""
 
+    def mentioned(self) -> set[str] | None:
+        """Return the names of the predicates in the user's rules, unless the rules may read any action at all."""
+        names = {
+            signature(atom.term).partition("/")[0].lstrip("-") for atom in (*self.syntax.heads(), *self.syntax.reads())
+        }
+        names.update([name.partition("/")[0] for name in (*self.names.signatures(), *self.program.show)])
+        return None if self.syntax.directives or self.syntax.constants or "admissible" in names else names
+
     def inputs(self) -> list[str]:
         """Return the signatures that the program reads and leaves to the state."""
         defined = {signature(atom.term) for atom in self.syntax.heads()} | {

@@ -11,7 +11,7 @@ from asprl.abstraction_service.incremental.arithmetic import order
 from asprl.cache import Cache
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, State, View
-from asprl.reserved import wraps_in
+from asprl.reserved import UNLISTED, wraps_in
 from asprl.states import fault_in
 from asprl.terms import quoted, read_term
 
@@ -45,7 +45,7 @@ class LocalAbstractor:
         return list(map(self._known_view, states, self._solver.solve(self.completed.program, states)))
 
     def _known_view(self, state: State, answers: Answers) -> View:
-        if len(state.actions) > _FEW:
+        if len(state.actions) > _FEW or state.actions == (UNLISTED,):
             return self._view(state, answers)
         key = (answers, state.actions)
         return self._views.get(key) or self._views.keep(key, self._view(state, answers), 10 + sum(map(len, answers)))
@@ -91,10 +91,11 @@ class LocalAbstractor:
         priorities: dict[str, list[str]] = {}
         covered: dict[str, list[str]] = {}
         rests, remember, forget = [], [], []
+        is_outline = UNLISTED in admissible
         for atom in answer:
             name = atom[0]
             if name == names.covers:
-                if atom[2] in admissible:
+                if is_outline or atom[2] in admissible:
                     covered.setdefault(atom[1], []).append(atom[2])
             elif name == names.choice or name == names.priority:
                 priorities.setdefault(atom[1], []).extend(atom[2:])

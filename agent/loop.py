@@ -60,9 +60,12 @@ class Driver:
     """A time limit is outside the MDP, so by default the state where it strikes still has a value."""
 
     def drive(self, players: Sequence[Player], between: Callable[[], None] = lambda: None) -> None:
-        """Step the players in lockstep until all have ended, calling `between` before each step."""
+        """Step the players until all have ended, calling `between` before each round of requests.
+
+        A player runs ahead through the steps and views that are known, so that requests carry only what is new.
+        """
         moves = {slot: move for slot, player in enumerate(players) if (move := next(player, None)) is not None}
-        bootstrap = self.bootstrap
+        bootstrap, play_known, known = self.bootstrap, self.environments.play_known, self.observer.known
         memories: dict[int, Memory] = {}
         while moves:
             between()
@@ -77,13 +80,18 @@ class Driver:
             ]
             observations = iter(self.observer.observe(states))
             for slot, outcome, goes in zip(list(moves), outcomes, going, strict=True):
-                seen = next(observations) if goes else None
+                seen, send = next(observations) if goes else None, players[slot].send
                 try:
-                    move = moves[slot] = players[slot].send((outcome, seen))
+                    while isinstance(move := send((outcome, seen)), str):
+                        if seen and seen.view.remember is not None:
+                            memories.setdefault(slot, Memory()).update(seen.view, move)
+                        if self.constraints or not (ahead := play_known(slot, move)):
+                            break
+                        outcome = ahead
+                        state = memories[slot].recall(outcome.state) if slot in memories else outcome.state
+                        seen = known(state) or self.observer.observe([state])[0]
+                    else:
+                        memories.pop(slot, None)
+                    moves[slot] = move
                 except StopIteration:
                     del moves[slot]
-                    continue
-                if isinstance(move, Episode):
-                    memories.pop(slot, None)
-                elif seen and seen.view.remember is not None:
-                    memories.setdefault(slot, Memory()).update(seen.view, move)

@@ -36,6 +36,7 @@ class Observer:
         self._abstractor = abstractor
         self._cache = cache
         self._asked = 0.0
+        self.known = cache.seen.get
 
     def observe(self, states: Sequence[State]) -> list[Observation]:
         known = self._cache.seen

@@ -24,6 +24,18 @@ FAMILIES = (
     "LavaGapS5-v0 LockedRoom-v0 MemoryS7-v0 MultiRoom-N2-S4-v0 ObstructedMaze-1Dl-v0 PutNear-6x6-N2-v0 "
     "RedBlueDoors-6x6-v0 SimpleCrossingS9N1-v0 Unlock-v0 UnlockPickup-v0"
 )
+ERRAND = """
+destination(P) :- parcel(P).
+destination(P) :- address(P), loaded.
+hands(full)  :- loaded.
+hands(empty) :- not loaded.
+side(left)  :- destination(P), robot(R), P < R.
+side(right) :- destination(P), robot(R), P > R.
+side(here)  :- destination(P), robot(P).
+cState((H,S),1)        :- hands(H), side(S).
+cStateCovers((H,S),()) :- hands(H), side(S).
+cActionCovers(A,A) :- admissible(A).
+"""
 TRANSFERS = {
     "DoorKey-6x6-v0": "DoorKey-16x16-v0",
     "MultiRoom-N2-S4-v0": "MultiRoom-N6-v0",
@@ -78,20 +90,20 @@ def effort(found):
     return f"{median(one.rules for one in found):g}", f"{max(one.seconds for one in found):.0f}"
 
 
-def tutorial_file(arguments, name):
+def tutorial_world(arguments):
     page = (Path(__file__).parents[1] / "docs" / "tutorial.md").read_text("utf-8")
-    (arguments.out / name).write_text(re.search(rf"```prolog\n(% {name}\n.*?)```", page, re.DOTALL)[1])
-    return str(arguments.out / name)
+    (arguments.out / "street.lp").write_text(re.search(r"```prolog\n(.*?)```", page, re.DOTALL)[1])
+    return str(arguments.out / "street.lp")
 
 
 def written(arguments):
     """Beside the policy that `train` learns over a hand-written abstraction, on the same small world."""
-    street, errand = tutorial_file(arguments, "street.lp"), tutorial_file(arguments, "errand.lp")
+    street = tutorial_world(arguments)
     tasks = [
         ("blocks:5", "blocks", [("blocks:20", {}), ("blocks:50", {})]),
         ("blocks-any:5", "blocks", [("blocks-any:20", {}), ("blocks-any:50", {})]),
         ("vacuum", "vacuum-nearest", [("vacuum", {"rooms": 9}), ("vacuum", {"rooms": 20})]),
-        (street, errand, [(street, {"length": 12}), (street, {"length": 24})]),
+        (street, ERRAND, [(street, {"length": 12}), (street, {"length": 24})]),
     ]
     heading("Discovered on", "Rules", "Most seconds", "Run on", "Return", "Worst seed", "Hand-written", "Random")
     for env, abstraction, larger in tasks:

@@ -7,9 +7,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 
-def peer_parser(description):
+def peer_parser(description, optional=False):
     parser = ArgumentParser(description=description)
-    parser.add_argument("peer", type=Path, help="a checkout of RLASP-core")
+    parser.add_argument("peer", type=Path, nargs="?" if optional else None, help="a checkout of RLASP-core")
     parser.add_argument("--peer-python", default=sys.executable, help="a Python 3.12 with clingo, minigrid and pyswip")
     return parser
 

@@ -40,6 +40,13 @@ def from_origin(name: str | Path, text: str, line: int = 1) -> str:
     return f"%% from {' '.join(str(name).splitlines())}:{line}\n{text}\n"
 
 
+def without_origins(text: str) -> str:
+    """Return a joined program as a file of its own, in which messages point at its own lines."""
+    text = re.sub(rf"{_ORIGIN.pattern}\n", "", text, flags=re.MULTILINE)
+    plain = text.replace("#program base.", "")
+    return text if "#program" in plain else plain
+
+
 def position(text: str, line: int) -> str:
     """Return `file:line` for a line of a joined program."""
     before = "\n".join(text.split("\n")[: line - 1])

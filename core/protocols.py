@@ -26,3 +26,6 @@ class Environments(Protocol):
 
     def play(self, moves: Mapping[int, Episode | str]) -> list[Outcome]:
         """In each slot, start the episode or take the action. Outcomes come in the order of `moves`."""
+
+    def play_known(self, slot: int, action: str) -> Outcome | None:
+        """Take the action only if that needs no request, because its outcome is known."""

@@ -1,4 +1,4 @@
-"""Predicates by which a caller asks a solver for more than answer sets. Each takes effect in `Program.show`."""
+"""Predicates by which a caller asks a solver for more than answer sets. The first two act in `Program.show`."""
 
 import logging
 from collections.abc import Iterable
@@ -14,6 +14,10 @@ WRAP_MESSAGE = "an integer passed 32 bits here and wrapped around, so the result
 SAMPLE = "__asprl_sample"
 """Of arity 1. The state holds one such fact, whose argument is a seed. Where there are too many answers to list, the
 only answer is a random one, drawn by the product of the weights in its `chance(Name,Weight)`, and holds that fact."""
+
+UNLISTED = "_unlisted"
+"""As a state's only action, it stands for actions that the program does not read. The view then has every action
+that a rule covers, admissible or not, and this one where it would have the rest."""
 
 
 def wraps_in(answers: Answers, text: str) -> tuple[str, ...]:

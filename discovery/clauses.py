@@ -110,7 +110,9 @@ class _Search:
                     effort -= 1
                     if len(child.pairs) and (key := child.pairs.tobytes() + child.values.tobytes()) not in seen:
                         seen.add(key)
-                        is_bridge = child.values.shape[1] > node.values.shape[1]
+                        is_bridge = (
+                            child.values.shape[1] > node.values.shape[1] and len(child.body) == len(node.body) + 1
+                        )
                         (bridges if is_bridge else tests).append(self._measure(child))
             scored += [each for each in tests + bridges if each.gains[1] > 0]
             beam = _most_promising(tests, _WIDTH) + _most_promising(bridges, _BRIDGES)
@@ -151,14 +153,21 @@ class _Search:
                         yield _Node((*node.body, (form, places)), node.pairs[kept], node.values[kept], simplicity)
                 fanned = int((high - low).sum())
                 if may_bridge and len(bound) < len(places) and fanned <= min(_MOST_BINDINGS, 8 * len(cases)):
-                    yield _bridge(node, shape, places, low, high, rows, simplicity)
-        yield from self._comparisons(node, present)
+                    if not bound and len(shape.cases) == len(self._weight) * len(np.unique(shape.values, axis=0)):
+                        continue  # The same facts in every case say nothing, until some variable picks among them.
+                    yield (bridge := _bridge(node, shape, places, low, high, rows, simplicity))
+                    # A new number is worth nothing until it is compared, so that is tried at once.
+                    yield from self._comparisons(bridge, width)
+        yield from self._comparisons(node, 0)
 
-    def _comparisons(self, node: _Node, present: list[frozenset[int]]) -> Iterator[_Node]:
+    def _comparisons(self, node: _Node, first_new: int) -> Iterator[_Node]:
+        """Compare the variables from `first_new` on with those before them."""
         for one, other in combinations(range(node.values.shape[1]), 2):
             left, right = node.values[:, one], node.values[:, other]
-            tests = {"{} != {}": left != right} if not present[one].isdisjoint(present[other]) else {}
-            if max(present[one] | present[other]) < self._tables.numbers:  # Numbers come first, in their order.
+            if other < first_new or not len(left):
+                continue
+            tests = {"{} != {}": left != right} if not first_new and np.isin(left, right).any() else {}
+            if max(left.max(), right.max()) < self._tables.numbers:  # Numbers come first, in their order.
                 tests |= {"{} < {}": left < right, "{} > {}": left > right}
             for form, kept in tests.items():
                 if kept.any() and not kept.all():

@@ -126,6 +126,10 @@ class Rules:
         ]
         return outcomes if sampled else self._outcomes.keep((state, action), outcomes, len(outcomes))
 
+    def is_certain(self, state: State, action: str) -> bool:
+        """Return whether a step that has just been taken has one outcome, which was not merely drawn."""
+        return len(self._outcomes.get((state, action), ())) == 1
+
     def too_many(self, what: str) -> AsprlError:
         return AsprlError(
             f"{self.path} has more than {limits.ANSWERS:,} {what}. They can be sampled, but not listed for an exact "
@@ -228,13 +232,16 @@ class AspWorld(ExactWorld):
 
     def reset(self, episode: Episode) -> State:
         self._rng, self._seed, self._steps = episode.random(), episode.entropy(), 0
+        self.deterministic = True
         starts = self._rules.starts
         self._state = drawn(starts, self._rng) if starts else self._rules.sampled_start(str(self._seed))
         return self._state
 
     def step(self, action: str) -> Outcome:
         self._steps += 1
-        outcome = drawn(self._rules.outcomes(self._state, action, f"{self._seed} step {self._steps}"), self._rng)
+        outcomes = self._rules.outcomes(self._state, action, f"{self._seed} step {self._steps}")
+        self.deterministic = self._rules.is_certain(self._state, action)
+        outcome = drawn(outcomes, self._rng)
         self._state = outcome.state
         return outcome
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from math import inf
 
 from asprl import limits
 from asprl.environment.offers import Offers
@@ -18,6 +19,7 @@ from asprl.wire.router import Router
 from asprl.wire.turns import TurnServer, Work
 
 log = logging.getLogger("asprl")
+_FORESEEN_STEPS = 48
 
 
 @dataclass(slots=True)
@@ -29,6 +31,8 @@ class _Open:
     used: float = 0.0
     split: bool = False
     fixed: frozenset[str] | None = None
+    foreseen: float = inf
+    """Up to which step the client knows the luck, if it may skip steps."""
     last_action: str = ""
     last_result: m.Played | None = None
 
@@ -136,9 +140,11 @@ class EnvironmentServer:
             yield
             outcome = opened.session.step(opened.last_action)
         self._open[token], self._now = opened, time.monotonic()
+        may_skip = move.split and opened.session.world.deterministic
+        opened.foreseen = 0 if may_skip else inf
         result = self._result(opened, outcome)
         result.session = token
-        if move.split and opened.session.world.deterministic:
+        if may_skip:
             result.deterministic = opened.session.world.max_steps - 1
         return result
 
@@ -175,6 +181,12 @@ class EnvironmentServer:
         result = m.Played(facts, state.actions, outcome.reward, outcome.terminated, outcome.truncated, outcome.success)
         if opened.split and state.fixed is not opened.fixed and state.fixed != opened.fixed:
             result.fixed = _sorted(state.fixed)
+        if opened.foreseen < inf and not outcome.terminated:
+            world, steps = opened.session.world, opened.session.steps
+            if not world.deterministic:
+                result.by_chance = True
+            if steps >= opened.foreseen and (luck := world.luck(_FORESEEN_STEPS)):
+                result.luck, opened.foreseen = luck, steps + len(luck)
         opened.fixed, opened.last_result, opened.used = state.fixed, result, self._now
         return result
 

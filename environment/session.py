@@ -53,3 +53,6 @@ class LocalEnvironments:
             session = self.sessions[slot]
             outcomes.append(session.reset(move) if isinstance(move, Episode) else session.step(move))
         return outcomes
+
+    def play_known(self, slot: int, action: str) -> Outcome | None:
+        return None

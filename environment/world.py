@@ -42,9 +42,10 @@ class World(ABC):
     given: str = ""
     served_with: Parameters = MappingProxyType({})
     deterministic: bool = False
-    """Whether, in this episode, the state and the action alone decide every step that does not end it.
+    """Whether the state, the action and the step's `luck` decide every step that does not end the episode.
 
-    A client then does not ask again for a step that it knows. Only built-in worlds are taken at their word.
+    A client then does not ask again for a step that it knows. It is read after the reset, and again after each step,
+    which may be an exception. Users' classes are not taken at their word.
     """
 
     @abstractmethod
@@ -53,6 +54,10 @@ class World(ABC):
 
     @abstractmethod
     def step(self, action: str) -> Outcome: ...
+
+    def luck(self, steps: int) -> list[int]:
+        """Return a number for each of the next steps that stands for all that chance adds to it, if anything."""
+        return []
 
     def picture(self, state: State) -> Picture:
         """Draw a state of the current episode, whatever the order of its facts. Empty if it cannot be drawn."""

@@ -10,9 +10,8 @@ from support import episodes_in, start
 
 
 def role(process):
-    """A helper of the solver has none."""
     line = " ".join(process.cmdline())
-    marks = {"worker": ".worker ", "environment": "serve environment", "abstraction": "serve abstraction"}
+    marks = {"helper": ".helper ", "environment": "serve environment", "abstraction": "serve abstraction"}
     return next((name for name, mark in (marks | {"agent": " train "}).items() if mark in line), None)
 
 
@@ -28,7 +27,7 @@ def train_under_fire(options, folder, kills, seed=0):
         time.sleep(rng.random() * 0.3)
         with suppress(psutil.Error):
             family = [agent, *agent.children(recursive=True)]
-            wanted = ("worker", "environment", "abstraction", "agent")[killed.total() % 4]
+            wanted = ("helper", "environment", "abstraction", "agent")[killed.total() % 4]
             if victims := [process for process in family if role(process) == wanted]:
                 rng.choice(victims).kill()
                 killed[wanted] += 1

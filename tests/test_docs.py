@@ -29,25 +29,44 @@ def shell(command):
 def test_the_tutorial_does_what_it_says(monkeypatch):
     Path("my café").mkdir()
     monkeypatch.chdir("my café")
-    for program in blocks("tutorial.md", "prolog"):
-        Path(program.split()[1]).write_text(program)
-    steps = re.split(r"^\$ ", "".join(blocks("tutorial.md", "console")), flags=re.MULTILINE)[1:]
-    assert len(steps) > 8
-    for command, *promised in map(str.splitlines, steps):
-        done = shell(command)
-        assert done.returncode == ("exits with 1" in command), done.stderr
-        assert {line for line in promised if line != "..."} <= set(done.stdout.splitlines())
+    parts = re.findall(r"```(prolog|console)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL)
+    commands = 0
+    for language, text in parts:
+        if language == "prolog" and text.startswith("% "):
+            (file := Path(text.split()[1])).write_text(text)
+        elif language == "prolog":  # A corrected line of the last file.
+            lines = file.read_text().splitlines(keepends=True)
+            file.write_text("".join(text if line[:15] == text[:15] else line for line in lines))
+        for command, *promised in map(str.splitlines, re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]):
+            done, commands = shell(command), commands + 1
+            assert done.returncode == ("exits with 1" in command), done.stderr
+            assert {line for line in promised if line != "..."} <= set(done.stdout.splitlines())
+    assert commands > 8
 
 
-@pytest.mark.parametrize("page", ["checking.md", "commands.md", "environments.md", "minigrid.md", "runs.md"])
+def test_the_readme_does_what_it_says():
+    commands = [line for line in "".join(blocks("../README.md", "sh")).splitlines() if line.startswith("asprl ")]
+    printed = [shell(command) for command in commands]
+    assert [done.returncode for done in printed] == [0] * len(commands) and len(commands) > 4
+    [excerpt] = blocks("../README.md", "prolog")
+    assert set(excerpt.splitlines()) <= set(printed[0].stdout.splitlines())
+    assert "Solved 3 of 3" in printed[1].stdout
+
+
+@pytest.mark.parametrize("page", ["checking", "commands", "discovery", "environments", "minigrid", "pddl", "runs"])
 def test_the_shell_examples_run(page):
+    page += ".md"
+    for program in blocks(page, "prolog"):
+        if program.startswith("% ") and program.split()[1].endswith(".lp"):
+            Path(program.split()[1]).write_text(program)
     for command in "".join(blocks(page, "sh")).splitlines():
         done = shell(command)
         assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
 
 
 def test_the_python_examples_run(environment, abstraction):
-    for code in blocks("python.md", "python"):
+    for code in [*blocks("python.md", "python"), *blocks("pddl.md", "python")]:
+        code = code.replace('"encodings/', f'"{ROOT}/encodings/')
         code = code.replace("tcp://127.0.0.1:5555", environment.endpoint)
         exec(code.replace("tcp://127.0.0.1:5556", abstraction.endpoint), {})
     assert Path("labels.json").exists()
@@ -62,6 +81,12 @@ def test_the_example_files_are_valid():
     assert len(read_plan("plan.toml").phase) == 2
     Path("sweep.toml").write_text(*blocks("sweeps.md", "toml"))
     assert len(read_sweep(Path("sweep.toml")).runs) == 10
+
+
+def test_a_sweep_of_discoveries_runs():
+    Path("found.toml").write_text(*blocks("discovery.md", "toml"))
+    assert shell("asprl sweep found.toml --out found").returncode == 0
+    assert len(list(Path("found").glob("*/abstraction.lp"))) == 4
 
 
 def test_every_command_is_documented():

@@ -7,6 +7,7 @@ from time import monotonic, thread_time
 FUEL = 2000
 """How many rows generated code goes through between two looks at the clock."""
 _ALARM_SECONDS = 0.05
+_SHORT_SECONDS = 0.002
 
 
 class Unsupported(Exception):
@@ -30,14 +31,20 @@ class Clock:
     def __init__(self, on_alarm: Callable[[], None] = lambda: None) -> None:
         self._on_alarm = on_alarm
         self.budget = self._alarm = inf
-        self.helper_seconds = self._began = 0.0
+        self.helper_seconds = self._began = self._cpu_began = self._cpu_read = 0.0
 
     def start(self, budget: float) -> None:
-        self.budget, self.helper_seconds, self._began = budget, 0.0, thread_time()
-        self._alarm = monotonic() + min(budget, _ALARM_SECONDS)
+        self.budget, self.helper_seconds, self._began = budget, 0.0, monotonic()
+        self._alarm = self._began + min(budget, _ALARM_SECONDS)
+        if self._began - self._cpu_read > _SHORT_SECONDS:
+            self._cpu_began, self._cpu_read = thread_time(), self._began
 
     def spent(self) -> float:
-        return thread_time() - self._began + self.helper_seconds
+        """Asking for CPU time is a system call, and often costs the core, so short spans go by the wall clock."""
+        elapsed = monotonic() - self._began
+        return self.helper_seconds + (
+            elapsed if elapsed < _SHORT_SECONDS else min(elapsed, thread_time() - self._cpu_began)
+        )
 
     def check(self) -> int:
         """Return fresh fuel."""

@@ -18,7 +18,7 @@ from asprl.abstraction_service.syntax import Syntax, Unreadable
 from asprl.records import State
 from asprl.terms import Term, signature
 
-Routes = list[tuple[int, Row]]
+Routes = tuple[tuple[int, ...], tuple[Row, ...]]
 """The relations that a fact belongs to, by number, and its row in each."""
 
 _MOST_TRACKS, _MOST_TRACKED_ATOMS = 32, 1_000_000
@@ -52,7 +52,7 @@ class Facts:
         self._action_routes: Memo[str, Routes] = Memo(partial(self._routes_of_text, True))
         self._state_readers = Memo(self._readers_in_states)
         self._routed = 0
-        self._own = self._with([EMPTY] * len(patterns), (self._routes(fact) for fact, _ in syntax.facts))
+        self._own = self._with([EMPTY] * len(patterns), (_apart(self._routes(fact)) for fact, _ in syntax.facts))
         self._fixed = memory.memo(self._with_fixed)
         self._tracks: list[_Track] = []
 
@@ -79,8 +79,7 @@ class Facts:
         self._tracks.clear()
 
     def _all_routes(self, facts: Iterable[str], actions: Iterable[str]) -> Iterator[Routes]:
-        of_actions = filter(None, map(self._action_routes.__getitem__, actions))
-        return chain(map(self._fact_routes.__getitem__, facts), of_actions)
+        return chain(map(self._fact_routes.__getitem__, facts), map(self._action_routes.__getitem__, actions))
 
     def _with(self, relations: list[frozenset[Row]], routes: Iterable[Routes]) -> list[frozenset[Row]]:
         relations, shared = relations.copy(), self._memory.relations
@@ -136,7 +135,7 @@ class Facts:
                 routes += self._routes(self._syntax.substituted(("admissible", atoms.read(text))))
         except Unreadable:
             raise AskClingo from None
-        return routes
+        return _apart(routes)
 
     def _readers_in_states(self, predicate: tuple[Term, int]) -> Sequence[tuple[int, Callable[..., Row | None]]]:
         name = f"{predicate[0]}/{predicate[1]}"
@@ -146,16 +145,25 @@ class Facts:
             raise AskClingo  # It may contradict an atom that no unit derives, because nothing reads it.
         return self._readers.get(name, ())
 
-    def _routes(self, atom: Term) -> Routes:
+    def _routes(self, atom: Term) -> list[tuple[int, Row]]:
         readers = self._readers.get(signature(atom), ())
         return [(number, row) for number, reader in readers if (row := reader(atom)) is not None]
 
 
-def _by_relation(routes: Iterable[Routes]) -> dict[int, list[Row]]:
-    rows = defaultdict(list)
-    for number, row in chain.from_iterable(routes):
-        rows[number].append(row)
-    return rows
+def _apart(routes: list[tuple[int, Row]]) -> Routes:
+    return tuple([number for number, _ in routes]), tuple([row for _, row in routes])
+
+
+def _by_relation(routes: Iterable[Routes]) -> dict[int, tuple[Row, ...]]:
+    """Most facts go the same ways as others, so they are sorted by their ways first."""
+    alike = defaultdict(list)
+    for numbers, rows in routes:
+        alike[numbers].append(rows)
+    found: dict[int, tuple[Row, ...]] = {}
+    for numbers, own in alike.items():
+        for number, column in zip(numbers, zip(*own)):  # noqa: B905  Checking would cost more than the work.
+            found[number] = found[number] + column if number in found else column
+    return found
 
 
 def _row_reader(pattern: Pattern) -> Callable[..., Row | None]:

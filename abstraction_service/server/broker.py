@@ -35,10 +35,10 @@ class Broker:
 
     def __init__(self, router: Router, listener: Listener, settings: w.ServiceSettings) -> None:
         self._router = router
+        router.few = 2  # A client and its worker.
         self._settings = settings
         self._has_keys = listener.keys is not None
-        # Only its owner can connect to a private service at all.
-        self._owner = OwnerCheck() if not self._has_keys and listener.descriptor is None else None
+        self._owner = None if self._has_keys else OwnerCheck()
         self._queues: Queues[_Job] = Queues(router)
         self._idle: list[bytes] = []
         self._busy: dict[bytes, _Job] = {}

@@ -1,5 +1,6 @@
 """Answering `abstract` and `solve`, from bytes to bytes."""
 
+import logging
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -13,6 +14,8 @@ from asprl.programs import fingerprint
 from asprl.records import Program, State
 from asprl.wire import messages as m
 from asprl.wire.queues import TURN_SECONDS
+
+log = logging.getLogger("asprl")
 
 T = TypeVar("T", m.Viewed, m.Solved)
 _OF_THE_REQUEST = ("solver_disagreement", "time_limit", "memory_limit", "solver_crashed")
@@ -35,8 +38,8 @@ class _Abstraction:
 class Answerer:
     """Remembers only what a client can send again."""
 
-    def __init__(self, solver: str, default: str | None) -> None:
-        self._solver = LocalSolver(solver, guarded=False)
+    def __init__(self, solver: str, default: str | None, guarded: bool = False) -> None:
+        self._solver = LocalSolver(solver, guarded)
         self._default = default
         self._serves = "" if default is None else fingerprint(default)
         self._texts: Cache[str, str] = Cache(32_000_000)
@@ -54,6 +57,11 @@ class Answerer:
             reply = (self._solve if request.type == "solve" else self._abstract)(request, text, states, ends)
         except AsprlError as error:
             return m.refusal(data, error), True
+        except MemoryError:
+            raise
+        except Exception as error:
+            log.exception("A request failed.")
+            return m.refusal(data, AsprlError(f"The solver failed: {error!r}", "internal")), True
         return m.encode(reply), len(reply.results) == len(states)
 
     def _solve(self, request: m.Ask, text: str, states: list[State], ends: float) -> m.Solutions | m.Views:

@@ -133,9 +133,6 @@ class Worker:
             reply, is_whole = self._answerer.take_turn(data)
         except MemoryError:
             self._leave(m.refusal(data, AsprlError("A solve ran out of memory.", "memory_limit")))
-        except Exception as error:
-            log.exception("A request failed.")
-            reply, is_whole = m.refusal(data, AsprlError(f"The solver failed: {error!r}", "internal")), True
         if (now := time.monotonic()) - self._weighed > 1:
             self._weighed = now
             if watchdog.resident_megabytes() > _RETIRE_MEGABYTES:

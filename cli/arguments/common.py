@@ -27,7 +27,7 @@ def add_wiring(p: ArgumentParser) -> None:
     group.add_argument("--environment-at", metavar="ENDPOINT", help="a running environment server")
     group.add_argument("--abstraction-at", metavar="ENDPOINT", help="a running abstraction service")
     group.add_argument(
-        "--workers", type=at_least(1), metavar="N", help="solver processes (default: 1, or 2 with --seeds)"
+        "--workers", type=at_least(1), metavar="N", help="solver processes (default: 1, and more if they are needed)"
     )
     add_client(group)
 

@@ -14,6 +14,8 @@ from asprl.wire import messages as m
 from asprl.wire.connection import Connection, R
 
 _LOST = ("unknown_session", "out_of_order")
+_MOST_ACTIONS = 24
+"""A step among more actions than this is seldom taken twice, so it is not kept."""
 
 
 @dataclass(slots=True)
@@ -27,8 +29,25 @@ class _Slot:
     sent: int = 0
     """How many of the actions the server has been told."""
     deterministic: int = 0
-    """The last step whose outcome the state and the action alone decide."""
+    """The last step whose outcome the state, the action and the luck decide."""
     state: State | None = None
+    luck: dict[int, int] | None = None
+    """In a world with chance, by the number of steps before it."""
+
+    def key(self, steps: int, action: str) -> "_Step | None":
+        """Return all that decides the step after so many, unless there is more to it."""
+        luck = 0 if self.luck is None else self.luck.get(steps)
+        return (self.state, action, luck) if luck is not None and steps < self.deterministic else None
+
+
+_Step = tuple[State | None, str, int]
+
+
+class KnownSteps(Cache[_Step | None, Outcome]):
+    """The steps of a deterministic world that have been answered. The clients of one world may share them."""
+
+    def __init__(self) -> None:
+        super().__init__(1_000_000)
 
 
 class RemoteEnvironments:
@@ -41,6 +60,7 @@ class RemoteEnvironments:
         max_steps: int | None = None,
         parameters: Mapping[str, Any] | None = None,
         fingerprint: str = "",
+        known: "KnownSteps | None" = None,
     ) -> None:
         self._connection = connection
         self._env = env
@@ -49,8 +69,7 @@ class RemoteEnvironments:
         m.check_parameters(self._parameters)
         self._fingerprint = fingerprint or None
         self._slots: dict[int, _Slot] = {}
-        self._known: Cache[tuple[State | None, str], Outcome] = Cache(500_000)
-        """The steps of a deterministic world that have been answered."""
+        self._known = KnownSteps() if known is None else known
 
     def describe(self) -> Description:
         request = m.Describe(
@@ -74,12 +93,11 @@ class RemoteEnvironments:
                 slot = self._slots[number] = _Slot(slot.session if slot else "", move)
                 requests.append(self._reset(slot))
             elif slot:
-                slot.actions.append(move)
-                step = len(slot.actions)
-                if step <= slot.deterministic and (known := self._known.get((slot.state, move))):
-                    slot.state = known.state
+                if known := self.play_known(number, move):
                     outcomes.append(known)
                     continue
+                slot.actions.append(move)
+                step = len(slot.actions)
                 skipped = tuple(slot.actions[slot.sent : -1]) if slot.sent + 1 < step else ()
                 requests.append(m.Step(slot.session, step, move, skipped))
             else:
@@ -91,6 +109,14 @@ class RemoteEnvironments:
             for place, outcome in zip(places, self._ask(slots, requests), strict=True):
                 outcomes[place] = outcome
         return outcomes
+
+    def play_known(self, slot: int, action: str) -> Outcome | None:
+        own = self._slots[slot]
+        if known := self._known.get(own.key(len(own.actions), action)):
+            own.actions.append(action)
+            own.state = known.state
+            return known
+        return None
 
     def close(self) -> None:
         """Free the server's sessions, without waiting: if this is lost, they expire."""
@@ -117,11 +143,13 @@ class RemoteEnvironments:
         state = State(played.state, played.actions, slot.fixed)
         outcome = Outcome(state, played.reward, played.terminated, played.truncated, played.success)
         slot.sent = len(slot.actions)
+        repeats = not (played.session or played.by_chance or len(state.actions) > _MOST_ACTIONS)
         if played.terminated or played.truncated:
             slot.deterministic = 0
-        elif slot.sent <= slot.deterministic and not played.session:
-            weight = len(state.facts) + len(state.actions) + len(state.fixed) // 8 + 4
-            self._known.keep((slot.state, slot.actions[-1]), outcome, weight)
+        elif repeats and (key := slot.key(slot.sent - 1, slot.actions[-1])):
+            self._known.keep(key, outcome, len(state.facts) + len(state.actions) + 4)
+        if played.luck:
+            slot.luck = dict(enumerate(played.luck, slot.sent))
         slot.state = state
         return outcome
 

@@ -5,12 +5,14 @@ Threads would do the same, but handing the interpreter back and forth costs them
 
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import zmq
 from greenlet import getcurrent, greenlet
 
-from asprl.wire.sockets import Socket
+from asprl.wire.sockets import Socket, has_message
+from asprl.wire.waiting import spin_until
 
 _PATIENCE = 0.1
 """Seconds after which a job goes on without its reply, to find out what has become of it."""
@@ -42,7 +44,9 @@ def interleave(jobs: Sequence[Callable[[], None]]) -> None:
 
 
 def give_way(socket: Socket) -> None:
-    """In a job, let the others run until `socket` has a message. Elsewhere, do nothing."""
+    """In a job, let the others run until `socket` has a message. Elsewhere, stay awake for it."""
     job = getcurrent()
     if isinstance(job, _Job) and job.parent is not None:
         job.parent.switch(socket)
+    else:
+        spin_until(partial(has_message, socket))

@@ -108,6 +108,8 @@ class Played(Struct, gc=False):
     session: str | UnsetType = UNSET
     fixed: Atoms | UnsetType = UNSET
     deterministic: int | UnsetType = UNSET
+    luck: list[int] | UnsetType = UNSET
+    by_chance: bool | UnsetType = UNSET
     error: Fault | UnsetType = UNSET
 
 

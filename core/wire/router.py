@@ -4,6 +4,7 @@ import errno
 import ipaddress
 import os
 import socket
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -16,12 +17,12 @@ from asprl import limits
 from asprl.errors import AsprlError
 from asprl.wire import keys
 from asprl.wire.messages import refusal, too_large
-from asprl.wire.sockets import EXAMPLE, Socket, deliver, events_of, monitor, new_socket
+from asprl.wire.sockets import EXAMPLE, Socket, deliver, events_of, has_message, monitor, new_socket
+from asprl.wire.waiting import spin_until
 
 TICK = 0.1
 """Seconds that `Router.receive` waits for a message."""
 _COMMAND_BYTES = 16
-_READABLE = int(zmq.POLLIN)
 _BIND_ADVICE = {
     errno.EADDRINUSE: "Stop that server, or choose another port.",
     errno.EACCES: "Choose a port above 1023, or a path that you may write to.",
@@ -47,6 +48,10 @@ class Router:
     def __init__(self, socket: Socket, events: Socket) -> None:
         self.socket = socket
         self.send = partial(deliver, socket)
+        self.has_message = partial(has_message, socket)
+        self.few = 1
+        """While no more than this many peers are sending, it stays awake for their next message."""
+        self._senders: deque[bytes] = deque(maxlen=8)
         self._events = events
         self._clients: dict[bytes, str] = {}
         """The right that each client's key gives it, or nothing on a server without keys."""
@@ -61,10 +66,13 @@ class Router:
     def receive(self) -> list[bytes]:
         """Return the frames of the next message, or none after a tick of silence or a message that is too large."""
         recv = self.socket.recv
+        if len(set(self._senders)) <= self.few:
+            spin_until(self.has_message)
         try:
             client = recv()
         except zmq.Again:
             return []
+        self._senders.append(client)
         # A frame knows whether more follow, which is quicker than asking the socket.
         frame = recv(0, False)
         frames = [client, frame.bytes]
@@ -79,9 +87,6 @@ class Router:
             self.send([frames[0], *delimiter, refusal(frames[-1], too_large())])
             return []
         return frames
-
-    def has_message(self) -> bool:
-        return bool(self.socket.get(zmq.EVENTS) & _READABLE)  # type: ignore[operator]
 
     def sleep(self) -> None:
         """Use no processor time until a message comes, or a connection opens or closes."""

@@ -17,6 +17,8 @@ EXAMPLE = "An endpoint looks like tcp://127.0.0.1:5555."
 
 # pyzmq's own send and send_multipart spend longer on their options and flag enums than on sending.
 _send = zmq.backend.Socket.send
+_option = zmq.backend.Socket.get
+_EVENTS, _READABLE = int(zmq.EVENTS), int(zmq.POLLIN)
 _LAST = int(zmq.DONTWAIT)
 _MORE = int(zmq.DONTWAIT | zmq.SNDMORE)
 _monitors = count()
@@ -75,6 +77,10 @@ def events_of(receiver: Socket) -> Iterator[tuple[int, int]]:
     """Yield the events that wait at a `monitor`, each with its value, such as a file descriptor."""
     while receiver.poll(0):
         yield struct.unpack("=HI", receiver.recv_multipart()[0])
+
+
+def has_message(socket: Socket) -> bool:
+    return bool(_option(socket, _EVENTS) & _READABLE)  # type: ignore[operator]
 
 
 def deliver(socket: Socket, frames: list[bytes]) -> bool:

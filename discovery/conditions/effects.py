@@ -74,6 +74,8 @@ class Model:
     changing: set[Relation]
     dense: set[Relation]
     """Predicates with many facts for each object, which are slow to join in large problems."""
+    plural: set[Relation]
+    """Predicates of which some state has several facts."""
     hints: Hints
 
     def aim(self, goal: Predicate) -> Literal | None:
@@ -100,7 +102,8 @@ def model_of(steps: Sequence[Step], hints: Hints) -> Model:
         for predicate, table in state.facts.items()
         if len(table) > 5 * len({name for row in table for name in row}) > 0
     }
-    return Model(schemas, changing, dense, hints)
+    plural: set[Relation] = {p for state in states for p, table in state.facts.items() if len(table) > 1}
+    return Model(schemas, changing, dense, plural, hints)
 
 
 def _tables(step: Step) -> Tables:
@@ -183,6 +186,8 @@ def movements(model: Model) -> list[list[Move]]:
             gained = [v for v in new.variables if v not in old.variables]
             lost = [v for v in old.variables if v not in new.variables]
             same = [v for v in new.variables if v in old.variables]
+            if not same and new.relation in model.plural:
+                continue  # Nothing moves. The place that is left becomes free, say, and another is taken.
             if new.relation == old.relation and old in schema.fluent and len(gained) == len(lost) == 1 >= len(same):
                 move = Move(schema, new, same[0] if same else None, lost[0], gained[0])
                 groups.setdefault(new.relation, []).append(move)

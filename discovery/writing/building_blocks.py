@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 from asprl.discovery.worlds.given import Given
 from asprl.discovery.writing.names import names_in
-from asprl.programs import statements, without_comments
+from asprl.programs import statements, without_comments, without_origins
 
-_NOT_KEPT = re.compile(r"^%% from .*\n|^#program base\.\n?|#show\s+[^.]*/\s*\d+\s*\. *", re.MULTILINE)
+_SHOW = re.compile(r"#show\s+[^.]*/\s*\d+\s*\. *")
 
 
 def paragraphs_for(rules: str, given: Sequence[Given]) -> list[str]:
     """Return the paragraphs that the rules read, directly or not, and all those of the user's own."""
     paragraphs = []
     for one in given:
-        text = _NOT_KEPT.sub("", one.text).strip()
+        text = _SHOW.sub("", without_origins(one.text)).strip()
         paragraphs += [(paragraph, one.whole) for paragraph in ([text] if one.whole else text.split("\n\n"))]
     read, kept = names_in(rules), set[str]()
     for _ in paragraphs:

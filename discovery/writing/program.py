@@ -122,7 +122,8 @@ class _Writer:
         self.names: dict[Relation, str] = {}
         for relation in self.defined:
             serves = relation.serves if isinstance(relation, Join) and stems[stem(relation)] > 1 else ""
-            self.names[relation] = words.new(f"{stem(relation)}_for_{serves}" if serves else stem(relation))
+            name = f"{stem(relation)}_for_{serves}" if serves else stem(relation)
+            self.names[relation] = words.new(name, *([f"{name}_given_{stem(parts(relation)[-1])}"] if serves else []))
         self.searches: dict[Search, dict[str, str]] = {}
         kinds = Counter[str]()
         for nearest in self.targets:
@@ -215,6 +216,7 @@ class _Writer:
         conditions = [c for c in rule.conditions if c.relation != self.world.hints.position]
         reasons = list(dict.fromkeys(map(self._reason, conditions))) or ["wherever it is possible"]
         often = f"{share:.0%} of steps" if share >= 0.005 else "Under 1% of steps"
+        often = often if share else "For states that no training problem led to"
         comment = f"{number}. {'_'.join(rule.action.words)}, {', '.join(reasons)}. {often}."
         action = Predicate("{}", 1) if rule.action == self.world.hints.move else rule.action
         head = f"cStateCovers({label},{action.pattern})"

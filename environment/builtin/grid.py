@@ -6,6 +6,7 @@ A move may slip to either side, and a move into a wall goes nowhere. A step cost
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from copy import copy
 from hashlib import sha256
 from itertools import accumulate
 from random import Random
@@ -14,7 +15,7 @@ from asprl.cache import Cache
 from asprl.environment.builtin.grid_plans import Cell, Map, Plan, paper_plan, read_map, read_plan
 from asprl.environment.identity import Identity
 from asprl.environment.pictures import Picture, symbol
-from asprl.environment.world import ExactWorld, Optimum
+from asprl.environment.world import ExactWorld, Optimum, drawn
 from asprl.records import Episode, Outcome, State
 from asprl.terms import read_atom
 
@@ -35,6 +36,7 @@ def open_grid(identity: Identity) -> "Grid":
 class Grid(ExactWorld):
     action_predicates = tuple(f"{action}/0" for action in MOVES)
     predicates = ("at/2", *action_predicates)
+    deterministic = True
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
@@ -57,10 +59,18 @@ class Grid(ExactWorld):
     def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]:
         key = (state.facts[0], action)
         if key not in self._known:
-            (x, y), (dx, dy), slip = self._cells[key[0]], MOVES[action], (1 - self.success) / 2
-            ends = [(self.success, (x + dx, y + dy)), (slip, (x + dy, y + dx)), (slip, (x - dy, y - dx))]
+            (x, y), (dx, dy) = self._cells[key[0]], MOVES[action]
+            ends = zip(self._chances(), [(x + dx, y + dy), (x + dy, y + dx), (x - dy, y - dx)], strict=True)
             self._known[key] = [(p, self._arrive(to if self.map.free(to) else (x, y))) for p, to in ends if p]
         return self._known[key]
+
+    def luck(self, steps: int) -> list[int]:
+        """Which way a move slips, and in whose map."""
+        assert self._shown
+        (seed, phase), rng = self._shown, copy(self._rng)
+        first = 3 * (seed * len(self._plan.phase) + phase)
+        ways = [(chance, first + way) for way, chance in enumerate(self._chances()) if chance]
+        return [drawn(ways, rng) for _ in range(steps)]
 
     def picture(self, state: State) -> Picture:
         width, height = self.map.width, self.map.height
@@ -79,6 +89,9 @@ class Grid(ExactWorld):
             return None
         total = enumerate_world(self, "the grid", episode).expected_return(self.max_steps)
         return Optimum(total, 101 - total)  # Every step costs 1 but the last, which pays 100.
+
+    def _chances(self) -> tuple[float, float, float]:
+        return self.success, (1 - self.success) / 2, (1 - self.success) / 2
 
     def _arrive(self, cell: Cell) -> Outcome:
         if cell not in self._arrivals:

@@ -1,7 +1,10 @@
 """Gymnasium's Taxi, FrozenLake and CliffWalking, with names for what they observe. X counts right, Y down."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from asprl.environment.gymnasium_world import GymnasiumWorld
 from asprl.environment.pictures import Picture, symbol
@@ -19,11 +22,19 @@ class _ToyText(GymnasiumWorld, ExactWorld):
         self.predicates += self.action_predicates
         self._facts = [tuple(self.spell(code)) for code in range(self.env.observation_space.n)]
         self._codes = {frozenset(facts): code for code, facts in enumerate(self._facts)}
-        self.deterministic = (
-            type(self.env).__module__.startswith("gymnasium.")
-            and not getattr(self.env, "fickle_passenger", False)
-            and all(len(ends) == 1 for row in self.env.P.values() for ends in row.values())
-        )
+        is_fickle = getattr(self.env, "fickle_passenger", False)
+        self.deterministic = type(self.env).__module__.startswith("gymnasium.") and not is_fickle
+        chances = {tuple([end[0] for end in ends]) for row in self.env.P.values() for ends in row.values()}
+        self._thresholds = sorted({float(bound) for own in chances if len(own) > 1 for bound in np.cumsum(own)})
+
+    def luck(self, steps: int) -> list[int]:
+        """Each step draws one number, and its outcome depends only on which sums of chances that lies between."""
+        if not self._thresholds:
+            return []
+        generator = self.env.np_random
+        state, draws = generator.bit_generator.state, generator.random(steps)
+        generator.bit_generator.state = state
+        return [bisect_right(self._thresholds, draw) for draw in draws.tolist()]
 
     def spell(self, observation: int) -> Iterable[str]:
         y, x = divmod(observation, len(self.map()[0]))

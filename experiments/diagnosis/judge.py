@@ -1,6 +1,6 @@
 """What it takes to judge policies over an abstraction, whether exactly or from a sample."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -72,7 +72,8 @@ def concrete_chances(view: View, abstract_chances: dict[str, float]) -> dict[str
 def least_regret(examples: Iterable[Example]) -> Policy:
     """Return the policy that takes, in each row, the abstract action with the least regret over the examples.
 
-    Of equally good ones it takes that which covers fewest actions, as it is the likeliest to stay good elsewhere.
+    Of equally good ones it takes that which covers fewest actions, as it is the likeliest to stay good elsewhere,
+    and then that which fewest rows offer, so that one ranking serves them all.
     """
     totals: dict[Row, dict[str, tuple[float, float]]] = {}
     visits: dict[Row, float] = defaultdict(float)
@@ -83,10 +84,10 @@ def least_regret(examples: Iterable[Example]) -> Policy:
         for abstract, group in example.seen.view.actions.items():
             regret, size = sums[abstract]
             sums[abstract] = regret + example.weight * example.regret_of(abstract), size + len(group)
-    rows = {}
+    rows, offers = {}, Counter(abstract for _, actions in totals for abstract in actions)
     for row, sums in totals.items():
         values = {abstract: round(-regret / visits[row], 9) + 0 for abstract, (regret, _) in sums.items()}
-        best = max(sums, key=lambda abstract: (values[abstract], -sums[abstract][1]))
+        best = max(sums, key=lambda abstract: (values[abstract], -sums[abstract][1], -offers[abstract]))
         rows[row] = Decision({best: 1.0}, values, counted_visits(visits[row]))
     return Policy(rows)
 

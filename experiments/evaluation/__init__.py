@@ -1,6 +1,7 @@
 """Scoring a stored policy on new episodes: the Python form of `asprl evaluate`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from shlex import quote
 from statistics import median
@@ -15,7 +16,7 @@ from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import Printable, table
 from asprl.experiments.runs.folder import Run
-from asprl.experiments.settings import DEFAULT_WIRING, Wiring
+from asprl.experiments.settings import DEFAULT_WIRING, DISCOVERED, Wiring
 from asprl.experiments.task import Task
 from asprl.records import Parameters
 
@@ -40,9 +41,10 @@ class Evaluation(Printable):
     overridden: int | None
     """With `break_loops`, the steps at which it departed from the policy."""
     control: Score | None
-    """Random abstract actions, unless even one episode of those is too long."""
+    """Random actions, abstract or concrete as `control_actions` says, unless even one episode of those is too long."""
     seeds: list[Score]
     worst: list[Trial]
+    control_actions: str = "abstract"
 
     def __str__(self) -> str:
         count = self.episodes * len(self.seeds)
@@ -51,7 +53,7 @@ class Evaluation(Printable):
         if len(self.seeds) > 1:
             scores[f"Its worst seed, {worst_of(self.seeds).seed}"] = worst_of(self.seeds)
         if self.control:
-            scores["Random abstract actions"] = self.control
+            scores[f"Random {self.control_actions} actions"] = self.control
         rows = [(name, *score.cells(), f"{score.mean_steps:.1f}") for name, score in scores.items()]
         seeds = f" for each of {len(self.seeds)} seeds" if len(self.seeds) > 1 else ""
         lines = [
@@ -71,7 +73,7 @@ class Evaluation(Printable):
         return "\n".join(lines)
 
 
-class ProblemsEvaluation(Evaluation):
+class ProblemsEvaluation(Evaluation, kw_only=True):
     """Of PDDL problems, which are tried one by one."""
 
     problems: list[Attempt]
@@ -127,8 +129,12 @@ def evaluate(
         driver, episodes = services.driver(task), episodes or _EPISODES
         trials = play(driver, policies, range(1, episodes + 1), break_loops)
         steps = sum(trial.steps for trial in trials)
+        # A discovered program offers only good actions, so there the control does without it.
+        kind = "concrete" if task.settings.abstraction == DISCOVERED else "abstract"
+        driver = services.driver(replace(task, abstraction=None)) if kind == "concrete" else driver
         control = play_within(driver, [policies[0].control()], episodes, max(steps // len(policies), _CONTROL_STEPS))
-    return Evaluation(**_figures(task, trials, break_loops), control=Score.of(control) if control else None)
+    score = Score.of(control) if control else None
+    return Evaluation(**_figures(task, trials, break_loops), control=score, control_actions=kind)
 
 
 def _figures(task: Task, trials: Sequence[Trial], break_loops: bool) -> dict[str, Any]:

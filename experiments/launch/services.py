@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import count
 from typing import Self
 
 from asprl import limits
 from asprl.agent.constraints import Constraints
 from asprl.agent.loop import Driver
 from asprl.agent.observer import NoAbstraction, ObservationCache, Observer
+from asprl.agent.outlines import Outlining
 from asprl.environment.catalog import Catalog
 from asprl.environment.identity import Identity
 from asprl.environment.session import LocalEnvironments
 from asprl.environment.world import World
 from asprl.errors import AsprlError
+from asprl.experiments.launch.spreading import Spreading
 from asprl.experiments.settings import DEFAULT_WIRING, SOLVERS, Wiring
 from asprl.experiments.task import Task
 from asprl.parameters import assignments
@@ -22,7 +25,7 @@ from asprl.protocols import Abstractor, Environments, Solver
 from asprl.records import Answers, Description, Program, State
 from asprl.wire.abstraction import RemoteAbstractor, RemoteSolver, default_program
 from asprl.wire.connection import Connection
-from asprl.wire.environments import RemoteEnvironments
+from asprl.wire.environments import KnownSteps, RemoteEnvironments
 from asprl.wire.messages import Served
 
 _FIRST_CONTACT_SECONDS = 3.0
@@ -35,9 +38,7 @@ class Services:
     in one of its own, which starts when it is first needed.
     """
 
-    def __init__(
-        self, wiring: Wiring = DEFAULT_WIRING, world: Identity | None = None, separate: bool = False, streams: int = 1
-    ) -> None:
+    def __init__(self, wiring: Wiring = DEFAULT_WIRING, world: Identity | None = None, separate: bool = False) -> None:
         if wiring.in_process and (wiring.environment_at or wiring.abstraction_at or wiring.workers):
             raise AsprlError("--in-process uses no sockets, so it goes with no endpoint and no --workers.")
         if wiring.abstraction_at and wiring.workers:
@@ -51,11 +52,12 @@ class Services:
         self.remote_world = separate or bool(wiring.environment_at)
         self.remote_solver = separate or bool(wiring.abstraction_at or wiring.workers)
         self.wiring = wiring
-        self.workers = wiring.workers or min(streams, 2, len(usable_cores()))
         self.catalog = Catalog(self.solver)
         self._world = world
         self._stack = ExitStack()
-        self._endpoints: dict[str, str] = {}
+        self._endpoints: dict[tuple[str, int], str] = {}
+        self._known_steps = KnownSteps()
+        self._abstractors = count()
         self._connections: list[Connection] = []
         self._observed: tuple[str | None, ObservationCache] = None, ObservationCache()
 
@@ -90,7 +92,7 @@ class Services:
         if not self.remote_world:
             return LocalEnvironments(self.catalog, world, max_steps)
         remote = RemoteEnvironments(
-            self._connect("environment"), world.name, max_steps, world.parameters, world.fingerprint
+            self._connect("environment"), world.name, max_steps, world.parameters, world.fingerprint, self._known_steps
         )
         self._stack.callback(remote.close)
         return remote
@@ -107,7 +109,14 @@ class Services:
     def observer(self, task: Task) -> Observer:
         if task.abstraction != self._observed[0]:
             self._observed = task.abstraction, ObservationCache()
-        return Observer(self.abstractor(task.abstraction), self._observed[1])
+        abstractor = self.abstractor(task.abstraction)
+        # A service that someone else runs may not know outlines.
+        if task.abstraction and not self.wiring.abstraction_at:
+            from asprl.abstraction_service.completion import complete
+
+            if mentioned := complete(task.abstraction).mentioned():
+                abstractor = Outlining(abstractor, mentioned)
+        return Observer(abstractor, self._observed[1])
 
     def constraints(self, task: Task) -> Constraints | None:
         return None if task.constraints is None else Constraints(task.constraints, self.solver())
@@ -116,7 +125,7 @@ class Services:
         if text is None:
             return NoAbstraction()
         if self.remote_solver:
-            return RemoteAbstractor(self._connect("abstraction"), text)
+            return self._remote_abstractor(text)
         from asprl.abstraction_service.views import LocalAbstractor
 
         return LocalAbstractor(text, self.solver())
@@ -135,8 +144,8 @@ class Services:
         """Begin to start the services now, so that they load while the caller does other things."""
         if self.remote_world:
             self._endpoint("environment")
-        if self.remote_solver and abstraction:
-            self._endpoint("abstraction")
+        for number in range(self.wiring.workers or 1) if self.remote_solver and abstraction else ():
+            self._endpoint("abstraction", number)
 
     def hurry(self, seconds: float) -> None:
         """From now on, wait at most this long for a reply."""
@@ -151,20 +160,31 @@ class Services:
         self._stack.callback(solver.close)
         return solver
 
-    def _connect(self, service: str) -> Connection:
+    def _remote_abstractor(self, text: str) -> Abstractor:
+        """Abstractors take the solver processes in turn. Unless the wiring says how many, more start only if needed."""
+
+        def at(number: int) -> Abstractor:
+            return RemoteAbstractor(self._connect("abstraction", number), text)
+
+        own = (
+            0 if self.wiring.abstraction_at else next(self._abstractors) % (self.wiring.workers or len(usable_cores()))
+        )
+        return Spreading(at(0), partial(at, own)) if own and not self.wiring.workers else at(own)
+
+    def _connect(self, service: str, number: int = 0) -> Connection:
         key = self.wiring.key if self._given(service) else None
-        connection = Connection(self._endpoint(service), key, self.wiring.wait or limits.WAIT_SECONDS)
+        connection = Connection(self._endpoint(service, number), key, self.wiring.wait or limits.WAIT_SECONDS)
         self._connections.append(self._stack.enter_context(connection))
         return connection
 
     def _given(self, service: str) -> str | None:
         return self.wiring.environment_at if service == "environment" else self.wiring.abstraction_at
 
-    def _endpoint(self, service: str) -> str:
-        if service not in self._endpoints:
+    def _endpoint(self, service: str, number: int = 0) -> str:
+        if (service, number) not in self._endpoints:
             given = self._given(service)
-            self._endpoints[service] = self._verified(service, given) if given else self._started(service)
-        return self._endpoints[service]
+            self._endpoints[service, number] = self._verified(service, given) if given else self._started(service)
+        return self._endpoints[service, number]
 
     def _verified(self, service: str, endpoint: str) -> str:
         with Connection(endpoint, self.wiring.key, self.wiring.wait or _FIRST_CONTACT_SECONDS) as connection:
@@ -177,7 +197,7 @@ class Services:
         from asprl.experiments.launch.children import start_service
 
         if service == "abstraction":
-            return start_service(service, ["--solver", self.wiring.solver, "--workers", str(self.workers)], self._stack)
+            return start_service(service, ["--solver", self.wiring.solver], self._stack)
         options = [f"--set={given}" for given in assignments(self.world.parameters)]
         if self.world.kind == "asp":
             options += ["--abstraction-at", self._endpoint("abstraction")]

@@ -33,6 +33,11 @@ def serve_environment(
 
 def serve_abstraction(listener: Listener, settings: ServiceSettings, count: int, ready: Callable[[str], None]) -> None:
     with listening(listener) as router:
+        if listener.descriptor is not None:
+            from asprl.abstraction_service.server.private import serve_privately
+
+            relax_garbage_collection()
+            return serve_privately(router, settings.solver)
         broker = Broker(router, listener, settings)
         key = listener.keys / "server.key" if listener.keys else None
         nearby = router.endpoint.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")

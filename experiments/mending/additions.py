@@ -15,6 +15,7 @@ from asprl.experiments.diagnosis.splits import Split, find_splits, is_gutter
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
+from asprl.programs import without_origins
 
 _MOST_RULES = 14
 _PATIENCE = 3
@@ -44,7 +45,7 @@ class Mender:
     """`best` is the best version so far, whenever `mend` ends."""
 
     def __init__(self, task: Task, services: Services, deadline: float, say: Callable[[str], None]) -> None:
-        self._original, self._solver = task.abstraction or "", services.solver()
+        self._original, self._solver = without_origins(task.abstraction or ""), services.solver()
         self._deadline, self._say = deadline, say
         self._completions: list[str] = []
         self.ending: Literal["done", "time", "interrupt"] = "done"
@@ -76,7 +77,8 @@ class Mender:
 
     def text(self, splits: Sequence[Split]) -> str:
         rules = [*self._completions, *(split.rule for split in splits)]
-        added = ["", "#program base.", "% Added by asprl discover, to tell apart what loses return.", *rules]
+        base = ["#program base."] if "#program" in self._original else []
+        added = ["", *base, "% Added by asprl discover, to tell apart what loses return.", *rules]
         return "\n".join([self._original.rstrip(), *(added if rules else ()), ""])
 
     def additions(self) -> list[Addition]:

@@ -36,7 +36,7 @@ def train(
     old = Run(out) if resume and out is not None and Run(out).exists() else None
     world = named_world(asked.env, asked.set, old or (Run(asked.init_from) if asked.init_from else None))
     expected = old.settings if old else asked
-    with Services(wiring, world, separate=True, streams=len(expected.seed_range())) as services:
+    with Services(wiring, world, separate=True) as services:
         services.start(abstraction=expected.abstraction != "none")
         task = resumed_task(old, asked, services) if old else new_task(asked, services)
         require_sound(task, services)

@@ -21,6 +21,8 @@ from asprl.processes import on_signal
 from asprl.wire.interleaving import interleave
 
 Progress = Callable[[Task, Journal], None]
+_GROUPS = 3
+"""One each for the agent, the world and the solver to work on."""
 _GRACE_SECONDS = 2.0
 """How long episodes under way get to finish when a run is stopped."""
 
@@ -75,7 +77,8 @@ def _groups(task: Task, services: Services, old: Run | None) -> list[tuple[Drive
         raise AsprlError(f"The run already has {done} episodes, so --episodes cannot be {task.episodes}.")
     source = Run(init_from) if init_from and len(checkpoints) < len(seeds) else None
     initial = {checkpoint.seed: checkpoint for checkpoint in source.learnt()} if source else {}
-    count = min(len(seeds), max(2, services.workers)) if services.remote_world or services.remote_solver else 1
+    is_remote = services.remote_world or services.remote_solver
+    count = min(len(seeds), max(_GROUPS, services.wiring.workers or 0)) if is_remote else 1
     groups = []
     for first in range(count):
         solver = services.solver()

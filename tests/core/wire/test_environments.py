@@ -65,22 +65,26 @@ def walks(environments, episodes):
         ("blocks-any:3", {}, True),
         ("CliffWalking-v1", {}, True),
         ("FrozenLake-v1", {"is_slippery": False}, True),
-        ("FrozenLake-v1", {}, False),
+        ("FrozenLake-v1", {}, True),
+        ("Taxi-v4", {"is_rainy": True}, True),
+        ("CliffWalkingSlippery-v1", {}, True),
+        ("vacuum", {"rooms": 2}, False),
+        ("sokoban", {}, True),
         ("Taxi-v4", {"fickle_passenger": True}, False),
         ("MiniGrid-DoorKey-5x5-v0", {}, True),
         ("MiniGrid-MultiRoom-N2-S4-v0", {}, True),
         ("MiniGrid-LavaCrossingS9N1-v0", {}, True),
         ("MiniGrid-DoorKey-5x5-v0", {"view": "partial"}, False),
         ("MiniGrid-Dynamic-Obstacles-5x5-v0", {}, False),
-        ("grid:slip:3", {}, False),
+        ("grid:slip:3", {}, True),
     ],
 )
 def test_known_steps_of_a_deterministic_world_are_not_asked_again(env, parameters, deterministic, environment):
-    local = LocalEnvironments(Catalog(LocalSolver), identify(env, parameters), 25)
+    local = LocalEnvironments(Catalog(LocalSolver), identify(env, parameters), 60)
     with Connection(environment.endpoint) as connection:
         sent, send = [], connection.send
         connection.send = lambda request: sent.extend(getattr(request, "moves", ())) or send(request)
-        outcomes = walks(RemoteEnvironments(connection, env, 25, parameters), 100)
+        outcomes = walks(RemoteEnvironments(connection, env, 60, parameters), 100)
     assert outcomes == walks(local, 100)
     assert (len(sent) < len(outcomes)) == deterministic
 

@@ -58,7 +58,9 @@ def test_names_do_not_matter():
         new = Path("other") / path.relative_to(CAFE)
         new.parent.mkdir(parents=True, exist_ok=True)
         text = re.sub(r";.*", "", path.read_text())
-        new.write_text(re.sub(r"(?<![:\w-])[a-z][\w-]*", lambda w: w[0] if w[0] in keywords else f"x{w[0][::-1]}", text))
+        new.write_text(
+            re.sub(r"(?<![:\w-])[a-z][\w-]*", lambda w: w[0] if w[0] in keywords else f"x{w[0][::-1]}", text)
+        )
     found = discover("other/training", "run", seed=3)
     assert "serve" not in found.program
     assert evaluate("run", "other/testing/guests-30.pddl", wiring=IN_PROCESS).success_rate == 1

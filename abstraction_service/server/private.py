@@ -1,0 +1,30 @@
+"""The abstraction service that a command starts for itself: one process, which its client talks to directly.
+
+Its parent restarts it, and there is no other client to protect, so it needs no broker. clingo runs in a helper.
+"""
+
+from asprl.abstraction_service.server.batches import Batch
+from asprl.abstraction_service.server.requests import Answerer
+from asprl.errors import AsprlError, shortened
+from asprl.wire import messages as m
+from asprl.wire.router import Router
+from asprl.wire.turns import TurnServer, Work
+
+
+def serve_privately(router: Router, solver: str) -> None:
+    answerer = Answerer(solver, None, guarded=True)
+
+    def work(request: m.Request, data: bytes, client: bytes) -> Work:
+        if request.type not in ("abstract", "solve"):
+            reason = f"This is an abstraction server: it has no {shortened(request.type)!r}."
+            yield m.refusal(data, AsprlError(reason, "unknown_type"))
+        reply, is_whole = answerer.take_turn(data)
+        if not is_whole:
+            batch = Batch(data)
+            while not (whole := batch.add(reply)):
+                yield None
+                reply, _ = answerer.take_turn(batch.part())
+            reply = whole
+        yield reply
+
+    TurnServer(router, "abstraction", work).serve()
