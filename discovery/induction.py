@@ -13,8 +13,8 @@ import numpy as np
 
 from asprl.discovery.conditions.candidates import Conditions
 from asprl.discovery.conditions.language import Body, Predicate, Rule, Rules
-from asprl.discovery.examples import Distances, starts_of_runs
-from asprl.discovery.graphs import Batch, Graph
+from asprl.discovery.examples.example import Distances, starts_of_runs
+from asprl.discovery.examples.graphs import Batch, Graph
 from asprl.discovery.problems import Flags, Indices, Values
 
 MAX_RULES = 24

@@ -9,20 +9,20 @@ from random import Random
 
 import numpy as np
 
-from asprl.discovery.bank import Bank
 from asprl.discovery.budget import Budget, Stopped
-from asprl.discovery.choices import Choice, choices_of
 from asprl.discovery.conditions.candidates import Conditions, conditions_for
 from asprl.discovery.conditions.effects import Model, Step, model_of, walk
 from asprl.discovery.conditions.language import Literal, Rules, read
-from asprl.discovery.editing import flattened, simplifications
-from asprl.discovery.examples import Example
-from asprl.discovery.graphs import Batch, Graph
+from asprl.discovery.examples.bank import Bank
+from asprl.discovery.examples.example import Example
+from asprl.discovery.examples.graphs import Batch, Graph
 from asprl.discovery.induction import Induction, Preferences
-from asprl.discovery.judging import Judge, Result
+from asprl.discovery.playing.judging import Judge, Result
+from asprl.discovery.playing.workers import Workers
 from asprl.discovery.problems import Problem
-from asprl.discovery.refining import Refiner
-from asprl.discovery.workers import Workers
+from asprl.discovery.refining.choices import Choice, choices_of
+from asprl.discovery.refining.editing import flattened, simplifications
+from asprl.discovery.refining.refiner import Refiner
 from asprl.discovery.worlds.preparing import Prepared
 from asprl.discovery.worlds.translation import untranslated_rule
 from asprl.discovery.writing.names import Vocabulary

@@ -11,7 +11,7 @@ from asprl.discovery.conditions.language import Literal, Predicate, whole
 from asprl.discovery.conditions.paths import approaches
 from asprl.discovery.conditions.pool import Entry, Pool
 from asprl.discovery.conditions.regression import regress
-from asprl.discovery.graphs import Batch
+from asprl.discovery.examples.graphs import Batch
 from asprl.discovery.problems import Flags, Values
 
 MAX_CONDITIONS = 1500

@@ -8,7 +8,7 @@ from asprl.discovery.conditions.effects import Model
 from asprl.discovery.conditions.goals import agendas, goals_in, unfinished
 from asprl.discovery.conditions.language import Literal, Predicate, Reach, join, whole
 from asprl.discovery.conditions.tables import Tables
-from asprl.discovery.graphs import Batch
+from asprl.discovery.examples.graphs import Batch
 
 MAX_CONCEPTS, MAX_ROLES, MAX_JOINED = 900, 350, 5000
 

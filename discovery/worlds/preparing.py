@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from random import Random
 from statistics import median
 
-from asprl.discovery.bank import LAST_RESORTS, LIMITS
 from asprl.discovery.budget import Stopped
 from asprl.discovery.conditions.effects import Hints, Step, step_of, walk
 from asprl.discovery.conditions.language import Predicate
+from asprl.discovery.examples.bank import LAST_RESORTS, LIMITS
 from asprl.discovery.problems import Problem
 from asprl.discovery.worlds.given import Deriver, Given
 from asprl.discovery.worlds.moves import detours, moves_of, position_of

@@ -20,7 +20,7 @@ from asprl.discovery.conditions.language import (
     relations_of,
     whole,
 )
-from asprl.discovery.editing import count_variables, is_inlinable, spelt_out
+from asprl.discovery.refining.editing import count_variables, is_inlinable, spelt_out
 from asprl.discovery.worlds.preparing import Prepared
 from asprl.discovery.worlds.translation import untranslated
 from asprl.discovery.writing.building_blocks import defined_by, paragraphs_for

@@ -117,8 +117,9 @@ class Checked(Printable, omit_defaults=True):
     def _exact_lines(self) -> list[str]:
         words = {True: "holds", False: "fails", None: "undecided"}
         lines = [
-            f"\n{self.states:,} states and {self.pairs:,} pairs become {self.abstract_states:,} abstract states "
-            f"and {self.abstract_pairs:,} pairs: {self.pairs / self.abstract_pairs:.3g} times fewer pairs.",
+            f"\n{self.states:,} states and {self.pairs:,} pairs become "
+            f"{counted(self.abstract_states, 'abstract state')} and {counted(self.abstract_pairs, 'pair')}: "
+            f"{self.pairs / self.abstract_pairs:.3g} times fewer pairs.",
             f"\nWithin each abstract state, with a discount of {self.gamma:g}:",
             table((name, words[verdict], _MEANINGS[name]) for name, verdict in self.properties.items()),
         ]

@@ -11,7 +11,7 @@ from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.views import GUTTER
 from asprl.agent.policy import Policy
 from asprl.agent.table import Row
-from asprl.discovery.clauses import Case, Clause, best_clauses
+from asprl.discovery.splitting.clauses import Case, Clause, best_clauses
 from asprl.experiments.diagnosis.judge import Example
 from asprl.programs import code_of
 from asprl.protocols import Solver

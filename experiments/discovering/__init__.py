@@ -8,8 +8,8 @@ from statistics import fmean
 
 from asprl.agent.observer import ObservationCache, Observer
 from asprl.agent.policy import Policy
-from asprl.discovery.bank import LAST_RESORTS
 from asprl.discovery.budget import Budget, Stopped
+from asprl.discovery.examples.bank import LAST_RESORTS
 from asprl.discovery.problems import Problem
 from asprl.discovery.search import Found, Search
 from asprl.discovery.worlds.given import Given

@@ -8,6 +8,7 @@ import pytest
 from asprl.agent.learners import LEARNERS, make_learner
 from asprl.agent.learners.adaptive.episode_graph import EpisodeGraph
 from asprl.agent.learners.adaptive.race import Race
+from asprl.agent.learners.adaptive.returns import Returns
 from asprl.agent.observation import Observation, Transition
 from asprl.records import State, View
 
@@ -159,6 +160,15 @@ def test_the_narrower_action_is_preferred_unless_it_is_worse(seed, cost, expecte
 
     world = Tiny(move, label=lambda state: "s", start=lambda rng: rng.randint(2, 4), groups=groups)
     assert by_label(trained(world, 300, seed=seed))["s"].probabilities == {expected: 1.0}
+
+
+def test_the_only_way_to_win_is_kept_though_it_sometimes_loses():
+    def move(state, action, rng):
+        return (state, 0.0) if action == "l" else (None, float(state > 0))
+
+    world = Tiny(move, label=lambda state: "s", start=lambda rng: rng.randrange(8), limit=5)
+    world.train(learner := Returns(0.9), 80)
+    assert by_label(learner)["s"].probabilities.get("r", 0) > 0.5
 
 
 def test_a_detour_counts_as_circling_and_is_cut_from_the_return():

@@ -2,7 +2,7 @@ from random import Random
 
 from support import plain_clingo
 
-from asprl.discovery.clauses import Case, best_clauses
+from asprl.discovery.splitting.clauses import Case, best_clauses
 from asprl.terms import show
 
 

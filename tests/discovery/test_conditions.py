@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from support import IN_PROCESS, plain_clingo
 
-from asprl.discovery.bank import Bank
 from asprl.discovery.budget import Budget
 from asprl.discovery.conditions.candidates import conditions_for
 from asprl.discovery.conditions.language import Nearest, Rule
-from asprl.discovery.editing import flattened
-from asprl.discovery.graphs import Batch
+from asprl.discovery.examples.bank import Bank
+from asprl.discovery.examples.graphs import Batch
+from asprl.discovery.refining.editing import flattened
 from asprl.discovery.search import Search
 from asprl.discovery.worlds.preparing import prepare
 from asprl.discovery.worlds.translation import untranslated_rule

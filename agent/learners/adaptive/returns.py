@@ -37,7 +37,7 @@ class RowRecord(Struct):
     defeats: dict[str, float] = {}
     """The recent share of each action's updates in which another had beaten it in the same concrete state."""
     endings: dict[str, tuple[int, float]] = {}
-    """How often each action ended an episode, and the lowest reward that it did so with."""
+    """How often each action ended an episode, and the highest reward that it did so with."""
 
 
 class Record(Struct):
@@ -49,7 +49,7 @@ class Record(Struct):
     best_finished: float | None = None
     """The highest return of an episode that ended before its time."""
     best_ending: float = 0.0
-    """The highest reward of a last step. If that is positive, an ending that pays nothing is fatal."""
+    """The highest reward of a last step. If that is positive, an action whose endings all pay nothing is fatal."""
     last_loop: int = 0
     """The last episode in which the preferred actions went round in a circle."""
 
@@ -196,8 +196,8 @@ class Returns(LambdaReturn):
 
     def _count_ending(self, last: Transition, total: float) -> None:
         record, endings = self._record, self._rows[last.seen.row].endings
-        times, lowest = endings.get(last.abstract, (0, inf))
-        endings[last.abstract] = (times + 1, min(lowest, last.reward))
+        times, highest = endings.get(last.abstract, (0, -inf))
+        endings[last.abstract] = (times + 1, max(highest, last.reward))
         record.best_ending = max(record.best_ending, last.reward)
         record.best_finished = total if record.best_finished is None else max(record.best_finished, total)
 

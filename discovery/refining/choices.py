@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asprl.discovery.graphs import Graph
-from asprl.discovery.judging import Judge, Result
-from asprl.discovery.refining import NOISE
+from asprl.discovery.examples.graphs import Graph
+from asprl.discovery.playing.judging import Judge, Result
+from asprl.discovery.refining.refiner import NOISE
 
 MAX_CHOICES = 4
 MAX_TRIED = 20

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from asprl.discovery.advice import Options, additions
 from asprl.discovery.conditions.language import Rules, size
-from asprl.discovery.editing import flattened, plainer_helpers, reorderings, simplifications
-from asprl.discovery.graphs import Graph
-from asprl.discovery.judging import Judge, Result
+from asprl.discovery.examples.graphs import Graph
+from asprl.discovery.playing.judging import Judge, Result
+from asprl.discovery.refining.advice import Options, additions
+from asprl.discovery.refining.editing import flattened, plainer_helpers, reorderings, simplifications
 
 NOISE = 0.005
 """A saving of less than this share of the plans' cost is taken for chance."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from asprl.discovery.conditions.language import Rules, size
+from asprl.discovery.playing.rollouts import Rollout, Switches
+from asprl.discovery.playing.workers import Workers
 from asprl.discovery.problems import Problem
-from asprl.discovery.rollouts import Rollout, Switches
-from asprl.discovery.workers import Workers
 
 WORD_PRICE = 0.001
 """Each literal of a program has to shorten the plans by this share."""

@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from asprl.discovery.conditions.language import Predicate, read
-from asprl.discovery.examples import Example, example_of
+from asprl.discovery.examples.example import Example, example_of
 from asprl.discovery.problems import Problem
 from asprl.records import State
 

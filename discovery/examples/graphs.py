@@ -6,7 +6,7 @@ import numpy as np
 
 from asprl.discovery.conditions.language import Literal, Predicate, Rule, Rules, read, readings
 from asprl.discovery.conditions.tables import Row, Table, Tables, picker
-from asprl.discovery.examples import DEAD_END, GOAL, Distances, Example, starts_of_runs
+from asprl.discovery.examples.example import DEAD_END, GOAL, Distances, Example, starts_of_runs
 from asprl.discovery.problems import Flags, Indices, Values
 
 _CACHED_BYTES = 60_000_000

@@ -6,9 +6,9 @@ from random import Random
 import numpy as np
 
 from asprl.discovery.conditions.language import Rules
-from asprl.discovery.cutting import Cutter
-from asprl.discovery.examples import Example, example_of
-from asprl.discovery.graphs import Graph
+from asprl.discovery.examples.cutting import Cutter
+from asprl.discovery.examples.example import Example, example_of
+from asprl.discovery.examples.graphs import Graph
 from asprl.discovery.problems import Listing, Problem
 from asprl.records import State
 

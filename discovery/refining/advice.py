@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from asprl.discovery.conditions.language import Literal, Predicate, Rule, Rules
-from asprl.discovery.examples import GOAL
-from asprl.discovery.graphs import Graph
-from asprl.discovery.judging import WORD_PRICE
+from asprl.discovery.examples.example import GOAL
+from asprl.discovery.examples.graphs import Graph
+from asprl.discovery.playing.judging import WORD_PRICE
 from asprl.discovery.problems import Indices, Values
 
 Options = Mapping[Predicate, list[tuple[float, Literal]]]

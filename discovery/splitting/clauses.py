@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from asprl.discovery.fact_tables import FactTables, Shape
+from asprl.discovery.splitting.fact_tables import FactTables, Shape
 from asprl.terms import Term
 
 Numbers = NDArray[np.int64]

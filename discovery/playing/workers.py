@@ -11,8 +11,8 @@ from typing import Self
 
 from asprl.discovery.budget import Budget
 from asprl.discovery.conditions.language import Rule, Rules
+from asprl.discovery.playing.rollouts import Player, Rollout, Switches
 from asprl.discovery.problems import Problem
-from asprl.discovery.rollouts import Player, Rollout, Switches
 
 Game = tuple[Problem, int]
 """A problem, and the number of a trial."""

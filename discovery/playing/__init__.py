@@ -1,0 +1,1 @@
+"""Plays decision lists on the real problems."""

@@ -1,0 +1,1 @@
+"""Improves a list that works: shorter text, shorter plans, and real choices."""
