@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import NoReturn
 
 from asprl.cli.arguments import parser
@@ -14,6 +15,8 @@ from asprl.processes import follow_parent, relax_garbage_collection
 
 def main() -> NoReturn:
     arguments = parser().parse_args()
+    if isinstance(sys.stdout, TextIOWrapper):  # Programs and states are UTF-8, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.getLogger("asprl").addHandler(logging.StreamHandler())
     signal.signal(signal.SIGTERM, signal.default_int_handler)

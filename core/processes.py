@@ -17,7 +17,6 @@ _CHILD = "ASPRL_CHILD"
 _ORPHANED = 3
 _GRACE_SECONDS = 5
 _PR_SET_PDEATHSIG = 1
-_running: "set[subprocess.Popen[bytes]]" = set()
 
 
 class Child:
@@ -105,25 +104,16 @@ def run_child(
     """Run `python -m module arguments...` to its end, or while it is wanted. Return its status and standard error."""
     with TemporaryFile("w+", errors="replace") as messages:
         process = _spawn(module, arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=messages)
-        _running.add(process)
         try:
             while process.poll() is None and wanted():
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(0.25)
         finally:
-            _running.discard(process)
             if process.stdin:
                 process.stdin.close()  # The child follows its parent, so this ends it.
             _reap(process)
         messages.seek(0)
         return process.returncode, messages.read()
-
-
-def stop_children() -> None:
-    """End what `run_child` is running in other threads."""
-    for process in list(_running):
-        if process.stdin:
-            process.stdin.close()
 
 
 def follow_parent() -> bool:

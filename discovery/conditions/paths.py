@@ -1,6 +1,6 @@
 """Conditions of the form "this move leads nearest to a target"."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from asprl.discovery.conditions.effects import Move
 from asprl.discovery.conditions.language import Join, Literal, Nearest, Predicate, closure, join, whole
@@ -10,9 +10,6 @@ from asprl.discovery.conditions.regression import Wanted, connected
 MAX_TARGETS, MAX_PASSABLE = 250, 12
 SEARCHED_LINKS = 60_000
 """The more links there are, the fewer targets are tried that no goal asks for."""
-
-Bodies = Sequence[Sequence[Literal]]
-"""Over the mover (0), the origin (1) and the destination (2)."""
 
 
 def approaches(moves: list[Move], wanted: list[Wanted], pool: Pool) -> Iterator[tuple[float, Nearest, bool]]:
@@ -49,6 +46,7 @@ def approaches(moves: list[Move], wanted: list[Wanted], pool: Pool) -> Iterator[
 
 
 def _renaming(move: Move) -> list[int]:
+    """Number an action's arguments so that the mover is 0, the origin 1 and the destination 2."""
     numbers = {move.mover: 0, move.origin: 1, move.destination: 2}
     return [numbers.get(i, i + 3) for i in range(move.schema.action.arity)]
 
