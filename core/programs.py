@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from hashlib import sha256
-from importlib import import_module
 from pathlib import Path
 
 from asprl import limits
@@ -12,8 +11,8 @@ from asprl.errors import AsprlError, shortened
 from asprl.files import read_text
 from asprl.terms import MAX_INT, STRING
 
-# Asked of the import system, because in an editable install that folder does not lie beside this file.
-ENCODINGS = Path(next(iter(import_module("asprl.encodings").__path__)))
+# That folder is installed inside this package. In a checkout, and so in an editable install, it lies beside it.
+ENCODINGS = next(filter(Path.is_dir, [folder / "encodings" for folder in Path(__file__).parents[:2]]))
 
 # A joined program is plain ASP. These comments remember where each part of it came from.
 _ORIGIN = re.compile(r"^%% from (.+):(\d+)$", re.MULTILINE)
