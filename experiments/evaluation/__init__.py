@@ -11,7 +11,7 @@ from asprl import limits
 from asprl.errors import AsprlError, counted
 from asprl.experiments.evaluation.problems import Attempt, Progress, Setup, attempt_all, coverage_lines, problems_of
 from asprl.experiments.evaluation.stored import store
-from asprl.experiments.evaluation.trials import Score, Trial, by_seed, play, play_within, worst_of
+from asprl.experiments.evaluation.trials import Score, Trial, by_seed, control_actions, control_score, play, worst_of
 from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import Printable, table
@@ -129,12 +129,8 @@ def evaluate(
         driver, episodes = services.driver(task), episodes or _EPISODES
         trials = play(driver, policies, range(1, episodes + 1), break_loops)
         steps = sum(trial.steps for trial in trials)
-        # A discovered program offers only good actions, so there the control does without it.
-        kind = "concrete" if task.settings.abstraction == DISCOVERED else "abstract"
-        driver = services.driver(replace(task, abstraction=None)) if kind == "concrete" else driver
-        control = play_within(driver, [policies[0].control()], episodes, max(steps // len(policies), _CONTROL_STEPS))
-    score = Score.of(control) if control else None
-    return Evaluation(**_figures(task, trials, break_loops), control=score, control_actions=kind)
+        control = control_score(services, task, policies[0], episodes, max(steps // len(policies), _CONTROL_STEPS))
+    return Evaluation(**_figures(task, trials, break_loops), control=control, control_actions=control_actions(task))
 
 
 def _figures(task: Task, trials: Sequence[Trial], break_loops: bool) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Playing stored policies on episodes that training never saw."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from msgspec import Struct
@@ -8,7 +9,10 @@ from msgspec import Struct
 from asprl.agent.loop import Driver, Player, episode
 from asprl.agent.observation import Transition
 from asprl.agent.policy import Follower
+from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.policies import SeedPolicy
+from asprl.experiments.settings import DISCOVERED
+from asprl.experiments.task import Task
 from asprl.records import Episode
 
 _LEAST_STEPS = 800
@@ -115,3 +119,14 @@ def play_within(
         if more < 1:
             return trials
         trials += play(driver, policies, range(done + 1, done + more + 1), watch=watch)
+
+
+def control_actions(task: Task) -> str:
+    """A discovered program offers only good actions, so there the control does without it."""
+    return "concrete" if task.settings.abstraction == DISCOVERED else "abstract"
+
+
+def control_score(services: Services, task: Task, learnt: SeedPolicy, most: int, steps: int) -> Score | None:
+    driver = services.driver(replace(task, abstraction=None) if control_actions(task) == "concrete" else task)
+    trials = play_within(driver, [learnt.control()], most, steps)
+    return Score.of(trials) if trials else None

@@ -15,7 +15,7 @@ from asprl.experiments.evaluation.policy_table import agreement, choice_text, po
 from asprl.experiments.evaluation.problems import Attempt
 from asprl.experiments.evaluation.replays import Frame, frames_of
 from asprl.experiments.evaluation.stored import stored
-from asprl.experiments.evaluation.trials import Score, Trial, by_seed, play_within, worst_of
+from asprl.experiments.evaluation.trials import Score, Trial, by_seed, control_score, play_within, worst_of
 from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import cut
@@ -116,8 +116,7 @@ def _play(
         actions.update(step.abstract for step in transitions)
 
     portrait.trials = play_within(driver, policies, _TRIALS, steps, count)
-    control = play_within(driver, [policies[0].control()], _TRIALS, steps // 2)
-    portrait.control = Score.of(control) if control else None
+    portrait.control = control_score(services, task, policies[0], _TRIALS, steps // 2)
     portrait.optimum = _optimum(portrait.results, task, services, policies[0])
     if task.abstraction and labels:
         portrait.rules = _rules_table(task.abstraction, labels, actions)
