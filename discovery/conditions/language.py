@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from asprl.terms import Term, read_term, show
 
+_SEARCH_SIZE = 15
 VERBATIM = "_is"
 """A term that is wrapped in this function belongs to a fact's shape, and is no object."""
 
@@ -94,6 +95,11 @@ class Nearest(Struct, frozen=True, cache_hash=True):
     target: Literal
     arity: int
 
+    @property
+    def by_mover(self) -> bool:
+        """Whether each mover needs a search of its own."""
+        return self.links.arity == 3 or len(self.target.variables) == 2
+
 
 Relation: TypeAlias = Predicate | Join | Reach | Nearest
 
@@ -160,8 +166,10 @@ def relations_of(rules: Rules) -> list[Relation]:
 
 
 def size(rules: Rules) -> int:
-    """Return how much there is to read: rules and literals, with each helper counted once."""
-    helpers = sum([len(parts(relation)) for relation in relations_of(rules)])
+    """Return how much there is to read: rules and literals, with each helper and each search counted once."""
+    relations = relations_of(rules)
+    searches = {(one.links, one.by_mover) for one in relations if isinstance(one, Nearest)}
+    helpers = sum([len(parts(relation)) for relation in relations]) + _SEARCH_SIZE * len(searches)
     return helpers + sum([2 + len(rule.conditions) for rule in rules])
 
 

@@ -33,10 +33,13 @@ def approaches(moves: list[Move], wanted: list[Wanted], pool: Pool) -> Iterator[
     hints, arity = pool.model.hints, step_relation().arity
     detours = hints.detours if moves[0].schema.action == hints.move else [[]]
     most = min(MAX_TARGETS, max(16, SEARCHED_LINKS // len(pool.tables.table(link_relation()))))
+    links_change = any(literal.relation in pool.model.changing for link in links for literal in link)
     passable = _passable(moves[0], step_relation(), pool)
     for cost, target, serves in _targets(moves[0], step_relation(), wanted, pool, most):
         if target.variables != tuple(sorted(target.variables)):
             target = whole(join((0, 1), [target]))
+        # In a large problem, a search for each mover that has to be made again after each move is too slow.
+        cost += 2.0 if links_change and len(target.variables) == 2 else 0.0
         for rank, obstacles in enumerate(detours):
             free = [obstacle.on(2).negated() for obstacle in obstacles]
             yield cost + 0.2 * rank, Nearest(step_relation(*free), link_relation(*free), target, arity), serves

@@ -110,8 +110,6 @@ class Pool:
                         if role.columns[0] & role.columns[1]:
                             ends = whole(join((0,), [role.literal.on(None, 0), concept.literal]))
                             target = concept.literal if concept.literal.positive else ends
-                            if level == 1 and concept.literal.positive:
-                                self._keep(cost - 0.4, whole(Reach(role.literal, target, inclusive=True)))
                             self._keep(cost - 0.1, whole(Reach(role.literal, target)))
                         self._keep(cost, some)
                 for other in self.simple:

@@ -102,8 +102,7 @@ def stem(relation: Relation) -> str:
         case Predicate():
             return "_".join(relation.words[1:] if relation.is_type else relation.words)
         case Reach() if not relation.name:
-            link, target = stem(relation.link.relation), stem(relation.target.relation)
-            return f"{target}_or_{link}_it" if relation.inclusive else f"{link}_leads_to_{target}"
+            return f"{stem(relation.link.relation)}_leads_to_{stem(relation.target.relation)}"
         case Nearest():
             return f"toward_{target_stem(relation)}"
     if isinstance(relation, Reach) or relation.name:

@@ -54,7 +54,7 @@ class Search(NamedTuple):
 
     @classmethod
     def of(cls, nearest: Nearest) -> "Search":
-        return cls(nearest.steps, nearest.links, nearest.links.arity == 3 or len(nearest.target.variables) == 2)
+        return cls(nearest.steps, nearest.links, nearest.by_mover)
 
 
 def labels_of(rules: Rules) -> list[str]:

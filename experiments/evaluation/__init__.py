@@ -1,7 +1,6 @@
 """Scoring a stored policy on new episodes: the Python form of `asprl evaluate`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from shlex import quote
 from statistics import median
@@ -16,7 +15,7 @@ from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import Printable, table
 from asprl.experiments.runs.folder import Run
-from asprl.experiments.settings import DEFAULT_WIRING, DISCOVERED, Wiring
+from asprl.experiments.settings import DEFAULT_WIRING, Wiring
 from asprl.experiments.task import Task
 from asprl.records import Parameters
 
