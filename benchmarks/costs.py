@@ -1,4 +1,4 @@
-"""What learners and workers cost: steps per second against q-learning, growth with the table, and scaling."""
+"""Whether a step costs more as the table grows, and what a second worker gains."""
 
 import sys
 import tempfile
@@ -16,27 +16,6 @@ from asprl.experiments.training import train
 from asprl.processes import relax_garbage_collection
 from asprl.wire.abstraction import RemoteAbstractor
 from asprl.wire.connection import Connection
-
-
-def rate(env, **settings):
-    with tempfile.TemporaryDirectory() as out:
-        summary = train(Settings(env, seeds=20, **settings), out)
-    return summary.steps / summary.seconds
-
-
-def learners():
-    """Through three processes, with 20 seeds."""
-    for env, abstraction, learner, episodes in [
-        ("blocks:5", "blocks", "adaptive", 500),
-        ("blocks:20", "blocks", "adaptive", 40),
-        ("MiniGrid-DoorKey-8x8-v0", "minigrid-rooms", "adaptive", 60),
-        ("grid:walls", "none", "oasp", 3000),
-        ("grid:slip", "none", "oasp", 3000),
-    ]:
-        ours, q = (
-            rate(env, abstraction=abstraction, learner=name, episodes=episodes) for name in (learner, "q-learning")
-        )
-        print(f"{env}, {episodes} episodes: {learner} {ours:,.0f} steps/s, q-learning {q:,.0f}, ratio {ours / q:.2f}")
 
 
 def growth():
@@ -84,6 +63,6 @@ def workers():
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=("learners", "growth", "workers"))
+    parser.add_argument("measure", choices=("growth", "workers"))
     relax_garbage_collection()
     globals()[parser.parse_args().measure]()

@@ -21,6 +21,7 @@ from asprl.experiments.settings import DEFAULT_WIRING, Wiring
 from asprl.memory import Memory
 from asprl.records import State
 from asprl.states import tidy
+from asprl.terms import read_atom, show
 
 if TYPE_CHECKING:
     from asprl.environment.live import Adapter
@@ -67,7 +68,8 @@ class LoadedPolicy:
     def act(self, state: Any) -> Any:
         """Return one of a `State`'s actions. For a Gymnasium observation or a live Minigrid, return a number."""
         if isinstance(state, State):
-            return self._act(self._as_trained(state))
+            state, spellings = _with_plain_actions(self._as_trained(state))
+            return spellings.get(action := self._act(state), action)
         if hasattr(state, "unwrapped"):
             if state is not self._env:
                 self._env = state
@@ -78,7 +80,7 @@ class LoadedPolicy:
 
     def probabilities(self, state: State) -> dict[str, float]:
         """Return the abstract actions that it takes in a state, each with its probability."""
-        seen = self._observe(self._as_trained(state))
+        seen = self._observe(_with_plain_actions(self._as_trained(state))[0])
         return dict(self._learnt.policy.probabilities(seen.row, seen.view.actions))
 
     def _act(self, state: State) -> str:
@@ -113,3 +115,11 @@ class LoadedPolicy:
         if self._env is not None and world.kind != "python" and not isinstance(OBJECTS.get(world.source), World):
             return adapter_for_env(self._env, world)
         return adapter_for_world(self._services.catalog.open(world_for(self._run)), world)
+
+
+def _with_plain_actions(state: State) -> tuple[State, dict[str, str]]:
+    """Return the state with each action once and as clingo spells it, and the user's own spellings."""
+    if len(set(state.actions)) == len(state.actions) and len("".join(state.actions).split()) < 2:
+        return state, {}
+    spellings = {show(read_atom(action)): action for action in state.actions}
+    return State(state.facts, tuple(spellings), state.fixed), spellings

@@ -8,7 +8,7 @@ from statistics import fmean
 import gymnasium
 import pytest
 from PIL import Image
-from support import IN_PROCESS, ROOT, asprl, free_endpoint, learn, refusal, world
+from support import IN_PROCESS, ROOT, asprl, free_endpoint, learn, refusal, walk, world
 
 from asprl.agent.policy import Decision, Policy
 from asprl.environment.session import Session
@@ -135,3 +135,12 @@ def test_a_replay_keeps_to_the_wiring(environment):
     replay = ("evaluate", "run", "--replay", "0:1", "--json")
     assert json.loads(asprl(*replay, "--environment-at", environment.endpoint).stdout)[-1]["state"] == "goal reached"
     assert "No answer from" in refusal(*replay, "--abstraction-at", free_endpoint(), "--wait", 0.3)
+
+
+def test_a_policy_takes_actions_as_the_user_spells_them():
+    policy = load_policy(learn("run", "blocks:4", episodes=40).folder)
+    for state in walk("blocks:30", 10, longest=1):
+        spaced = tuple(action.replace(",", ", ") for action in state.actions)
+        theirs = State(state.facts, spaced + spaced, state.fixed)
+        assert policy.probabilities(theirs) == policy.probabilities(state)
+        assert policy.act(theirs) in spaced
