@@ -61,11 +61,6 @@ class Found:
     ending: str = "done"
     """Or else `time`, `memory`, `interrupt`, or `too_large` if no problem could be listed or cut small enough."""
 
-    @property
-    def has_gaps(self) -> bool:
-        """Whether the rules are known to fail, so that the program needs a state for what they do not match."""
-        return self.solved < self.games or not self.rules
-
 
 Progress = Callable[[str, Found], None]
 """It is told what the search is doing now."""
@@ -89,7 +84,7 @@ class Search:
         except Stopped as stop:
             found.ending = stop.reason
         choices = [(choice.first, choice.second) for choice in found.choices]
-        found.program = program_text(found.rules, found.fired, choices, found.has_gaps, self.words, self._world)
+        found.program = program_text(found.rules, found.fired, choices, self.words, self._world)
         return found
 
     def _search(self) -> None:

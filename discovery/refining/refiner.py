@@ -59,6 +59,13 @@ class Refiner:
         reached = graph.reached(self._taken)
         used = {index for rollout in self.best.rollouts for index in rollout.fired}
         used.update(np.unique(graph.deciders(rules)[reached]).tolist())
+        # A rule that an earlier one only narrows is what catches the rest, however seldom that is.
+        narrowed = [rules[index] for index in used]
+        used.update([
+            index
+            for index, rule in enumerate(rules)
+            if any(rule.action == other.action and set(rule.conditions) < set(other.conditions) for other in narrowed)
+        ])  # fmt: skip
         if len(fewer := tuple([rule for index, rule in enumerate(rules) if index in used])) < len(rules):
             self.stressed = self._stress.play(fewer)
             self._keep(self._judge.play(fewer))

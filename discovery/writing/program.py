@@ -33,6 +33,12 @@ _WIDTH = 120
 _MAX_INLINED = 4
 
 _HEADER = "% Found by `asprl discover`. The first of the numbered rules that matches an action names the state."
+_OTHERWISE = f"""\
+% Where no rule matches, any action.
+cState({OTHERWISE},#sup).  cStateCovers({OTHERWISE},()).  cActionRest({ANY}) :- cStateChoice({OTHERWISE}).
+
+% A state offers the actions that its rule matches.
+cActionCovers(Label,Action) :- cStateChoice(Label), cStateCovers(Label,Action), Label != {OTHERWISE}."""
 _SEARCH = """\
 % A breadth-first search, back from each kind of target that no step reaches at once.
 {places}(N) :- N = #count {{ Place : {linked} }}.
@@ -72,27 +78,15 @@ def program_text(
     rules: Rules,
     fired: Sequence[int],
     choices: Sequence[tuple[int, int]],
-    incomplete: bool,
     words: Vocabulary,
     world: Prepared,
 ) -> str:
-    """`fired` says how often each rule decides. In a choice, the first rule's state offers the second's actions.
-
-    An `incomplete` list gets a last state, for what no rule matches.
-    """
+    """`fired` says how often each rule decides. In a choice, the first rule's state offers the second's actions."""
     writer, labels = _Writer(rules, deepcopy(words), world), labels_of(rules)
     paragraphs = writer.helpers()
     for number, (rule, label, count) in enumerate(zip(rules, labels, fired, strict=True), 1):
         paragraphs.append(writer.rule(rule, label, number, count / max(1, sum(fired))))
-    last = ["cActionCovers(Label,Action) :- cStateChoice(Label), cStateCovers(Label,Action)."] if rules else []
-    if incomplete:
-        last = [f"{line[:-1]}, Label != {OTHERWISE}." for line in last]
-        paragraphs.append(
-            "% Where no rule matches, any action.\n"
-            f"cState({OTHERWISE},#sup).  cStateCovers({OTHERWISE},()).\n"
-            f"cActionRest({ANY}) :- cStateChoice({OTHERWISE})."
-        )
-    paragraphs += [f"% A state offers the actions that its rule matches.\n{line}" for line in last]
+    paragraphs.append(_OTHERWISE)
     if choices:
         also = writer.words.new("also")
         facts = " ".join([f"{also}({labels[first]},{labels[second]})." for first, second in choices])

@@ -52,9 +52,7 @@ def policy_of(found: Found) -> Policy:
     An action's value is the mean return of whole episodes in which it is taken wherever it is on offer.
     """
     labels = labels_of(found.rules)
-    rows: dict[Row, Decision] = {}
-    if found.has_gaps:
-        rows[OTHERWISE, (ANY,)] = Decision.greedy({ANY: found.mean_return}, 0)
+    rows: dict[Row, Decision] = {(OTHERWISE, (ANY,)): Decision.greedy({ANY: found.mean_return}, 0)}
     for label, visits in zip(labels, found.fired, strict=True):
         rows[label, (label,)] = Decision.greedy({label: found.mean_return}, visits)
     for choice in found.choices:

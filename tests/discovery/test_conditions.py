@@ -43,8 +43,10 @@ def test_a_condition_means_in_asp_what_it_meant_to_the_search(env):
             rule = Rule(action, (literal if rng.random() < 0.6 else literal.negated(),))
             names = [example.actions[example.pair_action[pair]] for pair in first.origin[first.matched(rule)]]
             written = untranslated_rule(flattened((rule,))[0], world.hints.position)
-            text = program_text((written,), [1], [], False, search.words, world)
-            [answer] = plain_clingo(text=f"{text} {'. '.join(atoms)}. #show. #show A : cStateCovers(_,A).")
+            text = program_text((written,), [1], [], search.words, world)
+            [answer] = plain_clingo(
+                text=f"{text} {'. '.join(atoms)}. #show. #show A : cStateCovers(L,A), L != otherwise."
+            )
             assert answer == {concrete[name] for name in names}, text
             matched += bool(answer)
     assert matched > 3

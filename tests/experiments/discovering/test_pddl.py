@@ -40,7 +40,7 @@ def test_the_program_is_an_ordinary_abstraction(cafe):
         facts = "".join(f"{atom}." for atom in atoms)
         [answer] = plain_clingo(program, text=f"{facts} cStateChoice({view.label}). #show cActionCovers/2.")
         covers = {f"cActionCovers({name},{one})" for name, own in view.actions.items() for one in own}
-        assert view.label == "gutter" or answer == covers
+        assert view.label == "otherwise" or answer == covers
 
 
 def test_training_goes_on_from_it(cafe):
