@@ -30,16 +30,25 @@ class Sampler:
     """Walks at random, through the abstraction's own actions, and keeps the first state that shows each thing."""
 
     def __init__(self, text: str | None, solver: Solver) -> None:
-        self._text = text or ""
+        self._text, self._solver = text or "", solver
         self._inspector = None if text is None else Inspector(text, solver)
         self._shown: dict[tuple[str, str], State] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._views: dict[State, View | None] = {}
+        self._views_astray: list[View | None] = []
         self._folder: Path | None = None
         self._wraps: dict[str, State] = {}
         self._world_wraps: Collection[str] = ()
 
     def walk(self, world: World, count: int) -> None:
+        self._walk(world, count, strays=False)
+        if self._unmet():
+            # Some rules are for states that the abstraction's own actions never lead to. Those show no faults.
+            other = Sampler(self._text, self._solver)
+            other._walk(world, count, strays=True)
+            self._views_astray = list(other._views.values())
+
+    def _walk(self, world: World, count: int, strays: bool) -> None:
         session, rng, steps, number = Session(world), Random(0), 0, 0
         self._world_wraps = world.wraps if isinstance(world, AspWorld) else ()
         while len(self._views) < count and steps < 5 * count:
@@ -50,6 +59,7 @@ class Sampler:
                     break
                 view = self._view(memory.recall(outcome.state))
                 group = rng.choice(list(view.actions.values())) if view else outcome.state.actions
+                group = rng.choice([group, outcome.state.actions]) if strays else group
                 action = rng.choice(group)
                 outcome, steps = session.step(action), steps + 1
                 if view:
@@ -67,9 +77,14 @@ class Sampler:
         for place, state in self._wraps.items():
             yield Finding("fault", place, f"{WRAP_MESSAGE} It happens in {self._saved(state)}.")
         yield from (Finding("fault", place, WRAP_MESSAGE) for place in self._world_wraps)
-        views = [view for view in self._views.values() if view]
+        for words, where in self._unmet().items():
+            yield Finding("note", where, f"the {words} in {self.sampled:,} sampled states.")
+
+    def _unmet(self) -> dict[str, str]:
+        """Return what no state has shown, and where the program defines it."""
+        views = [view for view in [*self._views.values(), *self._views_astray] if view]
         if self._inspector is None or not views:
-            return
+            return {}
         completed = self._inspector.abstractor.completed
         met = {
             f"{completed.names.state}/2": ({view.label for view in views}, "abstract state {} is never chosen"),
@@ -85,8 +100,7 @@ class Sampler:
                 label = written(head.term[1])
                 if not any(variables(head.term[1])) and "..." not in label and label not in seen:
                     unmet[words.format(label)] = position(self._text, head.line)
-        for words, where in unmet.items():
-            yield Finding("note", where, f"the {words} in {self.sampled:,} sampled states.")
+        return unmet
 
     def _view(self, state: State) -> View | None:
         if state not in self._views:

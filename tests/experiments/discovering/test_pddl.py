@@ -33,7 +33,7 @@ def test_a_short_program_from_small_problems_solves_large_ones(cafe):
 
 def test_the_program_is_an_ordinary_abstraction(cafe):
     program = Path(cafe.folder) / "abstraction.lp"
-    assert check(str(program), "cafe/training", states=200, verdict=False).findings == []
+    assert check(str(program), "cafe/training", verdict=False).findings == []
     states = walk("cafe/training/p12.pddl", 8)
     for state, view in zip(states, views(str(program), states), strict=True):
         atoms = [*state.all_facts(), *state.actions, *(f"admissible({action})" for action in state.actions)]
