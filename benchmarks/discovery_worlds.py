@@ -20,9 +20,9 @@ from asprl.processes import relax_garbage_collection
 IN_PROCESS = asprl.Wiring(in_process=True)
 FAMILIES = (
     "BlockedUnlockPickup-v0 DistShift1-v0 DoorKey-6x6-v0 Dynamic-Obstacles-5x5-v0 Empty-Random-6x6-v0 "
-    "Fetch-5x5-N2-v0 FourRooms-v0 GoToDoor-5x5-v0 GoToObject-6x6-N2-v0 KeyCorridorS3R1-v0 LavaCrossingS9N1-v0 "
-    "LavaGapS5-v0 LockedRoom-v0 MemoryS7-v0 MultiRoom-N2-S4-v0 ObstructedMaze-1Dl-v0 PutNear-6x6-N2-v0 "
-    "RedBlueDoors-6x6-v0 SimpleCrossingS9N1-v0 Unlock-v0 UnlockPickup-v0"
+    "Fetch-5x5-N2-v0 FourRooms-v0 GoToDoor-5x5-v0 GoToObject-6x6-N2-v1 KeyCorridorS3R1-v0 LavaCrossingS9N1-v0 "
+    "LavaGapS5-v0 LockedRoom-v0 MemoryS7-v0 MultiRoom-N2-S4-v0 ObstructedMaze-1Dl-v0 PutNear-6x6-N2-v1 "
+    "MazeLavaS9-v0 MazeS9-v0 RedBlueDoors-6x6-v0 SimpleCrossingS9N1-v0 Unlock-v0 UnlockPickup-v0"
 )
 ERRAND = """
 destination(P) :- parcel(P).
