@@ -10,7 +10,7 @@ from support import episodes_in, start
 
 
 def role(process):
-    line = " ".join(process.cmdline())
+    line = " ".join(process.as_dict(["cmdline"])["cmdline"] or ())  # A killed helper may linger without one.
     marks = {"helper": ".helper ", "environment": "serve environment", "abstraction": "serve abstraction"}
     return next((name for name, mark in (marks | {"agent": " train "}).items() if mark in line), None)
 

@@ -60,7 +60,7 @@ class Refiner:
         used = {index for rollout in self.best.rollouts for index in rollout.fired}
         used.update(np.unique(graph.deciders(rules)[reached]).tolist())
         # A rule that an earlier one only narrows is what catches the rest, however seldom that is.
-        narrowed = [rules[index] for index in used]
+        narrowed = [rule for index, rule in enumerate(rules) if index in used]
         used.update([
             index
             for index, rule in enumerate(rules)

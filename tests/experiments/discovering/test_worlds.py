@@ -110,3 +110,8 @@ def test_minigrid_is_given_its_geometry_and_no_more():
 
 def test_a_world_that_is_too_large_is_refused():
     assert "Give discovery smaller problems" in refusal("discover", "blocks:30", "--out", "run")
+
+
+def test_where_no_short_list_will_do_it_says_so():
+    found = discover("sokoban", "run")
+    assert found.training.success_rate < 0.9 and "No short list of rules" in str(found)
