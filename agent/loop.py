@@ -89,7 +89,7 @@ class Driver:
                             break
                         outcome = ahead
                         state = memories[slot].recall(outcome.state) if slot in memories else outcome.state
-                        seen = known(state) or self.observer.observe([state])[0]
+                        seen = None if outcome.terminated else known(state) or self.observer.observe([state])[0]
                     else:
                         memories.pop(slot, None)
                     moves[slot] = move

@@ -181,11 +181,11 @@ class EnvironmentServer:
         result = m.Played(facts, state.actions, outcome.reward, outcome.terminated, outcome.truncated, outcome.success)
         if opened.split and state.fixed is not opened.fixed and state.fixed != opened.fixed:
             result.fixed = _sorted(state.fixed)
-        if opened.foreseen < inf and not outcome.terminated:
+        if opened.foreseen < inf:
             world, steps = opened.session.world, opened.session.steps
             if not world.deterministic:
-                result.by_chance = True
-            if steps >= opened.foreseen and (luck := world.luck(_FORESEEN_STEPS)):
+                result.exception = True
+            if steps >= opened.foreseen and not outcome.terminated and (luck := world.luck(_FORESEEN_STEPS)):
                 result.luck, opened.foreseen = luck, steps + len(luck)
         opened.fixed, opened.last_result, opened.used = state.fixed, result, self._now
         return result

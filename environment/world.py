@@ -42,7 +42,7 @@ class World(ABC):
     given: str = ""
     served_with: Parameters = MappingProxyType({})
     deterministic: bool = False
-    """Whether the state, the action and the step's `luck` decide every step that does not end the episode.
+    """Whether the state, the action and the step's `luck` decide what a step gives.
 
     A client then does not ask again for a step that it knows. It is read after the reset, and again after each step,
     which may be an exception. Users' classes are not taken at their word.

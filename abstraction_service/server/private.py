@@ -12,7 +12,7 @@ from asprl.wire.turns import TurnServer, Work
 
 
 def serve_privately(router: Router, solver: str) -> None:
-    answerer = Answerer(solver, None, guarded=True)
+    answerer = Answerer(solver, None, private=True)
 
     def work(request: m.Request, data: bytes, client: bytes) -> Work:
         if request.type not in ("abstract", "solve"):

@@ -27,19 +27,22 @@ class _Abstraction:
         self._abstractor = abstractor
         self._known: Cache[State, m.Viewed] = Cache(100_000)
 
+    def fresh_result(self, state: State) -> m.Viewed:
+        return m.Viewed.of(self._abstractor.abstract([state])[0])
+
     def result(self, state: State) -> m.Viewed:
         if known := self._known.get(state):
             return known
-        [view] = self._abstractor.abstract([state])
         weight = len(state.facts) + len(state.actions) + len(state.fixed) // 4 + 4
-        return self._known.keep(state, m.Viewed.of(view), weight)
+        return self._known.keep(state, self.fresh_result(state), weight)
 
 
 class Answerer:
     """Remembers only what a client can send again."""
 
-    def __init__(self, solver: str, default: str | None, guarded: bool = False) -> None:
-        self._solver = LocalSolver(solver, guarded)
+    def __init__(self, solver: str, default: str | None, private: bool = False) -> None:
+        """A `private` one outlives clingo's crashes, and keeps no views, since its one client does."""
+        self._solver, self._private = LocalSolver(solver, guarded=private), private
         self._default = default
         self._serves = "" if default is None else fingerprint(default)
         self._texts: Cache[str, str] = Cache(32_000_000)
@@ -76,7 +79,7 @@ class Answerer:
             abstractor = LocalAbstractor(text, self._solver)
             abstractor.abstract([])  # A bad program is the request's error.
             abstraction = self._abstractions.keep(text, _Abstraction(abstractor))
-        results = _each(abstraction.result, states, m.Viewed, ends)
+        results = _each(abstraction.fresh_result if self._private else abstraction.result, states, m.Viewed, ends)
         return m.Views(v=m.VERSION, id=request.id, results=results, serves=self._serves)
 
     def _text(self, request: m.Ask) -> str:

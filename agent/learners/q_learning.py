@@ -19,16 +19,15 @@ class QLearning(Learner):
         self._rng = rng
 
     def choose(self, seen: Observation) -> str:
-        if self._rng.random() < self._epsilon:
-            return any_of(list(self.values(seen)), self._rng)
-        return best_of(self.values(seen), self._rng)
+        values = self.values(seen)
+        return any_of(list(values), self._rng) if self._rng.random() < self._epsilon else best_of(values, self._rng)
 
     def update(self, transition: Transition) -> None:
-        self.table.visits[transition.seen.row] += 1
-        target = transition.reward
+        table, row, target = self.table, transition.seen.row, transition.reward
+        table.visits[row] += 1
         if transition.successor is not None:
             target += self._gamma * max(self.values(transition.successor).values())
-        values = self.table.changing(self.table[transition.seen.row])
+        values = table.changing(table[row])
         values[transition.abstract] += self._alpha * (target - values[transition.abstract])
 
     def values(self, seen: Observation) -> dict[str, float]:

@@ -115,6 +115,8 @@ class RemoteEnvironments:
         if known := self._known.get(own.key(len(own.actions), action)):
             own.actions.append(action)
             own.state = known.state
+            if known.terminated:
+                own.deterministic = 0
             return known
         return None
 
@@ -143,11 +145,11 @@ class RemoteEnvironments:
         state = State(played.state, played.actions, slot.fixed)
         outcome = Outcome(state, played.reward, played.terminated, played.truncated, played.success)
         slot.sent = len(slot.actions)
-        repeats = not (played.session or played.by_chance or len(state.actions) > _MOST_ACTIONS)
+        repeats = not (played.session or played.exception or played.truncated or len(state.actions) > _MOST_ACTIONS)
+        if repeats and (key := slot.key(slot.sent - 1, slot.actions[-1])):
+            self._known.keep(key, outcome, len(state.facts) + len(state.actions) + 4)
         if played.terminated or played.truncated:
             slot.deterministic = 0
-        elif repeats and (key := slot.key(slot.sent - 1, slot.actions[-1])):
-            self._known.keep(key, outcome, len(state.facts) + len(state.actions) + 4)
         if played.luck:
             slot.luck = dict(enumerate(played.luck, slot.sent))
         slot.state = state

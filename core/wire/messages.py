@@ -109,7 +109,7 @@ class Played(Struct, gc=False):
     fixed: Atoms | UnsetType = UNSET
     deterministic: int | UnsetType = UNSET
     luck: list[int] | UnsetType = UNSET
-    by_chance: bool | UnsetType = UNSET
+    exception: bool | UnsetType = UNSET
     error: Fault | UnsetType = UNSET
 
 

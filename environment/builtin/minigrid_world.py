@@ -31,9 +31,9 @@ class Minigrid(World):
     def __init__(self, env: Any, view: str = "full") -> None:
         wrappers = list(_wrappers(env))
         self._time_limits = [wrapper for wrapper in wrappers if isinstance(wrapper, TimeLimit)]
-        self._recorder = None
+        self._recorder, self._is_static = None, False
         if all(type(wrapper) in (OrderEnforcing, PassiveEnvChecker) for wrapper in wrappers):
-            self.deterministic = view == "full" and _is_deterministic(env.unwrapped)
+            self._is_static = view == "full" and _is_deterministic(env.unwrapped)
             env = _lean(env.unwrapped)
         else:
             self._recorder = wrappers[-1].env = _Recorder(env.unwrapped)
@@ -68,6 +68,7 @@ class Minigrid(World):
             wrapper._max_episode_steps = max_steps
 
     def reset(self, episode: Episode) -> State:
+        self.deterministic = self._is_static
         with redirect_stdout(io.StringIO()):  # Some tasks print the layouts that they reject.
             self._env.reset(seed=episode.entropy())
         return self._reader.state()
@@ -77,6 +78,7 @@ class Minigrid(World):
         state = self._reader.state()
         if not terminated:
             return Outcome(state, float(reward), False, bool(truncated))
+        self.deterministic = False  # The last reward depends on the time taken.
         # A wrapper's bonus or penalty does not change whether the task was solved.
         earned = self._recorder.reward if self._recorder and self._recorder.terminated else reward
         return Outcome(State((*state.facts, "terminal"), (), state.fixed), float(reward), True, False, bool(earned > 0))
