@@ -6,6 +6,7 @@ it is stopped when the credit is spent. So a run takes less than twice as long a
 is too hard for clingo still gets its turn with the incremental engine.
 """
 
+import gc
 from contextlib import suppress
 from math import inf
 from time import monotonic, thread_time
@@ -120,7 +121,8 @@ class AuditedEngine:
         """Return the incremental engine's answers, unless it declines or takes more CPU time than this."""
         clock, compiling = self._clock, 0.0
         clock.start(seconds)
-        self._usual_megabytes = 0
+        self._usual_megabytes, collects = 0, gc.isenabled()
+        gc.disable()  # A collection of the caller's whole heap would count against the engine.
         try:
             if (fast := self._fast) is None:
                 fast, compiling = self._compile(), clock.spent()
@@ -134,6 +136,9 @@ class AuditedEngine:
             if self._fast and isinstance(reason, MemoryError):
                 self._fast.forget()
             return None
+        finally:
+            if collects:
+                gc.enable()
         self._spent = clock.spent()
         self._credit -= self._spent
         self._credit_needed, self._failures = 0.0, 0
