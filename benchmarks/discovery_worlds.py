@@ -9,6 +9,7 @@ from statistics import fmean, median
 
 import gymnasium
 import minigrid  # noqa: F401  It registers its ids.
+from rows import heading, row
 
 import asprl
 from asprl.experiments.evaluation.trials import Score, play
@@ -42,15 +43,6 @@ TRANSFERS = {
     "FourRooms-v0": "FourRooms-v0",
     "LavaCrossingS9N1-v0": "LavaCrossingS11N5-v0",
 }
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells):
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def discovered(arguments, env):

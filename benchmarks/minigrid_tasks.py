@@ -8,6 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import fmean, median
 
+from rows import row
+
 import asprl
 from asprl.abstraction_service.solver import shared_solver
 from asprl.environment.builtin.registered import ids
@@ -43,10 +45,6 @@ def measure(arguments, name):
         trials = play(learnt.driver, policies, range(1, arguments.layouts + 1))
         control = play(learnt.driver, [policies[0].control()], range(1, arguments.control_layouts + 1))
     return steps, by_seed(trials), Score.of(control)
-
-
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 def table(arguments):

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from peer import ask_peer, peer_parser
+from rows import heading, row
 
 BLOCKS = ("blocks", "blocksworld_stackordered.lp", 0.05, -1, "bootstrap")
 ROOMS = ("minigrid-rooms", "minigrid_restricted_actions_v2.lp", 0.2, 0.3, "terminal")
@@ -29,10 +30,6 @@ BUILT_IN = (
     "vacuum sokoban sliding-puzzle cafe/training MiniGrid-DoorKey-8x8-v0 MiniGrid-FourRooms-v0 BabyAI-GoToLocal-v0 "
     "MountainCar-v0 CartPole-v1"
 )
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def train(*options):
@@ -56,8 +53,7 @@ def both_ways(*options):
 
 
 def twenty_seeds(arguments):
-    row("Task", "Episodes", "Steps", "Seconds", "In one process", "Ratio", "Peer's steps/s", "Times the peer")
-    row(*["---"] * 8)
+    heading("Task", "Episodes", "Steps", "Seconds", "In one process", "Ratio", "Peer's steps/s", "Times the peer")
     for env, (abstraction, theirs, epsilon, q0, time_limit), alpha, episodes in THESIS:
         if arguments.envs and env not in arguments.envs:
             continue
@@ -70,8 +66,7 @@ def twenty_seeds(arguments):
 
 
 def one_seed(arguments):
-    row("World", "Steps", "Seconds", "In one process", "Ratio")
-    row(*["---"] * 5)
+    heading("World", "Steps", "Seconds", "In one process", "Ratio")
     for env in arguments.envs or BUILT_IN.split():
         steps, three, one = both_ways(env)
         row(env, f"{steps:,}", f"{three:.1f}", f"{one:.1f}", f"{three / one:.1f}")
