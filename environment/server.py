@@ -87,7 +87,7 @@ class EnvironmentServer:
             for token in m.decode(data, m.Close).sessions:
                 self._open.pop(token, None)
             return m.Reply(v=m.VERSION, id=request.id)
-        raise AsprlError(f"This is an environment server: it has no {shortened(request.type)!r}.", "unknown_type")
+        raise m.unknown_type("environment", request)
 
     def _world(self, asked: m.Describe | m.Reset) -> World:
         m.check_parameters(asked.parameters)

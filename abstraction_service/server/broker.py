@@ -8,7 +8,7 @@ from asprl.abstraction_service.server import workers as w
 from asprl.abstraction_service.server.admission import VARIABLE, OwnerCheck
 from asprl.abstraction_service.server.batches import Batch
 from asprl.cache import Cache
-from asprl.errors import AsprlError, shortened
+from asprl.errors import AsprlError
 from asprl.programs import fingerprint
 from asprl.wire import messages as m
 from asprl.wire.queues import Job, Queues
@@ -82,7 +82,7 @@ class Broker:
                 workers=len(self._idle) + len(self._busy),
                 solver=self._settings.solver,
             )
-        raise AsprlError(f"This is an abstraction server: it has no {shortened(request.type)!r}.", "unknown_type")
+        raise m.unknown_type("abstraction", request)
 
     def _dispatch(self) -> None:
         waiting = self._queues.waiting

@@ -5,7 +5,6 @@ Its parent restarts it, and there is no other client to protect, so it needs no 
 
 from asprl.abstraction_service.server.batches import Batch
 from asprl.abstraction_service.server.requests import Answerer
-from asprl.errors import AsprlError, shortened
 from asprl.wire import messages as m
 from asprl.wire.router import Router
 from asprl.wire.turns import TurnServer, Work
@@ -16,8 +15,7 @@ def serve_privately(router: Router, solver: str) -> None:
 
     def work(request: m.Request, data: bytes, client: bytes) -> Work:
         if request.type not in ("abstract", "solve"):
-            reason = f"This is an abstraction server: it has no {shortened(request.type)!r}."
-            yield m.refusal(data, AsprlError(reason, "unknown_type"))
+            yield m.refusal(data, m.unknown_type("abstraction", request))
         reply, is_whole = answerer.take_turn(data)
         if not is_whole:
             batch = Batch(data)

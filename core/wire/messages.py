@@ -220,6 +220,10 @@ def decode(data: bytes, shape: type[T]) -> T:
     return message
 
 
+def unknown_type(service: str, request: Request) -> AsprlError:
+    return AsprlError(f"This is an {service} server: it has no {shortened(request.type)!r}.", "unknown_type")
+
+
 def too_large() -> AsprlError:
     return AsprlError(
         f"A request may have at most {limits.MESSAGE_BYTES:,} bytes, in {limits.MESSAGE_FRAMES} frames.", "too_large"
