@@ -31,8 +31,7 @@ class Refiner:
         self._graph, self._judge, self._stress, self._kept = graph, judge, stress, kept
         self.best = Result(flattened(start.rules), start.rollouts)
         self.stressed = stress.play(self.best.rules)
-        self._taken = graph.decide(self.best.rules)[1]
-        self._lost, self._cost = graph.score(graph.followed(self.best.rules))
+        self._measure_best()
         self._refused: set[tuple[int, int]] = set()
 
     def refine(self, options: Options) -> None:
@@ -88,6 +87,7 @@ class Refiner:
         if np.array_equal(taken, self._taken):
             if size(rules) >= best.size and not best.failures:
                 return False
+            lost = self._lost
         else:
             # Many edits come to the same thing, and the first speaks for all.
             key = hash(np.packbits(taken).tobytes()), size(rules)
@@ -104,7 +104,7 @@ class Refiner:
             return False
         if result.failures < best.failures:
             self.stressed = self._stress.play(rules)
-        elif graph.lost(rules) <= self._lost and (stressed := self._stress.challenge(rules, self.stressed, -1.0)):
+        elif lost <= self._lost and (stressed := self._stress.challenge(rules, self.stressed, -1.0)):
             self.stressed = stressed
         else:
             return False
@@ -112,6 +112,10 @@ class Refiner:
         return True
 
     def _keep(self, result: Result) -> None:
-        self.best, self._taken = result, self._graph.decide(result.rules)[1]
-        self._lost, self._cost = self._graph.score(self._graph.followed(result.rules))
+        self.best = result
+        self._measure_best()
         self._kept(result)
+
+    def _measure_best(self) -> None:
+        decided, self._taken = self._graph.decide(self.best.rules)
+        self._lost, self._cost = self._graph.score(self._graph.distances(decided, self._taken, free=False))
