@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -165,6 +165,10 @@ def relations_of(rules: Rules) -> list[Relation]:
     return list(closure([literal.relation for rule in rules for literal in rule.conditions]))
 
 
+def is_function(term: Term) -> TypeGuard[tuple[Any, ...]]:
+    return isinstance(term, tuple) and term[0] not in ("", "-")
+
+
 def size(rules: Rules) -> int:
     """Return how much there is to read: rules and literals, with each helper and each search counted once."""
     relations = relations_of(rules)
@@ -186,7 +190,7 @@ def read(text: str) -> Atom:
     def shape(part: Term) -> str:
         if isinstance(part, tuple) and part[0] == VERBATIM:
             return _escaped(show(part[1]))
-        if isinstance(part, tuple) and part[0] not in ("", "-"):
+        if is_function(part):
             return f"{part[0]}({','.join(map(shape, part[1:]))})"
         objects.append(show(part))
         return "{}"

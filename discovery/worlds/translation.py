@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 
 from asprl.cache import Cache
-from asprl.discovery.conditions.language import VERBATIM, Body, Literal, Predicate, Rule, read, whole
+from asprl.discovery.conditions.language import VERBATIM, Body, Literal, Predicate, Rule, is_function, read, whole
 from asprl.discovery.problems import Attempt, Listing, Problem, truth_table
 from asprl.discovery.worlds.given import Deriver, applied, name_of
 from asprl.discovery.worlds.moves import link_of
@@ -89,7 +89,6 @@ class Translator:
     def _tagged(self, term: Term, column: Column) -> Term:
         if not is_function(term):
             return (VERBATIM, term) if column in self.tags else term
-        assert isinstance(term, tuple)
         return (term[0], *[self._tagged(part, (*column, term[0], len(term), i)) for i, part in enumerate(term[1:])])
 
 
@@ -111,17 +110,13 @@ def untranslated_rule(rule: Rule, position: Predicate | None) -> Rule:
     return Rule(action.relation, (*(here if is_read else ()), *rule.conditions))
 
 
-def is_function(term: Term) -> bool:
-    return isinstance(term, tuple) and term[0] not in ("", "-")
-
-
 def mixed_columns(facts: Iterable[str]) -> set[Column]:
     """Return the columns in which some facts have a function and others a plain term."""
     kinds: dict[Column, set[bool]] = {}
 
     def visit(term: Term, column: Column) -> None:
         kinds.setdefault(column, set()).add(is_function(term))
-        if isinstance(term, tuple) and is_function(term):
+        if is_function(term):
             for i, part in enumerate(term[1:]):
                 visit(part, (*column, term[0], len(term), i))
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from asprl.abstraction_service.completion import THESIS
 from asprl.abstraction_service.syntax import parse
 from asprl.discovery.worlds.given import Given
 from asprl.errors import AsprlError
@@ -14,7 +15,7 @@ from asprl.records import Description
 from asprl.terms import signature
 
 BUILT_IN = {"minigrid-geometry": ENCODINGS / "minigrid" / "geometry.lp"}
-_OUTPUTS = ("cState/2", "cStateCovers/2", "cStateChoice/1", "cActionCovers/2", "cActionRest/1", "cRemember/1")
+_OUTPUTS = (*THESIS.signatures(), "cRemember/1")
 
 
 def building_blocks(files: Sequence[str | Path], environment: Description) -> list[Given]:
