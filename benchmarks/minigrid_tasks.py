@@ -6,6 +6,7 @@ import warnings
 from argparse import ArgumentParser
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from math import inf
 from statistics import fmean, median
 
 from rows import row
@@ -13,7 +14,7 @@ from rows import row
 import asprl
 from asprl.abstraction_service.solver import shared_solver
 from asprl.environment.builtin.registered import ids
-from asprl.experiments.evaluation.trials import Score, by_seed, play
+from asprl.experiments.evaluation.trials import Score, by_seed
 from asprl.experiments.launch.resolving import named_world, new_task
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Run
@@ -42,8 +43,8 @@ def measure(arguments, name):
         learnt = learn(new_task(settings, services), services, Run(out))
         steps = max(tally.steps for tally in learnt.journal.tallies.values())
         policies = Run(out).policies()
-        trials = play(learnt.driver, policies, range(1, arguments.layouts + 1))
-        control = play(learnt.driver, [policies[0].control()], range(1, arguments.control_layouts + 1))
+        trials = learnt.play(policies, range(1, arguments.layouts + 1), inf)
+        control = learnt.play([policies[0].control()], range(1, arguments.control_layouts + 1), inf)
     return steps, by_seed(trials), Score.of(control)
 
 

@@ -88,9 +88,11 @@ class Wiring(Struct, frozen=True):
     workers: int | None = None
     key: Path | None = None
     wait: float | None = None
+    agents: int | None = None
 
     def __post_init__(self) -> None:
         force_setattr(self, "workers", plain(self.workers))
+        force_setattr(self, "agents", plain(self.agents))
         force_setattr(self, "key", Path(self.key) if self.key else None)
 
 

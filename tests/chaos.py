@@ -8,10 +8,17 @@ from random import Random
 import psutil
 from support import episodes_in, start
 
+ROLES = ("helper", "environment", "abstraction", "further agent", "agent")
+
 
 def role(process):
     line = " ".join(process.as_dict(["cmdline"])["cmdline"] or ())  # A killed helper may linger without one.
-    marks = {"helper": ".helper ", "environment": "serve environment", "abstraction": "serve abstraction"}
+    marks = {
+        "helper": ".helper ",
+        "further agent": ".agent_process ",
+        "environment": "serve environment",
+        "abstraction": "serve abstraction",
+    }
     return next((name for name, mark in (marks | {"agent": " train "}).items() if mark in line), None)
 
 
@@ -27,7 +34,7 @@ def train_under_fire(options, folder, kills, seed=0):
         time.sleep(rng.random() * 0.3)
         with suppress(psutil.Error):
             family = [agent, *agent.children(recursive=True)]
-            wanted = ("helper", "environment", "abstraction", "agent")[killed.total() % 4]
+            wanted = ROLES[killed.total() % len(ROLES)]
             if victims := [process for process in family if role(process) == wanted]:
                 rng.choice(victims).kill()
                 killed[wanted] += 1

@@ -20,16 +20,16 @@ _BUILT_IN = (
 ABSTRACTION_HELP = f"{_BUILT_IN}, or a .lp or .carcass file"
 
 
-def add_wiring(p: ArgumentParser) -> None:
+def add_wiring(p: ArgumentParser) -> Any:
+    """Return the group of options."""
     group = p.add_argument_group("where to run it; none of these changes a result")
     add_solver(group)
     group.add_argument("--in-process", action="store_true", help="use no other process and no socket")
     group.add_argument("--environment-at", metavar="ENDPOINT", help="a running environment server")
     group.add_argument("--abstraction-at", metavar="ENDPOINT", help="a running abstraction service")
-    group.add_argument(
-        "--workers", type=at_least(1), metavar="N", help="solver processes (default: 1, and more if they are needed)"
-    )
+    group.add_argument("--workers", type=at_least(1), metavar="N", help="solver processes (default: 1)")
     add_client(group)
+    return group
 
 
 def add_client(p: Any) -> None:

@@ -48,7 +48,12 @@ def train(p: ArgumentParser) -> None:
     p.add_argument("--out", metavar="DIR", help="the run folder (default: a new one under runs/)")
     p.add_argument("--resume", action="store_true", help="start or continue the run in --out")
     add_json(p)
-    add_wiring(p)
+    add_wiring(p).add_argument(
+        "--agents",
+        type=at_least(1),
+        metavar="N",
+        help="agent processes that share the seeds, each with its own services (default: one for each core, up to 8)",
+    )
 
 
 def evaluate(p: ArgumentParser) -> None:

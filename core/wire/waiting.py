@@ -1,29 +1,57 @@
 """Staying awake for a message that is about to come.
 
-Waking an idle core takes longer than most requests do, above all in a virtual machine. That matters where
-one client waits for each answer in turn. With several, the cores have better things to do.
+Waking an idle core takes longer than most requests do, above all in a virtual machine. So a process polls for a
+moment before it sleeps, unless that would take the core from others.
 """
 
 import os
 from collections.abc import Callable
 from time import monotonic
 
+from asprl.processes import usable_cores
+
 _SPIN_SECONDS = 0.0005
-_CROWDED_SECONDS = 0.002
-_PAUSE_SECONDS = 0.05
-_paused_until = 0.0
+_PERIOD, _QUIET_SECONDS = 0.5, 0.04
+
+
+class _Load:
+    """Polling hides which cores are spare. So all processes stop it at the same moments, and look."""
+
+    def __init__(self) -> None:
+        self.has_spare_core = True
+        self.until = _next_period(monotonic())
+        """When to look again."""
+        self._began: tuple[float, float] | None = None
+        """The time, and the cores' idle seconds, when polling was stopped."""
+
+    def look(self, now: float) -> None:
+        began, self._began = self._began, None
+        if began and now - began[0] < _PERIOD:
+            self.has_spare_core = _idle_seconds() - began[1] > (now - began[0]) / 2
+            self.until = _next_period(now)
+        else:
+            self.has_spare_core, self.until, self._began = False, now + _QUIET_SECONDS, (now, _idle_seconds())
+
+
+def _next_period(now: float) -> float:
+    return now - now % _PERIOD + _PERIOD
+
+
+_load = _Load()
 
 
 def spin_until(is_ready: Callable[[], object]) -> None:
-    """Poll for a moment, and give way to any other process meanwhile. The caller then blocks."""
-    global _paused_until
-    last = began = monotonic()
-    while began > _paused_until and not is_ready():
-        os.sched_yield()
-        now = monotonic()
-        if now - last > _CROWDED_SECONDS:
-            # Another process had the core for a whole turn. One that sleeps would have been woken sooner.
-            _paused_until = now + _PAUSE_SECONDS
-        elif now - began > _SPIN_SECONDS:
-            return
-        last = now
+    """Poll for a moment, and give way to ZeroMQ's threads meanwhile. The caller then blocks."""
+    if (now := monotonic()) > _load.until:
+        _load.look(now)
+    if _load.has_spare_core:
+        ends = now + _SPIN_SECONDS
+        while not is_ready() and monotonic() < ends:
+            os.sched_yield()
+
+
+def _idle_seconds() -> float:
+    import psutil
+
+    cores = psutil.cpu_times(percpu=True)
+    return sum(cores[core].idle for core in usable_cores() if core < len(cores))

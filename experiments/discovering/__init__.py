@@ -25,7 +25,7 @@ from asprl.experiments.launch.services import Services
 from asprl.experiments.mending import Mended, mend
 from asprl.experiments.runs import writing
 from asprl.experiments.runs.folder import Checkpoint, Run, locked, new_folder, slug
-from asprl.experiments.runs.journal import Journal
+from asprl.experiments.runs.journal import Journal, Notes
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import DEFAULT_WIRING, DISCOVERED, Settings, Wiring
 from asprl.files import write_atomically
@@ -106,10 +106,10 @@ def discover(
         with locked(run.folder):
             _require_free(run)
             writing.begin(run, task, budget.elapsed)
-            journal = Journal(run, [seed], [])
-            for row in rows:
-                journal.add(row)
-            journal.offer(seed, lambda: Checkpoint(seed, len(rows), learner.table.save(), learner.save()))
+            journal, notes = Journal(run, [seed], []), Notes()
+            notes.rows += rows
+            notes.offer(seed, lambda: Checkpoint(seed, len(rows), learner.table.save(), learner.save()))
+            journal.add(notes.take())
             journal.checkpoint()
             writing.write_policies(run, task, [SeedPolicy(seed, len(rows), policy, {})])
             if failed:

@@ -126,7 +126,7 @@ def evaluate(
         if plans or seconds:
             raise AsprlError(f"--plans and --seconds are for PDDL files on this machine, and {task.world} is none.")
         driver, episodes = services.driver(task), episodes or _EPISODES
-        trials = play(driver, policies, range(1, episodes + 1), break_loops)
+        trials = play(driver, policies, range(1, episodes + 1), break_loops=break_loops)
         steps = sum(trial.steps for trial in trials)
         control = control_score(services, task, policies[0], episodes, max(steps // len(policies), _CONTROL_STEPS))
     return Evaluation(**_figures(task, trials, break_loops), control=control, control_actions=control_actions(task))

@@ -1,14 +1,16 @@
 """Playing stored policies on episodes that training never saw."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from math import inf
 from statistics import fmean
 
 from msgspec import Struct
 
 from asprl.agent.loop import Driver, Player, episode
 from asprl.agent.observation import Transition
-from asprl.agent.policy import Follower
+from asprl.agent.policy import Follower, Policy
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import DISCOVERED
@@ -33,6 +35,10 @@ class Trial(Struct):
     """Of the steps, those in a row that training never met."""
     overridden: int = 0
     """Of the steps, those that were changed to break a loop."""
+
+
+Play = Callable[[Sequence[SeedPolicy], range, float], list[Trial]]
+"""Does as `play` does, with a driver of its own."""
 
 
 class Score(Struct):
@@ -67,58 +73,64 @@ def which_episode(learnt: SeedPolicy, trial: int) -> Episode:
     return Episode(learnt.seed, learnt.episodes, trial)
 
 
+class TooLongError(Exception):
+    pass
+
+
+class _Limited(Follower):
+    def __init__(self, policy: Policy, break_loops: bool, longest: float) -> None:
+        super().__init__(policy, break_loops)
+        self._longest = longest
+
+    def update(self, transition: Transition) -> None:
+        super().update(transition)
+        if len(self.steps) > self._longest:
+            raise TooLongError
+
+
 def play(
     driver: Driver,
     policies: Sequence[SeedPolicy],
     numbers: range,
+    longest: float = inf,
     break_loops: bool = False,
-    between: Callable[[], None] = lambda: None,
     watch: Watch = lambda steps: None,
 ) -> list[Trial]:
-    """Play each policy on the trials of these numbers."""
+    """Play each policy on the trials of these numbers. Raise `TooLongError` if one has more steps than `longest`."""
     waiting = ((learnt, number) for learnt in policies for number in numbers)
     trials = []
 
     def player() -> Player:
         for learnt, number in waiting:
-            follower = Follower(learnt.policy, break_loops)
+            follower = _Limited(learnt.policy, break_loops, longest)
             result = yield from episode(which_episode(learnt, number), follower, learnt.guard(driver.constraints))
             watch(follower.steps)
             unseen = sum(step.seen.row not in learnt.policy.rows for step in follower.steps)
             trials.append(Trial(learnt.seed, number, *result, unseen, follower.overridden))
 
-    driver.drive([player() for _ in range(max(_COPIES, len(policies)))], between)
+    driver.drive([player() for _ in range(max(_COPIES, len(policies)))])
+    return in_order(trials)
+
+
+def in_order(trials: Iterable[Trial]) -> list[Trial]:
     return sorted(trials, key=lambda trial: (trial.seed, trial.episode))
 
 
-class _TooLong(Exception):
-    pass
-
-
-def play_within(
-    driver: Driver, policies: Sequence[SeedPolicy], most: int, steps: int, watch: Watch = lambda steps: None
-) -> list[Trial]:
+def play_within(playing: Play, policies: Sequence[SeedPolicy], most: int, steps: int) -> list[Trial]:
     """Play up to `most` trials of each policy, in about `steps` steps. Return none if one each would take far more.
 
     A trial that is begun is finished, because dropping the long ones would drop the failures.
     """
-    allowed = 4 * max(steps // len(policies), _LEAST_STEPS)
-
-    def count() -> None:
-        nonlocal allowed
-        if (allowed := allowed - 1) < 0:
-            raise _TooLong
-
     try:
-        trials = play(driver, policies, range(1, 2), between=count, watch=watch)
-    except _TooLong:
+        trials = playing(policies, range(1, 2), 4 * max(steps // len(policies), _LEAST_STEPS))
+    except TooLongError:
         return []
     while True:
         done, spent = len(trials) // len(policies), sum(trial.steps for trial in trials)
         more = min(most - done, 3 * done, (steps - spent) * done // spent)
         if more < 1:
             return trials
-        trials += play(driver, policies, range(done + 1, done + more + 1), watch=watch)
+        trials += playing(policies, range(done + 1, done + more + 1), inf)
 
 
 def control_actions(task: Task) -> str:
@@ -128,5 +140,5 @@ def control_actions(task: Task) -> str:
 
 def control_score(services: Services, task: Task, learnt: SeedPolicy, most: int, steps: int) -> Score | None:
     driver = services.driver(replace(task, abstraction=None) if control_actions(task) == "concrete" else task)
-    trials = play_within(driver, [learnt.control()], most, steps)
+    trials = play_within(partial(play, driver), [learnt.control()], most, steps)
     return Score.of(trials) if trials else None

@@ -1,19 +1,15 @@
 """Where the attempts at PDDL problems are made: in worker processes that may die, or in this one."""
 
-import os
 import signal
-import sys
 import time
 from collections.abc import Generator, Sequence
-from contextlib import ExitStack
-from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any
+from multiprocessing.connection import Connection
 
 from asprl.experiments.evaluation.attempts import Attempter
 from asprl.experiments.evaluation.problems import Attempt, Job, Setup
+from asprl.experiments.launch.pool import Pool, Reply, join
 from asprl.experiments.launch.services import Services
 from asprl.experiments.settings import Wiring
-from asprl.processes import Child, follow_parent, relax_garbage_collection
 
 Results = Generator[tuple[Attempt, str | None], None, None]
 """Each attempt and its plan, as it ends."""
@@ -28,27 +24,13 @@ def in_this_process(jobs: Sequence[Job], setup: Setup, wiring: Wiring) -> Result
 
 
 def in_workers(jobs: Sequence[Job], setup: Setup, wiring: Wiring, count: int) -> Results:
-    """A worker that dies is replaced, and its successor's greeting on the same line says that the job was lost."""
     waiting = list(reversed(jobs))
-    running: dict[Any, tuple[Job, float]] = {}
-    with ExitStack() as stack:
-        lines: list[Any] = []
-        for _ in range(count):
-            ours, theirs = map(stack.enter_context, Pipe())
-            stack.enter_context(Child(__name__, [str(theirs.fileno())], [theirs.fileno()]))
-            lines.append(ours)
-        while waiting or running:
-            ready: list[Any] = wait(lines)
-            for line in ready:
-                result, last = line.recv(), running.pop(line, None)
-                if isinstance(result, int):
-                    line.send({result: (setup, wiring)})
-                    result = None
-                if waiting:
-                    running[line] = (waiting[-1], time.monotonic())
-                    line.send(waiting.pop())
-                if last:
-                    yield result or (_lost(last[0], time.monotonic() - last[1], setup.seconds), None)
+    with Pool[tuple[Job, float]](__name__, count, (setup, wiring)) as pool:
+        while waiting or pool.busy:
+            while waiting and pool.idle:
+                pool.give((waiting.pop(), time.monotonic()))
+            for (job, began), reply in pool.replies(None):
+                yield reply.content or (_lost(job, time.monotonic() - began, setup.seconds), None)
 
 
 def _lost(job: Job, seconds: float, limit: float) -> Attempt:
@@ -57,23 +39,17 @@ def _lost(job: Job, seconds: float, limit: float) -> Attempt:
     return job.unfinished("error", seconds, "Its process ended early, perhaps for lack of memory.")
 
 
-def _work(line: Any) -> None:
-    """Greet with this process's id. What comes before the answer to that was meant for a worker that died."""
-    line.send(os.getpid())
-    while not isinstance(answer := line.recv(), dict) or os.getpid() not in answer:
-        pass
-    setup, wiring = answer[os.getpid()]
+def _work(given: tuple[Setup, Wiring], line: Connection) -> None:
+    setup, wiring = given
     with Services(wiring) as services:
-        attempter = Attempter(setup, services)
+        attempter, result = Attempter(setup, services), None
         while True:
-            job = line.recv()
+            line.send(Reply(result))
+            job, _ = line.recv()
             signal.setitimer(signal.ITIMER_REAL, min(setup.seconds, 1e8) + _GRACE_SECONDS)
             result = attempter.attempt(job)
             signal.setitimer(signal.ITIMER_REAL, 0)
-            line.send(result)
 
 
 if __name__ == "__main__":
-    follow_parent()
-    relax_garbage_collection()
-    _work(Connection(int(sys.argv[1])))
+    join(_work)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import count
 from typing import Self
 
@@ -16,11 +16,9 @@ from asprl.environment.identity import Identity
 from asprl.environment.session import LocalEnvironments
 from asprl.environment.world import World
 from asprl.errors import AsprlError
-from asprl.experiments.launch.spreading import Spreading
 from asprl.experiments.settings import DEFAULT_WIRING, SOLVERS, Wiring
 from asprl.experiments.task import Task
 from asprl.parameters import assignments
-from asprl.processes import usable_cores
 from asprl.protocols import Abstractor, Environments, Solver
 from asprl.records import Answers, Description, Program, State
 from asprl.wire.abstraction import RemoteAbstractor, RemoteSolver, default_program
@@ -39,22 +37,30 @@ class Services:
     """
 
     def __init__(self, wiring: Wiring = DEFAULT_WIRING, world: Identity | None = None, separate: bool = False) -> None:
-        if wiring.in_process and (wiring.environment_at or wiring.abstraction_at or wiring.workers):
-            raise AsprlError("--in-process uses no sockets, so it goes with no endpoint and no --workers.")
+        if wiring.in_process and (wiring.environment_at or wiring.abstraction_at or wiring.workers or wiring.agents):
+            raise AsprlError("--in-process uses no sockets, so it goes with no endpoint, no --workers and no --agents.")
         if wiring.abstraction_at and wiring.workers:
             raise AsprlError("--workers is for a service that this command starts. Give it to `asprl serve`.")
         if wiring.solver not in SOLVERS:
             raise AsprlError(f"The solver must be {' or '.join(SOLVERS)}, not {wiring.solver!r}.")
+        for name, number in (("--workers", wiring.workers), ("--agents", wiring.agents)):
+            if number is not None and not (isinstance(number, int) and number >= 1):
+                raise AsprlError(f"{name} must be a whole number of at least 1, not {number!r}.")
         is_object = world is not None and world.kind == "object"
-        if is_object and wiring.environment_at:
-            raise AsprlError("A world given as an object runs in this process, so it goes with no environment server.")
+        if is_object and (wiring.environment_at or wiring.agents):
+            raise AsprlError(
+                "A world given as an object runs in this process, so it goes with no environment server and no agents."
+            )
         separate = separate and not wiring.in_process and not is_object
         self.remote_world = separate or bool(wiring.environment_at)
         self.remote_solver = separate or bool(wiring.abstraction_at or wiring.workers)
+        self.are_private = separate and not (wiring.environment_at or wiring.abstraction_at or wiring.workers)
+        """Whether each is one process, started for this agent alone."""
         self.wiring = wiring
         self.catalog = Catalog(self.solver)
         self._world = world
-        self._stack = ExitStack()
+        self.stack = ExitStack()
+        """Of what ends with the services."""
         self._endpoints: dict[tuple[str, int], str] = {}
         self._known_steps = KnownSteps()
         self._abstractors = count()
@@ -68,7 +74,7 @@ class Services:
         self.close()
 
     def close(self) -> None:
-        self._stack.close()
+        self.stack.close()
 
     @property
     def world(self) -> Identity:
@@ -94,7 +100,7 @@ class Services:
         remote = RemoteEnvironments(
             self._connect("environment"), world.name, max_steps, world.parameters, world.fingerprint, self._known_steps
         )
-        self._stack.callback(remote.close)
+        self.stack.callback(remote.close)
         return remote
 
     def driver(self, task: Task) -> Driver:
@@ -125,7 +131,8 @@ class Services:
         if text is None:
             return NoAbstraction()
         if self.remote_solver:
-            return self._remote_abstractor(text)
+            number = next(self._abstractors) % (self.wiring.workers or 1)
+            return RemoteAbstractor(self._connect("abstraction", number), text)
         from asprl.abstraction_service.views import LocalAbstractor
 
         return LocalAbstractor(text, self.solver())
@@ -157,24 +164,13 @@ class Services:
         from asprl.abstraction_service.solver import LocalSolver
 
         solver = LocalSolver(self.wiring.solver, guarded=not self.wiring.in_process)
-        self._stack.callback(solver.close)
+        self.stack.callback(solver.close)
         return solver
-
-    def _remote_abstractor(self, text: str) -> Abstractor:
-        """Abstractors take the solver processes in turn. Unless the wiring says how many, more start only if needed."""
-
-        def at(number: int) -> Abstractor:
-            return RemoteAbstractor(self._connect("abstraction", number), text)
-
-        own = (
-            0 if self.wiring.abstraction_at else next(self._abstractors) % (self.wiring.workers or len(usable_cores()))
-        )
-        return Spreading(at(0), partial(at, own)) if own and not self.wiring.workers else at(own)
 
     def _connect(self, service: str, number: int = 0) -> Connection:
         key = self.wiring.key if self._given(service) else None
         connection = Connection(self._endpoint(service, number), key, self.wiring.wait or limits.WAIT_SECONDS)
-        self._connections.append(self._stack.enter_context(connection))
+        self._connections.append(self.stack.enter_context(connection))
         return connection
 
     def _given(self, service: str) -> str | None:
@@ -197,13 +193,13 @@ class Services:
         from asprl.experiments.launch.children import start_service
 
         if service == "abstraction":
-            return start_service(service, ["--solver", self.wiring.solver], self._stack)
+            return start_service(service, ["--solver", self.wiring.solver], self.stack)
         options = [f"--set={given}" for given in assignments(self.world.parameters)]
         if self.world.kind == "asp":
             options += ["--abstraction-at", self._endpoint("abstraction")]
             if self.wiring.key and self.wiring.abstraction_at:
                 options += ["--key", str(self.wiring.key)]
-        return start_service(service, [*options, "--", self.world.name], self._stack)
+        return start_service(service, [*options, "--", self.world.name], self.stack)
 
 
 class _OnFirstUse:

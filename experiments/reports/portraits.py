@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import fmean, stdev
 
 from asprl.abstraction_service.completion import complete
@@ -15,7 +16,7 @@ from asprl.experiments.evaluation.policy_table import agreement, choice_text, po
 from asprl.experiments.evaluation.problems import Attempt
 from asprl.experiments.evaluation.replays import Frame, frames_of
 from asprl.experiments.evaluation.stored import stored
-from asprl.experiments.evaluation.trials import Score, Trial, by_seed, control_score, play_within, worst_of
+from asprl.experiments.evaluation.trials import Score, Trial, by_seed, control_score, play, play_within, worst_of
 from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import cut
@@ -115,7 +116,7 @@ def _play(
         labels.update(step.seen.view.label for step in transitions)
         actions.update(step.abstract for step in transitions)
 
-    portrait.trials = play_within(driver, policies, _TRIALS, steps, count)
+    portrait.trials = play_within(partial(play, driver, watch=count), policies, _TRIALS, steps)
     portrait.control = control_score(services, task, policies[0], _TRIALS, steps // 2)
     portrait.optimum = _optimum(portrait.results, task, services, policies[0])
     if task.abstraction and labels:

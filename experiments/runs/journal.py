@@ -8,6 +8,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import msgspec
 
@@ -38,6 +39,39 @@ class Tally:
         self.recent.append(row)
 
 
+class Entry(NamedTuple):
+    rows: list[EpisodeRow]
+    checkpoints: dict[int, bytes]
+    """By seed, as JSON."""
+    seconds: float
+    """How long the checkpoints took to make."""
+
+
+class Notes:
+    """What the seeds of one process have to hand to the journal."""
+
+    def __init__(self) -> None:
+        self.rows: list[EpisodeRow] = []
+        self.wanted: set[int] = set()
+        """The seeds that should offer a checkpoint when their episode ends."""
+        self.closing = False
+        """Whether the seeds should also begin no further episode."""
+        self._checkpoints: dict[int, bytes] = {}
+        self._seconds = 0.0
+
+    def offer(self, seed: int, checkpoint: Callable[[], Checkpoint]) -> None:
+        start = time.monotonic()
+        self._checkpoints[seed] = msgspec.json.encode(checkpoint())
+        self.wanted.discard(seed)
+        self._seconds += time.monotonic() - start
+
+    def take(self) -> Entry:
+        """Return what is new, and forget it."""
+        entry = Entry(self.rows, self._checkpoints, self._seconds)
+        self.rows, self._checkpoints, self._seconds = [], {}, 0.0
+        return entry
+
+
 class Journal:
     def __init__(self, run: Run, seeds: Iterable[int], checkpoints: list[Checkpoint]) -> None:
         self._path = run.folder / EPISODES
@@ -45,34 +79,34 @@ class Journal:
         self.tallies = {seed: Tally() for seed in seeds}
         self._rows: list[str] = []
         self._saved = {checkpoint.seed: msgspec.json.encode(checkpoint) for checkpoint in checkpoints}
-        self.wanted: set[int] = set()
-        """The seeds that should offer a checkpoint when their episode ends."""
-        self.closing = False
-        """Whether the seeds should also begin no further episode."""
         self._fresh = False
         self._spent = 0.0
         self._due = time.monotonic() + _CHECKPOINT_SECONDS
         self._rewind({checkpoint.seed: checkpoint.episodes for checkpoint in checkpoints})
 
-    def add(self, row: EpisodeRow) -> None:
-        self.tallies[row.seed].add(row)
-        self._rows.append(row.line())
+    def add(self, entry: Entry) -> None:
+        """A seed that moves to another process goes on from its checkpoint, so some rows come twice."""
+        for row in entry.rows:
+            if row.episode > (tally := self.tallies[row.seed]).episodes:
+                tally.add(row)
+                self._rows.append(row.line())
+        self._saved |= entry.checkpoints
+        self._fresh |= bool(entry.checkpoints)
+        self._spent += entry.seconds
 
-    def offer(self, seed: int, checkpoint: Callable[[], Checkpoint]) -> None:
-        start = time.monotonic()
-        self._saved[seed] = msgspec.json.encode(checkpoint())
-        self._fresh = True
-        self.wanted.discard(seed)
-        self._spent += time.monotonic() - start
+    def saved(self, seeds: Iterable[int]) -> list[Checkpoint]:
+        """Return the last checkpoint of each that has had one."""
+        return [msgspec.json.decode(self._saved[seed], type=Checkpoint) for seed in seeds if seed in self._saved]
 
-    def tick(self) -> None:
-        if time.monotonic() < self._due:
-            return self._flush()
-        start = time.monotonic()
+    def tick(self) -> bool:
+        """Write what is due. Return whether it is time for new checkpoints."""
+        if (start := time.monotonic()) < self._due:
+            self._flush()
+            return False
         self.checkpoint()
         pause = (self._spent + time.monotonic() - start) / _CHECKPOINT_SHARE
         self._spent, self._due = 0.0, time.monotonic() + max(_CHECKPOINT_SECONDS, pause)
-        self.wanted.update(self.tallies)
+        return True
 
     def checkpoint(self) -> None:
         self._flush(durably=self._fresh)

@@ -43,6 +43,6 @@ def train(
         run = Run(out if out is not None else new_folder(slug(world.short_name)))
         with locked(run.folder):
             learnt = learn(task, services, run, old is not None, progress, started)
-        summary = summarise(run, task, learnt.journal.tallies, learnt.policies, learnt.driver)
+        summary = summarise(run, task, learnt.journal.tallies, learnt.policies, learnt.play)
     summary.seconds = time.monotonic() - started
     return summary

@@ -2,27 +2,26 @@
 
 import time
 from collections.abc import Callable, Sequence
-from copy import deepcopy
-from functools import partial
 from math import inf
 from typing import NamedTuple
 
-from asprl.agent.loop import Driver
 from asprl.errors import AsprlError
+from asprl.experiments.evaluation.trials import Play
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs import writing
 from asprl.experiments.runs.folder import Run
-from asprl.experiments.runs.journal import Journal
+from asprl.experiments.runs.journal import Journal, Notes
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
+from asprl.experiments.training.agents import Agents, Learn, Order
 from asprl.experiments.training.seeds import SeedRun
+from asprl.experiments.training.share import TICK, Share
 from asprl.files import write_atomically
 from asprl.processes import on_signal
-from asprl.wire.interleaving import interleave
 
 Progress = Callable[[Task, Journal], None]
 _GROUPS = 3
-"""One each for the agent, the world and the solver to work on."""
+"""Of the seeds of a single agent: one each for it, the world and the solver to work on."""
 _GRACE_SECONDS = 2.0
 """How long episodes under way get to finish when a run is stopped."""
 
@@ -30,7 +29,7 @@ _GRACE_SECONDS = 2.0
 class Learnt(NamedTuple):
     journal: Journal
     policies: list[SeedPolicy]
-    driver: Driver
+    play: Play
 
 
 def learn(
@@ -45,12 +44,17 @@ def learn(
     started = started or time.monotonic()
     if not resumed:
         writing.require_free(run)
-    groups = _groups(task, services, run if resumed else None)
-    seed_runs = sorted((each for _, group in groups for each in group), key=lambda each: each.seed)
+    seeds, saved = task.settings.seed_range(), run.checkpoints() if resumed else []
+    if (done := max((checkpoint.episodes for checkpoint in saved), default=0)) > task.episodes:
+        raise AsprlError(f"The run already has {done} episodes, so --episodes cannot be {task.episodes}.")
+    agents = Agents(task, services)
+    is_split = (services.remote_world or services.remote_solver) and agents.count == 1
+    share = Share(task, services, seeds, saved, max(_GROUPS, services.wiring.workers or 0) if is_split else 1)
     record = writing.begin(run, task, run.record.seconds if resumed else 0.0)
-    journal = Journal(run, task.settings.seed_range(), [each.checkpoint() for each in seed_runs if each.episodes])
+    journal = Journal(run, seeds, [each.checkpoint() for each in share.seed_runs.values() if each.episodes])
+    learning = _Learning(task, services, agents, journal, progress)
     try:
-        _drive(groups, journal, services, lambda: progress(task, journal))
+        learning.run(share)
     except AsprlError as error:
         raise writing.after_failure(error, run, any(tally.episodes for tally in journal.tallies.values())) from error
     except OSError as error:
@@ -59,78 +63,84 @@ def learn(
         ) from None
     record.seconds += time.monotonic() - started
     writing.write_record(run, record)
-    if journal.closing:
+    if learning.is_stopped:
         raise KeyboardInterrupt(f"Stopped. The finished episodes are saved; go on with --resume --out {run.folder}")
+    elsewhere = journal.saved(seed for seed in seeds if seed not in share.seed_runs)
+    share.seed_runs |= {each.seed: SeedRun(task, each.seed, services.solver(), each) for each in elsewhere}
+    seed_runs = [share.seed_runs[seed] for seed in seeds]
     policies = [each.policy() for each in seed_runs]
     writing.write_policies(run, task, policies)
     for each in seed_runs:
         for stem, text in each.learner.programs().items():
             write_atomically(run.file_for(stem, each.seed), text.encode())
-    return Learnt(journal, policies, groups[0][0])
-
-
-def _groups(task: Task, services: Services, old: Run | None) -> list[tuple[Driver, list[SeedRun]]]:
-    """Share the seeds among drivers, so that one works while another waits for a reply."""
-    seeds, init_from = task.settings.seed_range(), task.settings.init_from
-    checkpoints = {checkpoint.seed: checkpoint for checkpoint in old.checkpoints()} if old else {}
-    if (done := max((checkpoint.episodes for checkpoint in checkpoints.values()), default=0)) > task.episodes:
-        raise AsprlError(f"The run already has {done} episodes, so --episodes cannot be {task.episodes}.")
-    source = Run(init_from) if init_from and len(checkpoints) < len(seeds) else None
-    initial = {checkpoint.seed: checkpoint for checkpoint in source.learnt()} if source else {}
-    is_remote = services.remote_world or services.remote_solver
-    count = min(len(seeds), max(_GROUPS, services.wiring.workers or 0)) if is_remote else 1
-    groups = []
-    for first in range(count):
-        solver = services.solver()
-        group = [SeedRun(task, seed, solver, checkpoints.get(seed)) for seed in seeds[first::count]]
-        for each in group:
-            if source and not each.episodes:
-                each.inherit(
-                    source, deepcopy(initial.get(each.seed) or list(initial.values())[each.seed % len(initial)])
-                )
-        groups.append((services.driver(task), group))
-    return groups
+    return Learnt(journal, policies, agents.play)
 
 
 class _Halted(Exception):
     pass
 
 
-def _drive(
-    groups: Sequence[tuple[Driver, list[SeedRun]]],
-    journal: Journal,
-    services: Services,
-    progress: Callable[[], None],
-) -> None:
-    """Drive all groups to their end, or to a signal or an error, and leave the journal in order."""
-    due, deadline = 0.0, inf
+class _Learning:
+    """This process begins with all seeds, and hands a share to each further agent that becomes ready."""
 
-    def between() -> None:
-        nonlocal due
-        if (now := time.monotonic()) > deadline:
+    def __init__(self, task: Task, services: Services, agents: Agents, journal: Journal, progress: Progress) -> None:
+        self._task, self._services, self._agents = task, services, agents
+        self._journal, self._progress = journal, progress
+        self._notes = Notes()
+        self._deadline = inf
+        self._to_hand_out: list[Sequence[int]] = [
+            task.settings.seed_range()[first :: agents.count] for first in range(1, agents.count)
+        ]
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._notes.closing
+
+    def run(self, share: Share) -> None:
+        """Go on to the end, or to a signal or an error, and leave the journal in order."""
+        failure = None
+        with on_signal(self._stop):
+            try:
+                self._learn(share)
+            except (AsprlError, _Halted) as error:
+                failure = error
+            self._journal.add(self._notes.take())
+            self._journal.checkpoint()
+            self._journal.sort()
+        if failure and not self.is_stopped:
+            raise failure
+        self._progress(self._task, self._journal)
+
+    def _learn(self, share: Share) -> None:
+        share.learn(self._notes, lambda: self._attend(share))
+        self._to_hand_out = [seeds for seeds in self._to_hand_out if seeds[0] not in share.seed_runs]
+        while self._to_hand_out or self._agents.pool.busy:
+            if self._to_hand_out:
+                seeds = self._to_hand_out.pop()
+                lost = Share(self._task, self._services, seeds, self._journal.saved(seeds))
+                lost.learn(self._notes, lambda: self._attend(share))
+            else:
+                self._attend(share, TICK)
+
+    def _attend(self, share: Share, seconds: float = 0.0) -> None:
+        if time.monotonic() > self._deadline:
             raise _Halted
-        if now > due:
-            journal.tick()
-            progress()
-            due = time.monotonic() + 0.1
+        journal, pool = self._journal, self._agents.pool
+        journal.add(self._notes.take())
+        for job, entry in self._agents.results(seconds):
+            if entry is None:
+                self._to_hand_out.append(job.seeds)
+            else:
+                journal.add(entry)
+        while self._to_hand_out and pool.idle and not self.is_stopped:
+            seeds = self._to_hand_out.pop()
+            share.give_up(seeds)
+            pool.give(Learn(seeds, journal.saved(seeds)))
+        if journal.tick() or self.is_stopped:
+            self._notes.wanted.update(journal.tallies)
+            pool.tell(Order.CLOSE if self.is_stopped else Order.CHECKPOINT)
+        self._progress(self._task, journal)
 
-    def stop() -> None:
-        nonlocal deadline
-        journal.closing, deadline = True, min(deadline, time.monotonic() + _GRACE_SECONDS)
-        services.hurry(_GRACE_SECONDS)
-
-    jobs = [
-        partial(driver.drive, [seed_run.learn(driver.constraints, journal) for seed_run in seed_runs], between)
-        for driver, seed_runs in groups
-    ]
-    failure = None
-    with on_signal(stop):
-        try:
-            interleave(jobs)
-        except (AsprlError, _Halted) as error:
-            failure = error
-        journal.checkpoint()
-        journal.sort()
-    if failure and not journal.closing:
-        raise failure
-    progress()
+    def _stop(self) -> None:
+        self._notes.closing, self._deadline = True, min(self._deadline, time.monotonic() + _GRACE_SECONDS)
+        self._services.hurry(_GRACE_SECONDS)

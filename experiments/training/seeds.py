@@ -5,7 +5,7 @@ from asprl.agent.loop import Player, episode
 from asprl.agent.observer import facts_of
 from asprl.experiments.runs.episodes import EpisodeRow
 from asprl.experiments.runs.folder import Checkpoint, Run
-from asprl.experiments.runs.journal import Journal
+from asprl.experiments.runs.journal import Notes
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
 from asprl.files import read_text
@@ -34,20 +34,22 @@ class SeedRun:
                 if (facts := facts_of(successor)[0]) not in {tuple(known) for known, _ in sighted}:
                     sighted.append((facts, ()))
 
-    def learn(self, constraints: Constraints | None, journal: Journal) -> Player:
+    def learn(self, constraints: Constraints | None, notes: Notes) -> Player:
         guard = Guard(constraints, self._sighted) if constraints else None
-        while self.episodes < self._task.episodes and not journal.closing:
+        while self.episodes < self._task.episodes and not notes.closing:
             if self.episodes in (self._task.settings.restart_at or ()):
                 self.learner, self._sighted = self._task.new_learner(self._solver), {}
                 guard = Guard(constraints, self._sighted) if constraints else None
             result = yield from episode(Episode(self.seed, self.episodes + 1), self.learner, guard)
             self.episodes += 1
             rmsd, pairs = self.learner.table.deviation(), self.learner.known_pairs()
-            journal.add(EpisodeRow(self.seed, self.episodes, result.total, result.steps, result.success, rmsd, pairs))
-            if self.seed in journal.wanted:
-                journal.offer(self.seed, self.checkpoint)
+            notes.rows.append(
+                EpisodeRow(self.seed, self.episodes, result.total, result.steps, result.success, rmsd, pairs)
+            )
+            if self.seed in notes.wanted:
+                notes.offer(self.seed, self.checkpoint)
         if self.episodes:
-            journal.offer(self.seed, self.checkpoint)
+            notes.offer(self.seed, self.checkpoint)
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.seed, self.episodes, self.learner.table.save(), self.learner.save(), self._sighted)

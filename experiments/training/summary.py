@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from shlex import quote
 from statistics import fmean, median
 
-from asprl.agent.loop import Driver
 from asprl.environment.identity import identify
 from asprl.errors import AsprlError, counted
 from asprl.experiments.evaluation.policy_table import Disagreement, Line, disagreements, policy_lines
-from asprl.experiments.evaluation.trials import Score, by_seed, play_within, worst_of
+from asprl.experiments.evaluation.trials import Play, Score, by_seed, play_within, worst_of
 from asprl.experiments.launch.programs import TEXT
 from asprl.experiments.printing import Printable, table
 from asprl.experiments.runs.folder import ABSTRACTION, Run
@@ -117,7 +116,7 @@ class Summary(Printable):
 
 
 def summarise(
-    run: Run, task: Task, tallies: Mapping[int, Tally], policies: Sequence[SeedPolicy], driver: Driver
+    run: Run, task: Task, tallies: Mapping[int, Tally], policies: Sequence[SeedPolicy], play: Play
 ) -> Summary:
     seeds = list(tallies.values())
     steps = sum(tally.steps for tally in seeds)
@@ -125,8 +124,8 @@ def summarise(
     recent = [list(tally.recent)[-count:] for tally in seeds]
     share = int(_SCORING_SHARE * steps)
     try:
-        trials = play_within(driver, policies, _TRIALS, max(share, _LEAST_SCORING_STEPS * len(policies)))
-        control = play_within(driver, [policies[0].control()], _TRIALS, max(share // 4, _LEAST_SCORING_STEPS))
+        trials = play_within(play, policies, _TRIALS, max(share, _LEAST_SCORING_STEPS * len(policies)))
+        control = play_within(play, [policies[0].control()], _TRIALS, max(share // 4, _LEAST_SCORING_STEPS))
     except AsprlError as error:
         raise error.reworded(
             f"{error}\nThat was in a new episode. The finished run is saved in {run.folder}."

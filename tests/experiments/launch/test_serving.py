@@ -1,7 +1,7 @@
 """Runs whose services are killed, swapped and scaled, with real processes on loopback."""
 
 import pytest
-from chaos import train_under_fire
+from chaos import ROLES, train_under_fire
 from support import asprl, episodes_in, gone, learn, rows, start, until
 
 TASK = ("blocks-any:6", "--seeds", 2, "--episodes", 350)
@@ -19,9 +19,9 @@ def under_way(*options):
 
 
 def test_kills_at_random_moments_change_nothing():
-    killed = train_under_fire(("blocks-any:8", "--seeds", 2, "--episodes", 600), "hit", kills=8)
-    learn("calm", "blocks-any:8", seeds=2, episodes=600)
-    assert len(killed) == 4
+    killed = train_under_fire(("blocks-any:8", "--seeds", 2, "--agents", 2, "--episodes", 900), "hit", kills=10)
+    learn("calm", "blocks-any:8", seeds=2, episodes=900)
+    assert set(killed) == set(ROLES)
     assert rows("hit") == rows("calm")
 
 

@@ -1,0 +1,74 @@
+"""A further agent of a run, with services of its own. It learns or scores seeds, and writes no file."""
+
+import logging
+import signal
+import sys
+from logging.handlers import QueueHandler
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
+
+from asprl.errors import AsprlError
+from asprl.experiments.evaluation.trials import TooLongError, Trial, play
+from asprl.experiments.launch.pool import Reply, join
+from asprl.experiments.launch.services import Services
+from asprl.experiments.runs.journal import Entry, Notes
+from asprl.experiments.settings import Wiring
+from asprl.experiments.task import Task
+from asprl.experiments.training.agents import Learn, Order, Report, Score
+from asprl.experiments.training.share import Share
+
+
+class Agent:
+    def __init__(self, task: Task, services: Services, line: Connection) -> None:
+        self._task, self._services, self._line = task, services, line
+        self._warnings: SimpleQueue[logging.LogRecord] = SimpleQueue()
+        logging.getLogger("asprl").addHandler(QueueHandler(self._warnings))
+        services.start(abstraction=task.abstraction is not None)
+        self._driver = services.driver(task)
+        self._driver.environments.describe()  # Seeds are better off where they are until the world has loaded.
+
+    def serve(self) -> None:
+        self._line.send(Reply(None))
+        while True:
+            if not isinstance(job := self._line.recv(), Order):
+                try:
+                    self._report(self._learn(job) if isinstance(job, Learn) else self._score(job))
+                except (AsprlError, TooLongError) as error:
+                    self._report(error)
+
+    def _learn(self, job: Learn) -> Entry:
+        notes = Notes()
+
+        def attend() -> None:
+            while self._line.poll():
+                notes.closing |= self._line.recv() is Order.CLOSE
+                notes.wanted.update(job.seeds)
+            self._report(notes.take(), is_last=False)
+
+        try:
+            Share(self._task, self._services, job.seeds, job.saved).learn(notes, attend)
+        except AsprlError:
+            attend()
+            raise
+        return notes.take()
+
+    def _score(self, job: Score) -> list[Trial]:
+        return play(self._driver, *job)
+
+    def _report(self, result: Entry | list[Trial] | Exception, is_last: bool = True) -> None:
+        warnings = [self._warnings.get().getMessage() for _ in range(self._warnings.qsize())]
+        self._line.send(Reply(Report(result, warnings), is_last))
+
+
+def _work(given: tuple[Task, Wiring], line: Connection) -> None:
+    task, wiring = given
+    with Services(wiring, task.world, separate=True) as services:
+        Agent(task, services, line).serve()
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Its services then end before it does.
+    try:
+        join(_work)
+    except AsprlError:  # The run goes on without this agent, and reports the fault if it meets it too.
+        sys.exit(2)

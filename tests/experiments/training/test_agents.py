@@ -1,0 +1,116 @@
+"""Sharing the seeds among agent processes changes no result."""
+
+import os
+import signal
+from collections import Counter
+from pathlib import Path
+
+import psutil
+import pytest
+from chaos import role
+from msgspec.structs import replace
+from support import gone, learn, refusal, rows
+
+from asprl.errors import AsprlError
+from asprl.experiments.launch.pool import Pool
+from asprl.experiments.runs.folder import Run
+from asprl.experiments.training import train
+from asprl.experiments.training.agents import Agents, Learn, Score
+
+
+@pytest.fixture
+def given(monkeypatch):
+    """The jobs that other agents get. Until the first, this process makes little headway."""
+    jobs, give, results = [], Pool.give, Agents.results
+    monkeypatch.setattr(Pool, "give", lambda pool, job: (jobs.append(job), give(pool, job)))
+    monkeypatch.setattr(Agents, "results", lambda own, seconds: results(own, seconds if jobs or own.count < 2 else 1))
+    return jobs
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*") if path.name != "settings.json"}
+
+
+def further_agents():
+    return [child for child in psutil.Process().children() if role(child) == "further agent"]
+
+
+@pytest.mark.parametrize(
+    ("env", "settings"),
+    [
+        ("blocks-any:5", {"episodes": 150}),
+        ("grid:slip:5", {"episodes": 60, "learner": "oasp", "constraints": "c.lp", "restart_at": (40,)}),
+        ("grid:slip:5", {"episodes": 600, "learner": "model-based", "init_from": "first"}),
+    ],
+)
+def test_the_files_and_the_score_are_those_of_one_process(env, settings, given):
+    Path("c.lp").write_text("forbidden :- at(2,2). forbidden(left) :- at(_,1).")
+    learn("first", "grid:slip:5", learner="model-based", seeds=2, episodes=5)
+    shared = train(env, "shared", seeds=4, agents=2, **settings)
+    assert {type(job) for job in given} == {Learn, Score}
+    assert not further_agents()
+    alone = train(env, "alone", seeds=4, in_process=True, **settings)
+    assert contents("shared") == contents("alone")
+    assert replace(shared, folder="", seconds=0) == replace(alone, folder="", seconds=0)
+
+
+@pytest.mark.parametrize("job", [Learn, Score])
+def test_the_work_of_an_agent_that_dies_is_done_all_the_same(job, given, monkeypatch):
+    give, victims = Pool.give, []
+
+    def give_and_kill(pool, new):
+        if isinstance(new, job) and not victims:
+            victims.extend(further_agents()[0].children(recursive=True))
+            further_agents()[0].kill()
+        give(pool, new)
+
+    monkeypatch.setattr(Pool, "give", give_and_kill)
+    shared = train("blocks-any:5", "shared", seeds=2, agents=2, episodes=300)
+    alone = train("blocks-any:5", "alone", seeds=2, episodes=300, in_process=True)
+    assert victims and gone(victims)
+    assert contents("shared") == contents("alone")
+    assert shared.seeds == alone.seeds
+
+
+def test_a_stop_saves_what_the_other_agents_have_learnt(given):
+    stops = []
+
+    def stop_soon(task, journal):
+        if given and journal.tallies[1].episodes > 200 and not stops:
+            stops.append(signal.SIGINT)
+            os.kill(os.getpid(), signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt, match="--resume"):
+        train("blocks:5", "run", seeds=2, agents=2, episodes=10**6, progress=stop_soon)
+    finished = Counter(int(row["seed"]) for row in rows("run"))
+    assert {each.seed: each.episodes for each in Run("run").checkpoints()} == finished
+
+
+WORLD = """
+from asprl import Outcome, State, World
+
+class Line(World):
+    def reset(self, episode):
+        self.is_late = episode.seed == 1 and episode.number > 3000
+        return State(("late",) if self.is_late else ("early",), ("go",))
+
+    def step(self, action):
+        return Outcome(State(("done",)), 1.0, terminated=True)
+"""
+ONE_STATE = "cState((a;b),1). cStateCovers(a,()). cActionRest(r). "
+
+
+def test_faults_and_warnings_of_another_agent_reach_the_user(given, caplog):
+    Path("line.py").write_text(WORLD)
+    with pytest.raises(AsprlError, match="no answer set in this state:\n  late"):
+        train("line:Line", "failed", seeds=2, agents=2, episodes=4000, abstraction=ONE_STATE + ":- late.")
+    assert given
+    given.clear()
+    train("line:Line", "tied", seeds=2, agents=2, episodes=4000, abstraction=ONE_STATE + "cStateCovers(b,()) :- late.")
+    assert given and caplog.text.count("several views") == 1
+
+
+def test_agents_need_processes():
+    assert "no --agents" in refusal("train", "blocks:3", "--agents", 2, "--in-process")
+    with pytest.raises(AsprlError, match="--agents must be a whole number of at least 1, not 0"):
+        train("blocks:3", agents=0)
