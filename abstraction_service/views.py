@@ -1,14 +1,17 @@
 """From answer sets to views (thesis, Algorithm 3.3)."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import filterfalse
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from asprl.abstraction_service.atoms import are_spelt, spelt
 from asprl.abstraction_service.completion import Completed, complete
-from asprl.abstraction_service.differences import difference
 from asprl.abstraction_service.incremental.arithmetic import order
 from asprl.cache import Cache
+from asprl.differences import difference
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, State, View
 from asprl.reserved import UNLISTED, wraps_in
@@ -17,6 +20,7 @@ from asprl.terms import quoted, read_term
 
 GUTTER, GUTTER_ACTION = "gutter", "any"
 _GUTTERS = (GUTTER, quoted(GUTTER))
+_OUTLINE = {UNLISTED}
 _FEW = 16
 """States with more actions than this seldom share a view, so theirs are not kept."""
 _MOST_KNOWN = 100_000
@@ -24,7 +28,7 @@ _MANY = 2000
 """From so many actions on, comparing them with the last state's is quicker than making a set."""
 
 
-class _Candidate(NamedTuple):
+class _Candidate(Struct, gc=False):
     priorities: list[str]
     label: str
     actions: dict[str, tuple[str, ...]]
@@ -38,10 +42,10 @@ class LocalAbstractor:
         self._solver = solver
         self._views: Cache[tuple[Answers, tuple[str, ...]], View] = Cache(100_000)
         self._well_spelt: set[str] = set()
-        self._last: list[tuple[Sequence[str], set[str]]] = []
+        self._last: list[tuple[tuple[str, ...], set[str]]] = []
         """The last long list of actions, and its set. Whoever changes the set takes it out meanwhile."""
 
-    def abstract(self, states: Sequence[State]) -> list[View]:
+    def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
         return list(map(self._known_view, states, self._solver.solve(self.completed.program, states)))
 
     def _known_view(self, state: State, answers: Answers) -> View:
@@ -53,19 +57,23 @@ class LocalAbstractor:
     def _view(self, state: State, answers: Answers) -> View:
         if not answers:
             raise fault_in(state, "The program has no answer set", "no_answer_set")
-        actions, admissible = self._admissible(state.actions)
-        candidates = [one for answer in answers for one in self._candidates(state, answer, actions, admissible)]
+        actions, admissible = (
+            (state.actions, _OUTLINE) if state.actions == (UNLISTED,) else self._admissible(state.actions)
+        )
+        candidates = []
+        for answer in answers:
+            candidates += self._candidates(state, answer, actions, admissible)
         if len(actions) > _MANY:
             self._last = [(actions, admissible)]
         best = candidates[0] if len(candidates) == 1 else min(candidates, key=_rank)
         if actions and not best.actions:
             raise fault_in(state, f"The abstract state {best.label} covers no admissible action", "no_action")
-        tied = len(candidates) > 1 and any(other[1:] != best[1:] for other in candidates)
+        tied = len(candidates) > 1 and any(_rank(other)[1:] != _rank(best)[1:] for other in candidates)
         remember = tuple(best.remember) if self.completed.remembers else None
         wraps = wraps_in(answers, self.completed.program.text)
         return View(best.label, best.actions, tied, remember, tuple(best.forget), wraps)
 
-    def _admissible(self, actions: Sequence[str]) -> tuple[Sequence[str], set[str]]:
+    def _admissible(self, actions: tuple[str, ...]) -> tuple[tuple[str, ...], set[str]]:
         """Return the actions as clingo spells them, without repeats, and their set."""
         if len(actions) > _MANY and self._last:
             last, admissible = self._last.pop()
@@ -85,18 +93,18 @@ class LocalAbstractor:
         return actions, admissible
 
     def _candidates(
-        self, state: State, answer: Answer, actions: Sequence[str], admissible: set[str]
-    ) -> Iterator[_Candidate]:
+        self, state: State, answer: Answer, actions: tuple[str, ...], admissible: set[str]
+    ) -> list[_Candidate]:
         names = self.completed.names
         priorities: dict[str, list[str]] = {}
-        covered: dict[str, list[str]] = {}
+        covered: dict[str, list[str]] = defaultdict(list)
         rests, remember, forget = [], [], []
-        is_outline = UNLISTED in admissible
+        covers, is_outline = names.covers, admissible is _OUTLINE
         for atom in answer:
             name = atom[0]
-            if name == names.covers:
+            if name == covers:
                 if is_outline or atom[2] in admissible:
-                    covered.setdefault(atom[1], []).append(atom[2])
+                    covered[atom[1]].append(atom[2])
             elif name == names.choice or name == names.priority:
                 priorities.setdefault(atom[1], []).extend(atom[2:])
             elif name == names.rest:
@@ -108,17 +116,19 @@ class LocalAbstractor:
             elif name == names.unranked:
                 reason = f"The abstract state {atom[1]} has no priority. Give it one with {names.state}. It applies"
                 raise fault_in(state, reason, "bad_program")
-        if rests and (rest := list(filterfalse(set().union(*covered.values()).__contains__, actions))):
-            for abstract in rests:
-                covered[abstract] = sorted(covered.get(abstract, []) + rest)
-        groups = dict(sorted(zip(covered, map(tuple, covered.values()), strict=True)))
-        for label, ranks in (priorities or {GUTTER: []}).items():
-            if label in _GUTTERS:
-                yield _Candidate(
-                    ranks, label, {GUTTER_ACTION: tuple(sorted(actions))} if actions else {}, remember, forget
-                )
-            else:
-                yield _Candidate(ranks, label, groups, remember, forget)
+        if rests:
+            rest = list(actions if is_outline else filterfalse(set().union(*covered.values()).__contains__, actions))
+            for abstract in rests if rest else ():
+                covered[abstract] = sorted(covered[abstract] + rest)
+        groups = {abstract: tuple(covered[abstract]) for abstract in sorted(covered)}
+        return [
+            _Candidate(ranks, label, _in_the_gutter(actions) if label in _GUTTERS else groups, remember, forget)
+            for label, ranks in (priorities or {GUTTER: []}).items()
+        ]
+
+
+def _in_the_gutter(actions: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    return {GUTTER_ACTION: tuple(sorted(actions))} if actions else {}
 
 
 def _rank(candidate: _Candidate) -> tuple[Any, ...]:

@@ -65,22 +65,22 @@ class Driver:
         A player runs ahead through the steps and views that are known, so that requests carry only what is new.
         """
         moves = {slot: move for slot, player in enumerate(players) if (move := next(player, None)) is not None}
-        bootstrap, play_known, known = self.bootstrap, self.environments.play_known, self.observer.known
+        bootstrap, play_known = self.bootstrap, self.environments.play_known
+        observe, known = self.observer.observe, self.observer.known
         memories: dict[int, Memory] = {}
         while moves:
             between()
             outcomes = self.environments.play(moves)
             if self.constraints:
                 self.constraints.judge([outcome.state for outcome in outcomes])
-            going = [not o.terminated and (bootstrap or not o.truncated) for o in outcomes]
-            states = [
-                memories[slot].recall(outcome.state) if slot in memories else outcome.state
-                for slot, outcome, goes in zip(moves, outcomes, going, strict=True)
-                if goes
-            ]
-            observations = iter(self.observer.observe(states))
-            for slot, outcome, goes in zip(list(moves), outcomes, going, strict=True):
-                seen, send = next(observations) if goes else None, players[slot].send
+            states = {
+                slot: memories[slot].recall(outcome.state) if slot in memories else outcome.state
+                for slot, outcome in zip(moves, outcomes, strict=True)
+                if not outcome.terminated and (bootstrap or not outcome.truncated)
+            }
+            observations = iter(observe(list(states.values()), list(states)))
+            for slot, outcome in zip(list(moves), outcomes, strict=True):
+                seen, send = next(observations) if slot in states else None, players[slot].send
                 try:
                     while isinstance(move := send((outcome, seen)), str):
                         if seen and seen.view.remember is not None:
@@ -89,7 +89,7 @@ class Driver:
                             break
                         outcome = ahead
                         state = memories[slot].recall(outcome.state) if slot in memories else outcome.state
-                        seen = None if outcome.terminated else known(state) or self.observer.observe([state])[0]
+                        seen = None if outcome.terminated else known(state) or observe([state], [slot])[0]
                     else:
                         memories.pop(slot, None)
                     moves[slot] = move

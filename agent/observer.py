@@ -11,7 +11,7 @@ from asprl.agent.table import Row
 from asprl.cache import Cache
 from asprl.protocols import Abstractor
 from asprl.records import State, View
-from asprl.reserved import WrapWarnings
+from asprl.reserved import UNLISTED, WrapWarnings
 from asprl.states import fault_in
 from asprl.terms import Term, read_term, show
 
@@ -26,7 +26,8 @@ class ObservationCache:
 
     def __init__(self) -> None:
         self.seen: Cache[State, Observation] = Cache(1_000_000)
-        self.rows: Cache[Row, Row] = Cache(100_000)
+        self.rows: Cache[Row, tuple[Row, View]] = Cache(100_000)
+        """For each row, one object and the first view that had it."""
         self.told_of_tie = False
         self.wraps = WrapWarnings()
 
@@ -38,37 +39,38 @@ class Observer:
         self._asked = 0.0
         self.known = cache.seen.get
 
-    def observe(self, states: Sequence[State]) -> list[Observation]:
+    def observe(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[Observation]:
+        """`slots` are as for `Abstractor.abstract`."""
         known = self._cache.seen
         seen = list(map(known.get, states))
-        new = [i for i, observation in enumerate(seen) if observation is None]
         now = time.monotonic()
-        if new or (states and now - self._asked > _ASK_EVERY):
-            self._asked, new = now, new or [0]
-            for i, view in zip(new, self._abstractor.abstract([states[i] for i in new]), strict=True):
-                state = states[i]
-                weight = len(state.facts) + 2 * len(state.actions) + len(state.fixed) // 8
-                seen[i] = known.keep(state, Observation(view, self._row(view), state), weight)
-                if view.tied and not self._cache.told_of_tie:
-                    self._cache.told_of_tie = True
-                    log.warning(
-                        "%s",
-                        fault_in(state, "The program leaves several views; the least is used. First", ""),
-                    )
-                if view.wraps:
-                    self._cache.wraps.note(view.wraps)
+        if all(seen) and (not states or now - self._asked < _ASK_EVERY):
+            return seen  # type: ignore[return-value]
+        self._asked, new = now, [i for i, observation in enumerate(seen) if observation is None] or [0]
+        views = self._abstractor.abstract([states[i] for i in new], slots and [slots[i] for i in new])
+        for i, view in zip(new, views, strict=True):
+            state = states[i]
+            weight = len(state.facts) + len(state.actions) + len(state.fixed) // 8
+            seen[i] = observation = self._observation(view, state)
+            known.keep(state, observation, weight + sum(map(len, view.actions.values())))
+            if view.tied and not self._cache.told_of_tie and UNLISTED not in state.actions:
+                self._cache.told_of_tie = True
+                log.warning("%s", fault_in(state, "The program leaves several views; the least is used. First", ""))
+            if view.wraps:
+                self._cache.wraps.note(view.wraps)
         return seen  # type: ignore[return-value]
 
-    def _row(self, view: View) -> Row:
-        """Return one object for equal rows, which makes a table's lookups cheap."""
-        row = (view.label, tuple(view.actions))
-        return self._cache.rows.get(row) or self._cache.rows.keep(row, row)
+    def _observation(self, view: View, state: State) -> Observation:
+        """Use one object for equal rows, which makes a table's lookups cheap, and mostly for equal views too."""
+        rows, row = self._cache.rows, (view.label, tuple(view.actions))
+        row, first = rows.get(row) or rows.keep(row, (row, view), 1 + len(state.actions) // 8)
+        return Observation(first if first == view else view, row, state)
 
 
 class NoAbstraction:
     """Every state is its own abstract state, and every action its own abstract action."""
 
-    def abstract(self, states: Sequence[State]) -> list[View]:
+    def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
         return [View(label_of(state), _singletons(state.actions)) for state in states]
 
 

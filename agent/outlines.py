@@ -1,11 +1,14 @@
-"""Spares the abstraction service the many actions of a state, where the program reads none of them."""
+"""Spares the abstraction service and the cache the many actions of a state, where the program reads none of them.
+
+The state is observed without them, which gives an outline of its view. The actions are then filled in.
+"""
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from msgspec.structs import replace
-
+from asprl.agent.observation import Observation
+from asprl.agent.observer import ObservationCache, Observer
 from asprl.errors import AsprlError
 from asprl.protocols import Abstractor
 from asprl.records import State, View
@@ -15,40 +18,47 @@ _FEW = 16
 _IN_PLACE_OF_ALL = (UNLISTED,)
 
 
-class Outlining:
-    """Gives the same views as `inner`. `mentioned` are the names of all the predicates in its program."""
+class OutliningObserver(Observer):
+    """Gives the same observations as any. `mentioned` are the names of all the predicates in the program."""
 
-    def __init__(self, inner: Abstractor, mentioned: Collection[str]) -> None:
-        self._inner, self._mentioned = inner, mentioned
+    def __init__(self, abstractor: Abstractor, cache: ObservationCache, mentioned: Collection[str]) -> None:
+        super().__init__(abstractor, cache)
+        self._mentioned = mentioned
 
-    def abstract(self, states: Sequence[State]) -> list[View]:
-        unread = list(map(self._unread_actions, states))
+    def observe(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[Observation]:
+        unread = [self._if_unread(state.actions) if len(state.actions) > _FEW else None for state in states]
         if any(unread):
-            asked = [
-                State(s.facts, _IN_PLACE_OF_ALL, s.fixed) if own else s for s, own in zip(states, unread, strict=True)
-            ]
             # Whatever is unusual is asked again in full, which also gives an error its true state.
             with suppress(_Unusual):
-                return [_filled(view, own) if own else view for view, own in zip(self._ask(asked), unread, strict=True)]
-        return self._inner.abstract(states)
+                return self._by_outlines(states, slots, unread)
+        return Observer.observe(self, states, slots)
 
-    def _ask(self, states: Sequence[State]) -> list[View]:
+    def _by_outlines(
+        self, states: Sequence[State], slots: Sequence[int], unread: list[list[str] | None]
+    ) -> list[Observation]:
+        asked = [State(s.facts, _IN_PLACE_OF_ALL, s.fixed) if own else s for s, own in zip(states, unread, strict=True)]
         try:
-            return self._inner.abstract(states)
+            seen = super().observe(asked, slots)
         except AsprlError as error:
             if error.code in ("no_answer_set", "no_action", "bad_program"):
                 raise _Unusual from None
             raise
+        for i, actions in enumerate(unread):
+            if actions:
+                view, row = _filled(seen[i].view, actions), seen[i].row
+                has_all = len(view.actions) == len(row[1])
+                seen[i] = Observation(view, row, states[i]) if has_all else self._observation(view, states[i])
+        return seen
 
-    def _unread_actions(self, state: State) -> list[str]:
-        """Return the sorted actions, if they are many and of kinds that the program does not mention."""
-        if len(state.actions) <= _FEW:
-            return []
-        actions, first = sorted(state.actions), 0
+    def _if_unread(self, actions: Sequence[str]) -> list[str] | None:
+        """Return the actions sorted, if they are of kinds that the program does not mention."""
+        if actions[0].partition("(")[0] in self._mentioned:
+            return None
+        actions, first = sorted(actions), 0
         while first < len(actions):
             name = actions[first].partition("(")[0]
             if name.lstrip("-") in self._mentioned:
-                return []
+                return None
             first = bisect_left(actions, f"{name})", first + 1)
         return actions
 
@@ -58,19 +68,22 @@ class _Unusual(Exception):
 
 
 def _filled(outline: View, actions: list[str]) -> View:
-    groups, taken = dict[str, list[str]](), set[int]()
+    groups: dict[str, list[str]] = {}
+    taken, rests = set(), []
+    last = len(actions) - 1
     for abstract, covered in outline.actions.items():
         groups[abstract] = group = []
         for action in covered:
-            if (place := bisect_left(actions, action)) < len(actions) and actions[place] == action:
-                group.append(action)
+            if actions[place := bisect_left(actions, action, 0, last)] == action:
+                group.append(actions[place])
                 taken.add(place)
+            elif action == UNLISTED:
+                rests.append(abstract)
     for place in sorted(taken, reverse=True):
         del actions[place]
-    for abstract, covered in outline.actions.items():
-        if UNLISTED in covered:
-            groups[abstract] = sorted(groups[abstract] + actions) if groups[abstract] else actions
+    for abstract in rests:
+        groups[abstract] = sorted([*groups[abstract], *actions]) if groups[abstract] else actions
     filled = {abstract: tuple(group) for abstract, group in groups.items() if group}
     if outline.tied or not filled:
         raise _Unusual
-    return replace(outline, actions=filled)
+    return View(outline.label, filled, False, outline.remember, outline.forget, outline.wraps)

@@ -15,8 +15,11 @@ class Solver(Protocol):
 
 
 class Abstractor(Protocol):
-    def abstract(self, states: Sequence[State]) -> list[View]:
-        """Return the view of each state. It depends on the program and that state alone."""
+    def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
+        """Return the view of each state. It depends on the program and that state alone.
+
+        `slots` are a hint, one for each state, that it is much like the last one of that slot.
+        """
 
 
 class Environments(Protocol):

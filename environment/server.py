@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from math import inf
 
+from msgspec import UNSET
+
 from asprl import limits
+from asprl.differences import abridged
 from asprl.environment.offers import Offers
 from asprl.environment.session import Session
 from asprl.environment.world import World
 from asprl.errors import AsprlError, shortened
-from asprl.records import Episode, Outcome
+from asprl.records import Episode, Outcome, State
 from asprl.wire import messages as m
 from asprl.wire.router import Router
 from asprl.wire.turns import TurnServer, Work
@@ -30,7 +33,9 @@ class _Open:
     """Who last reset it."""
     used: float = 0.0
     split: bool = False
-    fixed: frozenset[str] | None = None
+    changes: bool = False
+    told: State | None = None
+    """The state of the last result."""
     foreseen: float = inf
     """Up to which step the client knows the luck, if it may skip steps."""
     last_action: str = ""
@@ -112,7 +117,7 @@ class EnvironmentServer:
                     if isinstance(move, m.Reset):
                         results.append((yield from self._reset(move, client)))
                         continue
-                    if move.skipped:
+                    if move.skipped or move.circled:
                         yield from self._catch_up(move)
                     results.append(self._step(move))
                 except AsprlError as error:
@@ -134,7 +139,8 @@ class EnvironmentServer:
         if opened is None or opened.opened_as != identity:
             opened = _Open(Session(self._world(move)), identity)
         self._open.pop(token, None)  # A replay that fails leaves nothing half played.
-        opened.client, opened.split, opened.fixed, opened.last_action = client, move.split, None, ""
+        opened.client, opened.told, opened.last_action = client, None, ""
+        opened.split, opened.changes = move.split, move.split and move.changes
         outcome = opened.session.reset(Episode(move.seed, move.episode, move.trial))
         for opened.last_action in move.replay:
             yield
@@ -146,6 +152,7 @@ class EnvironmentServer:
         result.session = token
         if may_skip:
             result.deterministic = opened.session.world.max_steps - 1
+            result.circles = opened.session.world.can_pass_time or UNSET
         return result
 
     def _catch_up(self, move: m.Step) -> Iterator[None]:
@@ -153,8 +160,10 @@ class EnvironmentServer:
         opened = self._open.get(move.session)
         if opened is None or move.step == opened.session.steps:
             return
-        if move.step != (expected := opened.session.steps + len(move.skipped) + 1):
+        if move.step != (expected := opened.session.steps + move.circled + len(move.skipped) + 1):
             raise AsprlError(f"After those skipped, the next step is {expected}, not {move.step}.", "out_of_order")
+        if move.circled:
+            opened.session.pass_time(move.circled)
         del self._open[move.session]  # As for a replay.
         for action in move.skipped:
             opened.session.step(action)
@@ -179,7 +188,10 @@ class EnvironmentServer:
         state = outcome.state
         facts = state.facts if opened.split else state.facts + _sorted(state.fixed)
         result = m.Played(facts, state.actions, outcome.reward, outcome.terminated, outcome.truncated, outcome.success)
-        if opened.split and state.fixed is not opened.fixed and state.fixed != opened.fixed:
+        told = opened.told
+        if told and opened.changes:
+            result.state, result.actions = abridged(told.facts, facts), abridged(told.actions, state.actions)
+        if opened.split and not (told and (state.fixed is told.fixed or state.fixed == told.fixed)):
             result.fixed = _sorted(state.fixed)
         if opened.foreseen < inf:
             world, steps = opened.session.world, opened.session.steps
@@ -187,7 +199,7 @@ class EnvironmentServer:
                 result.exception = True
             if steps >= opened.foreseen and not outcome.terminated and (luck := world.luck(_FORESEEN_STEPS)):
                 result.luck, opened.foreseen = luck, steps + len(luck)
-        opened.fixed, opened.last_result, opened.used = state.fixed, result, self._now
+        opened.told, opened.last_result, opened.used = state, result, self._now
         return result
 
     def _make_room(self) -> None:

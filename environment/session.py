@@ -36,6 +36,13 @@ class Session:
         self._admissible = () if outcome.truncated else outcome.state.actions
         return outcome
 
+    def pass_time(self, steps: int) -> None:
+        """Count steps that led back to where they began, without taking them."""
+        if not (self.world.can_pass_time and self._admissible and self.steps + steps < self.world.max_steps):
+            raise AsprlError(f"{steps:,} steps cannot have gone round in a circle here.", "out_of_order")
+        self.world.pass_time(steps)
+        self.steps += steps
+
 
 class LocalEnvironments:
     def __init__(self, catalog: Catalog, world: Identity, max_steps: int | None = None) -> None:

@@ -47,6 +47,8 @@ class World(ABC):
     A client then does not ask again for a step that it knows. It is read after the reset, and again after each step,
     which may be an exception. Users' classes are not taken at their word.
     """
+    can_pass_time: bool = False
+    """Whether `pass_time` can stand in for any steps that end in the state where they began."""
 
     @abstractmethod
     def reset(self, episode: Episode) -> State:
@@ -58,6 +60,9 @@ class World(ABC):
     def luck(self, steps: int) -> list[int]:
         """Return a number for each of the next steps that stands for all that chance adds to it, if anything."""
         return []
+
+    def pass_time(self, steps: int) -> None:
+        raise NotImplementedError
 
     def picture(self, state: State) -> Picture:
         """Draw a state of the current episode, whatever the order of its facts. Empty if it cannot be drawn."""

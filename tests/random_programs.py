@@ -205,11 +205,12 @@ class Generator:
 def compare(seed, count=6):
     """Return how many states the incremental engine answered itself, and fail if clingo disagrees on any.
 
-    For two seeds in three, even a few rows count as a large relation, which is kept up to date in place.
+    For three seeds in four, even a few rows count as a medium or large relation, which is changed in place.
     For one in five, memory is always full.
     """
-    large, capacity = (tables.LARGE, 0, 2)[seed % 3], memory._CAPACITY if seed % 5 else 0
-    with patch.object(tables, "LARGE", large), patch.object(memory, "_CAPACITY", capacity):
+    medium, large = [(tables.MEDIUM, tables.LARGE), (0, 0), (2, 2), (1, 100)][seed % 4]
+    capacity = memory._CAPACITY if seed % 5 else 0
+    with patch.multiple(tables, MEDIUM=medium, LARGE=large), patch.object(memory, "_CAPACITY", capacity):
         return _compare(seed, count)
 
 

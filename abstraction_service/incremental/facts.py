@@ -1,39 +1,28 @@
 """From a state's facts, as text, to the relations that the units read."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
-from itertools import chain
 from operator import itemgetter
 
 from asprl.abstraction_service import atoms
-from asprl.abstraction_service.differences import difference
 from asprl.abstraction_service.incremental import tables
 from asprl.abstraction_service.incremental.analyse import negated_predicates
 from asprl.abstraction_service.incremental.clock import AskClingo, Clock
 from asprl.abstraction_service.incremental.memory import Memo, Memory
 from asprl.abstraction_service.incremental.patterns import EMPTY, SLOT, Hole, Pattern, Row, row_of
-from asprl.abstraction_service.incremental.tables import Relation, Table
+from asprl.abstraction_service.incremental.tables import Relation
+from asprl.abstraction_service.incremental.tracks import Track, Tracks
 from asprl.abstraction_service.syntax import Syntax, Unreadable
+from asprl.differences import difference
 from asprl.records import State
 from asprl.terms import Term, signature
 
 Routes = tuple[tuple[int, ...], tuple[Row, ...]]
 """The relations that a fact belongs to, by number, and its row in each."""
 
-_MOST_TRACKS, _MOST_TRACKED_ATOMS = 32, 1_000_000
+_FEW = 16
 _MOST_ROUTED_ATOMS = 200_000
-
-
-class _Track:
-    """A sequence of large states, such as an episode, of which each is loaded as a change to the one before."""
-
-    def __init__(self, fixed: frozenset[str], relations: Sequence[frozenset[Row]]) -> None:
-        self.state = State((), (), fixed)
-        self.facts: set[str] = set()
-        self.relations: list[Relation] = list(relations)
-        self.tables: Memo[int, Table] = Memo(lambda number: Table(relations[number]))
-        self.upkeep: dict[object, object] = {}
 
 
 class Facts:
@@ -52,17 +41,17 @@ class Facts:
         self._action_routes: Memo[str, Routes] = Memo(partial(self._routes_of_text, True))
         self._state_readers = Memo(self._readers_in_states)
         self._routed = 0
-        self._own = self._with([EMPTY] * len(patterns), (_apart(self._routes(fact)) for fact, _ in syntax.facts))
+        self._own = self._with([EMPTY] * len(patterns), [_apart(self._routes(fact)) for fact, _ in syntax.facts])
         self._fixed = memory.memo(self._with_fixed)
-        self._tracks: list[_Track] = []
+        self._tracks = Tracks()
 
     def relations(self, state: State) -> Sequence[Relation]:
         """Return, for each pattern, the rows that the program's own facts and the state's give it."""
         fixed, memory = self._fixed[state.fixed], self._memory
         relations: Sequence[Relation]
-        if len(state.facts) + len(state.actions) > tables.LARGE:
+        if self._tracks.are_wanted(size := len(state.facts) + len(state.actions)):
             track = self._followed(state, fixed)
-            relations, memory.upkeep = track.relations, track.upkeep
+            relations, memory.upkeep = track.relations, track.upkeep if size > tables.LARGE else None
         else:
             relations, memory.upkeep = self._with(fixed, self._all_routes(state.facts, state.actions)), None
         if self._routed > _MOST_ROUTED_ATOMS:
@@ -76,12 +65,12 @@ class Facts:
         return relations
 
     def forget_tracks(self) -> None:
-        self._tracks.clear()
+        self._tracks = Tracks()
 
-    def _all_routes(self, facts: Iterable[str], actions: Iterable[str]) -> Iterator[Routes]:
-        return chain(map(self._fact_routes.__getitem__, facts), map(self._action_routes.__getitem__, actions))
+    def _all_routes(self, facts: Iterable[str], actions: Iterable[str]) -> list[Routes]:
+        return [*map(self._fact_routes.__getitem__, facts), *map(self._action_routes.__getitem__, actions)]
 
-    def _with(self, relations: list[frozenset[Row]], routes: Iterable[Routes]) -> list[frozenset[Row]]:
+    def _with(self, relations: list[frozenset[Row]], routes: list[Routes]) -> list[frozenset[Row]]:
         relations, shared = relations.copy(), self._memory.relations
         for number, found in _by_relation(routes).items():
             relation = relations[number].union(found)
@@ -92,8 +81,8 @@ class Facts:
         self._memory.weight += len(fixed) + len(self._own) // 8
         return self._with(self._own, self._all_routes(fixed, ()))
 
-    def _followed(self, state: State, fixed: list[frozenset[Row]]) -> _Track:
-        track = self._nearest_track(state) or _Track(state.fixed, fixed)
+    def _followed(self, state: State, fixed: list[frozenset[Row]]) -> Track:
+        track = self._tracks.nearest(state) or Track(state.fixed, fixed)
         old_facts, new_facts = difference(track.state.facts, state.facts)
         old_actions, new_actions = difference(track.state.actions, state.actions)
         # A bad atom or the clock may stop these two lines, so they come before any change.
@@ -102,24 +91,13 @@ class Facts:
         for number in added.keys() | removed.keys():
             table = track.tables[number]
             table.change(removed.get(number, ()), added.get(number, ()))
-            track.relations[number] = table.relation(self._memory.intern)
+            track.relations[number] = table.relation(self._memory.intern, tables.MEDIUM)
         track.facts.difference_update(old_facts)
         track.facts.update(new_facts)
         track.state = state
         self._memory.weight += len(new_facts) + len(new_actions)  # Memos keep dropped tracks' tables alive.
-        self._tracks = [track, *(other for other in self._tracks if other is not track)][:_MOST_TRACKS]
-        while (
-            sum(len(other.state.facts) + len(other.state.actions) for other in self._tracks[1:]) > _MOST_TRACKED_ATOMS
-        ):
-            self._tracks.pop()
+        self._tracks.keep(track)
         return track
-
-    def _nearest_track(self, state: State) -> _Track | None:
-        """Seeds take turns, so pick the track that has most of a sample of the facts, unless it lacks too many."""
-        sample = state.facts[:: len(state.facts) // 32 + 1]
-        tracks = [t for t in self._tracks if t.state.fixed is state.fixed or t.state.fixed == state.fixed]
-        best = max(tracks, key=lambda track: len(track.facts.intersection(sample)), default=None)
-        return best if best and len(sample) - len(best.facts.intersection(sample)) <= 4 else None
 
     def _routes_of_text(self, is_action: bool, text: str) -> Routes:
         self._routed += 1 + len(text) // 160
@@ -154,12 +132,17 @@ def _apart(routes: list[tuple[int, Row]]) -> Routes:
     return tuple([number for number, _ in routes]), tuple([row for _, row in routes])
 
 
-def _by_relation(routes: Iterable[Routes]) -> dict[int, tuple[Row, ...]]:
-    """Most facts go the same ways as others, so they are sorted by their ways first."""
+def _by_relation(routes: list[Routes]) -> dict[int, tuple[Row, ...]]:
+    """Of many facts, most go the same ways as others, so they are sorted by their ways first."""
+    found: dict[int, tuple[Row, ...]] = {}
+    if len(routes) <= _FEW:
+        for numbers, rows in routes:
+            for place, number in enumerate(numbers) if numbers else ():
+                found[number] = (*found[number], rows[place]) if number in found else (rows[place],)
+        return found
     alike = defaultdict(list)
     for numbers, rows in routes:
         alike[numbers].append(rows)
-    found: dict[int, tuple[Row, ...]] = {}
     for numbers, own in alike.items():
         for number, column in zip(numbers, zip(*own)):  # noqa: B905  Checking would cost more than the work.
             found[number] = found[number] + column if number in found else column

@@ -127,8 +127,9 @@ class _Generator:
             lines.append(f"if {' or '.join(grown)}: raise {code.value(Outgrown)}")
         if self._uses_clock:
             lines.append(f"fuel = {code.value(self._clock.check)}()")
-        large = [name for pattern, name in self._given.items() if self._most[pattern] > tables.LARGE]
-        return [*lines, *self._setup, *(f"{name} = {code.value(tables.rows_of)}({name})" for name in large)]
+        version = code.value(tables.Version)
+        unwrapped = [f"if type({name}) is {version}: {name} = {name}.table.rows" for name in self._given.values()]
+        return [*lines, *self._setup, *unwrapped]
 
     def _return_interned(self, relations: list[str]) -> None:
         """This is `Memory.intern`, written in line, because it runs for every relation of every new state."""
@@ -143,7 +144,7 @@ class _Generator:
         if _is_seeds(pattern):
             return 0.01
         size, sample = 1000 if pattern in self._queues else self._sizes[pattern], self._samples[pattern]
-        if columns and len(sample) > 20 and pattern not in self._queues:
+        if columns and len(sample) > 8 and pattern not in self._queues:
             return len(sample) / len(set(map(itemgetter(*columns), sample)))
         return float(max(size, 1) ** (1 - len(columns) / width(pattern)))
 

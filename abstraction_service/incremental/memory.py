@@ -12,8 +12,10 @@ K = TypeVar("K")
 V = TypeVar("V")
 Relations: TypeAlias = tuple[Relation, ...]
 
-_CAPACITY = 1_000_000
+_FIRST_CAPACITY, _CAPACITY = 125_000, 1_000_000
 """In rows, each of which costs up to about 100 bytes. What the current state needs comes on top."""
+_SAMPLED = 16
+_MOST_REGRET = 0.25
 _MOST_KEPT = 6_000_000
 
 
@@ -39,6 +41,9 @@ class Memory:
         """The memos from relations to relations, each after those that it reads from."""
         self.upkeep: dict[object, Any] | None = None
         """While a large state is solved, what the steps kept from the one that it follows."""
+        self._capacity = min(_FIRST_CAPACITY, _CAPACITY)
+        self._forgotten: set[int] = set()
+        """The hashes of a sample of the inputs whose results were forgotten."""
         self._others: list[Memo[Any, Any]] = []
         self._indexes: dict[tuple[int, ...], Memo[Relation, Finder]] = {}
 
@@ -69,7 +74,16 @@ class Memory:
         return self._indexes[columns]
 
     def is_full(self) -> bool:
-        return self.weight > _CAPACITY
+        """A small memory is a quick one. So it grows only if much of what it holds had been forgotten before."""
+        if self.weight > self._capacity and self._capacity < _CAPACITY:
+            sample = {code for step in self.steps for code in map(hash, step) if not code % _SAMPLED}
+            if len(sample & self._forgotten) > _MOST_REGRET * len(sample):
+                self._capacity *= 2
+            elif len(self._forgotten) > _CAPACITY // _SAMPLED:
+                self._forgotten = sample
+            else:
+                self._forgotten |= sample
+        return self.weight > self._capacity
 
     def tidy(self, given: Iterable[Relation] = ()) -> None:
         """Forget all but what follows from these relations, so that a large layout is not worked out again."""

@@ -9,6 +9,7 @@ from functools import cache, partial
 from operator import itemgetter
 from typing import Any
 
+from asprl.abstraction_service.incremental import tables
 from asprl.abstraction_service.incremental.analyse import Unit
 from asprl.abstraction_service.incremental.clock import Clock
 from asprl.abstraction_service.incremental.generate import SEEDS, Outgrown, generate, generate_projection
@@ -30,7 +31,7 @@ class _Step(dict[Relations, Any]):
 
     def __missing__(self, key: Relations) -> Any:
         kept = self._memory.upkeep
-        if kept is None or self.upkeep is None or Version not in map(type, key):
+        if kept is None or self.upkeep is None or Version not in map(type, key) or max(map(len, key)) <= tables.LARGE:
             value = self[key] = self.compute(key)
             return value
         if id(self) not in kept:
@@ -170,7 +171,7 @@ class _KeptJoins:
             bindings.change(gone, come)
             self._memory.weight += len(come)
         self._key = key
-        return tuple([table.relation(self._memory.intern) for table in self._tables])
+        return tuple([table.relation(self._memory.intern, tables.LARGE) for table in self._tables])
 
 
 class _KeptUnion:
@@ -191,4 +192,4 @@ class _KeptUnion:
         removed = [row for row in doubtful if row in known and row not in present]
         self._table.change(removed, [row for row in doubtful if row in present and row not in known])
         self._parts = parts
-        return (self._table.relation(self._memory.intern),)
+        return (self._table.relation(self._memory.intern, tables.LARGE),)

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 
 from asprl.abstraction_service.incremental.patterns import EMPTY, Row
 
-LARGE = 400
-"""In rows of a relation, or in atoms of a state."""
+MEDIUM, LARGE = 32, 400
+"""In rows or atoms. Past the first it pays to load only changes, and past the second to derive only those."""
 
 
 class Version:
@@ -72,9 +72,9 @@ class Table:
         self._log += went
         self._relation = None
 
-    def relation(self, intern: Callable[[frozenset[Row]], Relation]) -> Relation:
+    def relation(self, intern: Callable[[frozenset[Row]], Relation], most_frozen: int) -> Relation:
         if self._relation is None:
-            large = len(self.rows) > LARGE
+            large = len(self.rows) > most_frozen
             self._relation = Version(self, self._forgotten + len(self._log)) if large else intern(frozenset(self.rows))
         return self._relation
 

@@ -3,6 +3,8 @@
 Its parent restarts it, and there is no other client to protect, so it needs no broker. clingo runs in a helper.
 """
 
+import signal
+
 from asprl.abstraction_service.server.batches import Batch
 from asprl.abstraction_service.server.requests import Answerer
 from asprl.wire import messages as m
@@ -11,6 +13,7 @@ from asprl.wire.turns import TurnServer, Work
 
 
 def serve_privately(router: Router, solver: str) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # It holds nothing of value, and freeing that takes a second.
     answerer = Answerer(solver, None, private=True)
 
     def work(request: m.Request, data: bytes, client: bytes) -> Work:

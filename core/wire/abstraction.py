@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import count, zip_longest
 from typing import TypeVar
 
 from asprl.cache import Cache
+from asprl.differences import abridged
 from asprl.errors import AsprlError
 from asprl.programs import fingerprint
 from asprl.records import Answers, Program, State, View
@@ -13,7 +14,9 @@ from asprl.wire.connection import Connection
 from asprl.wire.messages import VERSION, Ask, Query, Request, Served, Solutions, Views, name_of
 
 R = TypeVar("R", Views, Solutions)
-_streams = count()
+_FEW_ATOMS = 32
+"""A state of no more than this is quicker to send whole."""
+_numbers = count()
 
 
 def default_program(connection: Connection) -> Served:
@@ -21,17 +24,20 @@ def default_program(connection: Connection) -> Served:
 
 
 class RemoteAbstractor:
-    """Views under the program `text`, or else under the server's default program."""
+    """Views under the program `text`, or else under the server's default program.
 
-    def __init__(self, connection: Connection, text: str | None = None) -> None:
+    A `private` service has no other client, and so can be sent only what has changed.
+    """
+
+    def __init__(self, connection: Connection, text: str | None = None, private: bool = False) -> None:
         self._asker = _Asker(connection)
         self._endpoint = connection.endpoint
-        self._text = text
+        self._text, self._private = text, private
         self._expected: set[str] = set()
 
-    def abstract(self, states: Sequence[State]) -> list[View]:
+    def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
         views = []
-        for reply in self._asker.ask("abstract", self._text, (), states, Views):
+        for reply in self._asker.ask("abstract", self._text, (), states, slots if self._private else (), Views):
             self._expected = self._expected or {reply.serves, fingerprint(self._text or ""), ""}
             if reply.serves not in self._expected:
                 raise AsprlError(
@@ -52,7 +58,7 @@ class RemoteSolver:
 
     def solve(self, program: Program, states: Sequence[State]) -> list[Answers]:
         answers = []
-        for reply in self._asker.ask("solve", program.text, program.show, states, Solutions):
+        for reply in self._asker.ask("solve", program.text, program.show, states, (), Solutions):
             for result in reply.results:
                 if result.error:
                     raise result.error.error()
@@ -61,47 +67,71 @@ class RemoteSolver:
 
 
 class _Asker:
-    """Sends programs and fixed facts once, and by name from then on."""
+    """Sends programs and fixed facts once, and by name from then on. Of a slot's states it sends the changes."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._stream = str(next(_streams))
+        self._stream = str(next(_numbers))
         self._programs: Cache[str, str] = Cache(256)
         self._fixed: Cache[frozenset[str], str] = Cache(50_000)
+        self._series: dict[int, tuple[int, int, State]] = {}
+        """For each slot: the number of its series, how many states that has had, and the last."""
 
     def ask(
-        self, kind: str, text: str | None, show: tuple[str, ...], states: Sequence[State], shape: type[R]
+        self,
+        kind: str,
+        text: str | None,
+        show: tuple[str, ...],
+        states: Sequence[State],
+        slots: Sequence[int],
+        shape: type[R],
     ) -> list[R]:
         """Return one reply, or several where the states do not fit in one message."""
         try:
             try:
-                return [self._connection.call(self._request(kind, text, show, states), shape)]
+                return [self._connection.call(self._request(kind, text, show, states, slots), shape)]
             except AsprlError as error:
                 if error.code != "unknown_name":
                     raise
             self._programs.clear()
             self._fixed.clear()
-            return [self._connection.call(self._request(kind, text, show, states), shape)]
+            return [self._connection.call(self._request(kind, text, show, states, slots, whole=True), shape)]
         except AsprlError as error:
             if error.code != "too_large" or len(states) < 2:
                 raise
         half = len(states) // 2
-        return self.ask(kind, text, show, states[:half], shape) + self.ask(kind, text, show, states[half:], shape)
+        return [
+            reply for part in (states[:half], states[half:]) for reply in self.ask(kind, text, show, part, (), shape)
+        ]
 
-    def _request(self, kind: str, text: str | None, show: tuple[str, ...], states: Sequence[State]) -> Ask:
+    def _request(
+        self,
+        kind: str,
+        text: str | None,
+        show: tuple[str, ...],
+        states: Sequence[State],
+        slots: Sequence[int],
+        whole: bool = False,
+    ) -> Ask:
         request = Ask(v=VERSION, type=kind, stream=self._stream, states=[], show=show)
         if text is not None and text in self._programs:
             request.program = self._programs[text]
         elif text is not None:
             request.text = text
             self._programs.keep(text, name_of([text]))
-        for state in states:
+        if whole:
+            self._series = {slot: (series, sent, State(())) for slot, (series, sent, _) in self._series.items()}
+        for state, slot in zip_longest(states, slots):
             name = self._fixed.get(state.fixed) if state.fixed else ""
             if name is None:
                 facts, name = _named(state.fixed)
                 self._fixed.keep(state.fixed, name, len(facts))
                 request.fixed.append(facts)
-            request.states.append(Query(state.facts, state.actions, name))
+            request.states.append(query := Query(state.facts, state.actions, name))
+            if slot is not None and len(state.facts) + len(state.actions) > _FEW_ATOMS:
+                series, sent, last = self._series.get(slot) or (next(_numbers), 0, State(()))
+                query.state, query.actions = abridged(last.facts, state.facts), abridged(last.actions, state.actions)
+                query.after, self._series[slot] = (series, sent), (series, sent + 1, state)
         return request
 
 

@@ -4,7 +4,7 @@ import logging
 import time
 from math import inf
 from pathlib import Path
-from typing import Self, TypeVar, cast
+from typing import Self, TypeVar
 
 import zmq
 
@@ -108,7 +108,7 @@ class Connection:
             if reply.id == number:
                 if reply.error:
                     raise reply.error.error()
-                return cast(R, reply)
+                return reply  # type: ignore[return-value]
             if reply.id > number:
                 if reply.error or not decode(data, Pong).pending:
                     return None

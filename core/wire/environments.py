@@ -8,12 +8,14 @@ from typing import Any
 from msgspec import UNSET
 
 from asprl.cache import Cache
+from asprl.differences import restored
 from asprl.errors import AsprlError
 from asprl.records import Description, Episode, Outcome, State
 from asprl.wire import messages as m
 from asprl.wire.connection import Connection, R
 
 _LOST = ("unknown_session", "out_of_order")
+_NO_STATE = State(())
 _MOST_ACTIONS = 24
 """A step among more actions than this is seldom taken twice, so it is not kept."""
 
@@ -25,29 +27,49 @@ class _Slot:
     session: str
     episode: Episode
     actions: list[str] = field(default_factory=list)
-    fixed: frozenset[str] = frozenset()
     sent: int = 0
     """How many of the actions the server has been told."""
+    told: State = _NO_STATE
+    """The state that those led to."""
+    state: State = _NO_STATE
+    """The state that all of them led to."""
     deterministic: int = 0
     """The last step whose outcome the state, the action and the luck decide."""
-    state: State | None = None
     luck: dict[int, int] | None = None
     """In a world with chance, by the number of steps before it."""
+    arrivals: dict[State, "_Step"] | None = None
+    """Where circles may be left out: the step that first led to each state since the one told."""
 
     def key(self, steps: int, action: str) -> "_Step | None":
         """Return all that decides the step after so many, unless there is more to it."""
         luck = 0 if self.luck is None else self.luck.get(steps)
         return (self.state, action, luck) if luck is not None and steps < self.deterministic else None
 
+    def step(self, action: str) -> m.Step:
+        """Take an action. Return the move that tells the server of it, and of those before that it has missed."""
+        missed = len(self.actions) - self.sent
+        if self.arrivals:
+            skipped, state = [], self.state
+            while state != self.told:
+                state, taken, _ = self.arrivals[state]
+                skipped.append(taken)
+            skipped.reverse()
+        else:
+            skipped = self.actions[self.sent :]
+        self.actions.append(action)
+        return m.Step(self.session, len(self.actions), action, tuple(skipped), missed - len(skipped))
 
-_Step = tuple[State | None, str, int]
+
+_Step = tuple[State, str, int]
 
 
-class KnownSteps(Cache[_Step | None, Outcome]):
+class KnownSteps(Cache[_Step, Outcome]):
     """The steps of a deterministic world that have been answered. The clients of one world may share them."""
 
     def __init__(self) -> None:
         super().__init__(1_000_000)
+        self.states: Cache[State, State] = Cache(1_000_000)
+        """One object for equal states, which saves memory and comparing them."""
 
 
 class RemoteEnvironments:
@@ -96,10 +118,7 @@ class RemoteEnvironments:
                 if known := self.play_known(number, move):
                     outcomes.append(known)
                     continue
-                slot.actions.append(move)
-                step = len(slot.actions)
-                skipped = tuple(slot.actions[slot.sent : -1]) if slot.sent + 1 < step else ()
-                requests.append(m.Step(slot.session, step, move, skipped))
+                requests.append(slot.step(move))
             else:
                 raise AsprlError("Start an episode before taking an action.", "unknown_session")
             places.append(len(outcomes))
@@ -112,9 +131,12 @@ class RemoteEnvironments:
 
     def play_known(self, slot: int, action: str) -> Outcome | None:
         own = self._slots[slot]
-        if known := self._known.get(own.key(len(own.actions), action)):
+        key = own.key(len(own.actions), action)
+        if key and (known := self._known.get(key)):
             own.actions.append(action)
             own.state = known.state
+            if own.arrivals is not None:
+                own.arrivals.setdefault(known.state, key)
             if known.terminated:
                 own.deterministic = 0
             return known
@@ -133,26 +155,31 @@ class RemoteEnvironments:
                 self._restore(slots, results)
         except BaseException:
             for slot in slots:
-                slot.deterministic = 0  # Its state is no longer known here.
+                slot.deterministic, slot.arrivals = 0, None  # Its state is no longer known here.
             raise
         return list(map(self._outcome, slots, results))
 
     def _outcome(self, slot: _Slot, played: m.Played) -> Outcome:
         if played.session:
             slot.session, slot.deterministic = played.session, played.deterministic or 0
-        if played.fixed is not UNSET:
-            slot.fixed = _shared(played.fixed)
-        state = State(played.state, played.actions, slot.fixed)
+            slot.arrivals = {} if played.circles else None
+        elif slot.arrivals:
+            slot.arrivals = {}
+        told, known, steps = slot.told, self._known, len(slot.actions)
+        fixed = told.fixed if played.fixed is UNSET else _shared(played.fixed)
+        state = State(restored(told.facts, played.state), restored(told.actions, played.actions), fixed)
+        recurs = steps <= slot.deterministic and len(state.actions) <= _MOST_ACTIONS
+        if recurs:
+            state = known.states.get(state) or known.states.keep(state, state, len(state.facts) + len(state.actions))
         outcome = Outcome(state, played.reward, played.terminated, played.truncated, played.success)
-        slot.sent = len(slot.actions)
-        repeats = not (played.session or played.exception or played.truncated or len(state.actions) > _MOST_ACTIONS)
-        if repeats and (key := slot.key(slot.sent - 1, slot.actions[-1])):
-            self._known.keep(key, outcome, len(state.facts) + len(state.actions) + 4)
+        is_plain = not (played.session or played.exception or played.truncated)
+        if recurs and is_plain and (key := slot.key(steps - 1, slot.actions[-1])):
+            known.keep(key, outcome, 4 + len(state.facts) // 4)
         if played.terminated or played.truncated:
             slot.deterministic = 0
         if played.luck:
-            slot.luck = dict(enumerate(played.luck, slot.sent))
-        slot.state = state
+            slot.luck = dict(enumerate(played.luck, steps))
+        slot.sent, slot.told, slot.state = steps, state, state
         return outcome
 
     def _restore(self, slots: list[_Slot], results: list[m.Played]) -> None:
@@ -178,6 +205,7 @@ class RemoteEnvironments:
             max_steps=self._max_steps,
             session=slot.session,
             split=True,
+            changes=True,
             replay=tuple(slot.actions),
             parameters=self._parameters,
             fingerprint=self._fingerprint or "",

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from asprl import limits
+from asprl.differences import Atoms, Changes
 from asprl.errors import AsprlError, shortened
 from asprl.records import Answers, Description, View
 
@@ -17,7 +18,6 @@ _NESTING = 16
 
 Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
 StepLimit = Annotated[int, Meta(ge=1, le=2**32 - 1)]
-Atoms = tuple[str, ...]
 T = TypeVar("T")
 
 
@@ -80,6 +80,7 @@ class Reset(Struct, tag="reset", omit_defaults=True, gc=False):
     max_steps: StepLimit | None = None
     session: str = ""
     split: bool = False
+    changes: bool = False
     replay: Atoms = ()
     parameters: dict[str, Any] = field(default_factory=dict)
     fingerprint: str = ""
@@ -90,6 +91,7 @@ class Step(Struct, tag="step", omit_defaults=True, gc=False):
     step: int
     action: str
     skipped: Atoms = ()
+    circled: Count = 0
 
 
 class Play(Request, kw_only=True):
@@ -99,8 +101,8 @@ class Play(Request, kw_only=True):
 class Played(Struct, gc=False):
     """Fields that most steps lack are left out; the others are always sent."""
 
-    state: Atoms = ()
-    actions: Atoms = ()
+    state: Atoms | Changes = ()
+    actions: Atoms | Changes = ()
     reward: float = 0.0
     terminated: bool = False
     truncated: bool = False
@@ -108,6 +110,7 @@ class Played(Struct, gc=False):
     session: str | UnsetType = UNSET
     fixed: Atoms | UnsetType = UNSET
     deterministic: int | UnsetType = UNSET
+    circles: bool | UnsetType = UNSET
     luck: list[int] | UnsetType = UNSET
     exception: bool | UnsetType = UNSET
     error: Fault | UnsetType = UNSET
@@ -125,9 +128,11 @@ class Close(Request, kw_only=True):
 
 
 class Query(Struct, omit_defaults=True, gc=False):
-    state: Atoms
-    actions: Atoms = ()
+    state: Atoms | Changes
+    actions: Atoms | Changes = ()
     fixed: str = ""
+    after: tuple[int, int] | None = None
+    """For a private service: a series of states, and how many of it came before. Changes are from the last of those."""
 
 
 class Ask(Request, kw_only=True):

@@ -77,15 +77,21 @@ class TooLongError(Exception):
     pass
 
 
-class _Limited(Follower):
-    def __init__(self, policy: Policy, break_loops: bool, longest: float) -> None:
+class _Counting(Follower):
+    """Keeps its steps only if it must, since those of a large world take much memory."""
+
+    def __init__(self, policy: Policy, break_loops: bool, longest: float, is_watched: bool) -> None:
         super().__init__(policy, break_loops)
-        self._longest = longest
+        self._steps_left, self._keeps_steps = longest, break_loops or is_watched
+        self.unseen = 0
 
     def update(self, transition: Transition) -> None:
-        super().update(transition)
-        if len(self.steps) > self._longest:
+        self.unseen += transition.seen.row not in self.policy.rows
+        self._steps_left -= 1
+        if self._steps_left < 0:
             raise TooLongError
+        if self._keeps_steps:
+            super().update(transition)
 
 
 def play(
@@ -94,7 +100,7 @@ def play(
     numbers: range,
     longest: float = inf,
     break_loops: bool = False,
-    watch: Watch = lambda steps: None,
+    watch: Watch | None = None,
 ) -> list[Trial]:
     """Play each policy on the trials of these numbers. Raise `TooLongError` if one has more steps than `longest`."""
     waiting = ((learnt, number) for learnt in policies for number in numbers)
@@ -102,11 +108,11 @@ def play(
 
     def player() -> Player:
         for learnt, number in waiting:
-            follower = _Limited(learnt.policy, break_loops, longest)
+            follower = _Counting(learnt.policy, break_loops, longest, watch is not None)
             result = yield from episode(which_episode(learnt, number), follower, learnt.guard(driver.constraints))
-            watch(follower.steps)
-            unseen = sum(step.seen.row not in learnt.policy.rows for step in follower.steps)
-            trials.append(Trial(learnt.seed, number, *result, unseen, follower.overridden))
+            if watch:
+                watch(follower.steps)
+            trials.append(Trial(learnt.seed, number, *result, follower.unseen, follower.overridden))
 
     driver.drive([player() for _ in range(max(_COPIES, len(policies)))])
     return in_order(trials)

@@ -10,7 +10,7 @@ from asprl import limits
 from asprl.agent.constraints import Constraints
 from asprl.agent.loop import Driver
 from asprl.agent.observer import NoAbstraction, ObservationCache, Observer
-from asprl.agent.outlines import Outlining
+from asprl.agent.outlines import OutliningObserver
 from asprl.environment.catalog import Catalog
 from asprl.environment.identity import Identity
 from asprl.environment.session import LocalEnvironments
@@ -121,7 +121,7 @@ class Services:
             from asprl.abstraction_service.completion import complete
 
             if mentioned := complete(task.abstraction).mentioned():
-                abstractor = Outlining(abstractor, mentioned)
+                return OutliningObserver(abstractor, self._observed[1], mentioned)
         return Observer(abstractor, self._observed[1])
 
     def constraints(self, task: Task) -> Constraints | None:
@@ -132,7 +132,7 @@ class Services:
             return NoAbstraction()
         if self.remote_solver:
             number = next(self._abstractors) % (self.wiring.workers or 1)
-            return RemoteAbstractor(self._connect("abstraction", number), text)
+            return RemoteAbstractor(self._connect("abstraction", number), text, private=not self.wiring.abstraction_at)
         from asprl.abstraction_service.views import LocalAbstractor
 
         return LocalAbstractor(text, self.solver())

@@ -1,6 +1,7 @@
 """A further agent of a run, with services of its own. It learns or scores seeds, and writes no file."""
 
 import logging
+import os
 import signal
 import sys
 from logging.handlers import QueueHandler
@@ -63,11 +64,17 @@ class Agent:
 def _work(given: tuple[Task, Wiring], line: Connection) -> None:
     task, wiring = given
     with Services(wiring, task.world, separate=True) as services:
+
+        def leave(*_: object) -> None:
+            """End the services first, and spend no time on freeing the caches."""
+            services.close()
+            os._exit(0)
+
+        signal.signal(signal.SIGTERM, leave)
         Agent(task, services, line).serve()
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Its services then end before it does.
     try:
         join(_work)
     except AsprlError:  # The run goes on without this agent, and reports the fault if it meets it too.

@@ -1,6 +1,5 @@
 """Large states, which are loaded and evaluated as changes to the one before."""
 
-from collections import Counter
 from random import Random
 
 import pytest
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 from asprl.abstraction_service import atoms
 from asprl.abstraction_service.clingo_engine import ClingoEngine
 from asprl.abstraction_service.completion import complete
-from asprl.abstraction_service.differences import difference
 from asprl.abstraction_service.incremental import memory, steps
 from asprl.abstraction_service.incremental.clock import AskClingo
 from asprl.abstraction_service.incremental.evaluate import IncrementalEngine
@@ -102,17 +100,15 @@ def test_what_follows_from_fixed_facts_outlasts_a_full_memory(rows_derived, monk
     assert sum(count > 1000 for count in rows_derived) == 1
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_a_difference_leads_from_the_old_atoms_to_the_new(seed):
-    rng = Random(seed)
-    old = [str(rng.randrange(10**6 if seed % 2 else 500)) for _ in range(rng.choice([0, 5, 3000, 9000]))]
-    new = list(old)
-    for _ in range(edits := rng.choice([0, 1, 3, 200])):
-        start = rng.randint(0, len(new))
-        new[start : start + rng.choice([0, 1, 90])] = [f"n{rng.random()}" for _ in range(rng.choice([0, 1, 700]))]
-    removed, added = difference(tuple(old), tuple(new))
-    assert Counter([*old, *added]) == Counter([*new, *removed])
-    assert seed % 2 == 0 or len(removed) <= 90 * edits
+def test_memory_grows_only_if_what_it_forgets_is_needed_again(rows_derived, monkeypatch):
+    monkeypatch.setattr(memory, "_FIRST_CAPACITY", 4000)
+    recurring, novel = (IncrementalEngine(Program("p(X+1) :- at(X).", ("p/1",))) for _ in range(2))
+    for n in range(20_000):
+        novel.solve(State((f"at({n})",)))
+    assert len(novel._memory.relations) < 4000
+    for n in range(20_000):
+        recurring.solve(State((f"at({n % 2000})",)))
+    assert len(rows_derived) < 20_000 + 10_000
 
 
 @given(

@@ -7,7 +7,8 @@ from asprl.abstraction_service import library
 from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.abstraction_service.views import LocalAbstractor
-from asprl.agent.outlines import Outlining
+from asprl.agent.observer import ObservationCache
+from asprl.agent.outlines import OutliningObserver
 from asprl.errors import AsprlError
 from asprl.reserved import UNLISTED
 
@@ -18,14 +19,14 @@ TO_TABLE = "cActionCovers(down,move(B,table)) :- on(B,_). "
 class Spy(LocalAbstractor):
     outlines = 0
 
-    def abstract(self, states):
+    def abstract(self, states, slots=()):
         self.outlines += sum(state.actions == (UNLISTED,) for state in states)
         return super().abstract(states)
 
 
 def outlining(text):
     spy = Spy(text, LocalSolver())
-    return spy, Outlining(spy, complete(text).mentioned() or {"move"})
+    return spy, OutliningObserver(spy, ObservationCache(), complete(text).mentioned() or {"move"})
 
 
 @pytest.mark.parametrize(
@@ -40,15 +41,17 @@ def outlining(text):
     ],
 )
 def test_the_views_are_those_of_the_whole_states(text, is_outlined):
-    states, (spy, abstractor) = walk("blocks-any:30", 30, longest=5), outlining(text)
+    states, (spy, observer) = walk("blocks-any:30", 30, longest=5), outlining(text)
     expected = LocalAbstractor(text, LocalSolver("clingo")).abstract(states)
-    views = [view for state in states for view in abstractor.abstract([state])]
-    assert views == expected and [list(view.actions) for view in views] == [list(view.actions) for view in expected]
+    seen = [one for state in states * 2 for one in observer.observe([state])]
+    assert [(one.view, one.row, one.state) for one in seen] == 2 * [
+        (view, (view.label, tuple(view.actions)), state) for view, state in zip(expected, states, strict=True)
+    ]
     assert (spy.outlines > 10) == is_outlined
 
 
 def test_an_error_shows_the_whole_state():
     state = max(walk("blocks:12", 40), key=lambda state: len(state.actions))
     with pytest.raises(AsprlError, match="covers no admissible action") as raised:
-        outlining(f"{ONE_STATE} cActionCovers(a,move(b1,b1)).")[1].abstract([state])
+        outlining(f"{ONE_STATE} cActionCovers(a,move(b1,b1)).")[1].observe([state])
     assert state.actions[0] in raised.value.attachment

@@ -1,5 +1,6 @@
 """A client holds to its world through the restarts of a server, and asks only what it must."""
 
+import statistics
 from pathlib import Path
 from random import Random
 
@@ -11,8 +12,10 @@ from asprl.environment.identity import identify
 from asprl.environment.session import LocalEnvironments
 from asprl.errors import AsprlError
 from asprl.records import Episode
+from asprl.wire import connection as connection_module
 from asprl.wire.connection import Connection
 from asprl.wire.environments import RemoteEnvironments
+from asprl.wire.messages import decode
 
 WORLD = """
 #const far = 3.
@@ -107,3 +110,26 @@ def test_skipped_steps_survive_an_illegal_action_and_a_restart(serve):
         agree("right")
         serve("environment", endpoint=server.endpoint)
         agree("right", "up")
+
+
+def test_circles_are_left_out_and_still_take_their_time(environment):
+    name, there_and_back = "MiniGrid-Empty-5x5-v0", ["left", "right"] * 20
+    local = LocalEnvironments(Catalog(LocalSolver), identify(name))
+    with Connection(environment.endpoint) as connection:
+        sent, send = [], connection.send
+        connection.send = lambda request: sent.extend(getattr(request, "moves", ())) or send(request)
+        remote = RemoteEnvironments(connection, name)
+        for move in (Episode(0, 1), *there_and_back, "forward", "forward", "right", "forward", "forward"):
+            assert (outcomes := remote.play({0: move})) == local.play({0: move})
+    assert outcomes[0].success and outcomes[0].reward == pytest.approx(1 - 0.9 * 45 / 100)
+    assert (sent[3].skipped, sent[3].circled) == ((), 38)
+
+
+def test_of_a_large_state_only_the_changes_are_sent(environment, monkeypatch):
+    sizes = []
+    monkeypatch.setattr(connection_module, "decode", lambda data, shape: sizes.append(len(data)) or decode(data, shape))
+    name = "cafe/testing/guests-400.pddl"
+    local = LocalEnvironments(Catalog(LocalSolver), identify(name), 20)
+    with Connection(environment.endpoint) as connection:
+        assert walks(RemoteEnvironments(connection, name, 20), 3) == walks(local, 3)
+    assert statistics.median(sizes) < max(sizes) / 20
