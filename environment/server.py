@@ -12,6 +12,7 @@ from msgspec import UNSET
 
 from asprl import limits
 from asprl.differences import abridged
+from asprl.environment.foresight import Foresight
 from asprl.environment.offers import Offers
 from asprl.environment.session import Session
 from asprl.environment.world import World
@@ -36,8 +37,9 @@ class _Open:
     changes: bool = False
     told: State | None = None
     """The state of the last result."""
-    foreseen: float = inf
+    luck_known: float = inf
     """Up to which step the client knows the luck, if it may skip steps."""
+    foresight: Foresight | None = None
     last_action: str = ""
     last_result: m.Played | None = None
 
@@ -141,13 +143,15 @@ class EnvironmentServer:
         self._open.pop(token, None)  # A replay that fails leaves nothing half played.
         opened.client, opened.told, opened.last_action = client, None, ""
         opened.split, opened.changes = move.split, move.split and move.changes
+        wants_foresight = move.split and move.ahead and opened.session.world.can_fork
+        opened.foresight = (opened.foresight or Foresight()) if wants_foresight else None
         outcome = opened.session.reset(Episode(move.seed, move.episode, move.trial))
         for opened.last_action in move.replay:
             yield
             outcome = opened.session.step(opened.last_action)
         self._open[token], self._now = opened, time.monotonic()
         may_skip = move.split and opened.session.world.deterministic
-        opened.foreseen = 0 if may_skip else inf
+        opened.luck_known = 0 if may_skip else inf
         result = self._result(opened, outcome)
         result.session = token
         if may_skip:
@@ -165,9 +169,12 @@ class EnvironmentServer:
         if move.circled:
             opened.session.pass_time(move.circled)
         del self._open[move.session]  # As for a replay.
-        for action in move.skipped:
-            opened.session.step(action)
-            yield
+        if opened.foresight and (foreseen := opened.foresight.after(move.skipped)):
+            opened.session = foreseen
+        else:
+            for action in move.skipped:
+                opened.session.step(action)
+                yield
         opened.last_result = None
         self._open[move.session] = opened
 
@@ -180,8 +187,10 @@ class EnvironmentServer:
             if taken and opened.last_result and (move.step, move.action) == (taken, opened.last_action):
                 return opened.last_result
             raise AsprlError(f"The next step is number {taken + 1}, not {move.step}.", "out_of_order")
-        outcome = opened.session.step(move.action)
+        before, outcome = opened.session.state, opened.session.step(move.action)
         opened.last_action = move.action
+        if opened.foresight:
+            opened.foresight.note(before, move.action)
         return self._result(opened, outcome)
 
     def _result(self, opened: _Open, outcome: Outcome) -> m.Played:
@@ -193,12 +202,14 @@ class EnvironmentServer:
             result.state, result.actions = abridged(told.facts, facts), abridged(told.actions, state.actions)
         if opened.split and not (told and (state.fixed is told.fixed or state.fixed == told.fixed)):
             result.fixed = _sorted(state.fixed)
-        if opened.foreseen < inf:
+        if opened.luck_known < inf:
             world, steps = opened.session.world, opened.session.steps
             if not world.deterministic:
                 result.exception = True
-            if steps >= opened.foreseen and not outcome.terminated and (luck := world.luck(_FORESEEN_STEPS)):
-                result.luck, opened.foreseen = luck, steps + len(luck)
+            if steps >= opened.luck_known and not outcome.terminated and (luck := world.luck(_FORESEEN_STEPS)):
+                result.luck, opened.luck_known = luck, steps + len(luck)
+        if opened.foresight and not outcome.truncated:
+            result.ahead = opened.foresight.ahead(opened.session) or UNSET
         opened.told, opened.last_result, opened.used = state, result, self._now
         return result
 

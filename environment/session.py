@@ -7,7 +7,7 @@ from asprl.environment.catalog import Catalog
 from asprl.environment.identity import Identity
 from asprl.environment.world import World
 from asprl.errors import AsprlError, shortened
-from asprl.records import Description, Episode, Outcome
+from asprl.records import Description, Episode, Outcome, State
 
 
 class Session:
@@ -16,10 +16,11 @@ class Session:
     def __init__(self, world: World) -> None:
         self.world = world
         self.steps = 0
+        self.state = State(())
         self._admissible: tuple[str, ...] = ()
 
     def reset(self, episode: Episode) -> Outcome:
-        state = self.world.reset(episode)
+        state = self.state = self.world.reset(episode)
         self.steps, self._admissible = 0, state.actions
         return Outcome(state)
 
@@ -30,11 +31,16 @@ class Session:
             choices = shortened(", ".join(self._admissible), 300)
             raise AsprlError(f"{shortened(action)!r} is not admissible. Choose from {choices}.", "illegal_action")
         outcome = self.world.step(action)
-        self.steps += 1
+        self.steps, self.state = self.steps + 1, outcome.state
         if self.steps >= self.world.max_steps and not outcome.terminated:
             outcome = Outcome(outcome.state, outcome.reward, False, True, outcome.success)
         self._admissible = () if outcome.truncated else outcome.state.actions
         return outcome
+
+    def fork(self) -> "Session":
+        twin = Session(self.world.fork())
+        twin.steps, twin.state, twin._admissible = self.steps, self.state, self._admissible
+        return twin
 
     def pass_time(self, steps: int) -> None:
         """Count steps that led back to where they began, without taking them."""

@@ -49,6 +49,8 @@ class World(ABC):
     """
     can_pass_time: bool = False
     """Whether `pass_time` can stand in for any steps that end in the state where they began."""
+    can_fork: bool = False
+    """Whether `fork` works, and takes no longer than a step or two."""
 
     @abstractmethod
     def reset(self, episode: Episode) -> State:
@@ -62,6 +64,10 @@ class World(ABC):
         return []
 
     def pass_time(self, steps: int) -> None:
+        raise NotImplementedError
+
+    def fork(self) -> "World":
+        """Return a copy that goes on from here, and leaves this world as it is."""
         raise NotImplementedError
 
     def picture(self, state: State) -> Picture:

@@ -1,6 +1,6 @@
 """The client of an environment server."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import UNSET
 
 from asprl.cache import Cache
-from asprl.differences import restored
+from asprl.differences import Atoms, restored
 from asprl.errors import AsprlError
 from asprl.records import Description, Episode, Outcome, State
 from asprl.wire import messages as m
@@ -39,11 +39,22 @@ class _Slot:
     """In a world with chance, by the number of steps before it."""
     arrivals: dict[State, "_Step"] | None = None
     """Where circles may be left out: the step that first led to each state since the one told."""
+    ahead: Sequence[tuple[str, Atoms, float]] = ()
+    """The action, facts and reward of the steps that the server expects after the state told."""
 
     def key(self, steps: int, action: str) -> "_Step | None":
         """Return all that decides the step after so many, unless there is more to it."""
         luck = 0 if self.luck is None else self.luck.get(steps)
         return (self.state, action, luck) if luck is not None and steps < self.deterministic else None
+
+    def foreseen(self, action: str) -> Outcome | None:
+        """Take an action, if it is the one that the server expects."""
+        if (place := len(self.actions) - self.sent) < len(self.ahead) and self.ahead[place][0] == action:
+            _, facts, reward = self.ahead[place]
+            self.actions.append(action)
+            self.state = State(facts, self.told.actions, self.told.fixed)
+            return Outcome(self.state, reward)
+        return None
 
     def step(self, action: str) -> m.Step:
         """Take an action. Return the move that tells the server of it, and of those before that it has missed."""
@@ -131,6 +142,8 @@ class RemoteEnvironments:
 
     def play_known(self, slot: int, action: str) -> Outcome | None:
         own = self._slots[slot]
+        if own.ahead:
+            return own.foreseen(action)
         key = own.key(len(own.actions), action)
         if key and (known := self._known.get(key)):
             own.actions.append(action)
@@ -155,7 +168,7 @@ class RemoteEnvironments:
                 self._restore(slots, results)
         except BaseException:
             for slot in slots:
-                slot.deterministic, slot.arrivals = 0, None  # Its state is no longer known here.
+                slot.deterministic, slot.arrivals, slot.ahead = 0, None, ()  # Its state is no longer known here.
             raise
         return list(map(self._outcome, slots, results))
 
@@ -179,7 +192,7 @@ class RemoteEnvironments:
             slot.deterministic = 0
         if played.luck:
             slot.luck = dict(enumerate(played.luck, steps))
-        slot.sent, slot.told, slot.state = steps, state, state
+        slot.sent, slot.told, slot.state, slot.ahead = steps, state, state, played.ahead or ()
         return outcome
 
     def _restore(self, slots: list[_Slot], results: list[m.Played]) -> None:
@@ -206,6 +219,7 @@ class RemoteEnvironments:
             session=slot.session,
             split=True,
             changes=True,
+            ahead=True,
             replay=tuple(slot.actions),
             parameters=self._parameters,
             fingerprint=self._fingerprint or "",

@@ -81,6 +81,7 @@ class Reset(Struct, tag="reset", omit_defaults=True, gc=False):
     session: str = ""
     split: bool = False
     changes: bool = False
+    ahead: bool = False
     replay: Atoms = ()
     parameters: dict[str, Any] = field(default_factory=dict)
     fingerprint: str = ""
@@ -112,6 +113,7 @@ class Played(Struct, gc=False):
     deterministic: int | UnsetType = UNSET
     circles: bool | UnsetType = UNSET
     luck: list[int] | UnsetType = UNSET
+    ahead: list[tuple[str, Atoms, float]] | UnsetType = UNSET
     exception: bool | UnsetType = UNSET
     error: Fault | UnsetType = UNSET
 

@@ -6,11 +6,14 @@ Facts: observation(I,Band) for the I-th number, or Name(Band) with `names`. Band
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import pairwise
 from math import atanh
 from typing import Any
 
 import numpy as np
+from gymnasium import Wrapper
 from gymnasium.spaces import flatten, flatten_space
+from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
 from asprl.environment.gymnasium_world import GymnasiumWorld
 from asprl.errors import AsprlError
@@ -45,6 +48,17 @@ class Banded(GymnasiumWorld):
         self._heads = [f"{name}(" for name in names] or [f"observation({index}," for index in range(count)]
         self.action_predicates = ("action/1",)
         self.predicates = (*([f"{name}/1" for name in names] or ["observation/2"]), "action/1")
+        task, wrappers = type(env.unwrapped), _layers(env)[:-1]
+        is_classic = task.__module__.startswith("gymnasium.") and task.__name__ in _SUCCEEDS_IF_TERMINATED
+        self.can_fork = is_classic and all(type(wrapper) in (OrderEnforcing, TimeLimit) for wrapper in wrappers)
+
+    def fork(self) -> "Banded":
+        """Shallow copies do: a step of these tasks draws no chance, and replaces their state with a new one."""
+        layers = list(map(_shallow_copy, [self, *_layers(self.env)]))
+        for outer, inner in pairwise(layers):
+            outer.env = inner
+        twin: Banded = layers[0]
+        return twin
 
     def facts(self, observation: Any) -> Iterable[str]:
         numbers = np.asarray(flatten(self.env.observation_space, observation)).tolist()
@@ -68,6 +82,18 @@ class Banded(GymnasiumWorld):
         if (threshold := getattr(self.env.unwrapped.spec, "reward_threshold", None)) is not None:
             return bool(self._total >= threshold)
         return super().succeeded(reward, terminated)
+
+
+def _layers(env: Any) -> list[Any]:
+    """Return the wrappers, outermost first, and the task."""
+    return [env, *_layers(env.env)] if isinstance(env, Wrapper) else [env]
+
+
+def _shallow_copy(thing: Any) -> Any:
+    """`copy.copy` takes several times as long."""
+    twin = object.__new__(type(thing))
+    twin.__dict__ = thing.__dict__.copy()
+    return twin
 
 
 def _edges(bins: int, low: float, high: float) -> list[float]:

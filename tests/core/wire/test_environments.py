@@ -46,7 +46,7 @@ def test_an_episode_is_restored_with_its_parameters_and_only_in_the_same_world(e
             assert refused.value.code == "different_world"
 
 
-def walks(environments, episodes):
+def walks(environments, episodes, choose=lambda state, rng: rng.choice(state.actions)):
     """Return the outcomes of random episodes in three slots."""
     rng, numbers, outcomes = Random(0), iter(range(1, episodes + 1)), []
     moves = {slot: Episode(0, next(numbers)) for slot in range(3)}
@@ -54,7 +54,7 @@ def walks(environments, episodes):
         for slot, outcome in zip(list(moves), environments.play(moves), strict=True):
             outcomes.append(outcome)
             if not (outcome.terminated or outcome.truncated):
-                moves[slot] = rng.choice(outcome.state.actions)
+                moves[slot] = choose(outcome.state, rng)
             elif number := next(numbers, None):
                 moves[slot] = Episode(0, number)
             else:
@@ -133,3 +133,18 @@ def test_of_a_large_state_only_the_changes_are_sent(environment, monkeypatch):
     with Connection(environment.endpoint) as connection:
         assert walks(RemoteEnvironments(connection, name, 20), 3) == walks(local, 3)
     assert statistics.median(sizes) < max(sizes) / 20
+
+
+@pytest.mark.parametrize("env", ["CartPole-v1", "MountainCar-v0", "Acrobot-v1"])
+@pytest.mark.parametrize("whims", [0, 0.1])
+def test_a_clients_habits_are_played_ahead_where_the_facts_hide_the_state(env, whims, environment):
+    def by_habit(state, rng):
+        return (rng if rng.random() < whims else Random(str(state.facts))).choice(state.actions)
+
+    local = LocalEnvironments(Catalog(LocalSolver), identify(env, {"bins": 2}), 60)
+    with Connection(environment.endpoint) as connection:
+        sent, send = [], connection.send
+        connection.send = lambda request: sent.extend(getattr(request, "moves", ())) or send(request)
+        outcomes = walks(RemoteEnvironments(connection, env, 60, {"bins": 2}), 60, by_habit)
+    assert outcomes == walks(local, 60, by_habit)
+    assert len(sent) < len(outcomes) * (0.8 if whims else 0.4)
