@@ -16,8 +16,7 @@ from asprl.wire.connection import Connection, R
 
 _LOST = ("unknown_session", "out_of_order")
 _NO_STATE = State(())
-_MOST_ACTIONS = 24
-"""A step among more actions than this is seldom taken twice, so it is not kept."""
+_FEW_ACTIONS = 24
 
 
 @dataclass(slots=True)
@@ -33,6 +32,8 @@ class _Slot:
     """The state that those led to."""
     state: State = _NO_STATE
     """The state that all of them led to."""
+    is_kept: bool = False
+    """Whether steps from that state are worth keeping."""
     deterministic: int = 0
     """The last step whose outcome the state, the action and the luck decide."""
     luck: dict[int, int] | None = None
@@ -45,7 +46,7 @@ class _Slot:
     def key(self, steps: int, action: str) -> "_Step | None":
         """Return all that decides the step after so many, unless there is more to it."""
         luck = 0 if self.luck is None else self.luck.get(steps)
-        return (self.state, action, luck) if luck is not None and steps < self.deterministic else None
+        return (self.state, action, luck) if self.is_kept and luck is not None and steps < self.deterministic else None
 
     def foreseen(self, action: str) -> Outcome | None:
         """Take an action, if it is the one that the server expects."""
@@ -79,8 +80,18 @@ class KnownSteps(Cache[_Step, Outcome]):
 
     def __init__(self) -> None:
         super().__init__(1_000_000)
-        self.states: Cache[State, State] = Cache(1_000_000)
-        """One object for equal states, which saves memory and comparing them."""
+        self._states: Cache[State, State] = Cache(1_000_000)
+        self._met: Cache[int, bool] = Cache(100_000)
+
+    def kept(self, state: State) -> State | None:
+        """Return one object for equal states, which saves memory and comparing them.
+
+        A state with many actions seldom recurs, so it is not kept before its facts are met a second time.
+        """
+        if len(state.actions) > _FEW_ACTIONS and (code := hash(state.facts)) not in self._met:
+            self._met.keep(code, True)
+            return None
+        return self._states.get(state) or self._states.keep(state, state, len(state.facts) + len(state.actions))
 
 
 class RemoteEnvironments:
@@ -181,18 +192,18 @@ class RemoteEnvironments:
         told, known, steps = slot.told, self._known, len(slot.actions)
         fixed = told.fixed if played.fixed is UNSET else _shared(played.fixed)
         state = State(restored(told.facts, played.state), restored(told.actions, played.actions), fixed)
-        recurs = steps <= slot.deterministic and len(state.actions) <= _MOST_ACTIONS
-        if recurs:
-            state = known.states.get(state) or known.states.keep(state, state, len(state.facts) + len(state.actions))
+        kept = known.kept(state) if steps <= slot.deterministic else None
+        state = kept or state
         outcome = Outcome(state, played.reward, played.terminated, played.truncated, played.success)
         is_plain = not (played.session or played.exception or played.truncated)
-        if recurs and is_plain and (key := slot.key(steps - 1, slot.actions[-1])):
-            known.keep(key, outcome, 4 + len(state.facts) // 4)
+        if kept and is_plain and (key := slot.key(steps - 1, slot.actions[-1])):
+            known.keep(key, outcome, 4 + (len(state.facts) + len(state.actions)) // 4)
         if played.terminated or played.truncated:
             slot.deterministic = 0
         if played.luck:
             slot.luck = dict(enumerate(played.luck, steps))
-        slot.sent, slot.told, slot.state, slot.ahead = steps, state, state, played.ahead or ()
+        slot.sent, slot.told, slot.ahead = steps, state, played.ahead or ()
+        slot.state, slot.is_kept = state, kept is not None
         return outcome
 
     def _restore(self, slots: list[_Slot], results: list[m.Played]) -> None:

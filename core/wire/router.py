@@ -18,7 +18,7 @@ from asprl.errors import AsprlError
 from asprl.wire import keys
 from asprl.wire.messages import refusal, too_large
 from asprl.wire.sockets import EXAMPLE, Socket, deliver, events_of, has_message, monitor, new_socket
-from asprl.wire.waiting import spin_until
+from asprl.wire.waiting import BRIEF_SECONDS, USUAL_SECONDS, spin_until
 
 TICK = 0.1
 """Seconds that `Router.receive` waits for a message."""
@@ -45,8 +45,9 @@ class Listener:
 class Router:
     """A client is known by its routing id, which is the first frame of its messages."""
 
-    def __init__(self, socket: Socket, events: Socket) -> None:
+    def __init__(self, socket: Socket, events: Socket, is_private: bool) -> None:
         self.socket = socket
+        self._spin_seconds = BRIEF_SECONDS if is_private else USUAL_SECONDS
         self.send = partial(deliver, socket)
         self.has_message = partial(has_message, socket)
         self.few = 1
@@ -67,7 +68,7 @@ class Router:
         """Return the frames of the next message, or none after a tick of silence or a message that is too large."""
         recv = self.socket.recv
         if len(set(self._senders)) <= self.few:
-            spin_until(self.has_message)
+            spin_until(self.has_message, self._spin_seconds)
         try:
             client = recv()
         except zmq.Again:
@@ -153,7 +154,7 @@ def listening(listener: Listener) -> Iterator[Router]:
             number = error.errno or 0
             way_out = _BIND_ADVICE.get(number, EXAMPLE)
             raise AsprlError(f"Cannot listen at {endpoint}: {zmq.strerror(number)}. {way_out}") from None
-        yield Router(router, events)
+        yield Router(router, events, listener.descriptor is not None)
 
 
 def _is_too_large(frames: list[bytes]) -> bool:

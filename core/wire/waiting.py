@@ -10,7 +10,8 @@ from time import monotonic
 
 from asprl.processes import usable_cores
 
-_SPIN_SECONDS = 0.0005
+USUAL_SECONDS, BRIEF_SECONDS = 0.0005, 0.00006
+"""To poll for. A private server is brief: its client polls too, and may be asking another, which needs the core."""
 _PERIOD, _QUIET_SECONDS = 0.5, 0.04
 
 
@@ -40,12 +41,12 @@ def _next_period(now: float) -> float:
 _load = _Load()
 
 
-def spin_until(is_ready: Callable[[], object]) -> None:
+def spin_until(is_ready: Callable[[], object], seconds: float = USUAL_SECONDS) -> None:
     """Poll for a moment, and give way to ZeroMQ's threads meanwhile. The caller then blocks."""
     if (now := monotonic()) > _load.until:
         _load.look(now)
     if _load.has_spare_core:
-        ends = now + _SPIN_SECONDS
+        ends = now + seconds
         while not is_ready() and monotonic() < ends:
             os.sched_yield()
 
