@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from asprl.abstraction_service.clingo_engine import ClingoEngine
 from asprl.abstraction_service.completion import complete
-from asprl.abstraction_service.incremental import memory, tables
+from asprl.abstraction_service.incremental import evaluate, memory, tables
 from asprl.abstraction_service.incremental.clock import AskClingo, Unsupported
 from asprl.abstraction_service.incremental.evaluate import IncrementalEngine
 from asprl.errors import AsprlError
@@ -206,11 +206,15 @@ def compare(seed, count=6):
     """Return how many states the incremental engine answered itself, and fail if clingo disagrees on any.
 
     For three seeds in four, even a few rows count as a medium or large relation, which is changed in place.
-    For one in five, memory is always full.
+    For one in five, memory is always full. For two in three, what follows from fixed facts is soon set apart.
     """
     medium, large = [(tables.MEDIUM, tables.LARGE), (0, 0), (2, 2), (1, 100)][seed % 4]
     capacity = memory._CAPACITY if seed % 5 else 0
-    with patch.multiple(tables, MEDIUM=medium, LARGE=large), patch.object(memory, "_CAPACITY", capacity):
+    with (
+        patch.multiple(tables, MEDIUM=medium, LARGE=large),
+        patch.object(memory, "_CAPACITY", capacity),
+        patch.object(evaluate, "_STEADY_STATES", seed % 3),
+    ):
         return _compare(seed, count)
 
 

@@ -20,6 +20,9 @@ from asprl.records import Answer, Answers, Atom, Program, State
 from asprl.reserved import WRAP
 from asprl.terms import show
 
+_STEADY_STATES = 1000
+"""After so many it pays to write the schedule again, for the relations that change."""
+
 
 class IncrementalEngine:
     """Raises `Unsupported` for a program, and `AskClingo` for a state, that needs a plain solve."""
@@ -33,12 +36,21 @@ class IncrementalEngine:
         self.units, closed = analyse(program.text, self._syntax, self._shown)
         self._optimises = any(unit.optimises for unit in self.units)
         self._memory, self._clock = Memory(), clock or Clock()
-        self._run, given = self._compile()
-        self._facts = Facts(self._syntax, given, closed, self._memory, self._clock)
+        self._schedule = self._compile()
+        self._run = self._general = self._schedule.function()
+        self._facts = Facts(self._syntax, list(self._schedule.given), closed, self._memory, self._clock)
+        self._changing = self._states = 0
+        """How many given relations have been seen to change, and for how many states that has been all."""
 
     def solve(self, state: State) -> Answers:
         try:
-            answers: list[Answer] = self._run(self._facts.relations(state))
+            relations = self._facts.relations(state)
+            self._states += 1
+            if len(self._facts.changing) > self._changing:
+                self._run, self._changing, self._states = self._general, len(self._facts.changing), 0
+            elif self._states == _STEADY_STATES and state.fixed:
+                self._run = self._schedule.function(self._facts.changing)
+            answers = self._run(relations, state.fixed)
         except (AskClingo, OutOfTime, AsprlError):
             raise
         except BaseException:  # Such as Ctrl-C, which may leave a table half changed.
@@ -56,7 +68,7 @@ class IncrementalEngine:
         self._facts.forget_tracks()
         self._memory.tidy()
 
-    def _compile(self) -> tuple[Callable[[Sequence[Relation]], list[Answer]], list[Pattern]]:
+    def _compile(self) -> Schedule:
         inputs, outputs = self._interfaces()
         schedule = Schedule(self._memory, self._clock)
         for unit in self.units:
@@ -69,7 +81,8 @@ class IncrementalEngine:
                 schedule.add_choice(unit, inputs[unit], outputs[unit])
             else:
                 schedule.add_joins(unit, inputs[unit], outputs[unit])
-        return schedule.finish(self._shown, self._memory.memo(self._speller())), list(schedule.given)
+        schedule.finish(self._shown, self._memory.memo(self._speller()))
+        return schedule
 
     def _interfaces(self) -> tuple[dict[Unit, list[Pattern]], dict[Unit, list[Pattern]]]:
         """Return what each unit reads, and what it derives that it or a later one reads."""

@@ -20,6 +20,8 @@ from asprl.terms import Term, signature
 
 Routes = tuple[tuple[int, ...], tuple[Row, ...]]
 """The relations that a fact belongs to, by number, and its row in each."""
+Rows = dict[int, tuple[Row, ...]]
+"""By the number of their relation."""
 
 _FEW = 16
 _MOST_ROUTED_ATOMS = 200_000
@@ -41,7 +43,11 @@ class Facts:
         self._action_routes: Memo[str, Routes] = Memo(partial(self._routes_of_text, True))
         self._state_readers = Memo(self._readers_in_states)
         self._routed = 0
-        self._own = self._with([EMPTY] * len(patterns), [_apart(self._routes(fact)) for fact, _ in syntax.facts])
+        self.changing: set[int] = set()
+        """The relations to which a state has given rows, other than by its fixed facts."""
+        self._own = self._with(
+            [EMPTY] * len(patterns), _by_relation([_apart(self._routes(fact)) for fact, _ in syntax.facts])
+        )
         self._fixed = memory.memo(self._with_fixed)
         self._tracks = Tracks()
 
@@ -53,7 +59,8 @@ class Facts:
             track = self._followed(state, fixed)
             relations, memory.upkeep = track.relations, track.upkeep if size > tables.LARGE else None
         else:
-            relations, memory.upkeep = self._with(fixed, self._all_routes(state.facts, state.actions)), None
+            self.changing.update(rows := self._rows(state.facts, state.actions))
+            relations, memory.upkeep = self._with(fixed, rows), None
         if self._routed > _MOST_ROUTED_ATOMS:
             self._routed = 0
             self._fact_routes.clear()
@@ -67,27 +74,29 @@ class Facts:
     def forget_tracks(self) -> None:
         self._tracks = Tracks()
 
-    def _all_routes(self, facts: Iterable[str], actions: Iterable[str]) -> list[Routes]:
-        return [*map(self._fact_routes.__getitem__, facts), *map(self._action_routes.__getitem__, actions)]
+    def _rows(self, facts: Iterable[str], actions: Iterable[str]) -> Rows:
+        return _by_relation(
+            [*map(self._fact_routes.__getitem__, facts), *map(self._action_routes.__getitem__, actions)]
+        )
 
-    def _with(self, relations: list[frozenset[Row]], routes: list[Routes]) -> list[frozenset[Row]]:
+    def _with(self, relations: list[frozenset[Row]], rows: Rows) -> list[frozenset[Row]]:
         relations, shared = relations.copy(), self._memory.relations
-        for number, found in _by_relation(routes).items():
+        for number, found in rows.items():
             relation = relations[number].union(found)
             relations[number] = shared.get(relation) or self._memory.intern(relation)
         return relations
 
     def _with_fixed(self, fixed: frozenset[str]) -> list[frozenset[Row]]:
         self._memory.weight += len(fixed) + len(self._own) // 8
-        return self._with(self._own, self._all_routes(fixed, ()))
+        return self._with(self._own, self._rows(fixed, ()))
 
     def _followed(self, state: State, fixed: list[frozenset[Row]]) -> Track:
         track = self._tracks.nearest(state) or Track(state.fixed, fixed)
         old_facts, new_facts = difference(track.state.facts, state.facts)
         old_actions, new_actions = difference(track.state.actions, state.actions)
-        # A bad atom or the clock may stop these two lines, so they come before any change.
-        added = _by_relation(self._all_routes(new_facts, new_actions))
-        removed = _by_relation(self._all_routes(old_facts, old_actions))
+        # A bad atom or the clock may stop this line, so it comes before any change.
+        added, removed = self._rows(new_facts, new_actions), self._rows(old_facts, old_actions)
+        self.changing.update(added)
         for number in added.keys() | removed.keys():
             table = track.tables[number]
             table.change(removed.get(number, ()), added.get(number, ()))
@@ -132,9 +141,9 @@ def _apart(routes: list[tuple[int, Row]]) -> Routes:
     return tuple([number for number, _ in routes]), tuple([row for _, row in routes])
 
 
-def _by_relation(routes: list[Routes]) -> dict[int, tuple[Row, ...]]:
+def _by_relation(routes: list[Routes]) -> Rows:
     """Of many facts, most go the same ways as others, so they are sorted by their ways first."""
-    found: dict[int, tuple[Row, ...]] = {}
+    found: Rows = {}
     if len(routes) <= _FEW:
         for numbers, rows in routes:
             for place, number in enumerate(numbers) if numbers else ():

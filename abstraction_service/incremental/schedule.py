@@ -1,8 +1,8 @@
 """The function that takes a state's relations through the units, and skips those that the state does not need."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from asprl import limits
@@ -14,6 +14,9 @@ from asprl.abstraction_service.incremental.source import Source, as_tuple
 from asprl.abstraction_service.incremental.steps import Joins, Union
 from asprl.abstraction_service.incremental.tables import Relation
 from asprl.records import Answer
+
+Run = Callable[[Sequence[Relation], frozenset[str]], list[Answer]]
+"""From the given relations and the fixed facts to the answers."""
 
 
 @dataclass(eq=False)
@@ -79,14 +82,25 @@ class Schedule:
         guards, own = list(dict.fromkeys(guards)), [names[pattern] for pattern in outputs if pattern in names]
         self._add(_Task(self._new_parts(outputs), list(names.values()), value, guards, default, own, is_due=is_due))
 
-    def finish(self, shown: list[Pattern], speller: Memo[Any, Answer]) -> Callable[[Sequence[Relation]], list[Answer]]:
-        code, names = self._code, list(map(self._relation, shown))
-        wanted = set(names)
+    def finish(self, shown: list[Pattern], speller: Memo[Any, Answer]) -> None:
+        self._shown, self._speller = list(map(self._relation, shown)), self._code.value(speller)
+        wanted = set(self._shown)
         for task in reversed(self._tasks):
             task.is_due |= not wanted.isdisjoint(task.results)
             if task.is_due:
                 wanted.update(task.inputs[:1] if task.cases else task.guards[:1] or task.inputs)
+
+    def function(self, changing: Collection[int] | None = None) -> Run:
+        """`changing` are the places of the given relations that the fixed facts alone do not decide, by default all.
+
+        What follows from the others is worked out once for each set of fixed facts.
+        """
+        code, steady = self._code, [] if changing is None else self._steady(changing)
+        others = [task for task in self._tasks if task not in steady]
+        read = {*self._shown, *(name for task in others for name in task.inputs)}
+        kept = as_tuple(name for task in steady for name in task.results if name in read)
         everything = [*self.given.values(), *self._sources, "unused"]
+        code.lines.clear()
         code.line(f"{' = '.join(everything)} = None")
         for task in self._tasks:
             if task.results and (task.cases or not task.is_due):
@@ -95,37 +109,57 @@ class Schedule:
                     code.line(f"nonlocal {', '.join(task.results)}")
                     self._write(task)
         with code.scope():
-            code.enter("def run(relations)")
+            code.enter("def prepare(fixed)")
+            code.line(f"nonlocal {', '.join(everything)}")
+            for task in steady:
+                self._write_due(task)
+            code.line(f"return {kept}")
+        code.line(f"prepared = {code.value(self._memory.memo)}(prepare)")
+        with code.scope():
+            code.enter("def run(relations, fixed)")
             code.line(f"nonlocal {', '.join(everything)}")
             code.line(f"{as_tuple(self.given.values())} = relations; answers = []; branches = 0")
+            self._forget(self._tasks)
+            if steady:
+                code.line(f"{kept} = prepared[fixed]")
             with code.scope():
-                self._write_due_tasks()
-                code.line(f"answers.append({code.value(speller)}[{as_tuple(names)}])")
+                self._write_due_tasks(others)
+                code.line(f"answers.append({self._speller}[{as_tuple(self._shown)}])")
             code.line("return answers")
         code.line("return run")
-        run: Callable[[Sequence[Relation]], list[Answer]] = code.function([])()
+        run: Run = code.function([])()
         return run
 
-    def _write_due_tasks(self) -> None:
+    def _steady(self, changing: Collection[int]) -> list[_Task]:
+        """Return the due tasks whose results depend on none of these given relations, and on no core."""
+        known = {name for place, name in enumerate(self.given.values()) if place not in changing}
+        for task in self._tasks:
+            if not task.is_loop and known.issuperset(task.inputs):
+                known.update(task.results)
+        return [task for task in self._tasks if task.is_due and task.results and task.results[0] in known]
+
+    def _write_due_tasks(self, tasks: list[_Task]) -> None:
         code = self._code
-        later: dict[_Task | None, list[str]] = defaultdict(list)
-        loop = None
-        for task in self._tasks:
-            loop = task if task.is_loop else loop
-            if not task.is_due:
-                later[loop] += task.results
         code.enter("for _ in (0,)")
-        code.line(f"{' = '.join(['unused', *later[None]])} = None")
-        for task in self._tasks:
+        for place, task in enumerate(tasks):
             if task.is_loop:
                 code.enter(f"for {as_tuple(task.results)} in {task.value}")
                 code.line(f"if (branches := branches + 1) > {limits.ANSWERS}: raise {code.value(AskClingo)}")
                 code.line(f"if branches > 15: {code.value(self._clock.check)}()")
-                code.line(f"{' = '.join(['unused', *later[task]])} = None")
-            elif task.is_due and task.cases:
-                code.line(f"find_{task.results[0]}()")
+                self._forget(takewhile(lambda later: not later.is_loop, tasks[place + 1 :]))
             elif task.is_due:
-                self._write(task)
+                self._write_due(task)
+
+    def _forget(self, tasks: Iterable[_Task]) -> None:
+        """Mark the results of those that are not due as yet to be found."""
+        names = [name for task in tasks if not task.is_due for name in task.results]
+        self._code.line(f"{' = '.join(['unused', *names])} = None")
+
+    def _write_due(self, task: _Task) -> None:
+        if task.cases:
+            self._code.line(f"find_{task.results[0]}()")
+        else:
+            self._write(task)
 
     def _write(self, task: _Task) -> None:
         code, results = self._code, as_tuple(task.results)

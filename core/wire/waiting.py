@@ -20,6 +20,8 @@ class _Load:
 
     def __init__(self) -> None:
         self.has_spare_core = True
+        self._idle_cores = 1.0
+        """A running mean, since the kernel counts in hundredths of a second."""
         self.until = _next_period(monotonic())
         """When to look again."""
         self._began: tuple[float, float] | None = None
@@ -28,7 +30,8 @@ class _Load:
     def look(self, now: float) -> None:
         began, self._began = self._began, None
         if began and now - began[0] < _PERIOD:
-            self.has_spare_core = _idle_seconds() - began[1] > (now - began[0]) / 2
+            self._idle_cores = (self._idle_cores + min(1.0, (_idle_seconds() - began[1]) / (now - began[0]))) / 2
+            self.has_spare_core = self._idle_cores > 0.6
             self.until = _next_period(now)
         else:
             self.has_spare_core, self.until, self._began = False, now + _QUIET_SECONDS, (now, _idle_seconds())

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from asprl.abstraction_service import atoms
 from asprl.abstraction_service.clingo_engine import ClingoEngine
 from asprl.abstraction_service.completion import complete
-from asprl.abstraction_service.incremental import memory, steps
+from asprl.abstraction_service.incremental import evaluate, memory, steps
 from asprl.abstraction_service.incremental.clock import AskClingo
 from asprl.abstraction_service.incremental.evaluate import IncrementalEngine
 from asprl.errors import AsprlError
@@ -98,6 +98,17 @@ def test_what_follows_from_fixed_facts_outlasts_a_full_memory(rows_derived, monk
     for n in range(300):
         engine.solve(State((f"at({n})",), (), roads))
     assert sum(count > 1000 for count in rows_derived) == 1
+
+
+def test_what_seemed_to_follow_from_fixed_facts_alone_may_yet_change(monkeypatch):
+    monkeypatch.setattr(evaluate, "_STEADY_STATES", 2)
+    program = Program("two(A,C) :- road(A,B), road(B,C). p(C) :- at(A), two(A,C), not shut(C).", ("p/1",))
+    fast, plain = IncrementalEngine(program), ClingoEngine(program)
+    layouts = [frozenset(f"road({n},{n + step})" for n in range(20)) for step in (1, 2)]
+    for n, more in enumerate([*[()] * 6, ("road(7,0)",), *[()] * 6, ("shut(17)",), *[()] * 4]):
+        state = State((f"at({n})", *more), (), layouts[n % 2])
+        assert fast.solve(state) == plain.solve(state)
+    assert fast._run is not fast._general
 
 
 def test_memory_grows_only_if_what_it_forgets_is_needed_again(rows_derived, monkeypatch):
