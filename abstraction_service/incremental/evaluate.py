@@ -20,7 +20,7 @@ from asprl.records import Answer, Answers, Atom, Program, State
 from asprl.reserved import WRAP
 from asprl.terms import show
 
-_STEADY_STATES = 1000
+_STEADY_STATES = 3000
 """After so many it pays to write the schedule again, for the relations that change."""
 
 

@@ -12,7 +12,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 Relations: TypeAlias = tuple[Relation, ...]
 
-_FIRST_CAPACITY, _CAPACITY = 125_000, 1_000_000
+_FIRST_CAPACITY, _CAPACITY = 250_000, 1_000_000
 """In rows, each of which costs up to about 100 bytes. What the current state needs comes on top."""
 _SAMPLED = 16
 _MOST_REGRET = 0.25
