@@ -15,7 +15,7 @@ from asprl.agent.observation import Observation, Transition
 from asprl.agent.observer import Observer
 from asprl.memory import Memory
 from asprl.protocols import Environments
-from asprl.records import Episode, Outcome
+from asprl.records import Episode, Outcome, State
 
 Step = tuple[Outcome, Observation | None]
 """There is nothing to observe in a terminal state."""
@@ -65,33 +65,42 @@ class Driver:
         A player runs ahead through the steps and views that are known, so that requests carry only what is new.
         """
         moves = {slot: move for slot, player in enumerate(players) if (move := next(player, None)) is not None}
-        bootstrap, play_known = self.bootstrap, self.environments.play_known
-        observe, known = self.observer.observe, self.observer.known
+        play_known, known = self.environments.play_known, self.observer.known
         memories: dict[int, Memory] = {}
-        while moves:
+        arrivals: dict[int, tuple[Outcome, State | None]] = {}
+        """By slot: a step that is yet to be observed, and the state to observe, if any."""
+
+        def to_observe(slot: int, outcome: Outcome) -> State | None:
+            if outcome.terminated or (outcome.truncated and not self.bootstrap):
+                return None
+            return memories[slot].recall(outcome.state) if slot in memories else outcome.state
+
+        while moves or arrivals:
             between()
             outcomes = self.environments.play(moves)
             if self.constraints:
                 self.constraints.judge([outcome.state for outcome in outcomes])
-            states = {
-                slot: memories[slot].recall(outcome.state) if slot in memories else outcome.state
-                for slot, outcome in zip(moves, outcomes, strict=True)
-                if not outcome.terminated and (bootstrap or not outcome.truncated)
-            }
-            observations = iter(observe(list(states.values()), list(states)))
-            for slot, outcome in zip(list(moves), outcomes, strict=True):
-                seen, send = next(observations) if slot in states else None, players[slot].send
+            for slot, outcome in zip(moves, outcomes, strict=True):
+                arrivals[slot] = outcome, to_observe(slot, outcome)
+            states = {slot: state for slot, (_, state) in arrivals.items() if state}
+            observations = iter(self.observer.observe(list(states.values()), list(states)))
+            observed, arrivals, moves = arrivals, {}, {}
+            for slot, (outcome, state) in observed.items():
+                seen, send = next(observations) if state else None, players[slot].send
                 try:
                     while isinstance(move := send((outcome, seen)), str):
                         if seen and seen.view.remember is not None:
-                            memories.setdefault(slot, Memory()).update(seen.view, move)
+                            (memories.get(slot) or memories.setdefault(slot, Memory())).update(seen.view, move)
                         if self.constraints or not (ahead := play_known(slot, move)):
+                            moves[slot] = move
                             break
-                        outcome = ahead
-                        state = memories[slot].recall(outcome.state) if slot in memories else outcome.state
-                        seen = None if outcome.terminated else known(state) or observe([state], [slot])[0]
+                        outcome, state = ahead, to_observe(slot, ahead)
+                        seen = known(state) if state else None
+                        if state and not seen:
+                            arrivals[slot] = outcome, state
+                            break
                     else:
                         memories.pop(slot, None)
-                    moves[slot] = move
+                        moves[slot] = move
                 except StopIteration:
-                    del moves[slot]
+                    pass

@@ -1,6 +1,6 @@
 """Action values, by abstract state."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 from math import fsum, sqrt
 
@@ -15,7 +15,7 @@ class Table(dict[Row, dict[str, float]]):
     def __init__(self, initial: float) -> None:
         self.initial = initial
         self.entries = 0
-        self.visits: Counter[Row] = Counter()
+        self.visits: defaultdict[Row, int] = defaultdict(int)
         self._before: dict[int, tuple[dict[str, float], dict[str, float]]] = {}
 
     def __missing__(self, row: Row) -> dict[str, float]:
@@ -47,8 +47,8 @@ class Table(dict[Row, dict[str, float]]):
             self[label, tuple(values)].update(values)
 
     def saved_visits(self) -> list[int]:
-        return [self.visits[row] for row in self]
+        return [self.visits.get(row, 0) for row in self]
 
     def load_visits(self, visits: list[int] | None) -> None:
         """Where a run did not count them, every row counts as visited once."""
-        self.visits = Counter(dict(zip(self, visits or [1] * len(self), strict=True)))
+        self.visits = defaultdict(int, zip(self, visits or [1] * len(self), strict=True))

@@ -1,5 +1,6 @@
 """The `asprl` command. A subcommand's module is imported only when it runs, which keeps start-up quick."""
 
+import gc
 import logging
 import os
 import signal
@@ -44,6 +45,7 @@ def main() -> NoReturn:
         status = 130
     if status == 141:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # Otherwise Python would spend up to a second on freeing the caches.
     sys.exit(status)
 
 

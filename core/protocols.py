@@ -31,4 +31,4 @@ class Environments(Protocol):
         """In each slot, start the episode or take the action. Outcomes come in the order of `moves`."""
 
     def play_known(self, slot: int, action: str) -> Outcome | None:
-        """Take the action only if that needs no request, because its outcome is known."""
+        """Take the action only if that needs no request, as where its outcome is known."""

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from functools import partial
+from time import monotonic
 
 from asprl.environment.catalog import Catalog
 from asprl.environment.identity import Identity
 from asprl.environment.world import World
 from asprl.errors import AsprlError, shortened
 from asprl.records import Description, Episode, Outcome, State
+
+_TURN_SECONDS = 0.05
 
 
 class Session:
@@ -54,12 +57,13 @@ class LocalEnvironments:
     def __init__(self, catalog: Catalog, world: Identity, max_steps: int | None = None) -> None:
         self._open = partial(catalog.open, world, max_steps)
         self.sessions: dict[int, Session] = {}
+        self._turn_ends = 0.0
 
     def describe(self) -> Description:
         return self._open().describe()
 
     def play(self, moves: Mapping[int, Episode | str]) -> list[Outcome]:
-        outcomes = []
+        outcomes, self._turn_ends = [], monotonic() + _TURN_SECONDS
         for slot, move in moves.items():
             if slot not in self.sessions:
                 self.sessions[slot] = Session(self._open())
@@ -68,4 +72,5 @@ class LocalEnvironments:
         return outcomes
 
     def play_known(self, slot: int, action: str) -> Outcome | None:
-        return None
+        """No step needs a request here, but the caller has other things to attend to now and then."""
+        return self.sessions[slot].step(action) if monotonic() < self._turn_ends else None

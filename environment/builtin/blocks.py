@@ -101,8 +101,12 @@ class Blocks(ExactWorld):
         self._subgoals = self._words.subgoals(goal)
 
     def _observe(self, layout: Layout) -> State:
-        facts, actions = self._words.described.get(layout) or self._words.describe(layout)
-        return State(facts, () if layout == self._goal else actions, self._subgoals)
+        state = self._words.states.get(layout)
+        if state is None or state.fixed is not self._subgoals:
+            facts, actions = self._words.describe(layout)
+            state = State(facts, () if layout == self._goal else actions, self._subgoals)
+            self._words.states.keep(layout, state, len(facts) + len(actions))
+        return state
 
 
 def random_layout(count: int, rng: Random) -> Layout:
@@ -156,7 +160,8 @@ class _Words:
         self._on = [[f"on({block},{place})" for place in (*blocks, "table")] for block in blocks]
         self._move = [[f"move({block},{place})" for place in (*blocks, "table")] for block in blocks]
         self._blocks = frozenset(range(count))
-        self.described: Cache[Layout, tuple[tuple[str, ...], tuple[str, ...]]] = Cache(50_000)
+        self.states: Cache[Layout, State] = Cache(50_000)
+        self.subgoals = lru_cache(maxsize=16)(self._subgoals)
 
     def describe(self, layout: Layout) -> tuple[tuple[str, ...], tuple[str, ...]]:
         # In the order of their text, which saves the abstraction service from sorting them.
@@ -167,10 +172,9 @@ class _Words:
             moves = onto_each(self._move[block])
             actions += moves[:i]
             actions += moves[i + 1 : -1 if layout[block] == TABLE else None]
-        facts = tuple(map(getitem, self._on, layout))
-        return self.described.keep(layout, (facts, tuple(actions)), len(facts) + len(actions))
+        return tuple(map(getitem, self._on, layout)), tuple(actions)
 
-    def subgoals(self, goal: Layout) -> frozenset[str]:
+    def _subgoals(self, goal: Layout) -> frozenset[str]:
         return frozenset(f"subgoal{fact.removeprefix('on')}" for fact in map(getitem, self._on, goal))
 
 

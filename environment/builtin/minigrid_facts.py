@@ -60,7 +60,10 @@ class FullReader(Reader):
         elif env.carrying is not self._load or (self._doors and self._door_states() != self._locks):
             self._spell_things()
         x, y = env.agent_pos
-        return State((_agent(x, y, env.agent_dir), *self._thing_facts), self._actions, self._fixed)
+        agent = _agent(x, y, env.agent_dir)
+        if (state := self._states.get(agent)) is None:
+            state = self._states[agent] = State((agent, *self._thing_facts), self._actions, self._fixed)
+        return state
 
     def _read_grid(self) -> None:
         grid = self._env.grid
@@ -83,6 +86,8 @@ class FullReader(Reader):
 
     def _spell_things(self) -> None:
         width = self._env.grid.width
+        self._states: dict[str, State] = {}
+        """By the agent's fact, while all else stays. A state that is met again is quicker to look up."""
         self._load: Any = self._env.carrying
         self._doors: list[Any] = [cell for cell in self._things.values() if cell.type == "door"]
         self._locks: list[tuple[bool, bool]] = self._door_states()

@@ -40,9 +40,6 @@ def train_bundle(data: bytes, wanted: Callable[[], bool] = lambda: True) -> dict
 
 
 def _train_here() -> None:
-    from asprl.experiments.discovering import discover
-    from asprl.experiments.training import train
-
     def report(error: AsprlError) -> None:
         cause = error.__cause__ if isinstance(error.__cause__, AsprlError) else error  # Without notes on this folder.
         Path(_FAILURE).write_text(str(cause), "utf-8")
@@ -53,10 +50,15 @@ def _train_here() -> None:
     settings = msgspec.json.decode(Path(_ASKED).read_bytes(), type=Settings)
     try:
         if settings.abstraction == DISCOVERED:
+            from asprl.experiments.discovering import discover
+
             shutil.rmtree(_OUT, ignore_errors=True)  # A search that was killed starts again.
             discover(settings.env, _OUT, seed=settings.seed or 0, set=settings.set, workers=1)
         else:
-            train(settings, _OUT, Wiring(in_process=True), resume=True)
+            from asprl.experiments.training import trained
+
+            with trained(settings, _OUT, Wiring(in_process=True), resume=True):
+                os._exit(0)  # The report does the scoring, and nothing is worth freeing.
     except AsprlError as error:
         report(error)
 

@@ -1,6 +1,8 @@
 """Training: the Python form of `asprl train`."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,8 @@ from asprl.experiments.launch.services import Services
 from asprl.experiments.launch.soundness import require_sound
 from asprl.experiments.runs.folder import Run, locked, new_folder, slug
 from asprl.experiments.settings import DEFAULT_WIRING, Settings, Wiring, with_options
-from asprl.experiments.training.learning import Progress, learn
+from asprl.experiments.task import Task
+from asprl.experiments.training.learning import Learnt, Progress, learn
 from asprl.experiments.training.summary import Summary, summarise
 
 
@@ -26,10 +29,25 @@ def train(
 
     `settings` is a `Settings`, or just the world. `options` are further fields of `Settings` and `Wiring`.
     """
-    started = time.monotonic()
     if not isinstance(settings, Settings):
         settings = Settings(options.pop("env", None) if settings is None else settings)
-    asked, wiring = with_options(settings, wiring, options)
+    started, (asked, wiring) = time.monotonic(), with_options(settings, wiring, options)
+    with trained(asked, out, wiring, resume, progress) as (run, task, learnt):
+        summary = summarise(run, task, learnt.journal.tallies, learnt.policies, learnt.play)
+    summary.seconds = time.monotonic() - started
+    return summary
+
+
+@contextmanager
+def trained(
+    asked: Settings,
+    out: str | Path | None,
+    wiring: Wiring,
+    resume: bool,
+    progress: Progress = lambda task, journal: None,
+) -> Iterator[tuple[Run, Task, Learnt]]:
+    """Learn and leave a run folder. The services last as long as the `with` block."""
+    started = time.monotonic()
     asked.validate()
     if resume and out is None:
         raise AsprlError("--resume needs --out, to say which run to continue.")
@@ -43,6 +61,4 @@ def train(
         run = Run(out if out is not None else new_folder(slug(world.short_name)))
         with locked(run.folder):
             learnt = learn(task, services, run, old is not None, progress, started)
-        summary = summarise(run, task, learnt.journal.tallies, learnt.policies, learnt.play)
-    summary.seconds = time.monotonic() - started
-    return summary
+        yield run, task, learnt
