@@ -15,12 +15,16 @@ class Cache(dict[K, V]):
         self._weight = 0
 
     def keep(self, key: K, value: V, weight: int = 1) -> V:
+        self.weigh(weight)
+        self[key] = value
+        return value
+
+    def weigh(self, weight: int) -> None:
+        """Make room for something of this weight."""
         self._weight += weight
         if self._weight > self._capacity:
             self.clear()
             self._weight = weight
-        self[key] = value
-        return value
 
     def through(
         self, keys: Sequence[K], compute: Callable[[list[K]], Iterable[V]], weight: Callable[[K, V], int]

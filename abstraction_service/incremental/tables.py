@@ -41,7 +41,8 @@ class Table:
         self._log: list[Row] = []
         """The rows that came or went, from the position `_forgotten` on."""
         self._forgotten = 0
-        self._relation: Relation | None = None if self.rows else EMPTY
+        self.last: Relation | None = None if self.rows else EMPTY
+        """What `relation` gave, until the next change."""
 
     def change(self, removed: Iterable[Row], added: Iterable[Row]) -> None:
         rows, came, went = self.rows, [], []
@@ -70,13 +71,13 @@ class Table:
             self._log = []
         self._log += came
         self._log += went
-        self._relation = None
+        self.last = None
 
     def relation(self, intern: Callable[[frozenset[Row]], Relation], most_frozen: int) -> Relation:
-        if self._relation is None:
+        if self.last is None:
             large = len(self.rows) > most_frozen
-            self._relation = Version(self, self._forgotten + len(self._log)) if large else intern(frozenset(self.rows))
-        return self._relation
+            self.last = Version(self, self._forgotten + len(self._log)) if large else intern(frozenset(self.rows))
+        return self.last
 
     def finder(self, columns: tuple[int, ...]) -> Finder:
         if columns not in self._indexes:

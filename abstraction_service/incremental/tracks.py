@@ -23,6 +23,12 @@ class Track:
         self.follower: Track | None = None
         """The track that was used after this one. Seeds take turns, so it is likely to be again."""
 
+    def drop(self) -> None:
+        """Break its cycles, so that it is freed without waiting for a garbage collection."""
+        self.follower = None
+        for table in self.tables.values():
+            table.last = None
+
 
 class Tracks:
     def __init__(self) -> None:
@@ -66,7 +72,6 @@ class Tracks:
         sizes, size = self._sizes, len(track.state.facts) + len(track.state.actions)
         has_grown = size > sizes.pop(track, 0)
         while has_grown and (len(sizes) >= _MOST_TRACKS or sum(sizes.values()) > _MOST_ATOMS):
-            oldest = next(iter(sizes))
-            oldest.follower = None
+            (oldest := next(iter(sizes))).drop()
             del sizes[oldest]
         sizes[track], self._last.follower, self._last = size, track, track

@@ -80,7 +80,7 @@ class KnownSteps(Cache[_Step, Outcome]):
 
     def __init__(self) -> None:
         super().__init__(1_000_000)
-        self._states: Cache[State, State] = Cache(1_000_000)
+        self._states: dict[State, State] = {}
         self._met: Cache[int, bool] = Cache(100_000)
 
     def kept(self, state: State) -> State | None:
@@ -91,7 +91,14 @@ class KnownSteps(Cache[_Step, Outcome]):
         if len(state.actions) > _FEW_ACTIONS and (code := hash(state.facts)) not in self._met:
             self._met.keep(code, True)
             return None
-        return self._states.get(state) or self._states.keep(state, state, len(state.facts) + len(state.actions))
+        if (kept := self._states.get(state)) is None:
+            self.weigh(len(state.facts) + len(state.actions) + len(state.fixed) // 8)
+            kept = self._states[state] = state
+        return kept
+
+    def clear(self) -> None:
+        super().clear()
+        self._states.clear()
 
 
 class RemoteEnvironments:
@@ -197,7 +204,7 @@ class RemoteEnvironments:
         outcome = Outcome(state, played.reward, played.terminated, played.truncated, played.success)
         is_plain = not (played.session or played.exception or played.truncated)
         if kept and is_plain and (key := slot.key(steps - 1, slot.actions[-1])):
-            known.keep(key, outcome, 4 + (len(state.facts) + len(state.actions)) // 4)
+            known.keep(key, outcome, 3)
         if played.terminated or played.truncated:
             slot.deterministic = 0
         if played.luck:
