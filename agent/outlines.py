@@ -45,9 +45,12 @@ class OutliningObserver(Observer):
             raise
         for i, actions in enumerate(unread):
             if actions:
-                view, row = _filled(seen[i].view, actions), seen[i].row
-                has_all = len(view.actions) == len(row[1])
-                seen[i] = Observation(view, row, states[i]) if has_all else self._observation(view, states[i])
+                outline, state = seen[i], states[i]
+                view = _filled(outline.view, actions)
+                has_all = len(view.actions) == len(outline.row[1])
+                seen[i] = Observation(view, outline.row, state) if has_all else self._observation(view, state)
+                if outline.state is not asked[i]:  # The state recurs, so it is worth keeping whole, for `known`.
+                    self._cache.seen.keep(state, seen[i], len(state.facts) + 2 * len(state.actions))
         return seen
 
     def _if_unread(self, actions: Sequence[str]) -> list[str] | None:

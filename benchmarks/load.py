@@ -16,10 +16,12 @@ COMMAND = [sys.executable, "-P", "-m", "asprl.cli"]
 RUNS = [
     "blocks:20 --episodes 150",
     "Taxi-v4 --episodes 300",
-    "blocks:20 --episodes 40 --seeds 20",
-    "MiniGrid-FourRooms-v0 --abstraction minigrid-rooms --episodes 40 --seeds 20",
+    "blocks:20 --episodes 100 --seeds 20",
+    "MiniGrid-FourRooms-v0 --abstraction minigrid-rooms --episodes 100 --seeds 20",
 ]
-SWEEP = 'env = ["blocks:6", "blocks:12"]\nseeds = 5\nepisodes = 200\nlearner = "q-learning"\nalpha = [0.05, 0.1, 0.3]\n'
+SWEEP = (
+    'env = ["blocks:6", "blocks:12"]\nseeds = 5\nepisodes = 2000\nlearner = "q-learning"\nalpha = [0.05, 0.1, 0.3]\n'
+)
 
 
 def start(command):

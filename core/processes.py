@@ -94,10 +94,6 @@ def on_signal(handler: Callable[[], None]) -> Iterator[None]:
         yield
 
 
-def usable_cores() -> list[int]:
-    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else list(range(os.cpu_count() or 1))
-
-
 def run_child(
     module: str, arguments: Sequence[str], folder: Path, wanted: Callable[[], bool] = lambda: True
 ) -> tuple[int, str]:
@@ -159,4 +155,4 @@ def _reap(process: "subprocess.Popen[bytes]") -> None:
 def relax_garbage_collection() -> None:
     """Steps make many small objects and hardly any cycles; looking for those often would double their cost."""
     gc.freeze()
-    gc.set_threshold(200_000, 50, 50)
+    gc.set_threshold(1_000_000, 50, 50)

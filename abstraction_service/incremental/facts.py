@@ -23,7 +23,7 @@ Routes = tuple[tuple[int, ...], tuple[Row, ...]]
 Rows = dict[int, tuple[Row, ...]]
 """By the number of their relation."""
 
-_FEW = 16
+_FEW = 4
 _MOST_ROUTED_ATOMS = 200_000
 
 
@@ -39,8 +39,8 @@ class Facts:
         for number, pattern in enumerate(patterns):
             self._readers[signature(pattern)].append((number, _row_reader(pattern)))
         # Facts recur far more often than relations do, so their routes are remembered apart from those.
-        self._fact_routes: Memo[str, Routes] = Memo(partial(self._routes_of_text, False))
-        self._action_routes: Memo[str, Routes] = Memo(partial(self._routes_of_text, True))
+        self._fact_routes: Memo[str, Routes | None] = Memo(partial(self._routes_of_text, False))
+        self._action_routes: Memo[str, Routes | None] = Memo(partial(self._routes_of_text, True))
         self._state_readers = Memo(self._readers_in_states)
         self._routed = 0
         self.changing: set[int] = set()
@@ -75,9 +75,8 @@ class Facts:
         self._tracks = Tracks()
 
     def _rows(self, facts: Iterable[str], actions: Iterable[str]) -> Rows:
-        return _by_relation(
-            [*map(self._fact_routes.__getitem__, facts), *map(self._action_routes.__getitem__, actions)]
-        )
+        routes = [*map(self._fact_routes.__getitem__, facts), *map(self._action_routes.__getitem__, actions)]
+        return _by_relation(list(filter(None, routes)))
 
     def _with(self, relations: list[frozenset[Row]], rows: Rows) -> list[frozenset[Row]]:
         relations, shared = relations.copy(), self._memory.relations
@@ -108,7 +107,7 @@ class Facts:
         self._tracks.keep(track)
         return track
 
-    def _routes_of_text(self, is_action: bool, text: str) -> Routes:
+    def _routes_of_text(self, is_action: bool, text: str) -> Routes | None:
         self._routed += 1 + len(text) // 160
         if not self._routed % 256:
             self._clock.check()
@@ -122,7 +121,7 @@ class Facts:
                 routes += self._routes(self._syntax.substituted(("admissible", atoms.read(text))))
         except Unreadable:
             raise AskClingo from None
-        return _apart(routes)
+        return _apart(routes) if routes else None
 
     def _readers_in_states(self, predicate: tuple[Term, int]) -> Sequence[tuple[int, Callable[..., Row | None]]]:
         name = f"{predicate[0]}/{predicate[1]}"
@@ -146,7 +145,7 @@ def _by_relation(routes: list[Routes]) -> Rows:
     found: Rows = {}
     if len(routes) <= _FEW:
         for numbers, rows in routes:
-            for place, number in enumerate(numbers) if numbers else ():
+            for place, number in enumerate(numbers):
                 found[number] = (*found[number], rows[place]) if number in found else (rows[place],)
         return found
     alike = defaultdict(list)

@@ -10,7 +10,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from asprl import limits
-from asprl.processes import Child, usable_cores
+from asprl.load import usable_cores
+from asprl.processes import Child
 
 # From a worker
 JOIN = b"join/2"

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from time import monotonic
 
-from asprl.processes import usable_cores
+from asprl.load import idle_seconds
 
 USUAL_SECONDS, BRIEF_SECONDS = 0.0005, 0.00006
 """To poll for. A private server is brief: its client polls too, and may be asking another, which needs the core."""
@@ -30,11 +30,11 @@ class _Load:
     def look(self, now: float) -> None:
         began, self._began = self._began, None
         if began and now - began[0] < _PERIOD:
-            self._idle_cores = (self._idle_cores + min(1.0, (_idle_seconds() - began[1]) / (now - began[0]))) / 2
+            self._idle_cores = (self._idle_cores + min(1.0, (idle_seconds() - began[1]) / (now - began[0]))) / 2
             self.has_spare_core = self._idle_cores > 0.6
             self.until = _next_period(now)
         else:
-            self.has_spare_core, self.until, self._began = False, now + _QUIET_SECONDS, (now, _idle_seconds())
+            self.has_spare_core, self.until, self._began = False, now + _QUIET_SECONDS, (now, idle_seconds())
 
 
 def _next_period(now: float) -> float:
@@ -52,10 +52,3 @@ def spin_until(is_ready: Callable[[], object], seconds: float = USUAL_SECONDS) -
         ends = now + seconds
         while not is_ready() and monotonic() < ends:
             os.sched_yield()
-
-
-def _idle_seconds() -> float:
-    import psutil
-
-    cores = psutil.cpu_times(percpu=True)
-    return sum(cores[core].idle for core in usable_cores() if core < len(cores))

@@ -29,7 +29,8 @@ from asprl.experiments.runs.journal import Journal, Notes
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import DEFAULT_WIRING, DISCOVERED, Settings, Wiring
 from asprl.files import write_atomically
-from asprl.processes import on_signal, usable_cores
+from asprl.load import usable_cores
+from asprl.processes import on_signal
 from asprl.records import Parameters
 from asprl.states import state_text
 

@@ -19,7 +19,7 @@ from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import Wiring
 from asprl.experiments.task import Task
 from asprl.files import write_atomically
-from asprl.processes import usable_cores
+from asprl.load import usable_cores
 
 if TYPE_CHECKING:
     from asprl.environment.pddl import PddlWorld

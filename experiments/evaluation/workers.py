@@ -25,7 +25,8 @@ def in_this_process(jobs: Sequence[Job], setup: Setup, wiring: Wiring) -> Result
 
 def in_workers(jobs: Sequence[Job], setup: Setup, wiring: Wiring, count: int) -> Results:
     waiting = list(reversed(jobs))
-    with Pool[tuple[Job, float]](__name__, count, (setup, wiring)) as pool:
+    with Pool[tuple[Job, float]](__name__, (setup, wiring)) as pool:
+        pool.start(count)
         while waiting or pool.busy:
             while waiting and pool.idle:
                 pool.give((waiting.pop(), time.monotonic()))

@@ -22,21 +22,18 @@ LOST = Reply(None)
 
 
 class Pool(Generic[J]):
-    """Keeps `count` copies of `python -m module` running. Each calls `join`, and is sent `setup`.
+    """Keeps copies of `python -m module` running. Each calls `join`, and is sent `setup`.
 
     A process brings a line of its own, so one that dies in the middle of a message garbles nothing.
     """
 
-    def __init__(self, module: str, count: int, setup: object) -> None:
-        self._setup = setup
+    def __init__(self, module: str, setup: object) -> None:
+        self._module, self._setup = module, setup
         self._idle: list[Connection] = []
         self._starting: list[Connection] = []
         self._busy: dict[Connection, J] = {}
-        with ExitStack() as stack:
-            self._door, theirs = map(stack.enter_context, socket.socketpair(type=socket.SOCK_DGRAM))
-            for _ in range(count):
-                stack.enter_context(Child(module, [str(theirs.fileno())], [theirs.fileno()]))
-            self._stack = stack.pop_all()
+        self._stack = ExitStack()
+        self._door, self._theirs = map(self._stack.enter_context, socket.socketpair(type=socket.SOCK_DGRAM))
 
     def __enter__(self) -> Self:
         return self
@@ -53,6 +50,10 @@ class Pool(Generic[J]):
     @property
     def busy(self) -> int:
         return len(self._busy)
+
+    def start(self, count: int) -> None:
+        for _ in range(count):
+            self._stack.enter_context(Child(self._module, [str(self._theirs.fileno())], [self._theirs.fileno()]))
 
     def give(self, job: J) -> None:
         """There must be an idle process."""

@@ -8,7 +8,7 @@ from functools import partial
 
 from asprl.errors import AsprlError
 from asprl.experiments.sweeps.job import train_bundle
-from asprl.processes import usable_cores
+from asprl.load import usable_cores
 
 Result = dict[str, bytes] | str
 Submit = Callable[[bytes], Future[Result]]

@@ -8,6 +8,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
+from time import monotonic
 from typing import Any, NamedTuple
 
 from asprl.agent.loop import Driver
@@ -17,12 +18,14 @@ from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Checkpoint
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
-from asprl.processes import usable_cores
+from asprl.load import idle_seconds, own_seconds, usable_cores
 
 log = logging.getLogger("asprl")
 
 _MOST_BY_DEFAULT = 8
 """Each agent brings its own services and caches, which take a few hundred megabytes."""
+_LEAST_FREE_CORES = 1.5
+_FIRST_LOOK_SECONDS, _LOOK_SECONDS = 0.09, 1.0
 
 
 class Learn(NamedTuple):
@@ -50,21 +53,34 @@ class Report(NamedTuple):
 
 
 class Agents:
-    """This process is the first of `count`. The others start when `pool` is first used, and end with the services."""
+    """This process is the first of `count`. The others end with the services."""
 
     def __init__(self, task: Task, services: Services) -> None:
         self._task, self._services = task, services
         usual = min(len(usable_cores()), _MOST_BY_DEFAULT) if services.are_private else 1
         self.count = min(services.wiring.agents or usual, task.settings.seeds or 1)
         self._told: set[str] = set()
+        setup = task, services.wiring
+        self.pool = services.stack.enter_context(Pool[Any](f"{__package__}.agent_process", setup))
+        self._to_start = self.count - 1
+        self._looked: tuple[float, float] | None = None
+        """When the load was last looked at, and the seconds until then that others had left of the cores."""
+        self._next_look = 0.0
         if self.count > 1:
             log.addFilter(self._is_news)
             services.stack.callback(log.removeFilter, self._is_news)
 
-    @cached_property
-    def pool(self) -> Pool[Any]:
-        setup = self._task, self._services.wiring
-        return self._services.stack.enter_context(Pool(f"{__package__}.agent_process", self.count - 1, setup))
+    def start_if_free(self) -> None:
+        """Unless they were asked for, the others wait for a core, since on a busy machine they only add work."""
+        if not self._to_start or (now := monotonic()) < self._next_look:
+            return
+        before, self._looked = self._looked, (now, idle_seconds() + own_seconds())
+        self._next_look = now + (_LOOK_SECONDS if before else _FIRST_LOOK_SECONDS)
+        if self._services.wiring.agents or (
+            before and self._looked[1] - before[1] > _LEAST_FREE_CORES * (now - before[0])
+        ):
+            self.pool.start(self._to_start)
+            self._to_start = 0
 
     def results(self, seconds: float | None) -> Iterator[tuple[Any, Any]]:
         """Yield jobs, each with a further result, or with none if it was lost. Raise what an agent raised."""

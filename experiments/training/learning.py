@@ -126,6 +126,7 @@ class _Learning:
         if time.monotonic() > self._deadline:
             raise _Halted
         journal, pool = self._journal, self._agents.pool
+        self._agents.start_if_free()
         journal.add(self._notes.take())
         for job, entry in self._agents.results(seconds):
             if entry is None:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from support import gone, learn, refusal, rows
 from asprl.errors import AsprlError
 from asprl.experiments.launch.pool import Pool
 from asprl.experiments.runs.folder import Run
-from asprl.experiments.training import train
+from asprl.experiments.training import agents, train
 from asprl.experiments.training.agents import Agents, Learn, Score
 
 
@@ -114,3 +115,14 @@ def test_agents_need_processes():
     assert "no --agents" in refusal("train", "blocks:3", "--agents", 2, "--in-process")
     with pytest.raises(AsprlError, match="--agents must be a whole number of at least 1, not 0"):
         train("blocks:3", agents=0)
+
+
+@pytest.mark.parametrize(("free_cores", "started"), [(1.0, []), (1.9, [1])])
+def test_by_default_further_agents_start_only_if_a_core_is_free(free_cores, started, monkeypatch):
+    counts = []
+    monkeypatch.setattr(agents, "usable_cores", lambda: [0, 1])
+    monkeypatch.setattr(agents, "idle_seconds", lambda: free_cores * time.monotonic())
+    monkeypatch.setattr(agents, "own_seconds", lambda: 0.0)
+    monkeypatch.setattr(Pool, "start", lambda pool, count: counts.append(count))
+    train("blocks-any:5", seeds=4, episodes=100, progress=lambda task, journal: time.sleep(0.05))
+    assert counts == started
