@@ -4,6 +4,7 @@ An episode is a generator: it yields a move and is sent the result. `drive` adva
 one message to each service, so the algorithm mentions neither batches nor sockets.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -66,7 +67,7 @@ class Driver:
         """
         moves = {slot: move for slot, player in enumerate(players) if (move := next(player, None)) is not None}
         play_known, known = self.environments.play_known, self.observer.known
-        memories: dict[int, Memory] = {}
+        memories: dict[int, Memory] = defaultdict(Memory)
         arrivals: dict[int, tuple[Outcome, State | None]] = {}
         """By slot: a step that is yet to be observed, and the state to observe, if any."""
 
@@ -90,7 +91,7 @@ class Driver:
                 try:
                     while isinstance(move := send((outcome, seen)), str):
                         if seen and seen.view.remember is not None:
-                            (memories.get(slot) or memories.setdefault(slot, Memory())).update(seen.view, move)
+                            memories[slot].update(seen.view, move)
                         if self.constraints or not (ahead := play_known(slot, move)):
                             moves[slot] = move
                             break

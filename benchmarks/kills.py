@@ -16,7 +16,7 @@ arguments = parser.parse_args()
 options = ("blocks-any:8", "--seeds", 4, "--episodes", arguments.episodes)
 with tempfile.TemporaryDirectory() as folder:
     asprl("train", *options, "--in-process", "--out", f"{folder}/calm")
-    killed = train_under_fire(options, f"{folder}/hit", arguments.kills)
+    killed = train_under_fire((*options, "--agents", 2), f"{folder}/hit", arguments.kills)
     equal = Path(folder, "calm/episodes.csv").read_bytes() == Path(folder, "hit/episodes.csv").read_bytes()
 print(f"Killed {killed.total()}: {dict(killed)}. episodes.csv is {'equal' if equal else 'DIFFERENT'}.")
 sys.exit(not equal or killed.total() < arguments.kills)

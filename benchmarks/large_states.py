@@ -1,14 +1,22 @@
-"""CPU milliseconds for one view of a large state that differs little from the one before."""
+"""Milliseconds for one view of a large state that differs little from the one before."""
 
 import statistics
 import time
 from argparse import ArgumentParser
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
 from random import Random
+
+from rows import heading, row
 
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.abstraction_service.views import LocalAbstractor
+from asprl.experiments.launch.children import start_service
 from asprl.processes import relax_garbage_collection
 from asprl.records import State
+from asprl.wire.abstraction import RemoteAbstractor
+from asprl.wire.connection import Connection
 
 TELESCOPES = """
 unmet(D) :- goal(seen(D)), not seen(D).
@@ -46,21 +54,28 @@ def memories(count):
         facts.append(f"remembered(seen({len(facts)},0))")
 
 
+def median_cost(abstractor, states):
+    costs = []
+    for state in islice(states, steps):
+        began = time.perf_counter()
+        abstractor.abstract([state], [0])
+        costs.append(1000 * (time.perf_counter() - began))
+    return f"{statistics.median(costs):.2f}"
+
+
 parser = ArgumentParser(description=__doc__)
-parser.add_argument("--steps", type=int, default=500)
+parser.add_argument("--steps", type=int, default=200)
 steps = parser.parse_args().steps
 relax_garbage_collection()
-print("median    mean   first  states")
-for name, text, states in [
-    ("10,000 actions, of which 1,000 change", TELESCOPES, telescopes(10)),
-    ("100,000 actions, of which 1,000 change", TELESCOPES, telescopes(100)),
-    ("1,000 remembered terms, and one more", MEMORY, memories(1000)),
-    ("10,000 remembered terms, and one more", MEMORY, memories(10_000)),
-    ("100,000 remembered terms, and one more", MEMORY, memories(100_000)),
-]:
-    abstractor, costs = LocalAbstractor(text, LocalSolver()), []
-    for state, _ in zip(states, range(steps), strict=False):
-        began = time.process_time()
-        abstractor.abstract([state])
-        costs.append(1000 * (time.process_time() - began))
-    print(f"{statistics.median(costs):6.2f} {statistics.mean(costs):7.2f} {costs[0]:7.0f}  {name}", flush=True)
+heading("State", "In one process", "Changes sent", "Sent whole")
+with ExitStack() as stack:
+    connection = stack.enter_context(Connection(start_service("abstraction", [], stack)))
+    for name, text, states in [
+        ("10,000 actions, of which 1,000 change", TELESCOPES, partial(telescopes, 10)),
+        ("100,000 actions, of which 1,000 change", TELESCOPES, partial(telescopes, 100)),
+        ("1,000 remembered terms, and one more", MEMORY, partial(memories, 1000)),
+        ("10,000 remembered terms, and one more", MEMORY, partial(memories, 10_000)),
+        ("100,000 remembered terms, and one more", MEMORY, partial(memories, 100_000)),
+    ]:
+        remote = [RemoteAbstractor(connection, text, private) for private in (True, False)]
+        row(name, *(median_cost(each, states()) for each in (LocalAbstractor(text, LocalSolver()), *remote)))

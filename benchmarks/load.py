@@ -51,7 +51,9 @@ def together():
 def long():
     """By quarter of a run's time: thousands of steps a second, and the most megabytes of all its processes."""
     heading("`asprl train`", "Steps", "Thousands a second", "Megabytes")
-    for number, run in enumerate(["blocks-any:20 --episodes 3000", "MiniGrid-FourRooms-v0 --episodes 1000"]):
+    for number, run in enumerate(
+        ["blocks:20 --episodes 3000", "MiniGrid-FourRooms-v0 --abstraction minigrid-rooms --episodes 2000"]
+    ):
         process, marks = start(f"train {run} --seeds 20 --out {number}"), []
         steps, path = 0, Path(str(number), "episodes.csv")
         while not path.exists():

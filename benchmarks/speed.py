@@ -1,4 +1,4 @@
-"""Whole `asprl train` commands through three processes, beside the same in one, and beside RLASP-core's loop.
+"""Whole `asprl train` commands through separate processes, beside the same in one, and beside RLASP-core's loop.
 
 With a checkout of the peer, it runs the thesis's tasks with 20 seeds. Without, it runs one seed with no option.
 """
@@ -28,7 +28,7 @@ THESIS = [
 BUILT_IN = (
     "blocks:5 blocks:20 blocks-any:10 Taxi-v4 CliffWalking-v1 FrozenLake-v1 FrozenLake8x8-v1 grid:walls grid:slip "
     "vacuum sokoban sliding-puzzle cafe/training MiniGrid-DoorKey-8x8-v0 MiniGrid-FourRooms-v0 BabyAI-GoToLocal-v0 "
-    "MountainCar-v0 CartPole-v1"
+    "MountainCar-v0 CartPole-v1 blocks:50"
 )
 
 

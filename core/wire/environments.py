@@ -1,104 +1,19 @@
 """The client of an environment server."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 from msgspec import UNSET
 
-from asprl.cache import Cache
-from asprl.differences import Atoms, restored
+from asprl.differences import restored
 from asprl.errors import AsprlError
 from asprl.records import Description, Episode, Outcome, State
 from asprl.wire import messages as m
 from asprl.wire.connection import Connection, R
+from asprl.wire.known_steps import KnownSteps, Slot
 
 _LOST = ("unknown_session", "out_of_order")
-_NO_STATE = State(())
-_FEW_ACTIONS = 24
-
-
-@dataclass(slots=True)
-class _Slot:
-    """An episode under way, with all that it takes to restore it on a server that has lost it."""
-
-    session: str
-    episode: Episode
-    actions: list[str] = field(default_factory=list)
-    sent: int = 0
-    """How many of the actions the server has been told."""
-    told: State = _NO_STATE
-    """The state that those led to."""
-    state: State = _NO_STATE
-    """The state that all of them led to."""
-    is_kept: bool = False
-    """Whether steps from that state are worth keeping."""
-    deterministic: int = 0
-    """The last step whose outcome the state, the action and the luck decide."""
-    luck: dict[int, int] | None = None
-    """In a world with chance, by the number of steps before it."""
-    arrivals: dict[State, "_Step"] | None = None
-    """Where circles may be left out: the step that first led to each state since the one told."""
-    ahead: Sequence[tuple[str, Atoms, float]] = ()
-    """The action, facts and reward of the steps that the server expects after the state told."""
-
-    def key(self, steps: int, action: str) -> "_Step | None":
-        """Return all that decides the step after so many, unless there is more to it."""
-        luck = 0 if self.luck is None else self.luck.get(steps)
-        return (self.state, action, luck) if self.is_kept and luck is not None and steps < self.deterministic else None
-
-    def foreseen(self, action: str) -> Outcome | None:
-        """Take an action, if it is the one that the server expects."""
-        if (place := len(self.actions) - self.sent) < len(self.ahead) and self.ahead[place][0] == action:
-            _, facts, reward = self.ahead[place]
-            self.actions.append(action)
-            self.state = State(facts, self.told.actions, self.told.fixed)
-            return Outcome(self.state, reward)
-        return None
-
-    def step(self, action: str) -> m.Step:
-        """Take an action. Return the move that tells the server of it, and of those before that it has missed."""
-        missed = len(self.actions) - self.sent
-        if self.arrivals:
-            skipped, state = [], self.state
-            while state != self.told:
-                state, taken, _ = self.arrivals[state]
-                skipped.append(taken)
-            skipped.reverse()
-        else:
-            skipped = self.actions[self.sent :]
-        self.actions.append(action)
-        return m.Step(self.session, len(self.actions), action, tuple(skipped), missed - len(skipped))
-
-
-_Step = tuple[State, str, int]
-
-
-class KnownSteps(Cache[_Step, Outcome]):
-    """The steps of a deterministic world that have been answered. The clients of one world may share them."""
-
-    def __init__(self) -> None:
-        super().__init__(1_000_000)
-        self._states: dict[State, State] = {}
-        self._met: Cache[int, bool] = Cache(100_000)
-
-    def kept(self, state: State) -> State | None:
-        """Return one object for equal states, which saves memory and comparing them.
-
-        A state with many actions seldom recurs, so it is not kept before its facts are met a second time.
-        """
-        if len(state.actions) > _FEW_ACTIONS and (code := hash(state.facts)) not in self._met:
-            self._met.keep(code, True)
-            return None
-        if (kept := self._states.get(state)) is None:
-            self.weigh(len(state.facts) + len(state.actions) + len(state.fixed) // 8)
-            kept = self._states[state] = state
-        return kept
-
-    def clear(self) -> None:
-        super().clear()
-        self._states.clear()
 
 
 class RemoteEnvironments:
@@ -111,7 +26,7 @@ class RemoteEnvironments:
         max_steps: int | None = None,
         parameters: Mapping[str, Any] | None = None,
         fingerprint: str = "",
-        known: "KnownSteps | None" = None,
+        known: KnownSteps | None = None,
     ) -> None:
         self._connection = connection
         self._env = env
@@ -119,7 +34,7 @@ class RemoteEnvironments:
         self._parameters = dict(parameters or {})
         m.check_parameters(self._parameters)
         self._fingerprint = fingerprint or None
-        self._slots: dict[int, _Slot] = {}
+        self._slots: dict[int, Slot] = {}
         self._known = KnownSteps() if known is None else known
 
     def describe(self) -> Description:
@@ -141,7 +56,7 @@ class RemoteEnvironments:
         for number, move in moves.items():
             slot = self._slots.get(number)
             if isinstance(move, Episode):
-                slot = self._slots[number] = _Slot(slot.session if slot else "", move)
+                slot = self._slots[number] = Slot(slot.session if slot else "", move)
                 requests.append(self._reset(slot))
             elif slot:
                 if known := self.play_known(number, move):
@@ -179,7 +94,7 @@ class RemoteEnvironments:
         self._connection.send(m.Close(v=m.VERSION, type="close", sessions=sessions))
         self._slots.clear()
 
-    def _ask(self, slots: list[_Slot], requests: list[m.Reset | m.Step]) -> list[Outcome]:
+    def _ask(self, slots: list[Slot], requests: list[m.Reset | m.Step]) -> list[Outcome]:
         try:
             results = self._send(requests)
             if any(result.error for result in results):
@@ -190,7 +105,7 @@ class RemoteEnvironments:
             raise
         return list(map(self._outcome, slots, results))
 
-    def _outcome(self, slot: _Slot, played: m.Played) -> Outcome:
+    def _outcome(self, slot: Slot, played: m.Played) -> Outcome:
         if played.session:
             slot.session, slot.deterministic = played.session, played.deterministic or 0
             slot.arrivals = {} if played.circles else None
@@ -213,7 +128,7 @@ class RemoteEnvironments:
         slot.state, slot.is_kept = state, kept is not None
         return outcome
 
-    def _restore(self, slots: list[_Slot], results: list[m.Played]) -> None:
+    def _restore(self, slots: list[Slot], results: list[m.Played]) -> None:
         """Replay the episodes that the server has lost, and raise any other error."""
         lost = [i for i, result in enumerate(results) if result.error and result.error.code in _LOST]
         if lost:
@@ -225,7 +140,7 @@ class RemoteEnvironments:
         if refused:
             raise refused[0][1].error()
 
-    def _reset(self, slot: _Slot) -> m.Reset:
+    def _reset(self, slot: Slot) -> m.Reset:
         if self._fingerprint is None:
             self.describe()
         return m.Reset(

@@ -23,7 +23,8 @@ from asprl.protocols import Abstractor, Environments, Solver
 from asprl.records import Answers, Description, Program, State
 from asprl.wire.abstraction import RemoteAbstractor, RemoteSolver, default_program
 from asprl.wire.connection import Connection
-from asprl.wire.environments import KnownSteps, RemoteEnvironments
+from asprl.wire.environments import RemoteEnvironments
+from asprl.wire.known_steps import KnownSteps
 from asprl.wire.messages import Served
 
 _FIRST_CONTACT_SECONDS = 3.0
