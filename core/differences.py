@@ -10,7 +10,7 @@ Atoms = tuple[str, ...]
 Splice = tuple[int, int, Atoms]
 """A start and a stop in the old sequence, and the atoms that take the place of what lies between."""
 
-_TINY, _SHORT = 12, 400
+_TINY, _SHORT = 32, 400
 _FEW = 8
 _WINDOWS = (8, 64, 512, 4096)
 """How far ahead to look for the place where the sequences agree again."""

@@ -26,7 +26,7 @@ def test_changes_lead_from_the_old_atoms_to_the_new(seed):
     assert restored(old, decode(encode(Played(abridged(old, new))), Played).state) == new
 
 
-@pytest.mark.parametrize("size", [20, 400, 100_000])
+@pytest.mark.parametrize("size", [40, 400, 100_000])
 def test_a_small_change_is_a_small_message(size):
     old = tuple(f"at({n})" for n in range(size))
     assert len(encode(abridged(old, ("first", *old[1:10], "new", *old[11:])))) < 50
