@@ -26,3 +26,9 @@ def own_seconds() -> float:
         with suppress(psutil.Error):
             total += sum(process.cpu_times()[:4])
     return total
+
+
+def free_gigabytes() -> int:
+    import psutil
+
+    return psutil.virtual_memory().available >> 30

@@ -14,6 +14,8 @@ from asprl.wire.connection import Connection
 from asprl.wire.messages import VERSION, Ask, Query, Request, Served, Solutions, Views, name_of
 
 R = TypeVar("R", Views, Solutions)
+_Question = tuple[str, str | None, tuple[str, ...]]
+"""The type of a request, its program and the predicates to show."""
 _FEW_ATOMS = 32
 """A state of no more than this is quicker to send whole."""
 _numbers = count()
@@ -37,7 +39,7 @@ class RemoteAbstractor:
 
     def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
         views = []
-        for reply in self._asker.ask("abstract", self._text, (), states, slots if self._private else (), Views):
+        for reply in self._asker.ask(("abstract", self._text, ()), states, slots if self._private else (), Views):
             self._expected = self._expected or {reply.serves, fingerprint(self._text or ""), ""}
             if reply.serves not in self._expected:
                 raise AsprlError(
@@ -58,7 +60,7 @@ class RemoteSolver:
 
     def solve(self, program: Program, states: Sequence[State]) -> list[Answers]:
         answers = []
-        for reply in self._asker.ask("solve", program.text, program.show, states, (), Solutions):
+        for reply in self._asker.ask(("solve", program.text, program.show), states, (), Solutions):
             for result in reply.results:
                 if result.error:
                     raise result.error.error()
@@ -77,50 +79,32 @@ class _Asker:
         self._series: dict[int, tuple[int, int, State]] = {}
         """For each slot: the number of its series, how many states that has had, and the last."""
 
-    def ask(
-        self,
-        kind: str,
-        text: str | None,
-        show: tuple[str, ...],
-        states: Sequence[State],
-        slots: Sequence[int],
-        shape: type[R],
-    ) -> list[R]:
+    def ask(self, question: _Question, states: Sequence[State], slots: Sequence[int], shape: type[R]) -> list[R]:
         """Return one reply, or several where the states do not fit in one message."""
         try:
             try:
-                return [self._connection.call(self._request(kind, text, show, states, slots), shape)]
+                return [self._connection.call(self._request(question, states, slots), shape)]
             except AsprlError as error:
                 if error.code != "unknown_name":
                     raise
             self._programs.clear()
             self._fixed.clear()
-            return [self._connection.call(self._request(kind, text, show, states, slots, whole=True), shape)]
+            self._series = {slot: (series, sent, State(())) for slot, (series, sent, _) in self._series.items()}
+            return [self._connection.call(self._request(question, states, slots), shape)]
         except AsprlError as error:
             if error.code != "too_large" or len(states) < 2:
                 raise
         half = len(states) // 2
-        return [
-            reply for part in (states[:half], states[half:]) for reply in self.ask(kind, text, show, part, (), shape)
-        ]
+        return [reply for part in (states[:half], states[half:]) for reply in self.ask(question, part, (), shape)]
 
-    def _request(
-        self,
-        kind: str,
-        text: str | None,
-        show: tuple[str, ...],
-        states: Sequence[State],
-        slots: Sequence[int],
-        whole: bool = False,
-    ) -> Ask:
+    def _request(self, question: _Question, states: Sequence[State], slots: Sequence[int]) -> Ask:
+        kind, text, show = question
         request = Ask(v=VERSION, type=kind, stream=self._stream, states=[], show=show)
         if text is not None and text in self._programs:
             request.program = self._programs[text]
         elif text is not None:
             request.text = text
             self._programs.keep(text, name_of([text]))
-        if whole:
-            self._series = {slot: (series, sent, State(())) for slot, (series, sent, _) in self._series.items()}
         for state, slot in zip_longest(states, slots):
             name = self._fixed.get(state.fixed) if state.fixed else ""
             if name is None:

@@ -18,7 +18,7 @@ from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Checkpoint
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
-from asprl.load import idle_seconds, own_seconds, usable_cores
+from asprl.load import free_gigabytes, idle_seconds, own_seconds, usable_cores
 
 log = logging.getLogger("asprl")
 
@@ -57,8 +57,11 @@ class Agents:
 
     def __init__(self, task: Task, services: Services) -> None:
         self._task, self._services = task, services
-        usual = min(len(usable_cores()), _MOST_BY_DEFAULT) if services.are_private else 1
-        self.count = min(services.wiring.agents or usual, task.settings.seeds or 1)
+        seeds, self.count = task.settings.seeds or 1, 1
+        if services.wiring.agents:
+            self.count = min(seeds, services.wiring.agents)
+        elif seeds > 1 and services.are_private:
+            self.count = min(seeds, len(usable_cores()), max(1, free_gigabytes()), _MOST_BY_DEFAULT)
         self._told: set[str] = set()
         setup = task, services.wiring
         self.pool = services.stack.enter_context(Pool[Any](f"{__package__}.agent_process", setup))

@@ -117,11 +117,12 @@ def test_agents_need_processes():
         train("blocks:3", agents=0)
 
 
-@pytest.mark.parametrize(("free_cores", "started"), [(1.0, []), (1.9, [1])])
-def test_by_default_further_agents_start_only_if_a_core_is_free(free_cores, started, monkeypatch):
+@pytest.mark.parametrize(("free_cores", "gigabytes", "started"), [(1.0, 9, []), (1.9, 1, []), (1.9, 9, [1])])
+def test_by_default_further_agents_start_only_if_there_is_room(free_cores, gigabytes, started, monkeypatch):
     counts = []
     monkeypatch.setattr(agents, "usable_cores", lambda: [0, 1])
     monkeypatch.setattr(agents, "idle_seconds", lambda: free_cores * time.monotonic())
+    monkeypatch.setattr(agents, "free_gigabytes", lambda: gigabytes)
     monkeypatch.setattr(agents, "own_seconds", lambda: 0.0)
     monkeypatch.setattr(Pool, "start", lambda pool, count: counts.append(count))
     train("blocks-any:5", seeds=4, episodes=100, progress=lambda task, journal: time.sleep(0.05))
