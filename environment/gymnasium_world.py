@@ -25,7 +25,7 @@ class GymnasiumWorld(World):
     def __init__(self, env: gymnasium.Env[Any, Any] | None = None, **keywords: Any) -> None:
         """`keywords` go to `gymnasium.make`."""
         self.env: Any = env or gymnasium.make(self.id, **keywords)
-        own_limit = min((wrapper._max_episode_steps for wrapper in _time_limits(self.env)), default=1000)
+        own_limit = min((wrapper._max_episode_steps for wrapper in time_limits_of(self.env)), default=1000)
         self.max_steps = self.max_steps or own_limit
         space = self.env.action_space
         if not isinstance(space, Discrete):
@@ -47,7 +47,7 @@ class GymnasiumWorld(World):
         return terminated and reward > 0
 
     def reset(self, episode: Episode) -> State:
-        for wrapper in _time_limits(self.env):
+        for wrapper in time_limits_of(self.env):
             wrapper._max_episode_steps = self.max_steps
         observation, _ = self.env.reset(seed=episode.entropy() if self._takes_any_seed else episode.small_seed())
         self._steps = 0
@@ -73,8 +73,12 @@ def is_discrete(space: gymnasium.Space[Any]) -> bool:
     return isinstance(space, Discrete) or (isinstance(space, MultiDiscrete) and len(space.shape) == 1)
 
 
-def _time_limits(env: Any) -> Iterator[Any]:
+def wrappers_of(env: Any) -> Iterator[Any]:
+    """Yield the wrappers, outermost first."""
     while isinstance(env, gymnasium.Wrapper):
-        if isinstance(env, gymnasium.wrappers.TimeLimit):
-            yield env
+        yield env
         env = env.env
+
+
+def time_limits_of(env: Any) -> list[Any]:
+    return [wrapper for wrapper in wrappers_of(env) if isinstance(wrapper, gymnasium.wrappers.TimeLimit)]

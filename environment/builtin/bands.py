@@ -11,11 +11,10 @@ from math import atanh
 from typing import Any
 
 import numpy as np
-from gymnasium import Wrapper
 from gymnasium.spaces import flatten, flatten_space
 from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
-from asprl.environment.gymnasium_world import GymnasiumWorld
+from asprl.environment.gymnasium_world import GymnasiumWorld, wrappers_of
 from asprl.errors import AsprlError
 from asprl.records import Episode, Outcome, Parameters, State
 
@@ -48,13 +47,13 @@ class Banded(GymnasiumWorld):
         self._heads = [f"{name}(" for name in names] or [f"observation({index}," for index in range(count)]
         self.action_predicates = ("action/1",)
         self.predicates = (*([f"{name}/1" for name in names] or ["observation/2"]), "action/1")
-        task, wrappers = type(env.unwrapped), _layers(env)[:-1]
+        task, wrappers = type(env.unwrapped), wrappers_of(env)
         is_classic = task.__module__.startswith("gymnasium.") and task.__name__ in _SUCCEEDS_IF_TERMINATED
         self.can_fork = is_classic and all(type(wrapper) in (OrderEnforcing, TimeLimit) for wrapper in wrappers)
 
     def fork(self) -> "Banded":
         """Shallow copies do: a step of these tasks draws no chance, and replaces their state with a new one."""
-        layers = list(map(_shallow_copy, [self, *_layers(self.env)]))
+        layers = list(map(_shallow_copy, [self, *wrappers_of(self.env), self.env.unwrapped]))
         for outer, inner in pairwise(layers):
             outer.env = inner
         twin: Banded = layers[0]
@@ -82,11 +81,6 @@ class Banded(GymnasiumWorld):
         if (threshold := getattr(self.env.unwrapped.spec, "reward_threshold", None)) is not None:
             return bool(self._total >= threshold)
         return super().succeeded(reward, terminated)
-
-
-def _layers(env: Any) -> list[Any]:
-    """Return the wrappers, outermost first, and the task."""
-    return [env, *_layers(env.env)] if isinstance(env, Wrapper) else [env]
 
 
 def _shallow_copy(thing: Any) -> Any:

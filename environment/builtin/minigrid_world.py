@@ -2,16 +2,16 @@
 
 import copy
 import io
-from collections.abc import Iterator
 from contextlib import redirect_stdout
 from functools import lru_cache
 from typing import Any
 
 import gymnasium
-from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from asprl.environment.builtin.minigrid_facts import FullReader, PartialReader, Reader
 from asprl.environment.builtin.minigrid_pictures import minigrid_picture
+from asprl.environment.gymnasium_world import time_limits_of, wrappers_of
 from asprl.environment.pictures import Picture
 from asprl.environment.world import World
 from asprl.errors import AsprlError, nearest, shortened
@@ -29,8 +29,8 @@ class Minigrid(World):
     episodes = 300
 
     def __init__(self, env: Any, view: str = "full") -> None:
-        wrappers = list(_wrappers(env))
-        self._time_limits = [wrapper for wrapper in wrappers if isinstance(wrapper, TimeLimit)]
+        wrappers = list(wrappers_of(env))
+        self._time_limits = time_limits_of(env)
         self._recorder, self._is_static = None, False
         if all(type(wrapper) in (OrderEnforcing, PassiveEnvChecker) for wrapper in wrappers):
             self._is_static = view == "full" and _is_deterministic(env.unwrapped)
@@ -100,13 +100,6 @@ class _Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         result = self.env.step(action)
         self.reward, self.terminated = float(result[1]), result[2]
         return result
-
-
-def _wrappers(env: Any) -> Iterator[Any]:
-    """Yield the wrappers, outermost first."""
-    while isinstance(env, gymnasium.Wrapper):
-        yield env
-        env = env.env
 
 
 def _is_deterministic(task: Any) -> bool:
