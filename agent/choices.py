@@ -13,8 +13,7 @@ def any_of(choices: Sequence[str], rng: Random) -> str:
 
 def best_of(values: dict[str, float], rng: Random) -> str:
     best = max(values.values())
-    choices = [action for action in values if values[action] == best]
-    return choices[0] if len(choices) == 1 else any_of(choices, rng)
+    return any_of([action for action in values if values[action] == best], rng)
 
 
 def draw(probabilities: dict[str, float], rng: Random) -> str:

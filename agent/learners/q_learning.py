@@ -31,8 +31,7 @@ class QLearning(Learner):
         values[transition.abstract] += self._alpha * (target - values[transition.abstract])
 
     def values(self, seen: Observation) -> dict[str, float]:
-        values, offered = self.table[seen.row], seen.view.actions
-        return values if len(offered) == len(values) else self.table.among(seen.row, offered)
+        return self.table.among(seen.row, seen.view.actions)
 
     def end_episode(self) -> None:
         pass
