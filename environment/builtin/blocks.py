@@ -103,7 +103,8 @@ class Blocks(ExactWorld):
     def _observe(self, layout: Layout) -> State:
         state = self._words.states.get(layout)
         if state is None or state.fixed is not self._subgoals:
-            facts, actions = self._words.describe(layout)
+            # Under another goal, the layout has the same facts, and the same moves unless it was that goal.
+            facts, actions = (state.facts, state.actions) if state and state.actions else self._words.describe(layout)
             state = State(facts, () if layout == self._goal else actions, self._subgoals)
             self._words.states.keep(layout, state, len(facts) + len(actions))
         return state
