@@ -33,7 +33,8 @@ class Pool(Generic[J]):
         self._starting: list[Connection] = []
         self._busy: dict[Connection, J] = {}
         self._stack = ExitStack()
-        self._door, self._theirs = map(self._stack.enter_context, socket.socketpair(type=socket.SOCK_DGRAM))
+        self._doors: list[socket.socket] = []
+        """Where processes hand in their lines."""
 
     def __enter__(self) -> Self:
         return self
@@ -52,8 +53,10 @@ class Pool(Generic[J]):
         return len(self._busy)
 
     def start(self, count: int) -> None:
+        ours, theirs = map(self._stack.enter_context, socket.socketpair(type=socket.SOCK_DGRAM))
+        self._doors.append(ours)
         for _ in range(count):
-            self._stack.enter_context(Child(self._module, [str(self._theirs.fileno())], [self._theirs.fileno()]))
+            self._stack.enter_context(Child(self._module, [str(theirs.fileno())], [theirs.fileno()]))
 
     def give(self, job: J) -> None:
         """There must be an idle process."""
@@ -68,10 +71,10 @@ class Pool(Generic[J]):
 
     def replies(self, seconds: float | None) -> Iterator[tuple[J, Reply]]:
         """Wait at most this long for anything to happen. Yield the replies that are there, each with its job."""
-        ready: list[Any] = wait([self._door, *self._starting, *self._busy], seconds)
+        ready: list[Any] = wait([*self._doors, *self._starting, *self._busy], seconds)
         for line in ready:
-            if line is self._door:
-                self._starting.append(Connection(socket.recv_fds(self._door, 1, 1)[1][0]))
+            if line in self._doors:
+                self._starting.append(Connection(socket.recv_fds(line, 1, 1)[1][0]))
                 _send(self._starting[-1], self._setup)
             elif line in self._starting:
                 self._starting.remove(line)
