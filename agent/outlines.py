@@ -31,7 +31,7 @@ class OutliningObserver(Observer):
             # Whatever is unusual is asked again in full, which also gives an error its true state.
             with suppress(_Unusual):
                 return self._by_outlines(states, slots, unread)
-        return Observer.observe(self, states, slots)
+        return super().observe(states, slots)
 
     def _by_outlines(
         self, states: Sequence[State], slots: Sequence[int], unread: list[list[str] | None]

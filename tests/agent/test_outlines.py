@@ -47,6 +47,7 @@ def test_the_views_are_those_of_the_whole_states(text, is_outlined):
     assert [(one.view, one.row, one.state) for one in seen] == 2 * [
         (view, (view.label, tuple(view.actions)), state) for view, state in zip(expected, states, strict=True)
     ]
+    assert [list(one.view.actions) for one in seen] == 2 * [list(view.actions) for view in expected]
     assert (spy.outlines > 10) == is_outlined
 
 
