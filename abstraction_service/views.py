@@ -34,6 +34,7 @@ class _Candidate(Struct, gc=False):
     actions: dict[str, tuple[str, ...]]
     remember: list[str]
     forget: list[str]
+    rests: tuple[str, ...]
 
 
 class LocalAbstractor:
@@ -71,7 +72,9 @@ class LocalAbstractor:
         tied = len(candidates) > 1 and any(_rank(other)[1:] != _rank(best)[1:] for other in candidates)
         remember = tuple(best.remember) if self.completed.remembers else None
         wraps = wraps_in(answers, self.completed.program.text)
-        return View(best.label, best.actions, tied, remember, tuple(best.forget), wraps)
+        last_resort = best.label in _GUTTERS or set(best.priorities) == {"#sup"}
+        rests = () if best.label in _GUTTERS else best.rests
+        return View(best.label, best.actions, tied, remember, tuple(best.forget), wraps, last_resort, rests)
 
     def _admissible(self, actions: tuple[str, ...]) -> tuple[tuple[str, ...], set[str]]:
         """Return the actions as clingo spells them, without repeats, and their set."""
@@ -121,8 +124,11 @@ class LocalAbstractor:
             for abstract in rests if rest else ():
                 covered[abstract] = sorted(covered[abstract] + rest)
         groups = {abstract: tuple(covered[abstract]) for abstract in sorted(covered)}
+        offered = tuple(filter(groups.__contains__, rests))
         return [
-            _Candidate(ranks, label, _in_the_gutter(actions) if label in _GUTTERS else groups, remember, forget)
+            _Candidate(
+                ranks, label, _in_the_gutter(actions) if label in _GUTTERS else groups, remember, forget, offered
+            )
             for label, ranks in (priorities or {GUTTER: []}).items()
         ]
 

@@ -7,6 +7,8 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from asprl.agent.observation import Observation
 from asprl.agent.observer import ObservationCache, Observer
 from asprl.errors import AsprlError
@@ -89,4 +91,4 @@ def _filled(outline: View, actions: list[str]) -> View:
     filled = {abstract: tuple(group) for abstract, group in groups.items() if group}
     if outline.tied or not filled:
         raise _Unusual
-    return View(outline.label, filled, False, outline.remember, outline.forget, outline.wraps)
+    return replace(outline, actions=filled, rests=tuple(filter(filled.__contains__, outline.rests)))

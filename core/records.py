@@ -43,6 +43,10 @@ class View(Struct, frozen=True, gc=False):
     """The terms of remembered/1 that cRemember/1 no longer has, sorted."""
     wraps: tuple[str, ...] = ()
     """The rules in which an integer wrapped at 32 bits, each as `file:line`."""
+    last_resort: bool = False
+    """Whether no rule foresaw the state: its label is the gutter, or has the priority #sup."""
+    rests: tuple[str, ...] = ()
+    """Those of the abstract actions that cActionRest/1 names, sorted."""
 
 
 class Program(Struct, frozen=True, cache_hash=True):

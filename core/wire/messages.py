@@ -154,16 +154,36 @@ class Viewed(Struct, gc=False):
     remember: Atoms | UnsetType = UNSET
     forget: Atoms | UnsetType = UNSET
     wraps: Atoms | UnsetType = UNSET
+    last_resort: bool | UnsetType = UNSET
+    rests: Atoms | UnsetType = UNSET
     error: Fault | UnsetType = UNSET
 
     @classmethod
     def of(cls, view: View) -> "Viewed":
         remember = UNSET if view.remember is None else view.remember
-        return cls(view.label, view.actions, view.tied, remember, view.forget or UNSET, view.wraps or UNSET)
+        return cls(
+            view.label,
+            view.actions,
+            view.tied,
+            remember,
+            view.forget or UNSET,
+            view.wraps or UNSET,
+            view.last_resort or UNSET,
+            view.rests or UNSET,
+        )
 
     def view(self) -> View:
         remember = None if self.remember is UNSET else self.remember
-        return View(self.state, self.actions, self.tied, remember, self.forget or (), self.wraps or ())
+        return View(
+            self.state,
+            self.actions,
+            self.tied,
+            remember,
+            self.forget or (),
+            self.wraps or (),
+            self.last_resort is True,
+            self.rests or (),
+        )
 
 
 class Solved(Struct, gc=False):

@@ -7,7 +7,6 @@ from functools import cached_property
 from hashlib import sha256
 from itertools import accumulate
 from math import ceil
-from pathlib import Path
 
 from asprl.cache import Cache
 from asprl.environment.pddl.circling import Circling
@@ -18,6 +17,7 @@ from asprl.environment.pddl.model import Domain, Problem, atom_of
 from asprl.environment.pddl.problems import GOAL_REWARD, read_problem
 from asprl.environment.pddl.simulator import Simulator
 from asprl.environment.pddl.transitions import Arrivals, Transitions, step_limit
+from asprl.environment.problem_sets import NoEpisode
 from asprl.environment.world import ExactWorld
 from asprl.errors import AsprlError
 from asprl.records import Episode, Outcome, State
@@ -26,15 +26,6 @@ _CURRICULUM = 500
 """Training draws from all the problems after this many episodes at the latest."""
 _CHECKED_WORDS = 500_000
 _LARGE_STATE = 50
-
-
-class NoEpisode(AsprlError):
-    """The first state is the last."""
-
-    def __init__(self, path: Path, solved: bool) -> None:
-        reason = "the goal holds" if solved else "no action is applicable"
-        super().__init__(f"{path}: {reason} in the initial state, so there is no episode to play.")
-        self.solved = solved
 
 
 @dataclass

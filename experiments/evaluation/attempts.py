@@ -11,7 +11,8 @@ from asprl.agent.observation import Transition
 from asprl.agent.policy import Follower
 from asprl.environment.catalog import Catalog
 from asprl.environment.identity import Identity
-from asprl.environment.pddl import NoEpisode, PddlWorld
+from asprl.environment.pddl import PddlWorld
+from asprl.environment.problem_sets import NoEpisode
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.problems import Attempt, Ending, Job, Setup
 from asprl.experiments.evaluation.trials import which_episode
