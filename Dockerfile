@@ -1,6 +1,6 @@
 FROM python:3.13-slim
 
-RUN pip install --no-cache-dir uv
+RUN pip install --no-cache-dir uv==0.14.0
 COPY . /src
 # Run from /src, uv reads the date in pyproject.toml that pins every dependency.
 RUN cd /src && uv pip install --system --no-cache . && rm -rf /src

@@ -10,7 +10,7 @@ from io import TextIOWrapper
 from typing import NoReturn
 
 from asprl.cli.arguments import parser
-from asprl.errors import AsprlError
+from asprl.errors import AsprlError, cause_of
 from asprl.processes import follow_parent, relax_garbage_collection
 
 
@@ -38,7 +38,7 @@ def main() -> NoReturn:
     except BrokenPipeError:
         status = 141
     except OSError as error:
-        _report(AsprlError(f"{error.filename or 'Cannot go on'}: {error.strerror or error}."))
+        _report(AsprlError(f"{error.filename or 'Cannot go on'}: {cause_of(error)}."))
         status = 2
     except KeyboardInterrupt as interrupt:
         print(interrupt, file=sys.stderr)

@@ -30,6 +30,11 @@ class AsprlError(Exception):
         return AsprlError(message, self.code, self.attachment, self.where, self.reason)
 
 
+def cause_of(error: OSError) -> str:
+    """Return the system's words for an error. One that Python or a library raised may have none, or no text at all."""
+    return error.strerror or next((text for text in error.args if isinstance(text, str) and text), type(error).__name__)
+
+
 def shortened(text: str, length: int = 80) -> str:
     """Cut users' text to a length that suits a message."""
     return text if len(text) <= length else f"{text[:length]}... ({len(text):,} characters)"

@@ -3,12 +3,13 @@
 import errno
 import ipaddress
 import os
+import secrets
 import socket
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import zmq
@@ -23,6 +24,8 @@ from asprl.wire.waiting import BRIEF_SECONDS, USUAL_SECONDS, spin_until
 TICK = 0.1
 """Seconds that `Router.receive` waits for a message."""
 _COMMAND_BYTES = 16
+_PROBE_SECONDS = 10
+"""ZeroMQ greets a caller or hangs up at once. This only bounds the wait, should it do neither."""
 _BIND_ADVICE = {
     errno.EADDRINUSE: "Stop that server, or choose another port.",
     errno.EACCES: "Choose a port above 1023, or a path that you may write to.",
@@ -143,6 +146,8 @@ def listening(listener: Listener) -> Iterator[Router]:
         if listener.descriptor is not None:
             router.use_fd = listener.descriptor
             if is_abstract:  # Such a socket has no permissions, but the kernel says who connects.
+                if not can_turn_users_away():
+                    raise AsprlError(f"Cannot listen at {endpoint}: this ZeroMQ would let other users in.")
                 router.set(zmq.IPC_FILTER_UID, os.geteuid())
         elif endpoint.startswith("ipc://") and not is_abstract:
             path = Path(endpoint.removeprefix("ipc://"))
@@ -155,6 +160,25 @@ def listening(listener: Listener) -> Iterator[Router]:
             way_out = _BIND_ADVICE.get(number, EXAMPLE)
             raise AsprlError(f"Cannot listen at {endpoint}: {zmq.strerror(number)}. {way_out}") from None
         yield Router(router, events, listener.descriptor is not None)
+
+
+@cache
+def can_turn_users_away() -> bool:
+    """Return whether ZeroMQ keeps other users out of an abstract socket.
+
+    Its option for that is deprecated, and one day may be refused or ignored. So this calls a socket that admits
+    only someone else, and sees whether it hangs up.
+    """
+    name = f"asprl-probe-{secrets.token_hex(8)}"
+    try:
+        with zmq.Context() as context, context.socket(zmq.ROUTER) as router, socket.socket(socket.AF_UNIX) as caller:
+            router.set(zmq.IPC_FILTER_UID, 1 if os.geteuid() == 0 else 0)
+            router.bind(f"ipc://@{name}")
+            caller.settimeout(_PROBE_SECONDS)
+            caller.connect(f"\0{name}")
+            return caller.recv(1) == b""
+    except (AttributeError, OSError, zmq.ZMQError):
+        return False
 
 
 def _is_too_large(frames: list[bytes]) -> bool:

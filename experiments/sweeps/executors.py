@@ -8,7 +8,7 @@ from functools import partial
 
 from asprl.errors import AsprlError
 from asprl.experiments.sweeps.job import train_bundle
-from asprl.load import usable_cores
+from asprl.load import core_count
 
 Result = dict[str, bytes] | str
 Submit = Callable[[bytes], Future[Result]]
@@ -18,7 +18,7 @@ Submit = Callable[[bytes], Future[Result]]
 @contextmanager
 def on_this_machine(jobs: int | None) -> Iterator[Submit]:
     stopped = threading.Event()
-    pool = ThreadPoolExecutor(jobs or len(usable_cores()))
+    pool = ThreadPoolExecutor(jobs or core_count())
     try:
         yield lambda data: pool.submit(train_bundle, data, lambda: not stopped.is_set())
     finally:
