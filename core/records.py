@@ -110,3 +110,5 @@ class Description(Struct, frozen=True):
     """From a server: those that the client asked for, and those that the server's owner set."""
     given: str = ""
     """The name of the built-in building blocks that discovery is to use, if any."""
+    has_goal: bool | None = None
+    """Whether an episode can succeed. None if the world does not say."""

@@ -221,6 +221,7 @@ class AspWorld(ExactWorld):
         self.predicates = tuple(sorted(_signatures(seen).union(*declared.values())))
         actions = {action for state in starts for action in state.actions}
         self.action_predicates = tuple(sorted(_signatures(actions) | declared["admissible"]))
+        self.has_goal = bool(re.search(r"(?<![\w'])success(?![\w'(])", code_of(rules.text)))
 
     def starts(self, episode: Episode) -> Iterable[tuple[float, State]]:
         if self._rules.starts is None:

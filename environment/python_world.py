@@ -111,6 +111,7 @@ class CheckedWorld(World):
         self.predicates = tuple(map(str, world.predicates))
         self.action_predicates = tuple(map(str, world.action_predicates))
         self.given = str(world.given)
+        self.has_goal = None if world.has_goal is None else bool(world.has_goal)
         self.abstraction = str(world.abstraction)
         module = getattr(sys.modules.get(type(world).__module__), "__file__", None)
         if module and os.path.isfile(beside := os.path.join(os.path.dirname(module), self.abstraction)):

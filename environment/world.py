@@ -40,6 +40,7 @@ class World(ABC):
     episodes: int = 1000
     fingerprint: str = ""
     given: str = ""
+    has_goal: bool | None = None
     served_with: Parameters = MappingProxyType({})
     deterministic: bool = False
     """Whether the state, the action and the step's `luck` decide what a step gives.
@@ -98,6 +99,7 @@ class World(ABC):
             tuple(self.action_predicates),
             dict(self.served_with),
             self.given,
+            self.has_goal,
         )
 
 

@@ -49,6 +49,7 @@ class Banded(GymnasiumWorld):
         self.predicates = (*([f"{name}/1" for name in names] or ["observation/2"]), "action/1")
         task, wrappers = type(env.unwrapped), wrappers_of(env)
         is_classic = task.__module__.startswith("gymnasium.") and task.__name__ in _SUCCEEDS_IF_TERMINATED
+        self.has_goal = is_classic or None
         self.can_fork = is_classic and all(type(wrapper) in (OrderEnforcing, TimeLimit) for wrapper in wrappers)
 
     def fork(self) -> "Banded":

@@ -33,6 +33,7 @@ class Blocks(ExactWorld):
     action_predicates = ("move/2",)
     abstraction = "blocks"
     episodes = 300
+    has_goal = True
     deterministic = True
 
     def __init__(self, count: int, any_goal: bool = False) -> None:

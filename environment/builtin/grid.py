@@ -36,6 +36,7 @@ def open_grid(identity: Identity) -> "Grid":
 class Grid(ExactWorld):
     action_predicates = tuple(f"{action}/0" for action in MOVES)
     predicates = ("at/2", *action_predicates)
+    has_goal = True
     deterministic = True
 
     def __init__(self, plan: Plan) -> None:

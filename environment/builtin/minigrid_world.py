@@ -27,6 +27,7 @@ class Minigrid(World):
     """Takes an environment as `gymnasium.make` returns it. Its wrappers decide rewards, actions and endings."""
 
     episodes = 300
+    has_goal = True
 
     def __init__(self, env: Any, view: str = "full") -> None:
         wrappers = list(wrappers_of(env))

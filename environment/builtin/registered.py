@@ -91,6 +91,8 @@ def world_of(env: Any, parameters: Parameters, name: str) -> World:
         return toy_text(env)
     world = GymnasiumWorld(env)
     world.predicates, world.action_predicates = ("observation/1", "observation/2", "action/1"), ("action/1",)
+    if type(env.unwrapped).__name__ == "BlackjackEnv":  # A hand that is won is a return, and no goal.
+        world.has_goal = False
     return world
 
 

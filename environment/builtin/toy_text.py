@@ -15,6 +15,8 @@ from asprl.records import Episode, Outcome, State
 class _ToyText(GymnasiumWorld, ExactWorld):
     """These publish their transition tables."""
 
+    has_goal = True
+
     def __init__(self, env: Any) -> None:
         super().__init__(env)
         self.env = env.unwrapped
