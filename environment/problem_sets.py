@@ -56,6 +56,14 @@ class ProblemSet(World):
     def object_count(self) -> int:
         """Return the number of objects in the smallest problem."""
 
+    def failure_return(self, member: Member) -> float | None:
+        """Return what an episode of this problem gets, at most, if it misses the goal. None if there is no goal.
+
+        No episode that reaches the goal gets less. An episode that is played is charged the difference when it ends.
+        Whoever lists `outcomes`, or stops an episode early, must give this return to an episode that does not end.
+        """
+        return None
+
     def plan(self, actions: Sequence[str]) -> Plan | None:
         """Return an episode of a lone problem as a plan, if the format has plans."""
         return None

@@ -47,6 +47,9 @@ class Change(NamedTuple):
             change = change.plus(branch.drawn(rng))
         return change
 
+    def expected_reward(self) -> float:
+        return self.reward + sum(p * branch.expected_reward() for lottery in self.lotteries for p, branch in lottery)
+
     def rarest(self) -> float:
         """Return the least chance of any one branch."""
         return min((p * branch.rarest() for lottery in self.lotteries for p, branch in lottery), default=1.0)

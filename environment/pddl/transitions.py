@@ -80,10 +80,10 @@ class Transitions:
             return Outcome(state)
         if self.simulator.at_goal():
             return Outcome(state, self.simulator.goal_reward, terminated=True, success=True)
-        return Outcome(state, -self._dead_end_cost, terminated=True)
+        return Outcome(state, -self.failure_cost, terminated=True)
 
     @cached_property
-    def _dead_end_cost(self) -> float:
+    def failure_cost(self) -> float:
         """As much as the dearest episode, so that giving up never pays better than trying on."""
         steps = max(self._max_steps, step_limit(len(self.simulator.objects)))
         return steps * self.simulator.effects.highest_cost() + max(0.0, -self.simulator.goal_reward)

@@ -1,24 +1,25 @@
 """A set of PDDL problems as a world."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from itertools import accumulate
-from math import ceil
+from math import ceil, fsum
+from pathlib import Path
 
 from asprl.cache import Cache
-from asprl.environment.pddl.circling import Circling
+from asprl.environment.identity import Identity
 from asprl.environment.pddl.domains import read_domain
 from asprl.environment.pddl.files import PddlFile, find_problems
 from asprl.environment.pddl.listing import Listing, count_states, list_states
 from asprl.environment.pddl.model import Domain, Problem, atom_of
 from asprl.environment.pddl.problems import GOAL_REWARD, read_problem
+from asprl.environment.pddl.scoring import Evaluation
 from asprl.environment.pddl.simulator import Simulator
 from asprl.environment.pddl.transitions import Arrivals, Transitions, step_limit
-from asprl.environment.problem_sets import NoEpisode
-from asprl.environment.world import ExactWorld
+from asprl.environment.problem_sets import Member, NoEpisode, Plan, RelationalWorld
 from asprl.errors import AsprlError
 from asprl.records import Episode, Outcome, State
 
@@ -49,6 +50,11 @@ class ProblemFile:
         """Where the problems of a set have domains of their own, this fixed fact tells which a state belongs to."""
         return f'domainDigest("{self.domain_file.identity[1][:16]}")'
 
+    @property
+    def member(self) -> Member:
+        parameters = {"domain": str(self.domain_file.path)}
+        return Member(self.name, Identity("pddl", str(self.file.path), parameters=parameters), self.file.identity[0])
+
     def plan(self, actions: Iterable[str]) -> str:
         """Return actions as validators read them: one a line, with the names of the PDDL files."""
         schemas = {spelling: name for name, spelling in self.domain.names.actions.items()}
@@ -61,7 +67,7 @@ def open_pddl(source: str, parameters: Mapping[str, object]) -> "PddlWorld":
     return PddlWorld([ProblemFile(name, *files) for name, files in find_problems(source, parameters).items()])
 
 
-class PddlWorld(ExactWorld):
+class PddlWorld(RelationalWorld):
     """An episode draws one of the problems. A state's fixed facts say all there is to know of its problem."""
 
     def __init__(self, problems: list[ProblemFile]) -> None:
@@ -78,6 +84,9 @@ class PddlWorld(ExactWorld):
                 facts, actions = _signatures(problem.domain)
                 self.predicates = tuple(dict.fromkeys([*self.predicates, *facts, *actions]))
                 self.action_predicates = tuple(dict.fromkeys([*self.action_predicates, *actions]))
+        self.constants = frozenset(self.domain.constants)
+        self.bookkeeping = frozenset([*self.domain.action_predicates, GOAL_REWARD, "domainDigest"])
+        self._by_name = {problem.name: problem for problem in problems}
         self._limit: int | None = None
         self.max_steps = step_limit(self._first_size())
         self._forget()
@@ -89,6 +98,38 @@ class PddlWorld(ExactWorld):
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         self._forget()
+
+    def members(self) -> list[Member]:
+        return [problem.member for problem in self.problems]
+
+    def files(self) -> list[Path]:
+        domains = dict.fromkeys(problem.domain_file.path for problem in self.problems)
+        return list(dict.fromkeys([*domains, *(problem.file.path for problem in self.problems)]))
+
+    def has_chance(self) -> bool:
+        return self.domain.has_chance()
+
+    def object_count(self) -> int:
+        return len(self.by_size[0].content.objects)
+
+    def first_state(self, member: Member) -> State:
+        return self.start_of(self._by_name[member.name])
+
+    def failure_return(self, member: Member) -> float | None:
+        start = self.first_state(member)
+        return -self._model(start.fixed, start.facts).failure_cost
+
+    def plan(self, actions: Sequence[str]) -> Plan:
+        """With chance, the plan is only what happened, and each action counts with its expected cost."""
+        [problem] = self.problems
+        facts, fixed, _ = problem.content
+        simulator = Simulator(problem.domain, fixed, facts)
+        costs = []
+        for action in actions:
+            change = simulator.effects.of(action)
+            costs.append(-change.expected_reward())
+            simulator.apply(change)
+        return Plan(problem.plan(actions), fsum(costs) + 0.0)
 
     def only(self, problem: ProblemFile) -> "PddlWorld":
         """Return the world of one of the problems."""
@@ -152,7 +193,9 @@ class PddlWorld(ExactWorld):
             self._state = self.start_of(problem)
             if self._state.actions:
                 self.max_steps = self._limit or step_limit(len(problem.content.objects), training)
-                self._circling = None if training or self._limit else Circling(self._state.facts, self.max_steps)
+                failure_return = -self._model(self._state.fixed, self._state.facts).failure_cost
+                scoring = Evaluation(self._state, self.max_steps, failure_return, stops_circling=not self._limit)
+                self._scoring = None if training else scoring
                 return self._state
         raise self._nothing_to_do()
 
@@ -161,7 +204,7 @@ class PddlWorld(ExactWorld):
         change = model.change(self._state, action)
         outcome = model.step(change.drawn(self._rng))
         self._state = outcome.state
-        return self._circling.after(outcome, change.rarest()) if self._circling else outcome
+        return self._scoring.scored(outcome, change.rarest()) if self._scoring else outcome
 
     def _forget(self) -> None:
         self._models: Cache[frozenset[str], Transitions] = Cache(100_000)
