@@ -26,3 +26,8 @@ class Transition(Struct, frozen=True, gc=False):
     reward: float
     successor: Observation | None
     """Nothing after a terminal step."""
+    duration: float = 1.0
+    """The share of a whole step's discount that applies. See `Outcome.signal`."""
+
+    def discount(self, gamma: float) -> float:
+        return gamma if self.duration == 1 else 1 - (1 - gamma) * self.duration
