@@ -7,10 +7,10 @@ from random import Random
 
 from msgspec import Struct
 
-from asprl.agent.choices import best_of, draw
+from asprl.agent.choices import any_of, best_of, draw
 from asprl.agent.observation import Observation, Transition
 from asprl.agent.table import Row
-from asprl.records import State
+from asprl.records import State, View
 
 _NOISY_PATIENCE = 12
 """Once an action has had two outcomes in one state, a state that recurs may be bad luck, and gets this many tries."""
@@ -46,6 +46,17 @@ class Policy:
         """Take the best actions of each row that was visited."""
         return cls({row: Decision.greedy(q, visits[row]) for row, q in values.items() if q and visits.get(row)})
 
+    def choose(self, seen: Observation, rng: Random) -> str:
+        return draw(self.probabilities(seen.row, seen.view.actions), rng)
+
+    def is_unseen(self, seen: Observation) -> bool:
+        """Return whether training never met this row."""
+        return seen.row not in self.rows
+
+    def leaves_to_chance(self, seen: Observation) -> bool:
+        """Return whether there is a choice here that no rule of the program makes."""
+        return seen.view.last_resort and len(seen.state.actions) > 1
+
     def probabilities(self, row: Row, offered: Collection[str]) -> dict[str, float]:
         """Return the actions to take, each with its probability. `offered` is what constraints leave of the row's.
 
@@ -78,6 +89,26 @@ class Policy:
         for row in sorted(self.rows, key=lambda row: (-self.rows[row].visits, row)):
             labels.setdefault(row[0], []).append(row)
         return labels
+
+
+class AsWritten(Policy):
+    """Runs a program with no training: any of its abstract actions, but that of cActionRest only for want of others."""
+
+    def __init__(self) -> None:
+        super().__init__({})
+
+    def choose(self, seen: Observation, rng: Random) -> str:
+        return any_of(_named_by_rules(seen.view) or list(seen.view.actions), rng)
+
+    def is_unseen(self, seen: Observation) -> bool:
+        return False
+
+    def leaves_to_chance(self, seen: Observation) -> bool:
+        return (seen.view.last_resort or not _named_by_rules(seen.view)) and len(seen.state.actions) > 1
+
+
+def _named_by_rules(view: View) -> list[str]:
+    return [action for action in view.actions if action not in view.rests]
 
 
 def least_acceptable(best: float) -> float:
@@ -117,20 +148,20 @@ class Follower:
     """
 
     def __init__(self, policy: Policy, break_loops: bool = False) -> None:
-        self.policy, self._break_loops = policy, break_loops
-        self.steps: list[Transition] = []
-        """Those of the last episode."""
+        self.policy = policy
+        self._break_loops = break_loops
         self.overridden = 0
-        """Of those steps, how many were changed to break a loop."""
+        """How many steps of the last episode were changed to break a loop."""
 
     def begin_episode(self, rng: Random) -> None:
-        self._rng, self.steps, self.overridden = rng, [], 0
+        self._rng = rng
+        self.overridden = 0
         self._tries: dict[State, dict[str, int]] = {}
         self._successors: dict[tuple[State, str], State] = {}
         self._patience = 1
 
     def choose(self, seen: Observation) -> str:
-        action = draw(self.policy.probabilities(seen.row, seen.view.actions), self._rng)
+        action = self.policy.choose(seen, self._rng)
         if self._break_loops and seen.state in self._tries:
             untried = self._least_tried(seen, action)
             if action not in untried:
@@ -151,7 +182,6 @@ class Follower:
         return {action: value for action, value in values.items() if rounds[action] == fewest}
 
     def update(self, transition: Transition) -> None:
-        self.steps.append(transition)
         if self._break_loops and transition.successor:
             state, successor = transition.seen.state, transition.successor.state
             tries = self._tries.setdefault(state, {})

@@ -12,7 +12,8 @@ import minigrid  # noqa: F401  It registers its ids.
 from rows import heading, row
 
 import asprl
-from asprl.experiments.evaluation.trials import Score, play
+from asprl.experiments.evaluation.scores import Score
+from asprl.experiments.evaluation.trials import play
 from asprl.experiments.launch.resolving import evaluated_task, named_world, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Run

@@ -14,7 +14,7 @@ from rows import row
 import asprl
 from asprl.abstraction_service.solver import shared_solver
 from asprl.environment.builtin.registered import ids
-from asprl.experiments.evaluation.trials import Score, by_seed
+from asprl.experiments.evaluation.scores import Score, by_seed
 from asprl.experiments.launch.resolving import named_world, new_task
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Run

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
+from math import floor, log10
 
 from msgspec import Struct
 
@@ -30,3 +31,22 @@ def some(items: Sequence[object], separator: str = " ", most: int = 12) -> str:
     """Join the first items, and count the others."""
     shown = separator.join(map(str, items[:most]))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def with_margin(mean: float, margin: float | None) -> str:
+    """Write a mean with its margin, and with no more digits than that supports, as in `-0.19 ± 0.03`.
+
+    A mean with no margin, or with one of 0, stands alone.
+    """
+    if not margin:
+        return f"{mean:,.0f}" if abs(mean) >= 1000 else f"{mean + 0:.4g}"
+    # The margin keeps one digit, or two if it begins with 1 or 2, where rounding would change it much.
+    decimals = -floor(log10(margin / 3))
+    return " ± ".join(f"{round(number, decimals) + 0:,.{max(0, decimals)}f}" for number in (mean, margin))
+
+
+def percent(share: float) -> str:
+    """Write a share in whole percent, but never round it to all or nothing."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"

@@ -9,8 +9,10 @@ from typing import Any
 from asprl import limits
 from asprl.errors import AsprlError, counted
 from asprl.experiments.evaluation.problems import Attempt, Progress, Setup, attempt_all, coverage_lines, problems_of
+from asprl.experiments.evaluation.scorer import control_actions, control_of, score
+from asprl.experiments.evaluation.scores import Score, by_seed, worst_of
 from asprl.experiments.evaluation.stored import store
-from asprl.experiments.evaluation.trials import Score, Trial, by_seed, control_actions, control_score, play, worst_of
+from asprl.experiments.evaluation.trials import Trial, play
 from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import Printable, table
@@ -128,8 +130,12 @@ def evaluate(
         driver, episodes = services.driver(task), episodes or _EPISODES
         trials = play(driver, policies, range(1, episodes + 1), break_loops=break_loops)
         steps = sum(trial.steps for trial in trials)
-        control = control_score(services, task, policies[0], episodes, max(steps // len(policies), _CONTROL_STEPS))
-    return Evaluation(**_figures(task, trials, break_loops), control=control, control_actions=control_actions(task))
+        control = score(
+            services, *control_of(task, policies[0]), max(steps // len(policies), _CONTROL_STEPS), most=episodes
+        ).score
+    return Evaluation(
+        **_figures(task, trials, break_loops), control=control, control_actions=control_actions(task, policies[0])
+    )
 
 
 def _figures(task: Task, trials: Sequence[Trial], break_loops: bool) -> dict[str, Any]:

@@ -6,13 +6,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Literal, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from msgspec.structs import replace
 
 from asprl import limits
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation.trials import Trial
+from asprl.experiments.evaluation.trials import Ending, Trial
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import table
 from asprl.experiments.runs.policies import SeedPolicy
@@ -26,11 +26,9 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int, str], None]
 """Is told how many attempts have ended, of how many, and a note."""
-Ending = Literal["solved", "dead end", "circling", "step limit", "time limit", "error"]
 
 
 class Attempt(Trial, kw_only=True):
-    name: str
     ending: Ending
     seconds: float
     objects: int | None = None

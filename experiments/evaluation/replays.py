@@ -9,11 +9,10 @@ from msgspec import Struct
 
 from asprl.agent.loop import Driver, Player, episode
 from asprl.agent.observation import Transition
-from asprl.agent.policy import Follower
 from asprl.environment.pictures import Picture, as_text
 from asprl.environment.session import Session
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation.trials import which_episode
+from asprl.experiments.evaluation.trials import Recording
 from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Run
@@ -72,7 +71,8 @@ def frames_of(
     break_loops: bool = False,
 ) -> list[Frame]:
     """The episode is broken off after `longest` steps."""
-    which, follower = which_episode(learnt, trial), Follower(learnt.policy, break_loops)
+    follower = Recording(learnt, trial, break_loops=break_loops, keep_steps=True)
+    which = follower.which
     last = _play(services.driver(task), which, follower, learnt, longest)
     steps: list[Transition] = follower.steps
     numbers = list(range(len(steps)))
@@ -96,7 +96,7 @@ def frames_of(
     return [*frames, Frame(len(steps), draw(len(steps), last.state), last.state.facts, ending)]
 
 
-def _play(driver: Driver, which: Episode, follower: Follower, learnt: SeedPolicy, longest: int | None) -> Outcome:
+def _play(driver: Driver, which: Episode, follower: Recording, learnt: SeedPolicy, longest: int | None) -> Outcome:
     """Play an episode, and return its last outcome."""
     outcomes: deque[Outcome] = deque(maxlen=1)
 

@@ -1,31 +1,32 @@
-"""Playing stored policies on episodes that training never saw."""
+"""Trials: episodes that training never saw, played through the agent's own loop."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from math import inf
-from statistics import fmean
+from typing import Literal
+from zlib import crc32
 
 from msgspec import Struct
 
 from asprl.agent.loop import Driver, Player, episode
 from asprl.agent.observation import Transition
-from asprl.agent.policy import Follower, Policy
-from asprl.experiments.launch.services import Services
+from asprl.agent.policy import Follower
+from asprl.environment.problem_sets import NoEpisode
 from asprl.experiments.runs.policies import SeedPolicy
-from asprl.experiments.settings import DISCOVERED
-from asprl.experiments.task import Task
-from asprl.records import Episode
+from asprl.records import Episode, State
 
-_LEAST_STEPS = 800
 _COPIES = 10
 """Of the world, played side by side, which saves round trips."""
 
-Watch = Callable[[list[Transition]], None]
-"""It is shown the steps of each trial."""
+Ending = Literal["solved", "dead end", "circling", "step limit", "time limit", "error"]
+Stop = Callable[[], bool]
+"""Is asked at every step whether to break off, as at a deadline."""
 
 
 class Trial(Struct):
+    """How one episode went."""
+
     seed: int
     episode: int
     total: float
@@ -35,63 +36,146 @@ class Trial(Struct):
     """Of the steps, those in a row that training never met."""
     overridden: int = 0
     """Of the steps, those that were changed to break a loop."""
+    fallbacks: int = 0
+    """Of the steps, those that were left to chance."""
+    digest: int = 0
+    """Of the first and the last state. Where digests differ, the world has chance, even if the returns are equal."""
+    name: str = ""
+    """In a set of problems, the problem's."""
 
 
 Play = Callable[[Sequence[SeedPolicy], range, float], list[Trial]]
 """Does as `play` does, with a driver of its own."""
 
 
-class Score(Struct):
-    episodes: int
-    success_rate: float
-    mean_return: float
-    mean_steps: float
-    seed: int | None = None
-
-    @classmethod
-    def of(cls, trials: Sequence[Trial], seed: int | None = None) -> "Score":
-        success, total, steps = map(fmean, zip(*((t.success, t.total, t.steps) for t in trials), strict=True))
-        return cls(len(trials), success, total, steps, seed)
-
-    def cells(self) -> tuple[str, str, str]:
-        return f"{self.success_rate:.1%}".replace(".0%", "%"), f"{self.mean_return:.4g}", f"{self.episodes:,}"
-
-
-def by_seed(trials: Sequence[Trial]) -> list[Score]:
-    groups: dict[int, list[Trial]] = {}
-    for trial in trials:
-        groups.setdefault(trial.seed, []).append(trial)
-    return [Score.of(group, seed) for seed, group in sorted(groups.items())]
-
-
-def worst_of(scores: Sequence[Score]) -> Score:
-    return min(scores, key=lambda score: (score.success_rate, score.mean_return))
-
-
-def which_episode(learnt: SeedPolicy, trial: int) -> Episode:
-    # The number of the last episode keeps a changing world in the phase that the policy last saw.
-    return Episode(learnt.seed, learnt.episodes, trial)
-
-
 class TooLongError(Exception):
+    """An episode has taken more steps than its caller can afford."""
+
+
+class _Stopped(Exception):
     pass
 
 
-class _Counting(Follower):
-    """Keeps its steps only if it must, since those of a large world take much memory."""
+class Recording(Follower):
+    """The actor that follows a policy through one trial, and notes what happens.
 
-    def __init__(self, policy: Policy, break_loops: bool, longest: float, is_watched: bool) -> None:
-        super().__init__(policy, break_loops)
-        self._steps_left, self._keeps_steps = longest, break_loops or is_watched
+    It keeps whole transitions in `steps` only if asked to, since the states of a long episode take gigabytes.
+    """
+
+    def __init__(
+        self,
+        learnt: SeedPolicy,
+        number: int,
+        *,
+        name: str = "",
+        longest: float = inf,
+        break_loops: bool = False,
+        keep_steps: bool = False,
+        stop: Stop | None = None,
+    ) -> None:
+        super().__init__(learnt.policy, break_loops)
+        self.learnt = learnt
+        self.number = number
+        self.name = name
+        self._longest = longest
+        self._keeps_steps = keep_steps
+        self._stop = stop
+
+        self.steps: list[Transition] = []
+        self.actions: list[str] = []
+        self.total = 0.0
         self.unseen = 0
+        self.fallbacks = 0
+        self.fallback_state: State | None = None
+        """The first state whose step was left to chance."""
+        self.first_state = State(())
+        self.last_state = State(())
+        """The last state that had actions."""
+        self.terminated = False
+        self.success = False
+        self.finished = False
+
+    @property
+    def which(self) -> Episode:
+        # The number of the last episode keeps a changing world in the phase that the policy last saw.
+        return Episode(self.learnt.seed, self.learnt.episodes, self.number)
 
     def update(self, transition: Transition) -> None:
-        self.unseen += transition.seen.row not in self.policy.rows
-        self._steps_left -= 1
-        if self._steps_left < 0:
-            raise TooLongError
+        super().update(transition)
+        seen = transition.seen
+        if not self.actions:
+            self.first_state = seen.state
         if self._keeps_steps:
-            super().update(transition)
+            self.steps.append(transition)
+        self.actions.append(transition.concrete)
+        self.total += transition.reward
+        self.unseen += self.policy.is_unseen(seen)
+        if self.policy.leaves_to_chance(seen):
+            self.fallbacks += 1
+            self.fallback_state = self.fallback_state or seen.state
+        self.last_state = (transition.successor or seen).state
+        self.terminated = transition.successor is None
+        if len(self.actions) > self._longest:
+            raise TooLongError
+        if self._stop and self._stop():
+            raise _Stopped
+
+    def trial(self) -> Trial:
+        return Trial(
+            seed=self.learnt.seed,
+            episode=self.number,
+            total=self.total,
+            steps=len(self.actions),
+            success=self.success,
+            unseen=self.unseen,
+            overridden=self.overridden,
+            fallbacks=self.fallbacks,
+            digest=crc32(" ".join([*sorted(self.first_state.facts), *sorted(self.last_state.facts)]).encode()),
+            name=self.name,
+        )
+
+    def ending(self, max_steps: int) -> Ending:
+        """Say how a problem with a goal ended. Before the step limit, only what goes in circles is cut short."""
+        if not self.finished:
+            return "time limit"
+        if self.success:
+            return "solved"
+        if self.terminated:
+            return "dead end"
+        return "circling" if len(self.actions) < max_steps else "step limit"
+
+
+Watch = Callable[[Recording], None]
+"""Is shown each trial as it ends."""
+
+
+def record(driver: Driver, recordings: Iterable[Recording], copies: int = 1, watch: Watch | None = None) -> None:
+    """Play the trials, `copies` of them side by side. If one is stopped, those under way stay unfinished."""
+    waiting = iter(recordings)
+    under_way: list[Recording] = []
+
+    def finish(recording: Recording, success: bool) -> None:
+        recording.success = success
+        recording.finished = True
+        if watch:
+            watch(recording)
+
+    def player() -> Player:
+        for recording in waiting:
+            under_way.append(recording)
+            result = yield from episode(recording.which, recording, recording.learnt.guard(driver.constraints))
+            under_way.remove(recording)
+            finish(recording, result.success)
+
+    try:
+        with suppress(_Stopped):
+            # With bootstrapping, only a terminal state has no observation.
+            replace(driver, bootstrap=True).drive([player() for _ in range(copies)])
+    except NoEpisode as error:  # Then every trial of this world ends where it starts.
+        for recording in [*under_way, *waiting]:
+            recording.terminated = True
+            recording.total = 0.0 if error.solved else -float(driver.environments.describe().max_steps)
+            finish(recording, error.solved)
 
 
 def play(
@@ -99,52 +183,32 @@ def play(
     policies: Sequence[SeedPolicy],
     numbers: range,
     longest: float = inf,
+    *,
+    name: str = "",
     break_loops: bool = False,
+    keep_steps: bool = False,
+    stop: Stop | None = None,
     watch: Watch | None = None,
 ) -> list[Trial]:
-    """Play each policy on the trials of these numbers. Raise `TooLongError` if one has more steps than `longest`."""
-    waiting = ((learnt, number) for learnt in policies for number in numbers)
-    trials = []
+    """Play each policy on the trials of these numbers, and return those that were finished.
 
-    def player() -> Player:
-        for learnt, number in waiting:
-            follower = _Counting(learnt.policy, break_loops, longest, watch is not None)
-            result = yield from episode(which_episode(learnt, number), follower, learnt.guard(driver.constraints))
-            if watch:
-                watch(follower.steps)
-            trials.append(Trial(learnt.seed, number, *result, follower.unseen, follower.overridden))
+    Raise `TooLongError` if one has more steps than `longest`.
+    """
+    trials: list[Trial] = []
 
-    driver.drive([player() for _ in range(max(_COPIES, len(policies)))])
+    def note(recording: Recording) -> None:
+        trials.append(recording.trial())
+        if watch:
+            watch(recording)
+
+    recordings = (
+        Recording(learnt, number, name=name, longest=longest, break_loops=break_loops, keep_steps=keep_steps, stop=stop)
+        for learnt in policies
+        for number in numbers
+    )
+    record(driver, recordings, max(_COPIES, len(policies)), note)
     return in_order(trials)
 
 
 def in_order(trials: Iterable[Trial]) -> list[Trial]:
     return sorted(trials, key=lambda trial: (trial.seed, trial.episode))
-
-
-def play_within(playing: Play, policies: Sequence[SeedPolicy], most: int, steps: int) -> list[Trial]:
-    """Play up to `most` trials of each policy, in about `steps` steps. Return none if one each would take far more.
-
-    A trial that is begun is finished, because dropping the long ones would drop the failures.
-    """
-    try:
-        trials = playing(policies, range(1, 2), 4 * max(steps // len(policies), _LEAST_STEPS))
-    except TooLongError:
-        return []
-    while True:
-        done, spent = len(trials) // len(policies), sum(trial.steps for trial in trials)
-        more = min(most - done, 3 * done, (steps - spent) * done // spent)
-        if more < 1:
-            return trials
-        trials += playing(policies, range(done + 1, done + more + 1), inf)
-
-
-def control_actions(task: Task) -> str:
-    """A discovered program offers only good actions, so there the control does without it."""
-    return "concrete" if task.settings.abstraction == DISCOVERED else "abstract"
-
-
-def control_score(services: Services, task: Task, learnt: SeedPolicy, most: int, steps: int) -> Score | None:
-    driver = services.driver(replace(task, abstraction=None) if control_actions(task) == "concrete" else task)
-    trials = play_within(partial(play, driver), [learnt.control()], most, steps)
-    return Score.of(trials) if trials else None

@@ -11,7 +11,7 @@ from jinja2 import Environment
 
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.animation import MOST_FRAMES, as_gif
-from asprl.experiments.evaluation.trials import by_seed
+from asprl.experiments.evaluation.scores import by_seed
 from asprl.experiments.reports.comparison import beating_table, training_table
 from asprl.experiments.reports.drawing import STYLE, Plot
 from asprl.experiments.reports.figures import highlights, problem_plot, training_plots

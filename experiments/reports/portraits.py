@@ -2,12 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import partial
 from statistics import fmean, stdev
 
 from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.syntax import variables, written
-from asprl.agent.observation import Transition
 from asprl.cache import Cache
 from asprl.environment.exact import enumerate_world
 from asprl.errors import AsprlError
@@ -15,8 +13,10 @@ from asprl.experiments.evaluation import ProblemsEvaluation, evaluate
 from asprl.experiments.evaluation.policy_table import agreement, choice_text, policy_lines
 from asprl.experiments.evaluation.problems import Attempt
 from asprl.experiments.evaluation.replays import Frame, frames_of
+from asprl.experiments.evaluation.scorer import control_of, score
+from asprl.experiments.evaluation.scores import Score, by_seed, worst_of
 from asprl.experiments.evaluation.stored import stored
-from asprl.experiments.evaluation.trials import Score, Trial, by_seed, control_score, play, play_within, worst_of
+from asprl.experiments.evaluation.trials import Recording, Trial
 from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import cut
@@ -28,7 +28,6 @@ from asprl.experiments.task import Task
 from asprl.records import Episode
 from asprl.terms import signature
 
-_TRIALS = 100
 _LABELS = 100
 _LISTED_PAIRS = 25_000
 _PROBLEM_SECONDS = 3.0
@@ -110,14 +109,14 @@ def problems_table(portraits: list[Portrait]) -> Table:
 def _play(
     portrait: Portrait, task: Task, services: Services, policies: list[SeedPolicy], steps: int, frames: int
 ) -> None:
-    driver, labels, actions = services.driver(task), Counter[str](), Counter[str]()
+    labels, actions = Counter[str](), Counter[str]()
 
-    def count(transitions: list[Transition]) -> None:
-        labels.update(step.seen.view.label for step in transitions)
-        actions.update(step.abstract for step in transitions)
+    def count(recording: Recording) -> None:
+        labels.update(step.seen.view.label for step in recording.steps)
+        actions.update(step.abstract for step in recording.steps)
 
-    portrait.trials = play_within(partial(play, driver, watch=count), policies, _TRIALS, steps)
-    portrait.control = control_score(services, task, policies[0], _TRIALS, steps // 2)
+    portrait.trials = score(services, task, policies, steps, keep_steps=True, watch=count).trials
+    portrait.control = score(services, *control_of(task, policies[0]), steps // 2).score
     portrait.optimum = _optimum(portrait.results, task, services, policies[0])
     if task.abstraction and labels:
         portrait.rules = _rules_table(task.abstraction, labels, actions)

@@ -7,7 +7,9 @@ from statistics import fmean, median
 from asprl.environment.identity import identify
 from asprl.errors import AsprlError, counted
 from asprl.experiments.evaluation.policy_table import Disagreement, Line, disagreements, policy_lines
-from asprl.experiments.evaluation.trials import Play, Score, by_seed, play_within, worst_of
+from asprl.experiments.evaluation.scorer import play_within
+from asprl.experiments.evaluation.scores import Score, by_seed, worst_of
+from asprl.experiments.evaluation.trials import Play
 from asprl.experiments.launch.programs import TEXT
 from asprl.experiments.printing import Printable, table
 from asprl.experiments.runs.folder import ABSTRACTION, Run
@@ -18,7 +20,6 @@ from asprl.experiments.task import Task
 
 _LABELS_SHOWN = 12
 _DISAGREEMENTS_SHOWN = 4
-_TRIALS = 100
 _SCORING_SHARE = 0.04
 """Of training's steps, for scoring the policies. The control gets a quarter of that."""
 _LEAST_SCORING_STEPS = 800
@@ -124,8 +125,8 @@ def summarise(
     recent = [list(tally.recent)[-count:] for tally in seeds]
     share = int(_SCORING_SHARE * steps)
     try:
-        trials = play_within(play, policies, _TRIALS, max(share, _LEAST_SCORING_STEPS * len(policies)))
-        control = play_within(play, [policies[0].control()], _TRIALS, max(share // 4, _LEAST_SCORING_STEPS))
+        trials = play_within(play, policies, max(share, _LEAST_SCORING_STEPS * len(policies)))
+        control = play_within(play, [policies[0].control()], max(share // 4, _LEAST_SCORING_STEPS))
     except AsprlError as error:
         raise error.reworded(
             f"{error}\nThat was in a new episode. The finished run is saved in {run.folder}."

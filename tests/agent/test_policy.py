@@ -37,10 +37,12 @@ def stay(follower, row, steps):
     """Return the actions taken in a state that no action leaves."""
     seen = Observation(View(row[0], {action: (action,) for action in row[1]}), row, State(("here",), row[1]))
     follower.begin_episode(Random(0))
+    taken = ""
     for _ in range(steps):
         action = follower.choose(seen)
+        taken += action
         follower.update(Transition(seen, action, action, 0.0, seen))
-    return "".join(step.abstract for step in follower.steps)
+    return taken
 
 
 def test_a_follower_keeps_to_the_probabilities_however_often_a_state_recurs():
