@@ -32,7 +32,7 @@ def trials_of(totals, seed=0):
 )
 def test_the_true_mean_lies_within_the_margin_nineteen_times_in_twenty(draw, mean, episodes):
     rng = Random(0)
-    scores = [Score.of(trials_of([draw(rng) for _ in range(episodes)])) for _ in range(400)]
+    scores = [Score.of(trials_of([draw(rng) for _ in range(episodes)])) for _ in range(1500)]
     assert fmean(abs(each.mean_return - mean) <= each.margin for each in scores) >= 0.93
 
 
