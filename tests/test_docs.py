@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import IN_PROCESS, ROOT, learn
 
 from asprl.cli.arguments import parser
 from asprl.environment.builtin.grid_plans import read_plan
 from asprl.experiments.checking import check
+from asprl.experiments.evaluation import evaluate
 from asprl.experiments.sweeps.sweep_file import read_sweep
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,6 +25,15 @@ def blocks(page, language):
 def shell(command):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     return subprocess.run(command, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path})
+
+
+def shape(line):
+    """Return a line without its figures, which depend on the rules that discovery happens to find."""
+    return re.sub(r"[-+]?\d[\d,.]*", "N", line).split()
+
+
+def is_rule(line):
+    return ":-" in line or line.startswith("%")
 
 
 def test_the_tutorial_does_what_it_says(monkeypatch):
@@ -40,17 +50,31 @@ def test_the_tutorial_does_what_it_says(monkeypatch):
         for command, *promised in map(str.splitlines, re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]):
             done, commands = shell(command), commands + 1
             assert done.returncode == ("exits with 1" in command), done.stderr
-            assert {line for line in promised if line != "..."} <= set(done.stdout.splitlines())
+            printed = done.stdout.splitlines()
+            promised = [line for line in promised if line != "..."]
+            if " discover " in command or "mended" in command:
+                printed = list(map(shape, printed))
+                promised = [shape(line) for line in promised if not is_rule(line)]
+            assert [line for line in promised if line not in printed] == []
     assert commands > 8
+    for run in "found", "mended":
+        assert evaluate(run, episodes=30, wiring=IN_PROCESS, set={"length": 24}).success_rate == 1
 
 
 def test_the_readme_does_what_it_says():
     commands = [line for line in "".join(blocks("../README.md", "sh")).splitlines() if line.startswith("asprl ")]
     printed = [shell(command) for command in commands]
     assert [done.returncode for done in printed] == [0] * len(commands) and len(commands) > 4
-    [excerpt] = blocks("../README.md", "prolog")
-    assert set(excerpt.splitlines()) <= set(printed[0].stdout.splitlines())
     assert "Solved 3 of 3" in printed[1].stdout
+
+
+def test_the_rules_that_the_readme_shows_do_the_work():
+    [excerpt] = blocks("../README.md", "prolog")
+    offer = "cActionCovers(Label,Action) :- cStateChoice(Label), cStateCovers(Label,Action).\n"
+    Path("excerpt.lp").write_text(excerpt + offer)
+    learn("run", "cafe/training", abstraction="excerpt.lp", episodes=20)
+    [problem] = evaluate("run", "cafe/testing/guests-30.pddl", wiring=IN_PROCESS).problems
+    assert problem.success and problem.steps < 5 * 30  # A guest takes four: walk, brew, walk, serve.
 
 
 @pytest.mark.parametrize("page", ["checking", "commands", "discovery", "environments", "minigrid", "pddl", "runs"])
