@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from copy import copy
 from hashlib import sha256
+from pkgutil import resolve_name
 
 from asprl.cache import Cache
-from asprl.environment.identity import ASP_WORLDS, PDDL_WORLDS, Identity
+from asprl.environment.identity import ASP_WORLDS, FORMATS, Identity
 from asprl.environment.world import World
 from asprl.parameters import require_known
 from asprl.programs import fingerprint, read_program
 from asprl.protocols import Solver
+from asprl.records import Parameters
 
 
 class Catalog:
@@ -60,10 +62,10 @@ class Catalog:
             from asprl.environment.asp_world import open_asp
 
             return open_asp(str(identity.path or ASP_WORLDS[identity.source]), identity.parameters, self._solver())
-        if identity.kind == "pddl":
-            from asprl.environment.pddl import open_pddl
-
-            return open_pddl(str(identity.path or PDDL_WORLDS / identity.source), identity.parameters)
+        if identity.is_problem_set:
+            language = FORMATS[identity.kind]
+            opener: Callable[[str, Parameters], World] = resolve_name(language.opener)
+            return opener(str(identity.path or language.shipped / identity.source), identity.parameters)
         from asprl.environment.builtin.grid import open_grid
 
         return open_grid(identity)

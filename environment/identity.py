@@ -4,7 +4,7 @@ import os
 import re
 import secrets
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,18 +14,46 @@ from asprl.parameters import assignments, checked
 from asprl.programs import ENCODINGS
 from asprl.records import Parameters
 
-Kind = Literal["blocks", "grid", "asp", "pddl", "gymnasium", "python", "object"]
+Kind = Literal["blocks", "grid", "asp", "pddl", "rddl", "gymnasium", "python", "object"]
+
+
+class Format(NamedTuple):
+    """A language in which sets of problems are written. Their files end in `.KIND`."""
+
+    kind: Kind
+    opener: str
+    """The `module:function` that takes a path and parameters, and returns a `ProblemSet`."""
+    domains: tuple[str, ...]
+    """Those that are shipped, each in encodings/KIND/DOMAIN, with the folders `training` and `testing`."""
+
+    @property
+    def suffix(self) -> str:
+        return f".{self.kind}"
+
+    @property
+    def shipped(self) -> Path:
+        return ENCODINGS / self.kind
+
+    def ships(self, name: str) -> bool:
+        found = _SHIPPED_PROBLEMS.fullmatch(name)
+        return found is not None and found[1] in self.domains and os.path.exists(self.shipped / name)
+
+
+FORMATS: dict[Kind, Format] = {
+    "pddl": Format("pddl", "asprl.environment.pddl:open_pddl", ("cafe", "dishes")),
+}
 
 ASP_WORLDS = {name: ENCODINGS / "worlds" / f"{name}.lp" for name in ("sliding-puzzle", "sokoban", "vacuum")}
-PDDL_WORLDS = ENCODINGS / "pddl"
-EXAMPLES = ["blocks:5", "blocks-any:5", "grid:walls", "grid:slip", *ASP_WORLDS, "cafe/training", "dishes/training"]
-_PDDL = re.compile(r"(cafe|dishes)/(training|testing)(/[a-z0-9-]+\.pddl)?")
+PDDL_WORLDS = FORMATS["pddl"].shipped
+EXAMPLES = ["blocks:5", "blocks-any:5", "grid:walls", "grid:slip", *ASP_WORLDS]
+EXAMPLES += [f"{domain}/training" for language in FORMATS.values() for domain in language.domains]
+_SHIPPED_PROBLEMS = re.compile(r"([a-z]+)/(training|testing)(/[a-z0-9-]+\.[a-z]+)?")
 _BLOCKS = re.compile(r"blocks(-any)?:[0-9]{1,9}")
 _GRID = re.compile(r"grid:(walls|slip)(:[0-9]{1,9})?")
 _OBJECT = re.compile(r"<(.+) #[0-9a-f]{12}>")
 OBSERVATION_PARAMETERS = ("view", "bins", "low", "high", "names")
 """These say how a Gymnasium environment's observations become facts."""
-_CARRIED = {"gymnasium": OBSERVATION_PARAMETERS, "object": OBSERVATION_PARAMETERS, "pddl": ("domain",)}
+_CARRIED = {"gymnasium": OBSERVATION_PARAMETERS, "object": OBSERVATION_PARAMETERS, "problems": ("domain",)}
 
 OBJECTS: dict[str, Any] = {}
 """The worlds that this process was given as objects, by the names that stand for them."""
@@ -43,9 +71,19 @@ class Identity(Struct, frozen=True):
     """Changes when a user's world is edited. It is empty until the world has been opened."""
 
     @property
+    def is_problem_set(self) -> bool:
+        """Whether it opens as a `ProblemSet`."""
+        return self.kind in FORMATS
+
+    @property
+    def family(self) -> str:
+        """Its kind, with all formats of problems as one: a folder that is not on this machine does not show which."""
+        return "problems" if self.is_problem_set else self.kind
+
+    @property
     def path(self) -> Path | None:
         """The user's file or folder."""
-        return Path(self.source) if self.kind in ("grid", "asp", "pddl") and not self.built_in else None
+        return Path(self.source) if self.family in ("grid", "asp", "problems") and not self.built_in else None
 
     @property
     def name(self) -> str:
@@ -69,20 +107,20 @@ class Identity(Struct, frozen=True):
 
     def is_like(self, other: "Identity") -> bool:
         """Return whether both name one world with the same parameters, wherever its files have been moved."""
-        return (self.kind, self.short_name, self.parameters) == (other.kind, other.short_name, other.parameters)
+        return (self.family, self.short_name, self.parameters) == (other.family, other.short_name, other.parameters)
 
     def inheriting(self, earlier: "Identity") -> "Identity":
         """Add an earlier run's parameters: all for the same world, or else those that a policy depends on."""
-        same = (self.kind, self.short_name) == (earlier.kind, earlier.short_name)
-        carried = _CARRIED.get(self.kind, ()) if _CARRIED.get(self.kind) == _CARRIED.get(earlier.kind) else ()
+        same = (self.family, self.short_name) == (earlier.family, earlier.short_name)
+        carried = _CARRIED.get(self.family, ()) if _CARRIED.get(self.family) == _CARRIED.get(earlier.family) else ()
         kept = {key: value for key, value in earlier.parameters.items() if same or key in carried}
         return replace(self, parameters=checked(kept | self.parameters))
 
     def __str__(self) -> str:
         given = f" ({', '.join(assignments(self.parameters))})" if self.parameters else ""
         # Benchmarks repeat names such as easy/p01.pddl, so those are told from the domain's folder on.
-        above = self.path.parents if self.path and self.kind == "pddl" else ()
-        home = next((folder for folder in above if os.path.exists(folder / "domain.pddl")), None)
+        above = self.path.parents if self.path and self.is_problem_set else ()
+        home = next((folder for folder in above if os.path.exists(folder / f"domain.{self.kind}")), None)
         return (os.path.relpath(self.source, home.parent) if home else self.short_name) + given
 
 
@@ -92,7 +130,8 @@ def identify(env: object, parameters: Parameters | None = None) -> Identity:
     if identity.path and os.path.exists(identity.path):
         identity = identity.at(identity.path.resolve())
     given = checked(parameters)
-    if identity.kind == "pddl" and isinstance(domain := given.get("domain"), str) and os.path.exists(domain):
+    domain = given.get("domain")
+    if identity.is_problem_set and isinstance(domain, str) and os.path.exists(domain):
         given["domain"] = str(Path(domain).resolve())
     return replace(identity, parameters=given)
 
@@ -119,8 +158,9 @@ def _parsed(name: str) -> Identity:
     if name in ASP_WORLDS:
         return Identity("asp", name, built_in=True)
     shipped = name.removesuffix("/")
-    if _PDDL.fullmatch(shipped) and os.path.exists(PDDL_WORLDS / shipped) and not os.path.exists(name):
-        return Identity("pddl", shipped, built_in=True)
+    for language in FORMATS.values():
+        if language.ships(shipped) and not os.path.exists(name):
+            return Identity(language.kind, shipped, built_in=True)
     if _OBJECT.fullmatch(name):
         return Identity("object", name)
     if module == "grid" and "." in attribute:
@@ -129,8 +169,22 @@ def _parsed(name: str) -> Identity:
         return Identity("asp", name)
     if all(map(str.isidentifier, [*module.split("."), attribute])) and module not in ("blocks", "grid"):
         return Identity("python", name)
+    for language in FORMATS.values():
+        if name.lower().endswith(language.suffix):
+            return Identity(language.kind, name)
     # Gymnasium's ids end in a version, so a run folder that is named after one is never taken for a set of problems.
     is_id = re.search(r"-v[0-9]+$", name) and not name.startswith((".", "/"))
-    if name.lower().endswith(".pddl") or (not is_id and name and ("/" in name or os.path.isdir(name))):
-        return Identity("pddl", name)
+    if not is_id and name and ("/" in name or os.path.isdir(name)):
+        return Identity(_format_in(name), name)
     return Identity("gymnasium", name, built_in=True)
+
+
+def _format_in(folder: str) -> Kind:
+    """Return the format of the first files that a walk from the folder meets, or else the first of all formats."""
+    for _, subfolders, files in os.walk(folder):
+        subfolders.sort()
+        suffixes = {Path(file).suffix.lower() for file in files}
+        for language in FORMATS.values():
+            if language.suffix in suffixes:
+                return language.kind
+    return next(iter(FORMATS))

@@ -76,7 +76,8 @@ def _likeness(asked: Identity, offered: Identity) -> int:
     if asked.name == offered.name:
         return sys.maxsize
     # A folder of problems that only the server has looks like an unknown id.
-    if offered.path is None or (asked.kind != offered.kind and (asked.kind, offered.kind) != ("gymnasium", "pddl")):
+    may_be_folder = asked.kind == "gymnasium" and offered.is_problem_set
+    if offered.path is None or not (asked.family == offered.family or may_be_folder):
         return 0
     return len(list(takewhile(bool, map(eq, reversed(Path(asked.source).parts), reversed(offered.path.parts)))))
 

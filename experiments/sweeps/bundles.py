@@ -11,7 +11,8 @@ import msgspec
 from msgspec.structs import replace
 
 from asprl.abstraction_service import library
-from asprl.environment.identity import Identity, identify
+from asprl.environment.identity import FORMATS, Identity, identify
+from asprl.environment.problem_sets import ProblemSet
 from asprl.experiments.launch.programs import TEXT, read_abstraction, read_constraints
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs import writing
@@ -88,9 +89,10 @@ def _pack_world(world: Identity, files: dict[str, bytes]) -> Identity:
         return world.at(Path(_pack(world.source, read_program(world.path), files)))
     if world.kind == "grid":
         return world.at(Path(_pack(world.source, read_text(world.path), files, world.path.suffix)))
-    from asprl.environment.pddl import files_of
-
-    paths = [path.resolve() for path in files_of(world.source, world.parameters)]
+    with Services(world=world) as services:
+        problems = services.open()
+    assert isinstance(problems, ProblemSet)
+    paths = [path.resolve() for path in problems.files()]
     root = Path(os.path.commonpath([path.parent for path in (world.path, *paths)]))
     files |= {f"world/{path.relative_to(root)}": path.read_bytes() for path in paths}
     domain = {"domain": f"world/{paths[0].relative_to(root)}"} if "domain" in world.parameters else {}
@@ -110,7 +112,6 @@ def _pack(origin: str, text: str, files: dict[str, bytes], suffix: str = ".lp") 
 
 @cache
 def _release() -> str:
-    built_in = (
-        path.read_bytes() for path in sorted(ENCODINGS.rglob("*")) if path.suffix in (".lp", ".carcass", ".pddl")
-    )
+    suffixes = [".lp", ".carcass", *(language.suffix for language in FORMATS.values())]
+    built_in = (path.read_bytes() for path in sorted(ENCODINGS.rglob("*")) if path.suffix in suffixes)
     return f"{version('asprl')} {sha256(b''.join(built_in)).hexdigest()}"
