@@ -8,7 +8,7 @@ from asprl.experiments import evaluation
 from asprl.experiments.evaluation.replays import Frame, replay
 from asprl.files import require_replaceable, write_output
 
-_GIF_START = b"GIF8"
+_GIF_START = b"!\xfe\x05asprl\0"
 
 
 def evaluate(arguments: Namespace) -> None:

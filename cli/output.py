@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from asprl.experiments.settings import Wiring
-from asprl.parameters import read_assignment
+from asprl.parameters import read_assignment, read_variation
 
 
 def print_json(value: object) -> None:
@@ -30,6 +30,14 @@ def wiring_of(arguments: Namespace) -> Wiring:
 def parameters_of(arguments: Namespace) -> dict[str, Any] | None:
     """Return what --set gave."""
     return dict(map(read_assignment, arguments.set)) if arguments.set else None
+
+
+def vary_of(arguments: Namespace) -> dict[str, tuple[Any, ...]] | None:
+    """Return what --vary gave. A key that is given twice takes the values of both."""
+    vary: dict[str, tuple[Any, ...]] = {}
+    for key, values in map(read_variation, arguments.vary or ()):
+        vary[key] = vary.get(key, ()) + values
+    return vary or None
 
 
 class ProgressBar:

@@ -42,12 +42,26 @@ def read_assignment(text: str) -> tuple[str, Any]:
     key, found, value = map(str.strip, text.partition("="))
     if not key or not found:
         raise AsprlError(f"--set takes KEY=VALUE, not {shortened(text)!r}.")
-    if value.lower() in _WORDS:
-        return key, _WORDS[value.lower()]
+    return key, _read_value(value)
+
+
+def read_variation(text: str) -> tuple[str, tuple[Any, ...]]:
+    """Read KEY=V1,V2,... Each value is read as that of an assignment, and one that has commas needs brackets."""
+    key, _, listed = map(str.strip, text.partition("="))
+    parts = [part.strip() for part in listed.split(",")]
+    if not key or not all(parts):
+        raise AsprlError(f"--vary takes KEY=V1,V2,..., such as n=4,6,9, not {shortened(text)!r}.")
+    values = _read_value(f"[{listed}]")
+    return key, values if isinstance(values, tuple) else tuple(map(_read_value, parts))
+
+
+def _read_value(text: str) -> Any:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
     try:
-        return key, plain(ast.literal_eval(value))
+        return plain(ast.literal_eval(text))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        return key, value
+        return text
 
 
 def assignments(parameters: Parameters) -> list[str]:

@@ -60,6 +60,15 @@ def add_set(p: Any) -> None:
     )
 
 
+def add_vary(p: Any) -> None:
+    p.add_argument(
+        "--vary",
+        action="append",
+        metavar="KEY=V1,V2,...",
+        help="make a set of problems from a parameter, such as n=4,6,9; repeat it for all combinations of several",
+    )
+
+
 def add_json(p: ArgumentParser) -> None:
     p.add_argument("--json", action="store_true", help="print the result as JSON")
 

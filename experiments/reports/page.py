@@ -24,7 +24,7 @@ from asprl.experiments.settings import DISCOVERED, option
 from asprl.files import read_text, require_replaceable, write_output
 from asprl.parameters import assignments
 
-_START = b"<!doctype html>"
+_START = b"<footer>python "
 _SCORING_STEPS, _LEAST_STEPS, _MOST_STEPS = 100_000, 1000, 5000
 """For all runs together; and the bounds for one."""
 _ANIMATED = 6

@@ -1,0 +1,35 @@
+"""`--vary`: a set of problems made from the values of a world's parameters."""
+
+from collections.abc import Iterable, Mapping
+from itertools import product
+from typing import Any
+
+from msgspec.structs import replace
+
+from asprl.environment.identity import Identity
+from asprl.environment.problem_sets import Member
+from asprl.errors import AsprlError, shortened
+from asprl.parameters import assignments, checked, plain
+from asprl.records import Parameters
+
+Variation = Mapping[str, Iterable[Any]]
+"""By parameter, the values that it takes."""
+
+
+def members_varied(world: Identity, vary: Variation, given: Parameters | None = None) -> list[Member]:
+    """Return a problem for each combination of the values, named as in `n=4`. `given` is what --set gave.
+
+    Their sizes are not known, so they are numbered in the order of the values.
+    """
+    choices = plain(vary)
+    if not isinstance(choices, dict) or not all(isinstance(values, tuple) and values for values in choices.values()):
+        raise AsprlError(f"vary takes values for each key, as in {{'n': [4, 6]}}, not {shortened(repr(vary))}.")
+    if both := choices.keys() & (given or {}).keys():
+        raise AsprlError(f"The parameter {min(both)} is in both --set and --vary. Leave it out of one.")
+    members: dict[str, Member] = {}
+    for values in product(*choices.values()):
+        chosen = checked(dict(zip(choices, values, strict=True)))
+        name = ", ".join(assignments(chosen))
+        varied = replace(world, parameters=checked(world.parameters | chosen), fingerprint="")
+        members.setdefault(name, Member(name, varied, len(members)))
+    return list(members.values())
