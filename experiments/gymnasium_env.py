@@ -1,13 +1,14 @@
 """Any environment, seen through an abstraction, as a Gymnasium environment for other people's agents."""
 
 import weakref
+from contextlib import suppress
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from asprl.agent.choices import any_of
@@ -15,8 +16,8 @@ from asprl.agent.loop import Driver
 from asprl.environment.identity import OBJECTS
 from asprl.environment.pictures import as_text
 from asprl.environment.session import Session
-from asprl.errors import AsprlError
-from asprl.experiments.labels import Labels, Numbering
+from asprl.errors import AsprlError, shortened
+from asprl.experiments.labels import Kind, Labels, NumberedSpace, Numbering
 from asprl.experiments.launch.resolving import named_world, new_task
 from asprl.experiments.launch.services import Services
 from asprl.experiments.launch.soundness import require_sound
@@ -26,12 +27,15 @@ from asprl.records import Episode, Outcome, Parameters, View
 
 END = 0
 """The observation of every terminal state."""
+_SURVEYED_EPISODES = 20
+_SURVEYED_STEPS = 50
+"""Of each episode. A thousand random steps meet the common labels of a small abstraction in a fraction of a second."""
 
 
 class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
     """Observations index abstract states, and actions index abstract actions.
 
-    An action outside the mask takes a random one that is inside, so agents that know no masks still work.
+    An action of the space that is outside the mask takes a random one inside, so agents without masks still work.
     The indices are kept in the file `labels`, or else in one that all environments of this kind share.
     """
 
@@ -52,8 +56,12 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
     ) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise AsprlError(f"render_mode must be rgb_array or ansi, not {render_mode!r}.")
-        self.observation_space, self.action_space = Discrete(states), Discrete(actions)
-        self.render_mode, self._wiring, self._actions = render_mode, wiring, int(actions)
+        for name, capacity in (("states", states), ("actions", actions)):
+            if not isinstance(capacity, Integral) or capacity < 1:
+                raise AsprlError(f"`{name}=` must be a whole number of at least 1, not {capacity!r}.")
+        self.render_mode = render_mode
+        self._wiring = wiring
+        self._actions = int(actions)
         self._episode: Episode | None = None
         self._taken: list[str] = []
         self._offered: dict[int, tuple[str, ...]] = {}
@@ -69,6 +77,8 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
         except AsprlError:
             self.close()
             raise
+        self.observation_space = NumberedSpace(states, self._numbering)
+        self.action_space = NumberedSpace(actions, self._numbering)
 
     @property
     def labels(self) -> Labels:
@@ -84,8 +94,12 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
             episode = Episode(self._episode.seed, self._episode.number + 1)
         else:
             episode = Episode(int(self.np_random.integers(2**32)) if seed is None else seed % 2**32, 1)
+        if self._episode is None and not self._numbering.path.exists():
+            self._numbering.begin_with(self._survey())
         [outcome] = self._driver.environments.play({0: episode})
-        self._episode, self._taken, self._rng = episode, [], episode.random(purpose=1)
+        self._episode = episode
+        self._taken = []
+        self._rng = episode.random(purpose=1)
         self._memory = Memory()
         vars(self).pop("_drawn", None)
         return self._observe(outcome)
@@ -93,7 +107,7 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
     def step(self, action: np.int64 | int) -> tuple[np.int64, float, bool, bool, dict[str, Any]]:
         if not self._offered:
             raise gymnasium.error.ResetNeeded("The episode is over, or has not begun. Call reset().")
-        group = self._offered.get(int(action)) or self._rng.choice(list(self._offered.values()))
+        group = self._offered.get(self._index_of(action)) or self._rng.choice(list(self._offered.values()))
         concrete = any_of(group, self._rng)
         [outcome] = self._driver.environments.play({0: concrete})
         self._taken.append(concrete)
@@ -154,14 +168,51 @@ class AbstractEnv(gymnasium.Env[np.int64, np.int64]):
         session.reset(self._episode)
         return session
 
+    def _index_of(self, action: Any) -> int:
+        with suppress(TypeError, ValueError, OverflowError):
+            if int(action) == action and 0 <= int(action) < self._actions:
+                return int(action)
+        raise AsprlError(
+            f"{shortened(repr(action))} is not an action. Give a whole number from 0 to {self._actions - 1}.",
+            "illegal_action",
+        )
+
+    def _survey(self) -> dict[Kind, set[str]]:
+        """Return the labels of some random episodes, which are the same on every machine."""
+        met: dict[Kind, set[str]] = {"states": set(), "actions": set()}
+        for number in range(1, _SURVEYED_EPISODES + 1):
+            episode = Episode(0, number)
+            rng = episode.random(purpose=1)
+            memory = Memory()
+            [outcome] = self._driver.environments.play({0: episode})
+            for _ in range(_SURVEYED_STEPS):
+                if outcome.terminated or outcome.truncated:
+                    break
+                view = self._view_of(outcome, memory)
+                met["states"].add(_row_of(view))
+                met["actions"].update(view.actions)
+                concrete = any_of(rng.choice(list(view.actions.values())), rng)
+                memory.update(view, concrete)
+                [outcome] = self._driver.environments.play({0: concrete})
+        return met
+
+    def _view_of(self, outcome: Outcome, memory: Memory) -> View:
+        return self._driver.observer.observe([memory.recall(outcome.state)])[0].view
+
     def _observe(self, outcome: Outcome) -> tuple[np.int64, dict[str, Any]]:
-        view, index = View("(end)", {}), END
+        view = View("(end)", {})
+        index = END
         if not outcome.terminated:
-            view = self._driver.observer.observe([self._memory.recall(outcome.state)])[0].view
-            index = self._numbering.index("states", f"{view.label} [{' '.join(view.actions)}]")
-        self._state, self._view = outcome.state, view
+            view = self._view_of(outcome, self._memory)
+            index = self._numbering.index("states", _row_of(view))
+        self._state = outcome.state
+        self._view = view
         self._offered = {self._numbering.index("actions", name): group for name, group in view.actions.items()}
         info = {"action_mask": self.action_masks(), "label": view.label, "is_success": outcome.success}
         if outcome.truncated:
             self._offered = {}
         return np.int64(index), info
+
+
+def _row_of(view: View) -> str:
+    return f"{view.label} [{' '.join(view.actions)}]"

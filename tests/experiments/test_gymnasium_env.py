@@ -1,5 +1,7 @@
+import json
 import pickle
 from functools import partial
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -69,3 +71,89 @@ def test_a_pickled_copy_goes_on_from_the_same_step():
                 assert copy.step(action)[:4] == env.step(action)[:4]
                 assert copy.render() == env.render()
         assert "@" in env.render()
+
+
+@pytest.fixture
+def move(monkeypatch):
+    """Returns what takes the test to another machine."""
+    return lambda machine: monkeypatch.setenv("XDG_STATE_HOME", str(Path(machine).absolute()))
+
+
+def saved_model(**options):
+    """Return a model's spaces, pickled as Stable-Baselines3 does, and the labels that it learnt with."""
+    with AbstractEnv("blocks:7", **options) as env:
+        for seed in range(5):
+            play(env, seed)
+        return pickle.dumps((env.observation_space, env.action_space)), env.labels
+
+
+@pytest.mark.parametrize("is_made_first", [False, True])
+def test_a_model_brings_its_labels_to_another_machine(is_made_first, move):
+    model, labels = saved_model(states=16, actions=6)
+    move("server")
+    early = AbstractEnv("blocks:2", states=16, actions=6) if is_made_first else None
+    spaces = pickle.loads(model)
+    with early or AbstractEnv("blocks:2", states=16, actions=6) as env:
+        assert spaces == (env.observation_space, env.action_space)
+        play(env, 9)
+        assert env.labels.indices().items() >= labels.indices().items()
+
+
+def test_a_model_is_refused_where_its_indices_mean_something_else(move):
+    model, labels = saved_model()
+    move("server")
+    saved_model()
+    [table] = Path("server").rglob("*.json")
+    theirs = table.read_text().replace("move(next,top)", "another")
+    table.write_text(theirs)
+    with pytest.raises(AsprlError, match=r"would misread .*another.*XDG_STATE_HOME"):
+        pickle.loads(model)
+    assert table.read_text() == theirs
+    move("empty folder")
+    assert pickle.loads(model)[0].numbering.labels() == labels
+
+
+def test_a_model_with_a_file_of_its_own_fits_only_with_that_file():
+    model, _ = saved_model(labels="old.json")
+    Path("old.json").rename("moved.json")
+    Path("other.json").write_text(Path("moved.json").read_text().replace("move(next,top)", "another"))
+    for file, fits in (("moved.json", True), ("forgotten.json", False), ("other.json", False)):
+        with AbstractEnv("blocks:4", labels=file) as env:
+            assert (pickle.loads(model)[0] == env.observation_space) == fits
+
+
+@pytest.mark.parametrize(("size", "capacities"), [(7, {"states": 16, "actions": 6}), (4, {}), (15, {})])
+def test_bare_weights_meet_the_same_indices_on_another_machine(size, capacities, move):
+    _, labels = saved_model(**capacities)
+    move("server")
+    with AbstractEnv(f"blocks:{size}", **capacities) as env:
+        for seed in range(90, 95):
+            play(env, seed)
+        assert len(env.labels.indices().keys() & labels.indices().keys()) > 8
+        assert env.labels.clash_with(labels) is None
+
+
+def test_a_table_that_was_numbered_in_the_order_of_meeting_keeps_its_indices():
+    _, labels = saved_model()
+    dense = {kind: [label for label in getattr(labels, kind) if label] for kind in ("states", "actions")}
+    Path("labels.json").write_text(json.dumps({"abstraction": labels.abstraction, **dense}))
+    _, kept = saved_model(labels="labels.json")
+    assert (kept.states, kept.actions) == (dense["states"], dense["actions"])
+    with AbstractEnv("blocks:4", labels="labels.json") as env:
+        assert env.observation_space == gymnasium.spaces.Discrete(1024)
+
+
+def test_what_is_not_in_the_action_space_is_refused_and_takes_no_step():
+    with AbstractEnv("blocks:6") as env:
+        env.reset(seed=0)
+        copy = pickle.loads(pickle.dumps(env))
+        for action in (999, 16, -1, 1.5, float("nan"), float("inf"), "1", "move(a,b)", None, [1], np.array([0, 1])):
+            with pytest.raises(AsprlError, match=r"not an action\. Give a whole number from 0 to 15"):
+                env.step(action)
+        assert env.step(np.array(15))[:4] == copy.step(15)[:4]
+
+
+@pytest.mark.parametrize("capacity", [{"states": 0}, {"actions": -1}, {"states": 2.5}])
+def test_a_capacity_is_a_positive_whole_number(capacity):
+    with pytest.raises(AsprlError, match="must be a whole number"):
+        AbstractEnv("blocks:3", **capacity)
