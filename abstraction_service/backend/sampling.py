@@ -2,11 +2,13 @@
 
 The ground program falls into independent parts. A part with few answers is listed and drawn from exactly. In a larger
 one, a Markov chain starts from a random answer, and again and again redraws a few atoms given all the others.
+A part in which the chain cannot get from some answers to others is refused, since its draws would ignore the weights.
 Every decision is taken here and none by clingo's search, so a draw depends on the program and the seed alone.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import islice
 from math import exp, log, prod
 from random import Random
 
@@ -16,6 +18,7 @@ from asprl import limits
 from asprl.abstraction_service.backend import solving
 from asprl.abstraction_service.backend.components import GroundProgram
 from asprl.abstraction_service.backend.solving import Problem
+from asprl.errors import AsprlError
 from asprl.records import Answers
 from asprl.reserved import SAMPLE
 
@@ -27,6 +30,12 @@ _MOST_IN_A_MOVE = 48
 _FEWEST_MOVES, _MOST_MOVES = 60, 400
 _MOST_MOVED_ATOMS = 150_000
 """A move costs about as much as its part is large, so a huge part gets fewer."""
+_MOST_SUSPECTS = 12
+"""How many of the atoms that a walk left unchanged are looked into."""
+_MOST_NEAR = 8
+"""Answers that differ in no more atoms are within one move. Two things that trade places change four."""
+_PATIENCE = 3
+"""In so many walks an atom must stay true, and in as many false, to count as stuck."""
 
 
 def answers_or_sample(problem: Problem, seed: str) -> Answers:
@@ -90,7 +99,6 @@ class _Sampler:
         self._literals = {atom.symbol: atom.literal for atom in sorted(shown, key=lambda atom: atom.symbol)}
         self._weights = {atom: _weight(symbol) for symbol, atom in self._literals.items() if symbol.match("chance", 2)}
         self._parts = program.components(list(self._literals.values()), self._weights)
-        self._search: _OrderedSearch | None = None
         self._listed: dict[int, tuple[list[Choice], list[float]]] = {}
         self.has_too_many = False
         if problem.optimises and not solving.keep_to_optima(control):
@@ -108,27 +116,62 @@ class _Sampler:
         for number, choices in enumerate(found):
             if choices:
                 self._listed[number] = choices, self._relative_weights(choices, 1.0)
+            elif self.has_too_many:
+                self._require_mixing(self._parts[number], self._others(number))
 
     def draw(self, rng: Random) -> Sequence[clingo.Symbol]:
         assumptions: list[int] = []
         for number, part in enumerate(self._parts):
             if number in self._listed:
-                [choice] = rng.choices(*self._listed[number])
+                choice: Collection[int] = rng.choices(*self._listed[number])[0]
             else:
-                choice = self._walk(part, self._others(number), rng)
+                others = self._others(number)
+                *_, choice = self._walk(part, others, self._random_answer(part, others, rng), rng)
             assumptions += _literals(part, set(choice))
         solving.configure(self._control, models=1)
         symbols: list[clingo.Symbol] = []
         self._control.solve(assumptions, on_model=lambda model: symbols.extend(model.symbols(shown=True)))
         return symbols
 
-    def _walk(self, part: list[int], others: list[int], rng: Random) -> Choice:
-        """Run a Gibbs sampler. A move releases each true atom with one chance, and each false one with another.
+    def _require_mixing(self, part: list[int], others: list[int]) -> None:
+        """Refuse a part with an atom that can be true or false, but that walks leave as they find it."""
+        rng = Random(0)  # So whether a program is refused does not depend on the episode.
+        possible = others + self._impossible(part)
+        here = self._random_answer(part, others, rng)
+        still = set(part) - self._changed(part, others, here, rng)
+        suspects = sorted(
+            (literal for literal in _literals(part, here) if abs(literal) in still),
+            key=lambda literal: (abs(literal) not in self._weights, literal < 0, rng.random()),
+        )
+        for literal in islice((each for each in suspects if self._count(1, [*possible, -each])), _MOST_SUSPECTS):
+            atom = abs(literal)
+            there = self._random_answer(part, [*possible, -literal], rng)
+            if self._is_near(part, here, [*possible, -literal]) and self._is_near(part, there, [*possible, literal]):
+                continue
+            for start in (there, here) * _PATIENCE:
+                if atom not in still:
+                    break
+                still -= self._changed(part, others, start, rng)
+            if atom in still:
+                raise _stuck(next(symbol for symbol, own in self._literals.items() if own == atom))
 
-        In turns, all false atoms are released, which lets things trade places, or as many as true ones, which suits
-        atoms that are optional. The chances adapt, so that a move has several answers to pick from and not too many.
+    def _changed(self, part: list[int], others: list[int], start: set[int], rng: Random) -> set[int]:
+        """Return the atoms that change at some time in one walk."""
+        return {atom for true in self._walk(part, others, start, rng) for atom in true ^ start}
+
+    def _is_near(self, part: list[int], true: set[int], assumptions: list[int]) -> bool:
+        """Return whether a few changes make an answer fit the assumptions."""
+        keeping = sorted(_literals(part, true), key=lambda literal: literal < 0)
+        return len(true ^ self._search.first(keeping, assumptions)) <= _MOST_NEAR
+
+    def _walk(self, part: list[int], others: list[int], true: set[int], rng: Random) -> Iterator[set[int]]:
+        """Yield the answers that a Gibbs sampler passes through, from `true` on.
+
+        A move releases each true atom with one chance, and each false one with another. In turns, all false atoms are
+        released, which lets things trade places, or as many as true ones, which suits atoms that are optional. The
+        chances adapt, so that a move has several answers to pick from and not too many.
         """
-        true = self._random_answer(part, others, rng)
+        yield true
         shares = [min(0.5, 3 / max(len(true), 1)), min(0.5, 4 / len(part))]
         worth = [1.0, 1.0]
         moves = max(_FEWEST_MOVES, min(6 * len(true) + len(part) // 2, _MOST_MOVES, _MOST_MOVED_ATOMS // len(part)))
@@ -146,13 +189,19 @@ class _Sampler:
                 # The second factor is the chance of this very release, had the choice been the current answer.
                 [choice] = rng.choices(choices, self._relative_weights(choices, of_true / of_false))
                 true = true.difference(released).union(choice)
-        return tuple(atom for atom in part if atom in true)
+                yield true
 
     def _random_answer(self, part: list[int], others: list[int], rng: Random) -> set[int]:
-        self._search = self._search or _OrderedSearch(self._problem, self._literals)
         order = [atom if rng.random() < 0.5 else -atom for atom in rng.sample(part, len(part))]
-        impossible = [-atom for atom in part if self._weights.get(atom) == 0]
-        return self._search.first([*impossible, *order], others)
+        return self._search.first([*self._impossible(part), *order], others)
+
+    def _impossible(self, part: list[int]) -> list[int]:
+        """Return the literals that rule out what has weight 0."""
+        return [-atom for atom in part if self._weights.get(atom) == 0]
+
+    @cached_property
+    def _search(self) -> _OrderedSearch:
+        return _OrderedSearch(self._problem, self._literals)
 
     def _others(self, number: int) -> list[int]:
         return [literal for literals in (*self._base[:number], *self._base[number + 1 :]) for literal in literals]
@@ -199,6 +248,15 @@ class _Sampler:
 
 
 _sampler = lru_cache(maxsize=4)(_Sampler)
+
+
+def _stuck(atom: clingo.Symbol) -> AsprlError:
+    return AsprlError(
+        f"There are too many answers to list, and they cannot be sampled by their weights: those with {atom} differ "
+        "from those without it in too many atoms at once. Make that choice a parameter, or make it in a step of its "
+        f"own, or keep to {limits.ANSWERS:,} answers.",
+        "too_large",
+    )
 
 
 def _atoms(control: clingo.Control, signature: str) -> Iterable[clingo.SymbolicAtom]:

@@ -99,6 +99,21 @@ def test_sampled_starts_are_optimal_possible_and_not_terminal():
         assert set(world.reset(Episode(0, number)).facts) & {"on(1)", "on(2)", "on(3)"} == {"on(3)"}
 
 
+KINDS = "1 { chance(a,9); chance(b,1) } 1 :- starting. admissible(wait). "
+FAR_APART = {
+    "two kinds of map": KINDS + "1 { start(cell(K,I,1..2)) } 1 :- chance(K,_), I = 1..14.",
+    "a small kind with a great weight": KINDS.replace("(b,1)", "(b,999999)")
+    + "start(empty) :- chance(b,_). 1 { start(cell(I,1..2)) } 1 :- chance(a,_), I = 1..20.",
+    "no weights": "1 { start(kind(9;14)) } 1 :- starting. 1 { start(cell(K,I,1..2)) } 1 :- start(kind(K)), I = 1..K.",
+}
+
+
+@pytest.mark.parametrize("name", FAR_APART)
+def test_starts_that_the_sampler_cannot_move_between_are_refused(name):
+    with pytest.raises(AsprlError, match=r"cannot be sampled by their weights: those with (chance|start)\("):
+        opened(FAR_APART[name])
+
+
 def test_a_service_samples_the_same_episodes_as_this_process(abstraction):
     local = opened(FLEET)
     with Connection(abstraction.endpoint, None, wait=60) as connection:
