@@ -1,11 +1,14 @@
 """The mission sentences of Minigrid and BabyAI as facts. docs/minigrid.md explains them."""
 
-import logging
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count, product
 
-from asprl.errors import shortened
+from asprl.errors import AsprlError, shortened
+from asprl.programs import code_of
+from asprl.protocols import Abstractor
+from asprl.records import State, View
 from asprl.terms import quoted
 
 MISSION_PREDICATES = ("mission/2", "instruction/2", "precedes/2", "keyRoom/2")
@@ -25,6 +28,19 @@ _SIMPLE_SENTENCES = {
     r"go to the matching object.*": ["mission(match,object)"],
 }
 _KEY_ROOM = rf"get the {_COLOUR} key from the {_COLOUR} room\b"
+_ON_THE_WAY = (
+    "avoid the lava and",
+    "find the opening and",
+    "use the key to open the door and then",
+    "traverse the (?:rooms|maze) to",
+    f"{_KEY_ROOM}, unlock the {_COLOUR} door and",
+)
+_ONLY_THE_GOAL = (
+    rf"(?i)(?:(?:{'|'.join(_ON_THE_WAY)}) )?"
+    r"(?:(?:get|go|move|walk|navigate) to|reach|find) (?:the |a )?(?:green )?goal(?: square)?[.!]?"
+)
+"""Other sentences that speak of the goal may ask for more, or for keeping away from it."""
+_TEXT = "mission(other,"
 
 _PLACES = {" on your left": "left", " on your right": "right", " in front of you": "front", " behind you": "behind"}
 _DESCRIPTION = rf"(?:the|an?) (?:{_COLOUR} )?(key|ball|box|door|object)({'|'.join(_PLACES)})?"
@@ -39,12 +55,40 @@ _CLAUSES = {
 
 @lru_cache(maxsize=1024)
 def mission_facts(mission: str) -> tuple[str, ...]:
-    """Return mission/2 for a simple sentence, or else mission(other,"text"), and its parse, if it has one."""
-    simple, parsed = _simple_facts(mission), _instruction_facts(mission)
-    if mission and not simple and not parsed:
-        _not_understood(mission)
+    """Return mission/2 for a simple sentence, its text unless that says it all, and its parse, if it has one."""
+    simple = _simple_facts(mission)
+    if not simple or ("mission(reach,goal)" in simple and not re.fullmatch(_ONLY_THE_GOAL, mission.strip())):
+        simple.append(f"{_TEXT}{quoted(mission)})")
     hints = [f"keyRoom({key},{room})" for key, room in re.findall(_KEY_ROOM, mission)]
-    return (*(simple or [f"mission(other,{quoted(mission)})"]), *parsed, *hints)
+    return (*simple, *_instruction_facts(mission), *hints)
+
+
+def guarding_missions(abstractor: Abstractor, text: str) -> Abstractor:
+    """Return an abstractor that refuses sentences without a parse, if its program `text` relies on the parse alone."""
+    code = "".join(code_of(text).split())
+    return _MissionGuard(abstractor) if "instruction(" in code and _TEXT not in code else abstractor
+
+
+class _MissionGuard:
+    def __init__(self, abstractor: Abstractor) -> None:
+        self._abstractor = abstractor
+
+    def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
+        for state in states:
+            _require_understood(state.fixed)
+        return self._abstractor.abstract(states, slots)
+
+
+@lru_cache(maxsize=1024)
+def _require_understood(fixed: frozenset[str]) -> None:
+    texts = [fact.removeprefix(_TEXT).removesuffix(")") for fact in fixed if fact.startswith(_TEXT)]
+    if texts and texts != ['""'] and not any(fact.startswith("instruction(") for fact in fixed):
+        raise AsprlError(
+            f"The mission {shortened(texts[0], 200)} is not understood, so this abstraction cannot follow it. Word it "
+            'as Minigrid or BabyAI would, such as "get to the goal" or "pick up the red ball". Or write an abstraction '
+            'that reads the fact mission(other,"the sentence").',
+            "bad_world",
+        )
 
 
 def _simple_facts(mission: str) -> list[str]:
@@ -85,21 +129,3 @@ def _instruction(clause: str) -> str | None:
 
 def _description(colour: str | None, kind: str, place: str | None) -> str:
     return f"({'any' if kind == 'object' else kind},{colour or 'any'},{_PLACES[place] if place else 'any'})"
-
-
-class _FirstOnly:
-    """Warns of the first sentence that is not understood. A task may make up a new one for each episode."""
-
-    warned = False
-
-    def __call__(self, mission: str) -> None:
-        if not self.warned:
-            self.warned = True
-            logging.getLogger("asprl").warning(
-                "The mission %r is not understood, so the built-in abstractions cannot follow it. It reaches a program "
-                'as mission(other,"text"). docs/minigrid.md lists the sentences that are parsed.',
-                shortened(mission, 200),
-            )
-
-
-_not_understood = _FirstOnly()

@@ -1,13 +1,13 @@
 """Minigrid as a world, against the real environments."""
 
-import logging
 from random import Random
 
 import gymnasium
 import pytest
 from gymnasium.wrappers import TimeLimit, TransformAction, TransformReward
+from minigrid.envs import EmptyEnv
 
-from asprl.environment.builtin import missions
+from asprl import train
 from asprl.environment.builtin.minigrid_world import Minigrid
 from asprl.environment.builtin.missions import mission_facts
 from asprl.environment.builtin.registered import ids
@@ -172,10 +172,23 @@ def test_minigrids_own_sentences(sentence, facts):
     assert " ".join(mission_facts(sentence)) == facts
 
 
-def test_sentences_that_are_not_understood_are_reported_once(caplog, monkeypatch):
-    monkeypatch.setattr(missions._not_understood, "warned", False)
-    with caplog.at_level(logging.WARNING, "asprl"):
-        assert mission_facts('go to a box and say "hi"') == (r'mission(other,"go to a box and say \"hi\"")',)
-        mission_facts("dance twice")
-    assert len(caplog.messages) == 1
-    assert "say" in caplog.messages[0]
+@pytest.mark.parametrize(
+    ("sentence", "abstraction"),
+    [
+        ("", None),
+        ("Reach the green goal.", None),
+        ("dance", "none"),
+        ("dance", 'cState(a,1). cStateCovers(a,()) :- mission(other,"dance"), not instruction(_,_). cActionRest(go).'),
+    ],
+)
+def test_a_mission_is_not_refused_where_it_is_plain_or_nothing_relies_on_its_parse(sentence, abstraction):
+    assert train(with_mission(sentence), abstraction=abstraction, episodes=1, in_process=True).steps > 0
+
+
+def with_mission(sentence):
+    class Room(EmptyEnv):
+        def _gen_grid(self, width, height):
+            super()._gen_grid(width, height)
+            self.mission = sentence
+
+    return Room(size=5)
