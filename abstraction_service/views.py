@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from asprl.abstraction_service.atoms import are_spelt, spelt
 from asprl.abstraction_service.completion import Completed, complete
+from asprl.abstraction_service.differences import difference
 from asprl.abstraction_service.incremental.arithmetic import order
 from asprl.cache import Cache
-from asprl.differences import difference
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, State, View
 from asprl.reserved import UNLISTED, wraps_in
@@ -46,7 +46,7 @@ class LocalAbstractor:
         self._last: list[tuple[tuple[str, ...], set[str]]] = []
         """The last long list of actions, and its set. Whoever changes the set takes it out meanwhile."""
 
-    def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
+    def abstract(self, states: Sequence[State]) -> list[View]:
         return list(map(self._known_view, states, self._solver.solve(self.completed.program, states)))
 
     def _known_view(self, state: State, answers: Answers) -> View:

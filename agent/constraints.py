@@ -10,7 +10,7 @@ from asprl.agent.observer import label_of
 from asprl.cache import Cache
 from asprl.protocols import Solver
 from asprl.records import Program, State
-from asprl.reserved import WRAP, WrapWarnings, wraps_in
+from asprl.reserved import WRAP, refuse_wraps, wraps_in
 from asprl.states import fault_in
 
 Sighted = dict[str, dict[str, list[tuple[Sequence[str], Sequence[str]]]]]
@@ -27,7 +27,6 @@ class Constraints:
 
     def __init__(self, text: str, solver: Solver) -> None:
         self._program = Program(text, ("forbidden/0", "forbidden/1", f"{WRAP}/1"))
-        self._wraps = WrapWarnings()
         self._solver = solver
         self._verdicts: Cache[State, Verdict] = Cache(1_000_000)
 
@@ -38,7 +37,7 @@ class Constraints:
                 if not answers:
                     reason = "The constraints have no answer set. Derive forbidden/0 or forbidden/1 instead of failing"
                     raise fault_in(state, reason, "no_answer_set")
-                self._wraps.note(wraps_in(answers, self._program.text))
+                refuse_wraps(wraps_in(answers, self._program.text), state)
                 atoms = [atom for answer in answers for atom in answer if atom[0] != WRAP]
                 verdict = Verdict(("forbidden",) in atoms, frozenset(term for atom in atoms for term in atom[1:]))
                 verdicts[state] = self._verdicts.keep(state, verdict, len(state.facts) + len(state.actions) + 4)

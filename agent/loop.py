@@ -45,7 +45,8 @@ def episode(which: Episode, learner: Actor, guard: Guard | None) -> Generator[Ep
         if guard:
             guard.note(seen.world_state, concrete, outcome.state)
             successor = successor and guard.restrict(successor)
-        learner.update(Transition(seen, abstract, concrete, outcome.reward, successor))
+        reward, duration = outcome.signal or (outcome.reward, 1.0)
+        learner.update(Transition(seen, abstract, concrete, reward, successor, duration))
         if successor is None or outcome.truncated:
             learner.end_episode()
             return Result(total, steps, outcome.success)
@@ -84,7 +85,7 @@ class Driver:
             for slot, outcome in zip(moves, outcomes, strict=True):
                 arrivals[slot] = outcome, to_observe(slot, outcome)
             states = {slot: state for slot, (_, state) in arrivals.items() if state}
-            observations = iter(self.observer.observe(list(states.values()), list(states)))
+            observations = iter(self.observer.observe(list(states.values())))
             observed, arrivals, moves = arrivals, {}, {}
             for slot, (outcome, state) in observed.items():
                 seen, send = next(observations) if state else None, players[slot].send

@@ -11,7 +11,7 @@ from asprl.agent.table import Row
 from asprl.cache import Cache
 from asprl.protocols import Abstractor
 from asprl.records import State, View
-from asprl.reserved import UNLISTED, WrapWarnings
+from asprl.reserved import UNLISTED, refuse_wraps
 from asprl.states import fault_in
 from asprl.terms import Term, read_term, show
 
@@ -29,7 +29,6 @@ class ObservationCache:
         self.rows: Cache[Row, tuple[Row, View]] = Cache(100_000)
         """For each row, one object and the first view that had it."""
         self.told_of_tie = False
-        self.wraps = WrapWarnings()
 
 
 class Observer:
@@ -39,25 +38,23 @@ class Observer:
         self._asked = 0.0
         self.known = cache.seen.get
 
-    def observe(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[Observation]:
-        """`slots` are as for `Abstractor.abstract`."""
+    def observe(self, states: Sequence[State]) -> list[Observation]:
         known = self._cache.seen
         seen = list(map(known.get, states))
         now = time.monotonic()
         if all(seen) and (not states or now - self._asked < _ASK_EVERY):
             return seen  # type: ignore[return-value]
         self._asked, new = now, [i for i, observation in enumerate(seen) if observation is None] or [0]
-        views = self._abstractor.abstract([states[i] for i in new], slots and [slots[i] for i in new])
+        views = self._abstractor.abstract([states[i] for i in new])
         for i, view in zip(new, views, strict=True):
             state = states[i]
+            refuse_wraps(view.wraps, state)
             weight = len(state.facts) + len(state.actions) + len(state.fixed) // 8
             seen[i] = observation = self._observation(view, state)
             known.keep(state, observation, weight + sum(map(len, view.actions.values())))
             if view.tied and not self._cache.told_of_tie and UNLISTED not in state.actions:
                 self._cache.told_of_tie = True
                 log.warning("%s", fault_in(state, "The program leaves several views; the least is used. First", ""))
-            if view.wraps:
-                self._cache.wraps.note(view.wraps)
         return seen  # type: ignore[return-value]
 
     def _observation(self, view: View, state: State) -> Observation:
@@ -70,7 +67,7 @@ class Observer:
 class NoAbstraction:
     """Every state is its own abstract state, and every action its own abstract action."""
 
-    def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
+    def abstract(self, states: Sequence[State]) -> list[View]:
         return [View(label_of(state), _singletons(state.actions)) for state in states]
 
 

@@ -27,22 +27,20 @@ class OutliningObserver(Observer):
         super().__init__(abstractor, cache)
         self._mentioned = mentioned
 
-    def observe(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[Observation]:
+    def observe(self, states: Sequence[State]) -> list[Observation]:
         unread = [self._if_unread(state.actions) if len(state.actions) > _FEW else None for state in states]
         if any(unread):
             # Whatever is unusual is asked again in full, which also gives an error its true state.
             with suppress(_Unusual):
-                return self._by_outlines(states, slots, unread)
-        return super().observe(states, slots)
+                return self._by_outlines(states, unread)
+        return super().observe(states)
 
-    def _by_outlines(
-        self, states: Sequence[State], slots: Sequence[int], unread: list[list[str] | None]
-    ) -> list[Observation]:
+    def _by_outlines(self, states: Sequence[State], unread: list[list[str] | None]) -> list[Observation]:
         asked = [State(s.facts, _IN_PLACE_OF_ALL, s.fixed) if own else s for s, own in zip(states, unread, strict=True)]
         try:
-            seen = super().observe(asked, slots)
+            seen = super().observe(asked)
         except AsprlError as error:
-            if error.code in ("no_answer_set", "no_action", "bad_program"):
+            if error.code in ("no_answer_set", "no_action", "bad_program", "integer_wrap"):
                 raise _Unusual from None
             raise
         for i, actions in enumerate(unread):

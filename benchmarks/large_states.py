@@ -58,7 +58,7 @@ def median_cost(abstractor, states):
     costs = []
     for state in islice(states, steps):
         began = time.perf_counter()
-        abstractor.abstract([state], [0])
+        abstractor.abstract([state])
         costs.append(1000 * (time.perf_counter() - began))
     return f"{statistics.median(costs):.2f}"
 
@@ -67,7 +67,7 @@ parser = ArgumentParser(description=__doc__)
 parser.add_argument("--steps", type=int, default=200)
 steps = parser.parse_args().steps
 relax_garbage_collection()
-heading("State", "In one process", "Changes sent", "Sent whole")
+heading("State", "In one process", "Over a socket")
 with ExitStack() as stack:
     connection = stack.enter_context(Connection(start_service("abstraction", [], stack)))
     for name, text, states in [
@@ -77,5 +77,5 @@ with ExitStack() as stack:
         ("10,000 remembered terms, and one more", MEMORY, partial(memories, 10_000)),
         ("100,000 remembered terms, and one more", MEMORY, partial(memories, 100_000)),
     ]:
-        remote = [RemoteAbstractor(connection, text, private) for private in (True, False)]
-        row(name, *(median_cost(each, states()) for each in (LocalAbstractor(text, LocalSolver()), *remote)))
+        abstractors = LocalAbstractor(text, LocalSolver()), RemoteAbstractor(connection, text)
+        row(name, *(median_cost(each, states()) for each in abstractors))

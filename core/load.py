@@ -39,17 +39,6 @@ def idle_seconds() -> float:
     return sum(cores[core].idle for core in usable if core < len(cores))
 
 
-def own_seconds() -> float:
-    """Return a running total of the CPU time of this process and of all below it."""
-    import psutil
-
-    total = 0.0
-    for process in (own := psutil.Process(), *own.children(recursive=True)):
-        with suppress(psutil.Error):
-            total += sum(process.cpu_times()[:4])
-    return total
-
-
 def free_gigabytes() -> int:
     """Return how much more memory this process and its children may take."""
     try:

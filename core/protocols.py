@@ -15,11 +15,8 @@ class Solver(Protocol):
 
 
 class Abstractor(Protocol):
-    def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
-        """Return the view of each state. It depends on the program and that state alone.
-
-        `slots` are a hint, one for each state, that it is much like the last one of that slot.
-        """
+    def abstract(self, states: Sequence[State]) -> list[View]:
+        """Return the view of each state. It depends on the program and that state alone."""
 
 
 class Environments(Protocol):
@@ -32,3 +29,6 @@ class Environments(Protocol):
 
     def play_known(self, slot: int, action: str) -> Outcome | None:
         """Take the action only if that needs no request, as where its outcome is known."""
+
+    def replay(self, episode: Episode, actions: Sequence[str]) -> list[Outcome]:
+        """Play an episode on a spare copy, up to the first action that it refuses. Outcomes begin with the start."""

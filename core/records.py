@@ -90,6 +90,11 @@ class Outcome(Struct, frozen=True, gc=False):
     terminated: bool = False
     truncated: bool = False
     success: bool = False
+    signal: tuple[float, float] | None = None
+    """What a learner should learn from in place of the reward, and how much of a step's discount goes with it.
+
+    Returns never count it. It serves worlds with free actions, where discounting by steps would favour idling.
+    """
 
 
 class Description(Struct, frozen=True):

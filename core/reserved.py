@@ -1,11 +1,11 @@
 """Predicates by which a caller asks a solver for more than answer sets. The first two act in `Program.show`."""
 
-import logging
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 
 from asprl.programs import position
-from asprl.records import Answers
+from asprl.records import Answers, State
+from asprl.states import fault_in
 
 WRAP = "__asprl_wrap"
 """Of arity 1. Each answer ends with one such atom for each line of the program in which an integer wrapped."""
@@ -27,14 +27,11 @@ def wraps_in(answers: Answers, text: str) -> tuple[str, ...]:
     return tuple(_position(text, int(atom[1])) for atom in answers[0] if atom[0] == WRAP)
 
 
-class WrapWarnings(dict[str, None]):
-    """The rules in which an integer has wrapped so far. Each is logged once."""
-
-    def note(self, places: Iterable[str]) -> None:
-        for place in places:
-            if place not in self:
-                self[place] = None
-                logging.getLogger("asprl").warning("%s: %s", place, WRAP_MESSAGE)
+def refuse_wraps(places: Sequence[str], state: State) -> None:
+    """Raise an error if an integer wrapped in any of these rules, since all that follows from it would be wrong."""
+    if places:
+        reason = f"{places[0]}: {WRAP_MESSAGE} It happened"
+        raise fault_in(state, reason, "integer_wrap")
 
 
 _position = lru_cache(maxsize=256)(position)

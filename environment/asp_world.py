@@ -21,7 +21,7 @@ from asprl.errors import AsprlError, nearest, shortened
 from asprl.programs import code_of, fingerprint, read_program, statements
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, Episode, Outcome, Program, State
-from asprl.reserved import SAMPLE, WRAP, WrapWarnings, wraps_in
+from asprl.reserved import SAMPLE, WRAP, refuse_wraps, wraps_in
 from asprl.states import canonical, fault_in
 from asprl.terms import STRING, quoted, read_atom, read_term, show, signature
 
@@ -88,7 +88,6 @@ class Rules:
         self.text = _with_constants(path, text, parameters or {})
         self.fingerprint = fingerprint(text)
         self._solver = solver
-        self.wraps = WrapWarnings()
         self._programs = {question: Program(self.text, (*show, f"{WRAP}/1")) for question, show in _SHOWN.items()}
         self._sampled_questions: set[str] = set()
         self._arrivals: Cache[State, Outcome] = Cache(2_000_000)
@@ -164,7 +163,7 @@ class Rules:
         for state, answers in zip(states, results, strict=True):
             if not answers:
                 raise fault_in(state, f"The world {self.path} has no answer set", "bad_world")
-            self.wraps.note(wraps_in(answers, self.text))
+            refuse_wraps(wraps_in(answers, self.text), state)
         return results
 
     def _arrive(self, states: list[State]) -> list[Outcome]:
@@ -214,7 +213,7 @@ class AspWorld(ExactWorld):
         self.abstraction = settings.get("abstraction", "none").strip('"')
         if Path(self.abstraction).suffix:
             self.abstraction = str(Path(rules.path).parent / self.abstraction)
-        self.wraps = rules.wraps
+        self.wraps: tuple[str, ...] = ()
         starts = [state for _, state in rules.starts] if rules.starts else [rules.sampled_start(seed) for seed in "abc"]
         seen = {atom for state in starts for atom in (*state.facts, *state.fixed, *state.actions)}
         declared = _declared(rules.text)

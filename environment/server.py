@@ -4,42 +4,39 @@ import logging
 import secrets
 import time
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from math import inf
-
-from msgspec import UNSET
+from typing import cast
 
 from asprl import limits
-from asprl.differences import abridged
-from asprl.environment.foresight import Foresight
 from asprl.environment.offers import Offers
 from asprl.environment.session import Session
 from asprl.environment.world import World
 from asprl.errors import AsprlError, shortened
-from asprl.records import Episode, Outcome, State
+from asprl.records import Episode, Outcome
 from asprl.wire import messages as m
 from asprl.wire.router import Router
+from asprl.wire.shortcuts import SERVER_HALVES
+from asprl.wire.shortcuts.halves import ServerHalf
 from asprl.wire.turns import TurnServer, Work
 
 log = logging.getLogger("asprl")
-_FORESEEN_STEPS = 48
 
 
 @dataclass(slots=True)
 class _Open:
+    """A session, and what its client has asked for and been told."""
+
     session: Session
     opened_as: tuple[object, ...]
     client: bytes = b""
     """Who last reset it."""
     used: float = 0.0
     split: bool = False
-    changes: bool = False
-    told: State | None = None
-    """The state of the last result."""
-    luck_known: float = inf
-    """Up to which step the client knows the luck, if it may skip steps."""
-    foresight: Foresight | None = None
+    told_fixed: frozenset[str] | None = None
+    short_cuts: list[ServerHalf] = field(default_factory=lambda: [half() for half in SERVER_HALVES])
+    in_use: list[ServerHalf] = field(default_factory=list)
+    """Those of the short cuts that apply to this episode."""
     last_action: str = ""
     last_result: m.Played | None = None
 
@@ -119,7 +116,7 @@ class EnvironmentServer:
                     if isinstance(move, m.Reset):
                         results.append((yield from self._reset(move, client)))
                         continue
-                    if move.skipped or move.circled:
+                    if move.skipped:
                         yield from self._catch_up(move)
                     results.append(self._step(move))
                 except AsprlError as error:
@@ -141,22 +138,19 @@ class EnvironmentServer:
         if opened is None or opened.opened_as != identity:
             opened = _Open(Session(self._world(move)), identity)
         self._open.pop(token, None)  # A replay that fails leaves nothing half played.
-        opened.client, opened.told, opened.last_action = client, None, ""
-        opened.split, opened.changes = move.split, move.split and move.changes
-        wants_foresight = move.split and move.ahead and opened.session.world.can_fork
-        opened.foresight = (opened.foresight or Foresight()) if wants_foresight else None
         outcome = opened.session.reset(Episode(move.seed, move.episode, move.trial))
-        for opened.last_action in move.replay:
+        for action in move.replay:
             yield
-            outcome = opened.session.step(opened.last_action)
-        self._open[token], self._now = opened, time.monotonic()
-        may_skip = move.split and opened.session.world.deterministic
-        opened.luck_known = 0 if may_skip else inf
+            outcome = opened.session.step(action)
+        self._open[token] = opened
+        self._now = time.monotonic()
+        opened.client = client
+        opened.split = move.split
+        opened.told_fixed = None
+        opened.last_action = move.replay[-1] if move.replay else ""
         result = self._result(opened, outcome)
         result.session = token
-        if may_skip:
-            result.deterministic = opened.session.world.max_steps - 1
-            result.circles = opened.session.world.can_pass_time or UNSET
+        opened.in_use = [each for each in opened.short_cuts if move.split and each.begin(opened.session, move, result)]
         return result
 
     def _catch_up(self, move: m.Step) -> Iterator[None]:
@@ -164,13 +158,14 @@ class EnvironmentServer:
         opened = self._open.get(move.session)
         if opened is None or move.step == opened.session.steps:
             return
-        if move.step != (expected := opened.session.steps + move.circled + len(move.skipped) + 1):
+        expected = opened.session.steps + len(move.skipped) + 1
+        if move.step != expected:
             raise AsprlError(f"After those skipped, the next step is {expected}, not {move.step}.", "out_of_order")
-        if move.circled:
-            opened.session.pass_time(move.circled)
         del self._open[move.session]  # As for a replay.
-        if opened.foresight and (foreseen := opened.foresight.after(move.skipped)):
-            opened.session = foreseen
+        for short_cut in opened.in_use:
+            if fork := short_cut.already_taken(move.skipped):
+                opened.session = cast(Session, fork)
+                break
         else:
             for action in move.skipped:
                 opened.session.step(action)
@@ -187,30 +182,24 @@ class EnvironmentServer:
             if taken and opened.last_result and (move.step, move.action) == (taken, opened.last_action):
                 return opened.last_result
             raise AsprlError(f"The next step is number {taken + 1}, not {move.step}.", "out_of_order")
-        before, outcome = opened.session.state, opened.session.step(move.action)
+        before = opened.session.state
+        result = self._result(opened, opened.session.step(move.action))
         opened.last_action = move.action
-        if opened.foresight:
-            opened.foresight.note(before, move.action)
-        return self._result(opened, outcome)
+        for short_cut in opened.in_use:
+            short_cut.hint(opened.session, before, move.action, result)
+        return result
 
     def _result(self, opened: _Open, outcome: Outcome) -> m.Played:
         state = outcome.state
         facts = state.facts if opened.split else state.facts + _sorted(state.fixed)
         result = m.Played(facts, state.actions, outcome.reward, outcome.terminated, outcome.truncated, outcome.success)
-        told = opened.told
-        if told and opened.changes:
-            result.state, result.actions = abridged(told.facts, facts), abridged(told.actions, state.actions)
-        if opened.split and not (told and (state.fixed is told.fixed or state.fixed == told.fixed)):
+        if outcome.signal:
+            result.signal = outcome.signal
+        if opened.split and state.fixed is not opened.told_fixed and state.fixed != opened.told_fixed:
             result.fixed = _sorted(state.fixed)
-        if opened.luck_known < inf:
-            world, steps = opened.session.world, opened.session.steps
-            if not world.deterministic:
-                result.exception = True
-            if steps >= opened.luck_known and not outcome.terminated and (luck := world.luck(_FORESEEN_STEPS)):
-                result.luck, opened.luck_known = luck, steps + len(luck)
-        if opened.foresight and not outcome.truncated:
-            result.ahead = opened.foresight.ahead(opened.session) or UNSET
-        opened.told, opened.last_result, opened.used = state, result, self._now
+        opened.told_fixed = state.fixed
+        opened.last_result = result
+        opened.used = self._now
         return result
 
     def _make_room(self) -> None:

@@ -1,8 +1,11 @@
 """One world being played, with the rules that hold for all worlds."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
 from time import monotonic
+from typing import Self
+
+from msgspec.structs import replace
 
 from asprl.environment.catalog import Catalog
 from asprl.environment.identity import Identity
@@ -23,9 +26,10 @@ class Session:
         self._admissible: tuple[str, ...] = ()
 
     def reset(self, episode: Episode) -> Outcome:
-        state = self.state = self.world.reset(episode)
-        self.steps, self._admissible = 0, state.actions
-        return Outcome(state)
+        self.state = self.world.reset(episode)
+        self.steps = 0
+        self._admissible = self.state.actions
+        return Outcome(self.state)
 
     def step(self, action: str) -> Outcome:
         if action not in self._admissible:
@@ -34,26 +38,27 @@ class Session:
             choices = shortened(", ".join(self._admissible), 300)
             raise AsprlError(f"{shortened(action)!r} is not admissible. Choose from {choices}.", "illegal_action")
         outcome = self.world.step(action)
-        self.steps, self.state = self.steps + 1, outcome.state
+        self.steps += 1
+        self.state = outcome.state
         if self.steps >= self.world.max_steps and not outcome.terminated:
-            outcome = Outcome(outcome.state, outcome.reward, False, True, outcome.success)
+            outcome = replace(outcome, truncated=True)
         self._admissible = () if outcome.truncated else outcome.state.actions
         return outcome
 
-    def fork(self) -> "Session":
-        twin = Session(self.world.fork())
-        twin.steps, twin.state, twin._admissible = self.steps, self.state, self._admissible
-        return twin
+    def admits(self, action: str) -> bool:
+        return action in self._admissible
 
-    def pass_time(self, steps: int) -> None:
-        """Count steps that led back to where they began, without taking them."""
-        if not (self.world.can_pass_time and self._admissible and self.steps + steps < self.world.max_steps):
-            raise AsprlError(f"{steps:,} steps cannot have gone round in a circle here.", "out_of_order")
-        self.world.pass_time(steps)
-        self.steps += steps
+    def fork(self) -> Self:
+        twin = type(self)(self.world.fork())
+        twin.steps = self.steps
+        twin.state = self.state
+        twin._admissible = self._admissible
+        return twin
 
 
 class LocalEnvironments:
+    """Copies of a world in this process."""
+
     def __init__(self, catalog: Catalog, world: Identity, max_steps: int | None = None) -> None:
         self._open = partial(catalog.open, world, max_steps)
         self.sessions: dict[int, Session] = {}
@@ -63,7 +68,8 @@ class LocalEnvironments:
         return self._open().describe()
 
     def play(self, moves: Mapping[int, Episode | str]) -> list[Outcome]:
-        outcomes, self._turn_ends = [], monotonic() + _TURN_SECONDS
+        self._turn_ends = monotonic() + _TURN_SECONDS
+        outcomes = []
         for slot, move in moves.items():
             if slot not in self.sessions:
                 self.sessions[slot] = Session(self._open())
@@ -74,3 +80,15 @@ class LocalEnvironments:
     def play_known(self, slot: int, action: str) -> Outcome | None:
         """No step needs a request here, but the caller has other things to attend to now and then."""
         return self.sessions[slot].step(action) if monotonic() < self._turn_ends else None
+
+    def replay(self, episode: Episode, actions: Sequence[str]) -> list[Outcome]:
+        outcomes = [self._spare.reset(episode)]
+        for action in actions:
+            if not self._spare.admits(action):
+                break
+            outcomes.append(self._spare.step(action))
+        return outcomes
+
+    @cached_property
+    def _spare(self) -> Session:
+        return Session(self._open())

@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from collections.abc import Iterable
 from hashlib import sha256
 from importlib.util import decode_source, resolve_name
 from pathlib import Path
@@ -29,10 +30,32 @@ def source_files(module: str) -> dict[str, Path]:
 
 
 def digest(files: dict[str, Path]) -> str:
-    """Name source code by its statements, whatever its comment lines, blank lines and line ends."""
+    """Name source code by its statements, whatever its comment lines, blank lines and line ends.
+
+    A string may hold lines that only look like those, such as a maze's walls. They add an ending of their own.
+    """
     texts = [decode_source(files[name].read_bytes()) for name in sorted(files)]
-    lines = [line.rstrip() for text in texts for line in text.split("\n")]
-    return sha256("\n".join(line for line in lines if line and line.lstrip()[0] != "#").encode()).hexdigest()[:16]
+    lines = [line for text in texts for line in text.split("\n")]
+    statements = _short_hash(line.rstrip() for line in lines if line.strip() and line.lstrip()[0] != "#")
+    strings = [string for text in texts for string in _strings_of_several_lines(text)]
+    return statements + _short_hash(strings) if strings else statements
+
+
+def _strings_of_several_lines(text: str) -> list[str]:
+    nodes = list(ast.walk(ast.parse(text)))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    return [
+        node.value
+        for node in nodes
+        if isinstance(node, ast.Constant)
+        and isinstance(node.value, str)
+        and node.end_lineno != node.lineno
+        and node not in docstrings
+    ]
+
+
+def _short_hash(lines: Iterable[str]) -> str:
+    return sha256("\n".join(lines).encode()).hexdigest()[:16]
 
 
 def _file(module: ModuleType) -> Path | None:

@@ -48,8 +48,6 @@ class World(ABC):
     A client then does not ask again for a step that it knows. It is read after the reset, and again after each step,
     which may be an exception. Users' classes are not taken at their word.
     """
-    can_pass_time: bool = False
-    """Whether `pass_time` can stand in for any steps that end in the state where they began."""
     can_fork: bool = False
     """Whether `fork` works, and takes no longer than a step or two."""
 
@@ -63,9 +61,6 @@ class World(ABC):
     def luck(self, steps: int) -> list[int]:
         """Return a number for each of the next steps that stands for all that chance adds to it, if anything."""
         return []
-
-    def pass_time(self, steps: int) -> None:
-        raise NotImplementedError
 
     def fork(self) -> "World":
         """Return a copy that goes on from here, and leaves this world as it is."""

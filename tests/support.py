@@ -26,7 +26,7 @@ from asprl.wire.connection import Connection
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-P", "-m", "asprl.cli"]
-IN_PROCESS = Wiring(in_process=True)
+IN_PROCESS = Wiring(in_process=True, agents=1)
 
 
 def asprl(*words, status=0, **options):

@@ -6,6 +6,7 @@ from functools import partial
 from operator import itemgetter
 
 from asprl.abstraction_service import atoms
+from asprl.abstraction_service.differences import difference
 from asprl.abstraction_service.incremental import tables
 from asprl.abstraction_service.incremental.analyse import negated_predicates
 from asprl.abstraction_service.incremental.clock import AskClingo, Clock
@@ -14,7 +15,6 @@ from asprl.abstraction_service.incremental.patterns import EMPTY, SLOT, Hole, Pa
 from asprl.abstraction_service.incremental.tables import Relation
 from asprl.abstraction_service.incremental.tracks import Track, Tracks
 from asprl.abstraction_service.syntax import Syntax, Unreadable
-from asprl.differences import difference
 from asprl.records import State
 from asprl.terms import Term, signature
 

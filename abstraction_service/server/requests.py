@@ -9,7 +9,6 @@ from asprl.abstraction_service import library
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.abstraction_service.views import LocalAbstractor
 from asprl.cache import Cache
-from asprl.differences import Changes, restored
 from asprl.errors import AsprlError, shortened
 from asprl.programs import fingerprint
 from asprl.records import Program, State
@@ -49,8 +48,6 @@ class Answerer:
         self._texts: Cache[str, str] = Cache(32_000_000)
         self._fixed: Cache[str, frozenset[str]] = Cache(500_000)
         self._abstractions: Cache[str, _Abstraction] = Cache(16)
-        self._series: dict[int, tuple[int, State]] = {}
-        """For each series of states, how many came before its last, and that."""
 
     def take_turn(self, data: bytes) -> tuple[bytes, bool]:
         """Answer as many states as one turn allows, and at least one. Return the reply, and whether that was all."""
@@ -105,28 +102,12 @@ class Answerer:
             fixed = self._fixed.get(query.fixed) if query.fixed else frozenset()
             if fixed is None and (fixed := sent.get(query.fixed)) is None:
                 raise AsprlError(f"Send the fixed facts named {shortened(query.fixed)!r}.", "unknown_name")
-            if query.after or not (isinstance(query.state, tuple) and isinstance(query.actions, tuple)):
-                states.append(self._next_in_series(query, fixed))
-            else:
-                states.append(State(query.state, query.actions, fixed))
+            states.append(State(query.state, query.actions, fixed))
         for name, facts in sent.items():
             # A line break inside an atom would let other facts pass under this name.
             if name not in self._fixed and "\n" not in "".join(facts):
                 self._fixed.keep(name, facts, len(facts) + 4)
         return states
-
-    def _next_in_series(self, query: m.Query, fixed: frozenset[str]) -> State:
-        if not (self._private and query.after):
-            raise AsprlError("This service takes whole states, and no changes.", "bad_message")
-        series, before = query.after
-        known, last = self._series.get(series, (None, State(())))
-        if known == before:  # A long request is read again at each turn.
-            return last
-        if known != before - 1 and Changes in (type(query.state), type(query.actions)):
-            raise AsprlError("Send the whole state.", "unknown_name")
-        state = State(restored(last.facts, query.state), restored(last.actions, query.actions), fixed)
-        self._series[series] = before, state
-        return state
 
 
 def _each(answer: Callable[[State], T], states: list[State], shape: type[T], ends: float) -> list[T]:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import count, zip_longest
+from itertools import count
 from typing import TypeVar
 
 from asprl.cache import Cache
-from asprl.differences import abridged
 from asprl.errors import AsprlError
 from asprl.programs import fingerprint
 from asprl.records import Answers, Program, State, View
@@ -16,8 +15,6 @@ from asprl.wire.messages import VERSION, Ask, Query, Request, Served, Solutions,
 R = TypeVar("R", Views, Solutions)
 _Question = tuple[str, str | None, tuple[str, ...]]
 """The type of a request, its program and the predicates to show."""
-_FEW_ATOMS = 32
-"""A state of no more than this is quicker to send whole."""
 _numbers = count()
 
 
@@ -26,20 +23,17 @@ def default_program(connection: Connection) -> Served:
 
 
 class RemoteAbstractor:
-    """Views under the program `text`, or else under the server's default program.
+    """Views under the program `text`, or else under the server's default program."""
 
-    A `private` service has no other client, and so can be sent only what has changed.
-    """
-
-    def __init__(self, connection: Connection, text: str | None = None, private: bool = False) -> None:
+    def __init__(self, connection: Connection, text: str | None = None) -> None:
         self._asker = _Asker(connection)
         self._endpoint = connection.endpoint
-        self._text, self._private = text, private
+        self._text = text
         self._expected: set[str] = set()
 
-    def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
+    def abstract(self, states: Sequence[State]) -> list[View]:
         views = []
-        for reply in self._asker.ask(("abstract", self._text, ()), states, slots if self._private else (), Views):
+        for reply in self._asker.ask(("abstract", self._text, ()), states, Views):
             self._expected = self._expected or {reply.serves, fingerprint(self._text or ""), ""}
             if reply.serves not in self._expected:
                 raise AsprlError(
@@ -60,7 +54,7 @@ class RemoteSolver:
 
     def solve(self, program: Program, states: Sequence[State]) -> list[Answers]:
         answers = []
-        for reply in self._asker.ask(("solve", program.text, program.show), states, (), Solutions):
+        for reply in self._asker.ask(("solve", program.text, program.show), states, Solutions):
             for result in reply.results:
                 if result.error:
                     raise result.error.error()
@@ -69,35 +63,32 @@ class RemoteSolver:
 
 
 class _Asker:
-    """Sends programs and fixed facts once, and by name from then on. Of a slot's states it sends the changes."""
+    """Sends programs and fixed facts once, and by name from then on."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._stream = str(next(_numbers))
         self._programs: Cache[str, str] = Cache(256)
         self._fixed: Cache[frozenset[str], str] = Cache(50_000)
-        self._series: dict[int, tuple[int, int, State]] = {}
-        """For each slot: the number of its series, how many states that has had, and the last."""
 
-    def ask(self, question: _Question, states: Sequence[State], slots: Sequence[int], shape: type[R]) -> list[R]:
+    def ask(self, question: _Question, states: Sequence[State], shape: type[R]) -> list[R]:
         """Return one reply, or several where the states do not fit in one message."""
         try:
             try:
-                return [self._connection.call(self._request(question, states, slots), shape)]
+                return [self._connection.call(self._request(question, states), shape)]
             except AsprlError as error:
                 if error.code != "unknown_name":
                     raise
             self._programs.clear()
             self._fixed.clear()
-            self._series = {slot: (series, sent, State(())) for slot, (series, sent, _) in self._series.items()}
-            return [self._connection.call(self._request(question, states, slots), shape)]
+            return [self._connection.call(self._request(question, states), shape)]
         except AsprlError as error:
             if error.code != "too_large" or len(states) < 2:
                 raise
         half = len(states) // 2
-        return [reply for part in (states[:half], states[half:]) for reply in self.ask(question, part, (), shape)]
+        return [reply for part in (states[:half], states[half:]) for reply in self.ask(question, part, shape)]
 
-    def _request(self, question: _Question, states: Sequence[State], slots: Sequence[int]) -> Ask:
+    def _request(self, question: _Question, states: Sequence[State]) -> Ask:
         kind, text, show = question
         request = Ask(v=VERSION, type=kind, stream=self._stream, states=[], show=show)
         if text is not None and text in self._programs:
@@ -105,17 +96,13 @@ class _Asker:
         elif text is not None:
             request.text = text
             self._programs.keep(text, name_of([text]))
-        for state, slot in zip_longest(states, slots):
+        for state in states:
             name = self._fixed.get(state.fixed) if state.fixed else ""
             if name is None:
                 facts, name = _named(state.fixed)
                 self._fixed.keep(state.fixed, name, len(facts))
                 request.fixed.append(facts)
-            request.states.append(query := Query(state.facts, state.actions, name))
-            if slot is not None and len(state.facts) + len(state.actions) > _FEW_ATOMS:
-                series, sent, last = self._series.get(slot) or (next(_numbers), 0, State(()))
-                query.state, query.actions = abridged(last.facts, state.facts), abridged(last.actions, state.actions)
-                query.after, self._series[slot] = (series, sent), (series, sent + 1, state)
+            request.states.append(Query(state.facts, state.actions, name))
         return request
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from functools import partial
 from math import inf
 from pathlib import Path
 from typing import Self, TypeVar
@@ -10,15 +11,16 @@ import zmq
 
 from asprl import limits
 from asprl.errors import AsprlError
-from asprl.wire.interleaving import give_way
 from asprl.wire.messages import VERSION, Pong, Reply, Request, decode, encode, too_large
-from asprl.wire.sockets import Socket, connected, deliver
+from asprl.wire.sockets import Socket, connected, deliver, has_message
+from asprl.wire.waiting import spin_until
 
 R = TypeVar("R", bound=Reply)
 log = logging.getLogger("asprl")
 
 _PING_MILLISECONDS = 100
-_ATTEMPTS = 8
+ATTEMPTS = 8
+"""How often a server may die on one request before that is blamed."""
 
 
 class Connection:
@@ -55,12 +57,12 @@ class Connection:
         return self.call(Request(v=VERSION, type="ping"), Pong)
 
     def call(self, request: Request, shape: type[R]) -> R:
-        for _ in range(_ATTEMPTS):
+        for _ in range(ATTEMPTS):
             self.send(request)
             if (reply := self._await(request.id, shape)) is not None:
                 return reply
         raise AsprlError(
-            f"The server at {self.endpoint} ended {_ATTEMPTS} times while it was answering one request.", "server_died"
+            f"The server at {self.endpoint} ended {ATTEMPTS} times while it was answering one request.", "server_died"
         )
 
     def send(self, request: Request) -> None:
@@ -83,7 +85,7 @@ class Connection:
 
     def _await(self, number: int, shape: type[R]) -> R | None:
         """Return the reply to a request, or nothing if the request was lost."""
-        give_way(self._socket)
+        spin_until(partial(has_message, self._socket))
         began = heard = pinged = time.monotonic()
         warned = False
         while True:

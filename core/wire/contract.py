@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import msgpack
@@ -28,8 +30,8 @@ class _Broken(Exception):
 def run_contract(endpoint: str, key: Path | None = None, env: str = "blocks:3") -> Iterator[tuple[str, str | None]]:
     """Yield each rule, with what went wrong if the server breaks it."""
     with Connection(endpoint, key, 3) as connection:
-        suite = _Environment if connection.ping().service == "environment" else _Abstraction
-    for name in (name for kind in (_Any, suite) for name in vars(kind) if name.startswith("test_")):
+        suite = _ShortCuts if connection.ping().service == "environment" else _Abstraction
+    for name in (name for kind in reversed(suite.__mro__) for name in vars(kind) if name.startswith("test_")):
         with connected(endpoint, key) as socket:
             socket.rcvtimeo = socket.sndtimeo = 20_000
             test: Callable[[], None] = getattr(suite(socket, env), name)
@@ -180,6 +182,51 @@ class _Environment(_Any):
             _expect(_code(self.reset(env=name)), "unknown_environment")
 
 
+class _ShortCuts(_Environment):
+    """A server need offer none. Each is tried on a world where ours does, if the server has that world."""
+
+    def offered(self, *others: str) -> list[str]:
+        return [name for name in (self.env, *others) if not _code(self.ask("describe", env=name))]
+
+    def walk(self, **fields: Any) -> tuple[list[str], list[Message]]:
+        """Play an episode, with one habit for each state. Return its actions and its results."""
+        results = [self.reset(**fields)]
+        session = results[0]["session"]
+        actions: list[str] = []
+        while not results[-1]["terminated"] and not results[-1]["truncated"]:
+            actions.append(Random(str(results[-1]["state"])).choice(results[-1]["actions"]))
+            results.append(self.play("step", session=session, step=len(actions), action=actions[-1]))
+        self.ask("close", sessions=[session])
+        return actions, results
+
+    def test_deterministic_steps_follow_from_the_state_the_action_and_the_luck(self) -> None:
+        known: dict[str, list[Any]] = {}
+        for env, episode in product(self.offered("FrozenLake-v1"), range(1, 20)):
+            actions, results = self.walk(env=env, episode=episode, split=True, max_steps=20)
+            luck: dict[int, int] = {}
+            fixed = None
+            for steps, action in enumerate(actions[: results[0].get("deterministic", 0)]):
+                before, after = results[steps : steps + 2]
+                luck.update(enumerate(before.get("luck", ()), steps))
+                fixed = before.get("fixed", fixed)
+                if not after.get("exception") and not after["truncated"]:
+                    cause = str((env, fixed, before["state"], action, luck[steps] if luck else None))
+                    effect = [after[field] for field in ("state", "actions", "reward", "terminated", "success")]
+                    _expect(effect, known.setdefault(cause, effect))
+
+    def test_steps_that_are_played_ahead_are_those_that_follow(self) -> None:
+        for env, episode in product(self.offered("MountainCar-v0"), range(1, 4)):
+            fields = {"env": env, "episode": episode, "split": True, "max_steps": 12}
+            actions, results = self.walk(ahead=True, **fields)
+            for steps, result in enumerate(results):
+                replay = actions[:steps]
+                for action, state, reward in result.get("ahead", ()):
+                    replay.append(action)
+                    real = self.reset(replay=replay, **fields)
+                    self.ask("close", sessions=[real["session"]])
+                    _expect((state, reward), (real["state"], real["reward"]))
+
+
 class _Abstraction(_Any):
     def view(self, text: str, state: Message) -> Message:
         return dict(self.ask("abstract", text=text, states=[state])["results"][0])
@@ -187,6 +234,11 @@ class _Abstraction(_Any):
     def test_a_view_has_a_label_and_sorted_groups_of_admissible_actions(self) -> None:
         view = self.view(_LIGHT, _LAMPS)
         _expect((view["state"], view["actions"]), ("dark", _DARK))
+
+    def test_unlisted_actions_give_an_outline_or_count_as_one_action(self) -> None:
+        view = self.view(_LIGHT, _LAMPS | {"actions": ["_unlisted"]})
+        _expect(view["actions"].pop("other"), ["_unlisted"])
+        _expect(view["actions"] or {"light": ["switch(2)"]}, {"light": ["switch(2)"]})
 
     def test_an_uncovered_state_falls_to_the_gutter(self) -> None:
         view = self.view(_LIGHT, {"state": [], "actions": ["b", "a"]})

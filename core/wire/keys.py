@@ -13,7 +13,7 @@ import msgspec
 import zmq
 from zmq.utils import z85
 
-from asprl.errors import AsprlError
+from asprl.errors import AsprlError, cause_of
 from asprl.files import read_text
 
 log = logging.getLogger("asprl")
@@ -81,7 +81,7 @@ def _authenticate(handler: "zmq.Socket[bytes]", allowed: Path) -> None:
                 right, warned = _right_of(z85.encode(public), allowed), False
             except OSError as error:
                 if not warned:
-                    log.warning("Cannot read %s: %s. Nobody new is let in until it is back.", allowed, error.strerror)
+                    log.warning("Cannot read %s: %s. Nobody new is let in until it is back.", allowed, cause_of(error))
                 right, warned = "", True
             handler.send_multipart([version, number, b"200" if right else b"400", b"", right.encode(), b""])
 

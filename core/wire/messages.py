@@ -9,7 +9,6 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from asprl import limits
-from asprl.differences import Atoms, Changes
 from asprl.errors import AsprlError, shortened
 from asprl.records import Answers, Description, View
 
@@ -18,6 +17,9 @@ _NESTING = 16
 
 Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
 StepLimit = Annotated[int, Meta(ge=1, le=2**32 - 1)]
+Atoms = tuple[str, ...]
+Foreseen = tuple[str, Atoms, float]
+"""A step that a server has played ahead: its action, and the facts and the reward that it gives."""
 T = TypeVar("T")
 
 
@@ -80,7 +82,6 @@ class Reset(Struct, tag="reset", omit_defaults=True, gc=False):
     max_steps: StepLimit | None = None
     session: str = ""
     split: bool = False
-    changes: bool = False
     ahead: bool = False
     replay: Atoms = ()
     parameters: dict[str, Any] = field(default_factory=dict)
@@ -92,7 +93,6 @@ class Step(Struct, tag="step", omit_defaults=True, gc=False):
     step: int
     action: str
     skipped: Atoms = ()
-    circled: Count = 0
 
 
 class Play(Request, kw_only=True):
@@ -102,18 +102,18 @@ class Play(Request, kw_only=True):
 class Played(Struct, gc=False):
     """Fields that most steps lack are left out; the others are always sent."""
 
-    state: Atoms | Changes = ()
-    actions: Atoms | Changes = ()
+    state: Atoms = ()
+    actions: Atoms = ()
     reward: float = 0.0
     terminated: bool = False
     truncated: bool = False
     success: bool = False
+    signal: tuple[float, float] | UnsetType = UNSET
     session: str | UnsetType = UNSET
     fixed: Atoms | UnsetType = UNSET
     deterministic: int | UnsetType = UNSET
-    circles: bool | UnsetType = UNSET
     luck: list[int] | UnsetType = UNSET
-    ahead: list[tuple[str, Atoms, float]] | UnsetType = UNSET
+    ahead: list[Foreseen] | UnsetType = UNSET
     exception: bool | UnsetType = UNSET
     error: Fault | UnsetType = UNSET
 
@@ -130,11 +130,9 @@ class Close(Request, kw_only=True):
 
 
 class Query(Struct, omit_defaults=True, gc=False):
-    state: Atoms | Changes
-    actions: Atoms | Changes = ()
+    state: Atoms
+    actions: Atoms = ()
     fixed: str = ""
-    after: tuple[int, int] | None = None
-    """For a private service: a series of states, and how many of it came before. Changes are from the last of those."""
 
 
 class Ask(Request, kw_only=True):

@@ -38,7 +38,7 @@ class Minigrid(World):
             env = _lean(env.unwrapped)
         else:
             self._recorder = wrappers[-1].env = _Recorder(env.unwrapped)
-        self._env, self.can_pass_time = env, self._is_static
+        self._env = env
         self._reader = self.reader(env, view)
         self.abstraction = _ABSTRACTIONS[view]
         self.given = "minigrid-geometry" if view == "full" else ""
@@ -83,9 +83,6 @@ class Minigrid(World):
         # A wrapper's bonus or penalty does not change whether the task was solved.
         earned = self._recorder.reward if self._recorder and self._recorder.terminated else reward
         return Outcome(State((*state.facts, "terminal"), (), state.fixed), float(reward), True, False, bool(earned > 0))
-
-    def pass_time(self, steps: int) -> None:
-        self._env.step_count += steps
 
     def picture(self, state: State) -> Picture:
         return minigrid_picture(state)

@@ -9,6 +9,7 @@ from asprl.abstraction_service import library
 from asprl.agent.learners import DEFAULT, LEARNERS
 from asprl.environment.identity import Identity, identify
 from asprl.errors import AsprlError
+from asprl.experiments.launch.auditing import Auditor
 from asprl.experiments.launch.lint import lint_abstraction
 from asprl.experiments.launch.programs import Source, read_abstraction, read_constraints
 from asprl.experiments.launch.services import Services
@@ -46,7 +47,7 @@ def new_task(asked: Settings, services: Services, abstraction: Source | None = N
     abstraction = abstraction or _chosen_abstraction(asked, earlier, services)
     environment = services.describe(settings.max_steps)
     abstraction = abstraction or _suggested_abstraction(environment, services)
-    constraints = read_constraints(settings.constraints) if settings.constraints else None
+    constraints = _chosen_constraints(asked, earlier)
 
     learner = settings.learner or DEFAULT
     settings = settings.filled(learner=learner, episodes=environment.episodes, seeds=1, seed=0, time_limit="bootstrap")
@@ -91,7 +92,10 @@ def evaluated_task(run: Run, services: Services) -> Task:
     max_steps = saved.settings.max_steps if same else None
     environment = services.describe(max_steps)
     warn_of_edits(run)
-    if same and _is_edited(saved.world, environment):
+    auditor = Auditor(services, max_steps)
+    if not same:
+        auditor.probe(saved.settings.seed or 0)
+    elif _is_edited(saved.world, environment) or (not world.built_in and auditor.departure(run.transcripts())):
         log.warning("The world %s has been edited since this policy was learnt.", world.short_name)
     if saved.abstraction and environment.predicates != saved.environment.predicates:
         for finding in lint_abstraction(saved.abstraction, environment.predicates):
@@ -138,6 +142,19 @@ def _chosen_abstraction(asked: Settings, earlier: Run | None, services: Services
     return Source(str(served.name), served.text) if served else None
 
 
+def _chosen_constraints(asked: Settings, earlier: Run | None) -> Source | None:
+    if asked.constraints:
+        source = _read_constraints(asked.constraints)
+        return None if source.text is None else source
+    if earlier and earlier.settings.constraints:
+        return Source(earlier.settings.constraints, earlier.task().constraints)
+    return None
+
+
+def _read_constraints(given: str) -> Source:
+    return Source(library.NONE, None) if given == library.NONE else read_constraints(given)
+
+
 def _suggested_abstraction(environment: Description, services: Services) -> Source:
     if services.wiring.environment_at and environment.abstraction not in (library.NONE, *library.BUILT_IN):
         # What a server says must not make this process read a file.
@@ -152,7 +169,8 @@ def _world_changes(saved: Identity, world: Identity, environment: Description) -
 
 
 def _is_edited(saved: Identity, environment: Description) -> bool:
-    return saved.fingerprint not in ("", environment.fingerprint)  # Older runs may have none.
+    """An older run's fingerprint may be empty, or lack the end that stands for a Python world's strings."""
+    return not environment.fingerprint.startswith(saved.fingerprint)
 
 
 def _setting_changes(saved: Task, asked: Settings) -> list[str]:
@@ -164,7 +182,7 @@ def _setting_changes(saved: Task, asked: Settings) -> list[str]:
         for name, value in given.items()
         if name not in ("env", "set", "episodes", "abstraction", "constraints") and value != getattr(was, name)
     ]
-    for name, read in (("abstraction", read_abstraction), ("constraints", read_constraints)):
+    for name, read in (("abstraction", read_abstraction), ("constraints", _read_constraints)):
         if name in given and not _same_rules((now := read(given[name])).text, getattr(saved, name)):
             changes.append(f"{option(name)} was {getattr(was, name)}, and {now.name} now has other rules")
     return changes

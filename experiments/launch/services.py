@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cache, cached_property
-from itertools import count
-from typing import Self
+from typing import Any, Self
 
 from asprl import limits
 from asprl.agent.constraints import Constraints
@@ -24,7 +23,6 @@ from asprl.records import Answers, Description, Program, State
 from asprl.wire.abstraction import RemoteAbstractor, RemoteSolver, default_program
 from asprl.wire.connection import Connection
 from asprl.wire.environments import RemoteEnvironments
-from asprl.wire.known_steps import KnownSteps
 from asprl.wire.messages import Served
 
 _FIRST_CONTACT_SECONDS = 3.0
@@ -38,8 +36,8 @@ class Services:
     """
 
     def __init__(self, wiring: Wiring = DEFAULT_WIRING, world: Identity | None = None, separate: bool = False) -> None:
-        if wiring.in_process and (wiring.environment_at or wiring.abstraction_at or wiring.workers or wiring.agents):
-            raise AsprlError("--in-process uses no sockets, so it goes with no endpoint, no --workers and no --agents.")
+        if wiring.in_process and (wiring.environment_at or wiring.abstraction_at or wiring.workers):
+            raise AsprlError("--in-process uses no sockets, so it goes with no endpoint and no --workers.")
         if wiring.abstraction_at and wiring.workers:
             raise AsprlError("--workers is for a service that this command starts. Give it to `asprl serve`.")
         if wiring.solver not in SOLVERS:
@@ -48,23 +46,22 @@ class Services:
             if number is not None and not (isinstance(number, int) and number >= 1):
                 raise AsprlError(f"{name} must be a whole number of at least 1, not {number!r}.")
         is_object = world is not None and world.kind == "object"
-        if is_object and (wiring.environment_at or wiring.agents):
+        if is_object and (wiring.environment_at or (wiring.agents or 1) > 1):
             raise AsprlError(
                 "A world given as an object runs in this process, so it goes with no environment server and no agents."
             )
         separate = separate and not wiring.in_process and not is_object
         self.remote_world = separate or bool(wiring.environment_at)
         self.remote_solver = separate or bool(wiring.abstraction_at or wiring.workers)
-        self.are_private = separate and not (wiring.environment_at or wiring.abstraction_at or wiring.workers)
-        """Whether each is one process, started for this agent alone."""
         self.wiring = wiring
         self.catalog = Catalog(self.solver)
         self._world = world
+        self.on_restart: Callable[[], None] = lambda: None
+        """Is called when the environment server may have been restarted."""
         self.stack = ExitStack()
         """Of what ends with the services."""
-        self._endpoints: dict[tuple[str, int], str] = {}
-        self._known_steps = KnownSteps()
-        self._abstractors = count()
+        self._endpoints: dict[str, str] = {}
+        self._short_cuts: dict[type, Any] = {}
         self._connections: list[Connection] = []
         self._observed: tuple[str | None, ObservationCache] = None, ObservationCache()
 
@@ -99,8 +96,9 @@ class Services:
         if not self.remote_world:
             return LocalEnvironments(self.catalog, world, max_steps)
         remote = RemoteEnvironments(
-            self._connect("environment"), world.name, max_steps, world.parameters, world.fingerprint, self._known_steps
+            self._connect("environment"), world.name, max_steps, world.parameters, world.fingerprint, self._short_cuts
         )
+        remote.on_restart = lambda: self.on_restart()
         self.stack.callback(remote.close)
         return remote
 
@@ -132,8 +130,7 @@ class Services:
         if text is None:
             return NoAbstraction()
         if self.remote_solver:
-            number = next(self._abstractors) % (self.wiring.workers or 1)
-            return RemoteAbstractor(self._connect("abstraction", number), text, private=not self.wiring.abstraction_at)
+            return RemoteAbstractor(self._connect("abstraction"), text)
         from asprl.abstraction_service.views import LocalAbstractor
 
         return LocalAbstractor(text, self.solver())
@@ -152,8 +149,8 @@ class Services:
         """Begin to start the services now, so that they load while the caller does other things."""
         if self.remote_world:
             self._endpoint("environment")
-        for number in range(self.wiring.workers or 1) if self.remote_solver and abstraction else ():
-            self._endpoint("abstraction", number)
+        if self.remote_solver and abstraction:
+            self._endpoint("abstraction")
 
     def hurry(self, seconds: float) -> None:
         """From now on, wait at most this long for a reply."""
@@ -168,20 +165,20 @@ class Services:
         self.stack.callback(solver.close)
         return solver
 
-    def _connect(self, service: str, number: int = 0) -> Connection:
+    def _connect(self, service: str) -> Connection:
         key = self.wiring.key if self._given(service) else None
-        connection = Connection(self._endpoint(service, number), key, self.wiring.wait or limits.WAIT_SECONDS)
+        connection = Connection(self._endpoint(service), key, self.wiring.wait or limits.WAIT_SECONDS)
         self._connections.append(self.stack.enter_context(connection))
         return connection
 
     def _given(self, service: str) -> str | None:
         return self.wiring.environment_at if service == "environment" else self.wiring.abstraction_at
 
-    def _endpoint(self, service: str, number: int = 0) -> str:
-        if (service, number) not in self._endpoints:
+    def _endpoint(self, service: str) -> str:
+        if service not in self._endpoints:
             given = self._given(service)
-            self._endpoints[service, number] = self._verified(service, given) if given else self._started(service)
-        return self._endpoints[service, number]
+            self._endpoints[service] = self._verified(service, given) if given else self._started(service)
+        return self._endpoints[service]
 
     def _verified(self, service: str, endpoint: str) -> str:
         with Connection(endpoint, self.wiring.key, self.wiring.wait or _FIRST_CONTACT_SECONDS) as connection:

@@ -19,6 +19,7 @@ from asprl.agent.table import SavedRow
 from asprl.environment.identity import Identity, identify
 from asprl.errors import AsprlError
 from asprl.experiments.runs.policies import SeedPolicy, StoredPolicy
+from asprl.experiments.runs.transcripts import Transcript
 from asprl.experiments.settings import Settings
 from asprl.experiments.task import Task
 from asprl.files import read_text
@@ -29,6 +30,7 @@ from asprl.records import Description
 FORMAT = 2
 SETTINGS, EPISODES, VALUES, POLICY = "settings.json", "episodes.csv", "values.json", "policy.json"
 ABSTRACTION, CONSTRAINTS = "abstraction.lp", "constraints.lp"
+TRANSCRIPTS = "transcripts.json"
 T = TypeVar("T")
 
 
@@ -120,6 +122,10 @@ class Run:
     def checkpoints(self) -> list[Checkpoint]:
         """Return the last of each seed that has had one."""
         return self._decoded(VALUES, list[Checkpoint]) if (self.folder / VALUES).exists() else []
+
+    def transcripts(self) -> list[Transcript]:
+        """Return none for a world that asprl plays itself, or a run from before they were kept."""
+        return self._decoded(TRANSCRIPTS, list[Transcript]) if (self.folder / TRANSCRIPTS).exists() else []
 
     def learnt(self) -> list[Checkpoint]:
         if self.record and not (checkpoints := self.checkpoints()):

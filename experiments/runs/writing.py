@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 from platform import python_version
 
 import msgspec
@@ -16,17 +17,20 @@ from asprl.experiments.runs.folder import (
     FORMAT,
     POLICY,
     SETTINGS,
+    TRANSCRIPTS,
     VALUES,
     Record,
     Run,
 )
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.runs.policy_rules import policy_text
+from asprl.experiments.runs.transcripts import Transcript
 from asprl.experiments.task import Task
 from asprl.files import write_atomically
 from asprl.programs import fingerprint
 
-_FILES = (SETTINGS, EPISODES, VALUES, POLICY, ABSTRACTION, CONSTRAINTS)
+_FILES = (SETTINGS, EPISODES, VALUES, POLICY, ABSTRACTION, CONSTRAINTS, TRANSCRIPTS)
+_FAILURE_HEADER = "% asprl wrote this file, which reproduces an error.\n"
 _READABLE_ROWS = 2000
 """A larger policy is written out as rules for the first seed only."""
 
@@ -60,6 +64,11 @@ def write_record(run: Run, record: Record) -> None:
     write_atomically(run.folder / SETTINGS, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
 
+def write_transcripts(run: Run, transcripts: Sequence[Transcript]) -> None:
+    if transcripts:
+        write_atomically(run.folder / TRANSCRIPTS, msgspec.json.encode(transcripts))
+
+
 def write_policies(run: Run, task: Task, learnt: Sequence[SeedPolicy]) -> None:
     write_atomically(run.folder / POLICY, policies.encoded(learnt))
     for each in learnt:
@@ -74,7 +83,8 @@ def after_failure(error: AsprlError, run: Run, has_episodes: bool) -> AsprlError
     """Return the error, with what the folder now holds."""
     notes = [str(error)]
     if error.attachment:
-        (path := run.folder / "failure.lp").write_text(error.attachment, "utf-8")
+        path = _failure_file(run)
+        write_atomically(path, (_FAILURE_HEADER + error.attachment).encode())
         notes.append(f"{path} reproduces it.")
     if has_episodes:
         notes.append(f"The finished episodes are saved in {run.folder}, and --resume goes on from there.")
@@ -84,3 +94,13 @@ def after_failure(error: AsprlError, run: Run, has_episodes: bool) -> AsprlError
         with suppress(OSError):
             run.folder.rmdir()
     return error.reworded("\n".join(notes))
+
+
+def _failure_file(run: Run) -> Path:
+    """Return failure.lp, or where the user has a file of that name, the likes of failure-2.lp."""
+    path = run.folder / "failure.lp"
+    number = 1
+    while path.exists() and not path.read_bytes().startswith(_FAILURE_HEADER.encode()):
+        number += 1
+        path = run.folder / f"failure-{number}.lp"
+    return path

@@ -57,7 +57,7 @@ def _train_here() -> None:
         else:
             from asprl.experiments.training import trained
 
-            with trained(settings, _OUT, Wiring(in_process=True), resume=True):
+            with trained(settings, _OUT, Wiring(in_process=True, agents=1), resume=True):
                 os._exit(0)  # The report does the scoring, and nothing is worth freeing.
     except AsprlError as error:
         report(error)

@@ -13,7 +13,7 @@ from asprl.experiments.launch.soundness import require_sound
 from asprl.experiments.runs.folder import Run, locked, new_folder, slug
 from asprl.experiments.settings import DEFAULT_WIRING, Settings, Wiring, with_options
 from asprl.experiments.task import Task
-from asprl.experiments.training.learning import Learnt, Progress, learn
+from asprl.experiments.training.learning import Learnt, Progress, audited, learn
 from asprl.experiments.training.summary import Summary, summarise
 
 
@@ -58,7 +58,8 @@ def trained(
         services.start(abstraction=expected.abstraction != "none")
         task = resumed_task(old, asked, services) if old else new_task(asked, services)
         require_sound(task, services)
+        auditor = audited(task, services, old)
         run = Run(out if out is not None else new_folder(slug(world.short_name)))
         with locked(run.folder):
-            learnt = learn(task, services, run, old is not None, progress, started)
+            learnt = learn(task, services, run, old is not None, progress, started, auditor)
         yield run, task, learnt

@@ -3,36 +3,48 @@
 import logging
 import os
 import signal
-import sys
 from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 
+from asprl import watchdog
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.trials import TooLongError, Trial, play
+from asprl.experiments.launch.auditing import Auditor
 from asprl.experiments.launch.pool import Reply, join
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.journal import Entry, Notes
-from asprl.experiments.settings import Wiring
-from asprl.experiments.task import Task
-from asprl.experiments.training.agents import Learn, Order, Report, Score
+from asprl.experiments.training.agents import Learn, Order, Report, Score, Setup
 from asprl.experiments.training.share import Share
 
 
 class Agent:
-    def __init__(self, task: Task, services: Services, line: Connection) -> None:
-        self._task, self._services, self._line = task, services, line
+    def __init__(self, setup: Setup, services: Services, line: Connection) -> None:
+        self._task = task = setup.task
+        self._services = services
+        self._line = line
         self._warnings: SimpleQueue[logging.LogRecord] = SimpleQueue()
         logging.getLogger("asprl").addHandler(QueueHandler(self._warnings))
         services.start(abstraction=task.abstraction is not None)
         self._driver = services.driver(task)
         self._driver.environments.describe()  # Seeds are better off where they are until the world has loaded.
+        auditor = Auditor(services, task.settings.max_steps, setup.transcripts)
+        services.on_restart = auditor.require_alike_after_restart
+        self._fault = None
+        try:
+            auditor.require_alike_in_this_process()
+        except AsprlError as error:
+            if setup.wiring.in_process:  # The caller's own process has the world that is meant.
+                raise
+            self._fault = error
 
     def serve(self) -> None:
         self._line.send(Reply(None))
         while True:
             if not isinstance(job := self._line.recv(), Order):
                 try:
+                    if self._fault:
+                        raise self._fault
                     self._report(self._learn(job) if isinstance(job, Learn) else self._score(job))
                 except (AsprlError, TooLongError) as error:
                     self._report(error)
@@ -61,9 +73,10 @@ class Agent:
         self._line.send(Reply(Report(result, warnings), is_last))
 
 
-def _work(given: tuple[Task, Wiring], line: Connection) -> None:
-    task, wiring = given
-    with Services(wiring, task.world, separate=True) as services:
+def _work(setup: Setup, line: Connection) -> None:
+    if setup.wiring.in_process:
+        watchdog.watch(lambda error: None)  # The first agent takes these seeds back, and reports the fault.
+    with Services(setup.wiring, setup.task.world, separate=True) as services:
 
         def leave(*_: object) -> None:
             """End the services first, and spend no time on freeing the caches."""
@@ -71,11 +84,13 @@ def _work(given: tuple[Task, Wiring], line: Connection) -> None:
             os._exit(0)
 
         signal.signal(signal.SIGTERM, leave)
-        Agent(task, services, line).serve()
+        try:
+            agent = Agent(setup, services, line)
+        except AsprlError:  # The run goes on without this agent, and reports the fault if it meets it too.
+            line.recv()  # Ending now would only get it started again.
+        else:
+            agent.serve()
 
 
 if __name__ == "__main__":
-    try:
-        join(_work)
-    except AsprlError:  # The run goes on without this agent, and reports the fault if it meets it too.
-        sys.exit(2)
+    join(_work)

@@ -8,7 +8,6 @@ import logging
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from time import monotonic
 from typing import Any, NamedTuple
 
 from asprl.agent.loop import Driver
@@ -17,15 +16,23 @@ from asprl.experiments.launch.pool import LOST, Pool, Reply
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Checkpoint
 from asprl.experiments.runs.policies import SeedPolicy
+from asprl.experiments.runs.transcripts import Transcript
+from asprl.experiments.settings import Wiring
 from asprl.experiments.task import Task
-from asprl.load import free_gigabytes, idle_seconds, own_seconds, usable_cores
+from asprl.load import core_count, free_gigabytes
 
 log = logging.getLogger("asprl")
 
 _MOST_BY_DEFAULT = 8
 """Each agent brings its own services and caches, which take a few hundred megabytes."""
-_LEAST_FREE_CORES = 1.5
-_FIRST_LOOK_SECONDS, _LOOK_SECONDS = 0.09, 1.0
+
+
+class Setup(NamedTuple):
+    """What a further agent starts with."""
+
+    task: Task
+    wiring: Wiring
+    transcripts: Sequence[Transcript]
 
 
 class Learn(NamedTuple):
@@ -55,35 +62,17 @@ class Report(NamedTuple):
 class Agents:
     """This process is the first of `count`. The others end with the services."""
 
-    def __init__(self, task: Task, services: Services) -> None:
-        self._task, self._services = task, services
-        seeds, self.count = task.settings.seeds or 1, 1
-        if services.wiring.agents:
-            self.count = min(seeds, services.wiring.agents)
-        elif seeds > 1 and services.are_private:
-            self.count = min(seeds, len(usable_cores()), max(1, free_gigabytes()), _MOST_BY_DEFAULT)
+    def __init__(self, task: Task, services: Services, transcripts: Sequence[Transcript]) -> None:
+        self._task = task
+        self._services = services
+        self.count = _agent_count(task, services.wiring)
         self._told: set[str] = set()
-        setup = task, services.wiring
+        setup = Setup(task, services.wiring, transcripts)
         self.pool = services.stack.enter_context(Pool[Any](f"{__package__}.agent_process", setup))
-        self._to_start = self.count - 1
-        self._looked: tuple[float, float] | None = None
-        """When the load was last looked at, and the seconds until then that others had left of the cores."""
-        self._next_look = 0.0
         if self.count > 1:
             log.addFilter(self._is_news)
             services.stack.callback(log.removeFilter, self._is_news)
-
-    def start_if_free(self) -> None:
-        """Unless they were asked for, the others wait for a core, since on a busy machine they only add work."""
-        if not self._to_start or (now := monotonic()) < self._next_look:
-            return
-        before, self._looked = self._looked, (now, idle_seconds() + own_seconds())
-        self._next_look = now + (_LOOK_SECONDS if before else _FIRST_LOOK_SECONDS)
-        if self._services.wiring.agents or (
-            before and self._looked[1] - before[1] > _LEAST_FREE_CORES * (now - before[0])
-        ):
-            self.pool.start(self._to_start)
-            self._to_start = 0
+            self.pool.start(self.count - 1)
 
     def results(self, seconds: float | None) -> Iterator[tuple[Any, Any]]:
         """Yield jobs, each with a further result, or with none if it was lost. Raise what an agent raised."""
@@ -120,6 +109,15 @@ class Agents:
         before = len(self._told)
         self._told.add(record.getMessage().partition("\n")[0])
         return len(self._told) > before
+
+
+def _agent_count(task: Task, wiring: Wiring) -> int:
+    """Each agent has one solver, so --workers asks for agents too."""
+    seeds = task.settings.seeds or 1
+    if seeds == 1 or task.world.kind == "object":
+        return 1
+    asked = wiring.agents or wiring.workers
+    return min(seeds, asked or min(core_count(), max(1, free_gigabytes()), _MOST_BY_DEFAULT))
 
 
 def _result(reply: Reply) -> Any:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import NamedTuple
 
-from asprl.errors import AsprlError
+from asprl.errors import AsprlError, cause_of
 from asprl.experiments.evaluation.trials import Play
+from asprl.experiments.launch.auditing import Auditor
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs import writing
 from asprl.experiments.runs.folder import Run
@@ -20,8 +21,6 @@ from asprl.files import write_atomically
 from asprl.processes import on_signal
 
 Progress = Callable[[Task, Journal], None]
-_GROUPS = 3
-"""Of the seeds of a single agent: one each for it, the world and the solver to work on."""
 _GRACE_SECONDS = 2.0
 """How long episodes under way get to finish when a run is stopped."""
 
@@ -39,6 +38,7 @@ def learn(
     resumed: bool = False,
     progress: Progress = lambda task, journal: None,
     started: float | None = None,
+    auditor: Auditor | None = None,
 ) -> Learnt:
     """The caller holds the folder's lock. `started` is when the command began, for the recorded wall time."""
     started = started or time.monotonic()
@@ -47,19 +47,21 @@ def learn(
     seeds, saved = task.settings.seed_range(), run.checkpoints() if resumed else []
     if (done := max((checkpoint.episodes for checkpoint in saved), default=0)) > task.episodes:
         raise AsprlError(f"The run already has {done} episodes, so --episodes cannot be {task.episodes}.")
-    agents = Agents(task, services)
-    is_split = (services.remote_world or services.remote_solver) and agents.count == 1
-    share = Share(task, services, seeds, saved, max(_GROUPS, services.wiring.workers or 0) if is_split else 1)
+    auditor = auditor or audited(task, services, run if resumed else None)
+    agents = Agents(task, services, auditor.transcripts)
+    share = Share(task, services, seeds, saved)
     record = writing.begin(run, task, run.record.seconds if resumed else 0.0)
+    auditor.on_kept = lambda: writing.write_transcripts(run, auditor.transcripts)
+    auditor.on_kept()
     journal = Journal(run, seeds, [each.checkpoint() for each in share.seed_runs.values() if each.episodes])
     learning = _Learning(task, services, agents, journal, progress)
     try:
-        learning.run(share)
+        learning.run(share, auditor)
     except AsprlError as error:
         raise writing.after_failure(error, run, any(tally.episodes for tally in journal.tallies.values())) from error
     except OSError as error:
         raise AsprlError(
-            f"Cannot write to {run.folder}: {error.strerror}. Put that right, and go on with --resume."
+            f"Cannot write to {run.folder}: {cause_of(error)}. Put that right, and go on with --resume."
         ) from None
     record.seconds += time.monotonic() - started
     writing.write_record(run, record)
@@ -74,6 +76,22 @@ def learn(
         for stem, text in each.learner.programs().items():
             write_atomically(run.file_for(stem, each.seed), text.encode())
     return Learnt(journal, policies, agents.play)
+
+
+def audited(task: Task, services: Services, resumed: Run | None) -> Auditor:
+    """Refuse a world that does not repeat its episodes, or that no longer plays those of the resumed run."""
+    seeds = task.settings.seed_range()
+    stored = resumed.transcripts() if resumed else []
+    auditor = Auditor(services, task.settings.max_steps, stored)
+    auditor.probe(seeds[0], copies=min(len(seeds), 2))
+    if resumed and (departure := auditor.departure(stored)):
+        raise AsprlError(
+            f"Cannot resume {resumed.folder}: the world {task.world.short_name} has been edited, or a file or module "
+            f"that it reads: {departure}. If none has, does it walk a set of strings, whose order differs in each "
+            "process?\nTo go on from its values in the new world, use --init-from with a new --out."
+        )
+    services.on_restart = auditor.require_alike_after_restart
+    return auditor
 
 
 class _Halted(Exception):
@@ -96,12 +114,12 @@ class _Learning:
     def is_stopped(self) -> bool:
         return self._notes.closing
 
-    def run(self, share: Share) -> None:
+    def run(self, share: Share, auditor: Auditor) -> None:
         """Go on to the end, or to a signal or an error, and leave the journal in order."""
         failure = None
         with on_signal(self._stop):
             try:
-                self._learn(share)
+                self._learn(share, auditor)
             except (AsprlError, _Halted) as error:
                 failure = error
             self._journal.add(self._notes.take())
@@ -111,8 +129,8 @@ class _Learning:
             raise failure
         self._progress(self._task, self._journal)
 
-    def _learn(self, share: Share) -> None:
-        share.learn(self._notes, lambda: self._attend(share))
+    def _learn(self, share: Share, auditor: Auditor) -> None:
+        share.learn(self._notes, lambda: self._attend(share), auditor)
         self._to_hand_out = [seeds for seeds in self._to_hand_out if seeds[0] not in share.seed_runs]
         while self._to_hand_out or self._agents.pool.busy:
             if self._to_hand_out:
@@ -126,7 +144,6 @@ class _Learning:
         if time.monotonic() > self._deadline:
             raise _Halted
         journal, pool = self._journal, self._agents.pool
-        self._agents.start_if_free()
         journal.add(self._notes.take())
         for job, entry in self._agents.results(seconds):
             if entry is None:

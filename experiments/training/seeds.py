@@ -3,6 +3,7 @@
 from asprl.agent.constraints import Constraints, Guard, Sighted
 from asprl.agent.loop import Player, episode
 from asprl.agent.observer import facts_of
+from asprl.experiments.launch.auditing import Auditor
 from asprl.experiments.runs.episodes import EpisodeRow
 from asprl.experiments.runs.folder import Checkpoint, Run
 from asprl.experiments.runs.journal import Notes
@@ -34,13 +35,17 @@ class SeedRun:
                 if (facts := facts_of(successor)[0]) not in {tuple(known) for known, _ in sighted}:
                     sighted.append((facts, ()))
 
-    def learn(self, constraints: Constraints | None, notes: Notes) -> Player:
+    def learn(self, constraints: Constraints | None, notes: Notes, auditor: Auditor | None) -> Player:
         guard = Guard(constraints, self._sighted) if constraints else None
         while self.episodes < self._task.episodes and not notes.closing:
             if self.episodes in (self._task.settings.restart_at or ()):
                 self.learner, self._sighted = self._task.new_learner(self._solver), {}
                 guard = Guard(constraints, self._sighted) if constraints else None
-            result = yield from episode(Episode(self.seed, self.episodes + 1), self.learner, guard)
+            which = Episode(self.seed, self.episodes + 1)
+            playing = episode(which, self.learner, guard)
+            if auditor:
+                playing = auditor.watching(playing, which, is_last=which.number == self._task.episodes)
+            result = yield from playing
             self.episodes += 1
             rmsd, pairs = self.learner.table.deviation(), self.learner.known_pairs()
             notes.rows.append(

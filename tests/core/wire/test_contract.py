@@ -41,6 +41,26 @@ def test_a_server_that_only_says_hello_fails_the_contract():
     assert len(failures) >= 14
 
 
+@pytest.mark.parametrize(
+    ("field", "garbled", "rule"),
+    [
+        ("luck", lambda luck: [0] * len(luck), "deterministic steps"),
+        ("ahead", lambda steps: [[action, state, 7.0] for action, state, _ in steps], "played ahead"),
+    ],
+)
+def test_a_false_hint_fails_the_contract(field, garbled, rule, environment, monkeypatch):
+    def unpack(data, real=msgpack.unpackb):
+        reply = real(data)
+        for result in reply.get("results", ()):
+            if field in result:
+                result[field] = garbled(result[field])
+        return reply
+
+    monkeypatch.setattr(msgpack, "unpackb", unpack)
+    [broken] = [name for name, failure in run_contract(environment.endpoint) if failure]
+    assert rule in broken
+
+
 def test_the_documented_transcript_replays(environment, abstraction):
     lines = re.search(r"```transcript\n(.*?)```", PROTOCOL, re.DOTALL)[1].splitlines()
     sent, received = (

@@ -1,10 +1,11 @@
 """A client holds to its world through the restarts of a server, and asks only what it must."""
 
-import statistics
 from pathlib import Path
 from random import Random
 
+import msgpack
 import pytest
+from msgspec import UNSET
 
 from asprl.abstraction_service.solver import LocalSolver
 from asprl.environment.catalog import Catalog
@@ -16,6 +17,7 @@ from asprl.wire import connection as connection_module
 from asprl.wire.connection import Connection
 from asprl.wire.environments import RemoteEnvironments
 from asprl.wire.messages import decode
+from asprl.wire.sockets import connected
 
 WORLD = """
 #const far = 3.
@@ -112,27 +114,37 @@ def test_skipped_steps_survive_an_illegal_action_and_a_restart(serve):
         agree("right", "up")
 
 
-def test_circles_are_left_out_and_still_take_their_time(environment):
-    name, there_and_back = "MiniGrid-Empty-5x5-v0", ["left", "right"] * 20
-    local = LocalEnvironments(Catalog(LocalSolver), identify(name))
-    with Connection(environment.endpoint) as connection:
-        sent, send = [], connection.send
-        connection.send = lambda request: sent.extend(getattr(request, "moves", ())) or send(request)
-        remote = RemoteEnvironments(connection, name)
-        for move in (Episode(0, 1), *there_and_back, "forward", "forward", "right", "forward", "forward"):
-            assert (outcomes := remote.play({0: move})) == local.play({0: move})
-    assert outcomes[0].success and outcomes[0].reward == pytest.approx(1 - 0.9 * 45 / 100)
-    assert (sent[3].skipped, sent[3].circled) == ((), 38)
+def test_a_server_that_vouches_for_steps_wrongly_is_found_out(environment, monkeypatch):
+    def vouching(data, shape):
+        reply = decode(data, shape)
+        for result in getattr(reply, "results", ()):
+            result.luck = UNSET
+        return reply
+
+    monkeypatch.setattr(connection_module, "decode", vouching)
+    with Connection(environment.endpoint) as connection, pytest.raises(AsprlError, match="does not repeat its steps"):
+        walks(RemoteEnvironments(connection, "FrozenLake-v1"), 100)
 
 
-def test_of_a_large_state_only_the_changes_are_sent(environment, monkeypatch):
-    sizes = []
-    monkeypatch.setattr(connection_module, "decode", lambda data, shape: sizes.append(len(data)) or decode(data, shape))
-    name = "cafe/testing/guests-400.pddl"
-    local = LocalEnvironments(Catalog(LocalSolver), identify(name), 20)
+def test_a_client_that_asks_for_changes_gets_whole_states(environment):
+    with connected(environment.endpoint) as socket:
+
+        def play(move):
+            socket.send(msgpack.packb({"v": 1, "type": "play", "moves": [move]}))
+            return msgpack.unpackb(socket.recv())["results"][0]
+
+        first = play({"type": "reset", "env": "blocks:50", "split": True, "changes": True})
+        step = {"type": "step", "session": first["session"], "step": 1, "action": first["actions"][0], "circled": 0}
+        assert len(play(step)["state"]) == 50
+
+
+def test_a_replay_ends_at_the_first_action_that_is_refused(environment):
+    local = LocalEnvironments(Catalog(LocalSolver), identify("CliffWalking-v1"), 3)
     with Connection(environment.endpoint) as connection:
-        assert walks(RemoteEnvironments(connection, name, 20), 3) == walks(local, 3)
-    assert statistics.median(sizes) < max(sizes) / 20
+        remote = RemoteEnvironments(connection, "CliffWalking-v1", 3)
+        for actions, taken in ((), 0), (("up", "fly", "up"), 1), (("up", "right") * 3, 3):
+            outcomes = remote.replay(Episode(0, 1), actions)
+            assert outcomes == local.replay(Episode(0, 1), actions) and len(outcomes) == 1 + taken
 
 
 @pytest.mark.parametrize("env", ["CartPole-v1", "MountainCar-v0", "Acrobot-v1"])

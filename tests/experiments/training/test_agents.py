@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import psutil
 import pytest
 from chaos import role
 from msgspec.structs import replace
-from support import gone, learn, refusal, rows
+from support import gone, learn, rows
 
 from asprl.errors import AsprlError
 from asprl.experiments.launch.pool import Pool
@@ -37,20 +36,21 @@ def further_agents():
 
 
 @pytest.mark.parametrize(
-    ("env", "settings"),
+    ("env", "in_process", "settings"),
     [
-        ("blocks-any:5", {"episodes": 150}),
-        ("grid:slip:5", {"episodes": 60, "learner": "oasp", "constraints": "c.lp", "restart_at": (40,)}),
-        ("grid:slip:5", {"episodes": 600, "learner": "model-based", "init_from": "first"}),
+        ("blocks-any:5", False, {"episodes": 150}),
+        ("blocks-any:5", True, {"episodes": 150}),
+        ("grid:slip:5", False, {"episodes": 60, "learner": "oasp", "constraints": "c.lp", "restart_at": (40,)}),
+        ("grid:slip:5", False, {"episodes": 600, "learner": "model-based", "init_from": "first"}),
     ],
 )
-def test_the_files_and_the_score_are_those_of_one_process(env, settings, given):
+def test_the_files_and_the_score_are_those_of_one_process(env, in_process, settings, given):
     Path("c.lp").write_text("forbidden :- at(2,2). forbidden(left) :- at(_,1).")
     learn("first", "grid:slip:5", learner="model-based", seeds=2, episodes=5)
-    shared = train(env, "shared", seeds=4, agents=2, **settings)
+    shared = train(env, "shared", seeds=4, agents=2, in_process=in_process, **settings)
     assert {type(job) for job in given} == {Learn, Score}
     assert not further_agents()
-    alone = train(env, "alone", seeds=4, in_process=True, **settings)
+    alone = train(env, "alone", seeds=4, in_process=True, agents=1, **settings)
     assert contents("shared") == contents("alone")
     assert replace(shared, folder="", seconds=0) == replace(alone, folder="", seconds=0)
 
@@ -67,7 +67,7 @@ def test_the_work_of_an_agent_that_dies_is_done_all_the_same(job, given, monkeyp
 
     monkeypatch.setattr(Pool, "give", give_and_kill)
     shared = train("blocks-any:5", "shared", seeds=2, agents=2, episodes=300)
-    alone = train("blocks-any:5", "alone", seeds=2, episodes=300, in_process=True)
+    alone = train("blocks-any:5", "alone", seeds=2, episodes=300, in_process=True, agents=1)
     assert victims and gone(victims)
     assert contents("shared") == contents("alone")
     assert shared.seeds == alone.seeds
@@ -111,19 +111,27 @@ def test_faults_and_warnings_of_another_agent_reach_the_user(given, caplog):
     assert given and caplog.text.count("several views") == 1
 
 
-def test_agents_need_processes():
-    assert "no --agents" in refusal("train", "blocks:3", "--agents", 2, "--in-process")
+def test_the_number_of_agents_is_checked():
     with pytest.raises(AsprlError, match="--agents must be a whole number of at least 1, not 0"):
         train("blocks:3", agents=0)
 
 
-@pytest.mark.parametrize(("free_cores", "gigabytes", "started"), [(1.0, 9, []), (1.9, 1, []), (1.9, 9, [1])])
-def test_by_default_further_agents_start_only_if_there_is_room(free_cores, gigabytes, started, monkeypatch):
+@pytest.mark.parametrize(
+    ("options", "cores", "gigabytes", "started"),
+    [
+        ({}, 3, 9, [2]),
+        ({}, 9, 9, [3]),
+        ({}, 1, 9, []),
+        ({}, 3, 1, []),
+        ({"in_process": True}, 3, 9, [2]),
+        ({"workers": 2}, 9, 9, [1]),
+        ({"agents": 2, "in_process": True}, 1, 1, [1]),
+    ],
+)
+def test_by_default_there_are_as_many_agents_as_fit(options, cores, gigabytes, started, monkeypatch):
     counts = []
-    monkeypatch.setattr(agents, "usable_cores", lambda: [0, 1])
-    monkeypatch.setattr(agents, "idle_seconds", lambda: free_cores * time.monotonic())
+    monkeypatch.setattr(agents, "core_count", lambda: cores)
     monkeypatch.setattr(agents, "free_gigabytes", lambda: gigabytes)
-    monkeypatch.setattr(agents, "own_seconds", lambda: 0.0)
     monkeypatch.setattr(Pool, "start", lambda pool, count: counts.append(count))
-    train("blocks-any:5", seeds=4, episodes=100, progress=lambda task, journal: time.sleep(0.05))
+    train("grid:slip:3", seeds=4, episodes=1, **options)
     assert counts == started

@@ -3,8 +3,7 @@ from random import Random
 
 import pytest
 
-from asprl.differences import abridged, difference, restored
-from asprl.wire.messages import Played, decode, encode
+from asprl.abstraction_service.differences import difference
 
 
 def edited(seed):
@@ -23,10 +22,3 @@ def test_changes_lead_from_the_old_atoms_to_the_new(seed):
     removed, added = difference(old, new)
     assert Counter([*old, *added]) == Counter([*new, *removed])
     assert seed % 2 == 0 or len(removed) <= 90 * edits
-    assert restored(old, decode(encode(Played(abridged(old, new))), Played).state) == new
-
-
-@pytest.mark.parametrize("size", [40, 400, 100_000])
-def test_a_small_change_is_a_small_message(size):
-    old = tuple(f"at({n})" for n in range(size))
-    assert len(encode(abridged(old, ("first", *old[1:10], "new", *old[11:])))) < 50

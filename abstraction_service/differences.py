@@ -1,49 +1,16 @@
 """What changed between two sequences of atoms, found without hashing the runs that they share."""
 
-from collections.abc import Sequence
 from itertools import compress, count
 from operator import ne
-
-from msgspec import Struct
 
 Atoms = tuple[str, ...]
 Splice = tuple[int, int, Atoms]
 """A start and a stop in the old sequence, and the atoms that take the place of what lies between."""
 
-_TINY, _SHORT = 32, 400
+_SHORT = 400
 _FEW = 8
 _WINDOWS = (8, 64, 512, 4096)
 """How far ahead to look for the place where the sequences agree again."""
-
-
-class Changes(Struct, frozen=True, gc=False):
-    splices: Sequence[Splice] = ()
-    """In the order of their places."""
-
-
-_NONE = Changes()
-
-
-def abridged(old: Atoms, new: Atoms) -> Atoms | Changes:
-    """Return `new`, or its changes where those are quicker to send."""
-    if not old:
-        return new
-    if old == new:
-        return _NONE
-    splices = _splices(old, new) if len(new) > _TINY else None
-    return new if splices is None else Changes(splices)
-
-
-def restored(old: Atoms, sent: Atoms | Changes) -> Atoms:
-    """Undo `abridged`."""
-    if isinstance(sent, tuple):
-        return sent
-    if not sent.splices:
-        return old
-    atoms = list(old)
-    for start, stop, added in reversed(sent.splices):
-        atoms[start:stop] = added
-    return tuple(atoms)
 
 
 def difference(old: Atoms, new: Atoms) -> tuple[list[str], list[str]]:

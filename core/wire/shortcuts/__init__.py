@@ -1,0 +1,10 @@
+"""Ways to take a world's steps without a request for each. docs/protocol.md has their fields.
+
+Each is one module with two halves, as `halves.py` describes them, and one entry in each list below.
+"""
+
+from asprl.wire.shortcuts import foresight, known_steps
+from asprl.wire.shortcuts.halves import ClientHalf, ServerHalf
+
+CLIENT_HALVES: tuple[type[ClientHalf], ...] = (known_steps.Remembering, foresight.Following)
+SERVER_HALVES: tuple[type[ServerHalf], ...] = (known_steps.Vouching, foresight.Foreseeing)
