@@ -117,3 +117,5 @@ class Description(Struct, frozen=True):
     """The name of the built-in building blocks that discovery is to use, if any."""
     has_goal: bool | None = None
     """Whether an episode can succeed. None if the world does not say."""
+    altered_by: str | None = None
+    """The Gymnasium wrappers that change its observations, and so what its facts mean. None if that is not known."""

@@ -16,6 +16,8 @@ from asprl.records import Episode
 _EPISODE = Episode(0, 1)
 _STEPS = 100
 _NAMES_SHOWN = 4
+_BYSTANDERS = ("PassiveEnvChecker", "RecordEpisodeStatistics", "Recorder")
+"""Wrappers that keep notes, and change nothing."""
 
 Snapshot = dict[str, bytes]
 
@@ -34,20 +36,21 @@ def likely_cause(open_world: Callable[[], World]) -> str:
         )
     carried = _differing(at_first, _at_start(session))
     own = _differing(at_first, _at_start(Session(open_world())))
-    if drawn_when_made := [name for name in own if name not in carried]:
+    unseeded = [name for name in carried if name in own]
+    if unseeded:
         return (
-            f"Each copy of it is made differently: they differ in {_listed(drawn_when_made)}. Does it draw a layout "
-            "without a seed when it is made? Give it a fixed one, or draw that in `reset`."
+            f"One episode never begins with the same {_listed(unseeded)}. Does it use a generator without a seed, or "
+            "the clock? Draw from `episode.random()`, or in a Gymnasium environment from `self.np_random`."
         )
-    if carried and carried == own:
+    if own:
         return (
-            f"No two episodes begin with the same {_listed(carried)}. Does it use a generator without a seed, or the "
-            "clock? Draw from `episode.random()`, or in a Gymnasium environment from `self.np_random`."
+            f"Each copy of it is made differently: they differ in {_listed(own)}. Does it draw a layout without a "
+            "seed when it is made? Give it a fixed one, or draw that in `reset`."
         )
     if carried:
         return (
-            f"It carries {_listed([name for name in carried if name not in own] or carried)} over from earlier "
-            "episodes. Set that afresh in `reset`, work it out from `episode.number`, or leave out that wrapper."
+            f"It carries {_listed(carried)} over from earlier episodes. Set that afresh in `reset`, work it out from "
+            "`episode.number`, or leave out that wrapper."
         )
     return ""
 
@@ -77,7 +80,8 @@ def _layers(world: World) -> Iterator[Any]:
     layers = []
     env = getattr(inner, "env", None)
     while env is not None:
-        layers.append(env)
+        if type(env).__name__ not in _BYSTANDERS:
+            layers.append(env)
         env = getattr(env, "__dict__", {}).get("env")
     yield from reversed(layers)
     if inner is not world:

@@ -1,12 +1,13 @@
 """Any Gymnasium environment with discrete actions, given a way from observations to facts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium
 from gymnasium.spaces import Discrete, MultiDiscrete, Tuple
 
 from asprl.environment.world import World
+from asprl.environment.wrappers import time_limits_of
 from asprl.errors import AsprlError
 from asprl.records import Episode, Outcome, State
 
@@ -71,14 +72,3 @@ def is_discrete(space: gymnasium.Space[Any]) -> bool:
     if isinstance(space, Tuple):
         return all(isinstance(part, Discrete) for part in space)
     return isinstance(space, Discrete) or (isinstance(space, MultiDiscrete) and len(space.shape) == 1)
-
-
-def wrappers_of(env: Any) -> Iterator[Any]:
-    """Yield the wrappers, outermost first."""
-    while isinstance(env, gymnasium.Wrapper):
-        yield env
-        env = env.env
-
-
-def time_limits_of(env: Any) -> list[Any]:
-    return [wrapper for wrapper in wrappers_of(env) if isinstance(wrapper, gymnasium.wrappers.TimeLimit)]

@@ -41,6 +41,7 @@ class World(ABC):
     fingerprint: str = ""
     given: str = ""
     has_goal: bool | None = None
+    altered_by: str = ""
     served_with: Parameters = MappingProxyType({})
     deterministic: bool = False
     """Whether the state, the action and the step's `luck` decide what a step gives.
@@ -95,12 +96,15 @@ class World(ABC):
             dict(self.served_with),
             self.given,
             self.has_goal,
+            self.altered_by,
         )
 
 
 class ExactWorld(World):
     """A world that can list its chances, which `asprl check --exact` needs. Weights need not sum to 1."""
 
+    horizon: int | None = None
+    """The time steps of an episode, where one of them may take several choices."""
     _rng: Random
     _state: State
 
@@ -109,6 +113,10 @@ class ExactWorld(World):
 
     @abstractmethod
     def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]: ...
+
+    def is_between_choices(self, state: State) -> bool:
+        """Return whether the step that led to this state took no time."""
+        return False
 
     def size(self) -> int | None:
         """Return the number of states, if it is known without listing them."""

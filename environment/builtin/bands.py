@@ -6,7 +6,6 @@ Facts: observation(I,Band) for the I-th number, or Name(Band) with `names`. Band
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from itertools import pairwise
 from math import atanh
 from typing import Any
 
@@ -14,7 +13,8 @@ import numpy as np
 from gymnasium.spaces import flatten, flatten_space
 from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
-from asprl.environment.gymnasium_world import GymnasiumWorld, wrappers_of
+from asprl.environment.gymnasium_world import GymnasiumWorld
+from asprl.environment.wrappers import rewrapped, shallow_copy, wrappers_of
 from asprl.errors import AsprlError
 from asprl.records import Episode, Outcome, Parameters, State
 
@@ -54,10 +54,8 @@ class Banded(GymnasiumWorld):
 
     def fork(self) -> "Banded":
         """Shallow copies do: a step of these tasks draws no chance, and replaces their state with a new one."""
-        layers = list(map(_shallow_copy, [self, *wrappers_of(self.env), self.env.unwrapped]))
-        for outer, inner in pairwise(layers):
-            outer.env = inner
-        twin: Banded = layers[0]
+        twin: Banded = shallow_copy(self)
+        twin.env = rewrapped(self.env, shallow_copy(self.env.unwrapped))
         return twin
 
     def facts(self, observation: Any) -> Iterable[str]:
@@ -82,13 +80,6 @@ class Banded(GymnasiumWorld):
         if (threshold := getattr(self.env.unwrapped.spec, "reward_threshold", None)) is not None:
             return bool(self._total >= threshold)
         return super().succeeded(reward, terminated)
-
-
-def _shallow_copy(thing: Any) -> Any:
-    """`copy.copy` takes several times as long."""
-    twin = object.__new__(type(thing))
-    twin.__dict__ = thing.__dict__.copy()
-    return twin
 
 
 def _edges(bins: int, low: float, high: float) -> list[float]:

@@ -6,14 +6,13 @@ from contextlib import redirect_stdout
 from functools import lru_cache
 from typing import Any
 
-import gymnasium
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from asprl.environment.builtin.minigrid_facts import FullReader, PartialReader, Reader
 from asprl.environment.builtin.minigrid_pictures import minigrid_picture
-from asprl.environment.gymnasium_world import time_limits_of, wrappers_of
 from asprl.environment.pictures import Picture
 from asprl.environment.world import World
+from asprl.environment.wrappers import Recorder, rewrapped, time_limits_of, wrappers_of
 from asprl.errors import AsprlError, nearest, shortened
 from asprl.records import Episode, Outcome, State
 
@@ -30,15 +29,16 @@ class Minigrid(World):
     has_goal = True
 
     def __init__(self, env: Any, view: str = "full") -> None:
-        wrappers = list(wrappers_of(env))
-        self._time_limits = time_limits_of(env)
-        self._recorder, self._is_static = None, False
-        if all(type(wrapper) in (OrderEnforcing, PassiveEnvChecker) for wrapper in wrappers):
+        self._recorder = None
+        self._is_static = False
+        if all(type(wrapper) in (OrderEnforcing, PassiveEnvChecker) for wrapper in wrappers_of(env)):
             self._is_static = view == "full" and _is_deterministic(env.unwrapped)
             env = _lean(env.unwrapped)
         else:
-            self._recorder = wrappers[-1].env = _Recorder(env.unwrapped)
+            self._recorder = Recorder(env.unwrapped)
+            env = rewrapped(env, self._recorder)
         self._env = env
+        self._time_limits = time_limits_of(env)
         self._reader = self.reader(env, view)
         self.abstraction = _ABSTRACTIONS[view]
         self.given = "minigrid-geometry" if view == "full" else ""
@@ -86,18 +86,6 @@ class Minigrid(World):
 
     def picture(self, state: State) -> Picture:
         return minigrid_picture(state)
-
-
-class _Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """Lies under all other wrappers, and keeps the task's own verdict on the last step."""
-
-    reward = 0.0
-    terminated = False
-
-    def step(self, action: Any) -> Any:
-        result = self.env.step(action)
-        self.reward, self.terminated = float(result[1]), result[2]
-        return result
 
 
 def _is_deterministic(task: Any) -> bool:

@@ -8,11 +8,12 @@ from gymnasium.envs.registration import load_env_creator
 
 from asprl.environment.builtin import bands
 from asprl.environment.builtin.minigrid_world import Minigrid
-from asprl.environment.builtin.toy_text import BY_CLASS
+from asprl.environment.builtin.toy_text import BY_CLASS, Wrapped
 from asprl.environment.gymnasium_world import GymnasiumWorld, is_discrete
 from asprl.environment.identity import EXAMPLES, OBSERVATION_PARAMETERS
 from asprl.environment.keywords import keywords_of
 from asprl.environment.world import World
+from asprl.environment.wrappers import observation_wrappers
 from asprl.errors import AsprlError, nearest, shortened
 from asprl.parameters import require_known
 from asprl.records import Parameters
@@ -40,7 +41,8 @@ def open_registered(name: str, parameters: Parameters) -> World:
             raise AsprlError(f"Name a world in Python by its module and class: {module}:Class.", "unknown_environment")
         raise AsprlError(
             f"There is no environment {shortened(name)!r}.{nearest(name, known + EXAMPLES)}\n"
-            f"Name one like {', '.join(EXAMPLES)}, a Minigrid or Gymnasium id, FILE.lp, PDDL problems or module:Class.",
+            f"Name one like {', '.join(EXAMPLES)}, a Minigrid or Gymnasium id, FILE.lp, "
+            "PDDL or RDDL problems, or module:Class.",
             "unknown_environment",
         )
     try:
@@ -77,21 +79,35 @@ def world_of(env: Any, parameters: Parameters, name: str) -> World:
     if is_minigrid(env):
         require_known(parameters, ("view",), name)
         return Minigrid(env, **parameters)
-    if not is_discrete(env.observation_space):
+    altered_by = observation_wrappers(env)
+    if is_discrete(env.observation_space):
+        world = _discrete_world(env, parameters, name, is_altered=bool(altered_by))
+    elif env.observation_space.is_np_flattenable:
         require_known(parameters, bands.PARAMETERS, name)
-        if not env.observation_space.is_np_flattenable:
-            raise AsprlError(
-                f"The observations of {name} are not numbers. Turn them into facts in a subclass of "
-                "asprl.environment.gymnasium_world.GymnasiumWorld, and name that as module:Class.",
-                "unknown_environment",
-            )
-        return bands.Banded(env, parameters)
-    require_known(parameters, (), name)
-    if (toy_text := BY_CLASS.get(type(env.unwrapped).__name__)) and _is_plain(env):
-        return toy_text(env)
+        world = bands.Banded(env, parameters)
+    else:
+        raise AsprlError(
+            f"The observations of {name} are not numbers. Turn them into facts in a subclass of "
+            "asprl.environment.gymnasium_world.GymnasiumWorld, and name that as module:Class.",
+            "unknown_environment",
+        )
+    world.altered_by = altered_by
+    return world
+
+
+def _discrete_world(env: Any, parameters: Parameters, name: str, is_altered: bool) -> World:
+    """With `view=raw`, the facts are the bare observation even where asprl has names for its parts."""
+    kind = type(env.unwrapped).__name__
+    toy_text = BY_CLASS.get(kind)
+    require_known(parameters, ("view",) if toy_text else (), name)
+    if parameters.get("view", "raw") != "raw":
+        raise AsprlError(f"{name} has no view {shortened(repr(parameters['view']))}. Choose raw, or leave it out.")
+    if toy_text and not is_altered and not parameters:
+        return toy_text(env) if _is_plain(env) else Wrapped(env, toy_text(env.unwrapped))
     world = GymnasiumWorld(env)
-    world.predicates, world.action_predicates = ("observation/1", "observation/2", "action/1"), ("action/1",)
-    if type(env.unwrapped).__name__ == "BlackjackEnv":  # A hand that is won is a return, and no goal.
+    world.action_predicates = ("action/1",)
+    world.predicates = ("observation/1", "observation/2", "action/1")
+    if kind == "BlackjackEnv":  # A hand that is won is a return, and no goal.
         world.has_goal = False
     return world
 

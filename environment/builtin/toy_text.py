@@ -9,6 +9,7 @@ import numpy as np
 from asprl.environment.gymnasium_world import GymnasiumWorld
 from asprl.environment.pictures import Picture, symbol
 from asprl.environment.world import ExactWorld
+from asprl.environment.wrappers import Recorder, rewrapped
 from asprl.records import Episode, Outcome, State
 
 
@@ -108,6 +109,33 @@ class Taxi(_ToyText):
             for column, cell in enumerate(line)
         ]
         return walls + [symbol(2 * column + 1, row + 1, text) for row, column, text in marks]
+
+
+class Wrapped(GymnasiumWorld):
+    """One of those under wrappers that leave its observations alone. It has the same facts and successes.
+
+    The wrappers may change rewards and steps, so the published table no longer holds.
+    """
+
+    has_goal = True
+
+    def __init__(self, env: Any, plain: _ToyText) -> None:
+        self._plain = plain
+        self._recorder = Recorder(env.unwrapped)
+        if env.action_space == env.unwrapped.action_space:
+            self.actions = plain.actions
+        super().__init__(rewrapped(env, self._recorder))
+        self.action_predicates = plain.action_predicates if self.actions == plain.actions else ("action/1",)
+        self.predicates = (*type(plain).predicates, *self.action_predicates)
+
+    def facts(self, observation: Any) -> Iterable[str]:
+        return self._plain.facts(observation)
+
+    def succeeded(self, reward: float, terminated: bool) -> bool:
+        return self._plain.succeeded(self._recorder.reward, self._recorder.terminated)
+
+    def picture(self, state: State) -> Picture:
+        return self._plain.picture(state)
 
 
 BY_CLASS: dict[str, type[_ToyText]] = {

@@ -59,6 +59,7 @@ def new_task(asked: Settings, services: Services, abstraction: Source | None = N
     )
     if earlier:
         require_same_abstraction(earlier, abstraction)
+        require_same_observations(earlier, environment)
         if (theirs := earlier.settings.learner) != learner:
             raise AsprlError(f"{earlier.folder} was learnt by {theirs}, so {learner} cannot go on from it.")
     return _task(settings, services.world, environment, abstraction.text, constraints.text if constraints else None)
@@ -88,9 +89,10 @@ def evaluated_task(run: Run, services: Services) -> Task:
     """Return a run's task on the world of `services`, and say what has been edited since it was learnt."""
     saved, world = run.task(), services.world
     # One domain's training/easy and testing/easy are two worlds, though they have one name.
-    same = world.is_like(saved.world) and (world.kind != "pddl" or str(world) == str(saved.world))
+    same = world.is_like(saved.world) and (not world.is_problem_set or str(world) == str(saved.world))
     max_steps = saved.settings.max_steps if same else None
     environment = services.describe(max_steps)
+    require_same_observations(run, environment)
     warn_of_edits(run)
     auditor = Auditor(services, max_steps)
     if not same:
@@ -116,6 +118,20 @@ def require_same_abstraction(run: Run, abstraction: Source) -> None:
         now = "it has been edited since" if abstraction.name == name else f"its values do not fit {abstraction.name}"
         raise AsprlError(f"{run.folder} was learnt over the abstraction {name}; {now}.")
     warn_of_edits(run)
+
+
+def require_same_observations(run: Run, environment: Description) -> None:
+    """Refuse a Gymnasium environment whose facts mean something else than they did in training."""
+    then, now = run.record.environment.altered_by, environment.altered_by
+    if then is not None and now is not None and then != now:
+        raise AsprlError(
+            f"{run.folder} was learnt on {_observations(then)}, and this environment gives {_observations(now)}. "
+            "Wrap it as it was wrapped in training, or train on it as it is."
+        )
+
+
+def _observations(altered_by: str) -> str:
+    return f"observations that are changed by {altered_by}" if altered_by else "unchanged observations"
 
 
 def _task(

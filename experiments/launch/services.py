@@ -10,6 +10,7 @@ from asprl.agent.constraints import Constraints
 from asprl.agent.loop import Driver
 from asprl.agent.observer import NoAbstraction, ObservationCache, Observer
 from asprl.agent.outlines import OutliningObserver
+from asprl.environment.builtin.missions import guarding_missions
 from asprl.environment.catalog import Catalog
 from asprl.environment.identity import Identity
 from asprl.environment.session import LocalEnvironments
@@ -130,10 +131,10 @@ class Services:
         if text is None:
             return NoAbstraction()
         if self.remote_solver:
-            return RemoteAbstractor(self._connect("abstraction"), text)
+            return guarding_missions(RemoteAbstractor(self._connect("abstraction"), text), text)
         from asprl.abstraction_service.views import LocalAbstractor
 
-        return LocalAbstractor(text, self.solver())
+        return guarding_missions(LocalAbstractor(text, self.solver()), text)
 
     def solver(self) -> Solver:
         if self.remote_solver:

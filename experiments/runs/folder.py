@@ -31,6 +31,7 @@ FORMAT = 2
 SETTINGS, EPISODES, VALUES, POLICY = "settings.json", "episodes.csv", "values.json", "policy.json"
 ABSTRACTION, CONSTRAINTS = "abstraction.lp", "constraints.lp"
 TRANSCRIPTS = "transcripts.json"
+_TOY_TEXT = ("Taxi", "FrozenLake", "CliffWalking")
 T = TypeVar("T")
 
 
@@ -86,7 +87,8 @@ class Run:
         record = self._decoded(SETTINGS, Record)
         if record.settings.learner not in LEARNERS:
             raise AsprlError(f"{self.folder} was learnt by {record.settings.learner!r}, which this asprl lacks.")
-        return _from_format_1(record) if found == 1 else record
+        record = _from_format_1(record) if found == 1 else record
+        return _with_wrappers_noted(record) if record.environment.altered_by is None else record
 
     @property
     def settings(self) -> Settings:
@@ -174,6 +176,16 @@ def _from_format_1(record: Record) -> Record:
     record.settings = record.settings.filled(**LEARNERS[str(record.settings.learner)].options)
     if identify(record.settings.env).built_in:
         record.environment = replace(record.environment, fingerprint="")
+    return record
+
+
+def _with_wrappers_noted(record: Record) -> Record:
+    """Up to asprl 0.2, runs did not note wrappers, and any wrapper left a toy-text task with its bare observation."""
+    world = identify(record.settings.env)
+    if world.kind != "object":
+        record.environment = replace(record.environment, altered_by="")
+    elif world.short_name.startswith(_TOY_TEXT) and "observation/1" in record.environment.predicates:
+        record.settings = replace(record.settings, set={"view": "raw"})
     return record
 
 

@@ -104,7 +104,7 @@ def test_skipped_steps_survive_an_illegal_action_and_a_restart(serve):
             for move in moves:
                 assert remote.play({0: move}) == local.play({0: move})
 
-        agree(Episode(0, 1), "up", "down", "up")
+        agree(Episode(0, 1), *["up", "down"] * 10, "up")  # By then, few known steps are asked for all the same.
         with pytest.raises(AsprlError, match="not admissible"):
             remote.play({0: "fly"})
         agree("right", "left", "right", "left")
