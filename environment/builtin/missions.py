@@ -73,10 +73,10 @@ class _MissionGuard:
     def __init__(self, abstractor: Abstractor) -> None:
         self._abstractor = abstractor
 
-    def abstract(self, states: Sequence[State], slots: Sequence[int] = ()) -> list[View]:
+    def abstract(self, states: Sequence[State]) -> list[View]:
         for state in states:
             _require_understood(state.fixed)
-        return self._abstractor.abstract(states, slots)
+        return self._abstractor.abstract(states)
 
 
 @lru_cache(maxsize=1024)
