@@ -1,53 +1,23 @@
 """What discovery needs from a world: problems that it can step, list and make smaller."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from random import Random
 
-import numpy as np
-from numpy.typing import NDArray
-
 from asprl.discovery.conditions.language import Atom, Predicate, readings
+from asprl.graphs import StateGraph
+from asprl.listing import Limits, Outcomes, list_states
+from asprl.mdp import Flags as Flags
+from asprl.mdp import Indices as Indices
+from asprl.mdp import Values as Values
 from asprl.records import Outcome, State
 
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.intp]
-Values = NDArray[np.float64]
 Attempt = Callable[[str], Outcome]
 """An episode under way, which takes an action."""
-Outcomes = Sequence[tuple[float, Outcome]]
-"""What an action can lead to, with weights."""
 
 PAIRS_PER_STATE = 30
 """A listing with a limit of n states also stops at this many times n state-action pairs."""
-
-
-@dataclass
-class Listing:
-    """All that can be reached from state 0. Pairs are numbered state by state, and outcomes pair by pair."""
-
-    facts: list[str]
-    truth: Flags
-    """Whether each of the changing facts (column) holds in each state (row)."""
-    success: Flags
-    actions: list[str]
-    pair_state: Indices
-    pair_action: Indices
-    outcome_pair: Indices
-    outcome_state: Indices
-    outcome_reward: Values
-    chances: Values
-    sampled: bool = False
-    """Whether the chances are only estimates."""
-
-    def states(self, fixed: frozenset[str]) -> list[State]:
-        actions: list[list[str]] = [[] for _ in self.truth]
-        for state, action in zip(self.pair_state.tolist(), self.pair_action.tolist(), strict=True):
-            actions[state].append(self.actions[action])
-        facts = np.array(self.facts, object)
-        return [State(tuple(facts[row]), tuple(own), fixed) for row, own in zip(self.truth, actions, strict=True)]
 
 
 class Problem(ABC):
@@ -59,14 +29,23 @@ class Problem(ABC):
     """The objects that mean the same in every problem, so that a rule may name them."""
     ignored: frozenset[str] = frozenset()
     """The names of fixed facts that no rule should read."""
-    has_variants = False
-    """Whether it can be made smaller, or started in another state."""
+    can_be_cut = False
+    """Whether `variant` works, so that it can be made smaller, or started in another state."""
+    declares_goals = False
+    """Whether its facts spell out goals and constants, so that no survey is needed."""
+    is_open_ended = False
+    """Whether its attempts have no step limit of their own."""
     has_goal = True
     """Without one, rules are judged by their rewards alone."""
     has_chance = False
     """For a problem without a model, whether chance has been seen in its world."""
-    step_cost, reward_unit = 0.0, 1.0
+    step_cost = 0.0
+    reward_unit = 1.0
     """Rules are compared by their steps at this cost, less their return in this unit."""
+
+    @property
+    def has_variants(self) -> bool:
+        return self.can_be_cut
 
     @cached_property
     def fixed_atoms(self) -> list[Atom]:
@@ -80,7 +59,7 @@ class Problem(ABC):
         """Begin an episode at the start. That ends any earlier attempt in the same world."""
 
     @abstractmethod
-    def listing(self, limit: int) -> Listing | None:
+    def listing(self, limit: int) -> StateGraph | None:
         """List the reachable states, unless there are more than `limit`."""
 
     def variant(self, facts: Iterable[str], fixed: Iterable[str]) -> "Problem":
@@ -106,48 +85,9 @@ class ModelledProblem(Problem):
 
         return step
 
-    def listing(self, limit: int) -> Listing | None:
-        return listing_from(self.start, self.outcomes, limit)
+    def listing(self, limit: int) -> StateGraph | None:
+        return list_states([(1.0, self.start)], self.outcomes, limits_for(limit))
 
 
-def listing_from(start: State, outcomes_of: Callable[[State, str], Outcomes], limit: int) -> Listing | None:
-    """An action without outcomes is left out."""
-    numbers = {(start.facts, False): 0}
-    states, success = [start], [False]
-    actions: dict[str, int] = {}
-    pairs: list[tuple[int, int]] = []
-    links: list[tuple[int, int]] = []
-    weights: list[tuple[float, float]] = []
-    for index, state in enumerate(states):
-        for action in state.actions:
-            outcomes = [(weight, outcome) for weight, outcome in outcomes_of(state, action) if weight > 0]
-            total = sum([weight for weight, _ in outcomes])
-            for weight, outcome in outcomes:
-                number = numbers.setdefault((outcome.state.facts, outcome.terminated), len(states))
-                if number == len(states):
-                    states.append(State(outcome.state.facts) if outcome.terminated else outcome.state)
-                    success.append(outcome.success and outcome.terminated)
-                links.append((len(pairs), number))
-                weights.append((outcome.reward, weight / total))
-            if outcomes:
-                pairs.append((index, actions.setdefault(action, len(actions))))
-            if len(states) > limit or len(pairs) > limit * PAIRS_PER_STATE:
-                return None
-    if not pairs:
-        return None
-    pair_state, pair_action = np.array(pairs).T
-    outcome_pair, outcome_state = np.array(links).T
-    rewards, chances = np.array(weights).T
-    return Listing(
-        *truth_table(states), np.array(success), list(actions),
-        pair_state, pair_action, outcome_pair, outcome_state, rewards, chances,
-    )  # fmt: skip
-
-
-def truth_table(states: Sequence[State]) -> tuple[list[str], Flags]:
-    """Return the changing facts, and whether each (column) holds in each state (row)."""
-    columns = {fact: index for index, fact in enumerate(sorted({f for state in states for f in state.facts}))}
-    truth = np.zeros((len(states), len(columns)), bool)
-    for row, state in zip(truth, states, strict=True):
-        row[[columns[fact] for fact in state.facts]] = True
-    return list(columns), truth
+def limits_for(states: int) -> Limits:
+    return Limits(states, states * PAIRS_PER_STATE)

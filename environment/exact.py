@@ -1,80 +1,43 @@
-"""A world listed in full, and its exact values."""
+"""Listing a world that knows its chances."""
 
-from dataclasses import dataclass
-
-import numpy as np
+from collections.abc import Iterable
 
 from asprl.environment.world import ExactWorld, World
 from asprl.errors import AsprlError
-from asprl.mdp import Dynamics, Values
+from asprl.graphs import StateGraph
+from asprl.listing import Limits, list_states
 from asprl.records import Episode, State
 
-MAX_STATES = 50_000
-MAX_PAIRS = 400_000
-_ROUNDS, _SWEEPS_PER_ROUND = 40, 500
+EXACT = Limits(states=50_000, pairs=400_000, outcomes=10_000_000, atoms=5_000_000)
+"""What an exact analysis takes."""
 _FIRST = Episode(0, 1)
-_TOLERANCE = 1e-11
 
 
-@dataclass
-class Mdp(Dynamics):
-    """Pairs are numbered state by state, and outcomes pair by pair."""
-
-    states: list[State]
-    start: Values
-    pairs: list[tuple[int, str]]
-
-    def q_values(self, gamma: float, policy: Values | None = None) -> Values | None:
-        """Iterate to the optimal values, or to a policy's. Return nothing if they grow without end."""
-        values, last = None, np.inf
-        for _ in range(_ROUNDS):
-            values, change = self.iterate(gamma, _SWEEPS_PER_ROUND, _TOLERANCE, policy, values)
-            if change <= _TOLERANCE:
-                return self.backup(values, gamma)
-            if change > 0.999 * last:
-                break
-            last = change
-        return None
-
-    def expected_return(self, steps: int, policy: Values | None = None) -> float:
-        """Return the undiscounted return within a step limit: a policy's, or else the best possible."""
-        return float(self.start @ self.iterate(1.0, steps, _TOLERANCE, policy)[0])
+def enumerate_world(world: World, name: str, episode: Episode = _FIRST, most_pairs: int | None = None) -> StateGraph:
+    """List all that can be reached from the starts of one episode. `most_pairs` lowers the limit on their number."""
+    exact = require_exact(world, name)
+    limits = EXACT if most_pairs is None else EXACT._replace(states=most_pairs, pairs=most_pairs)
+    graph = list_world(exact, exact.starts(episode), limits)
+    if graph is None:
+        raise too_large(name)
+    return graph
 
 
-def enumerate_world(world: World, name: str, episode: Episode = _FIRST, most_pairs: int | None = None) -> Mdp:
-    """List all that can be reached from the start states. `most_pairs` lowers the limit on their number."""
+def list_world(world: ExactWorld, starts: Iterable[tuple[float, State]], limits: Limits) -> StateGraph | None:
+    """Return None if the world passes the limits."""
+    return list_states(starts, world.outcomes, limits) if (world.size() or 0) <= limits.states else None
+
+
+def require_exact(world: World, name: str) -> ExactWorld:
     if not isinstance(world, ExactWorld):
         raise AsprlError(f"{name} cannot list its states and chances, so it has no exact analysis.", "not_exact")
-    too_large = AsprlError(
-        f"{name} is too large for an exact analysis, which takes up to {MAX_STATES:,} states and "
-        f"{MAX_PAIRS:,} state-action pairs. Try a smaller size, or leave out --exact to check a sample.",
+    return world
+
+
+def too_large(name: str) -> AsprlError:
+    return AsprlError(
+        f"{name} is too large for an exact analysis, which takes up to {EXACT.states:,} states, {EXACT.pairs:,} "
+        f"state-action pairs, {EXACT.outcomes:,} outcomes and {EXACT.atoms:,} facts in all. "
+        "Try a smaller size, or leave out --exact to check a sample.",
         "too_large",
     )
-    most_states = min(MAX_STATES, most_pairs or MAX_STATES)
-    if (world.size() or 0) > most_states:
-        raise too_large
-    numbers: dict[State, int] = {}
-    states: list[State] = []
-
-    def number(state: State) -> int:
-        if numbers.setdefault(state, len(states)) == len(states):
-            states.append(state)
-            if len(states) > most_states:
-                raise too_large
-        return numbers[state]
-
-    starts = [(number(state), weight) for weight, state in world.starts(episode)]
-    pairs, rewards, outcomes = list[tuple[int, str]](), list[float](), list[tuple[int, int, float]]()
-    for index, state in enumerate(states):
-        for action in state.actions:
-            weighted = world.outcomes(state, action)
-            total = sum([weight for weight, _ in weighted])
-            outcomes += [(len(pairs), number(o.state), weight / total) for weight, o in weighted if weight]
-            rewards.append(sum([weight * outcome.reward for weight, outcome in weighted]) / total)
-            pairs.append((index, action))
-        if len(pairs) > (most_pairs or MAX_PAIRS):
-            raise too_large
-    start = np.bincount([i for i, _ in starts], [weight for _, weight in starts], len(states)).astype(float)
-    pair, successor, chance = map(np.array, zip(*outcomes, strict=True))
-    owners = np.array([index for index, _ in pairs])
-    return Mdp(len(states), owners, np.array(rewards), pair, successor, chance, states, start / start.sum(), pairs)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from asprl.environment.identity import Identity
 from asprl.environment.world import ExactWorld, World
 from asprl.errors import AsprlError
+from asprl.graphs import StateGraph
+from asprl.listing import Limits, list_states
 from asprl.records import State
 
 
@@ -43,6 +45,9 @@ class ProblemSet(World):
     @abstractmethod
     def members(self) -> list[Member]:
         """Return the problems in the order that a person would list them."""
+
+    def smallest_first(self) -> list[Member]:
+        return sorted(self.members(), key=lambda member: member.size)
 
     @abstractmethod
     def files(self) -> list[Path]:
@@ -84,3 +89,7 @@ class RelationalWorld(ProblemSet, ExactWorld):
     @abstractmethod
     def state_of(self, facts: Iterable[str], fixed: frozenset[str]) -> State:
         """Return the state in which these facts hold, with its derived facts and its actions."""
+
+    def listing(self, start: State, most_states: int) -> StateGraph | None:
+        """List all that can be reached from a state, unless that is too much. A format may have a quicker way."""
+        return list_states([(1.0, start)], self.outcomes, Limits(most_states))

@@ -9,7 +9,8 @@ from asprl.discovery.conditions.language import Rules
 from asprl.discovery.examples.cutting import Cutter
 from asprl.discovery.examples.example import Example, example_of
 from asprl.discovery.examples.graphs import Graph
-from asprl.discovery.problems import Listing, Problem
+from asprl.discovery.problems import Problem
+from asprl.graphs import StateGraph
 from asprl.records import State
 
 LIMITS = (100, 300, 1000, 3000)
@@ -82,7 +83,7 @@ class Bank:
                 too_large += listing is None
                 self._add_whole(problem, listing)
 
-    def _add_whole(self, problem: Problem, listing: Listing | None) -> Example | None:
+    def _add_whole(self, problem: Problem, listing: StateGraph | None) -> Example | None:
         return self._add(example_of(problem, listing) if listing else None)
 
     def _add(self, example: Example | None) -> Example | None:

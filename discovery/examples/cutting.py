@@ -112,6 +112,6 @@ class Cutter:
             example = example_of(smaller, listing)
             best = example or best
             unsolvable += example is None
-            if unsolvable > 12 or (example and len(listing.truth) > limit / 3):
+            if unsolvable > 12 or (example and listing.state_count > limit / 3):
                 break
         return best

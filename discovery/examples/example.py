@@ -1,12 +1,15 @@
 """A listed problem, as what each action costs and where it can lead."""
 
 from dataclasses import dataclass
+from itertools import islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from asprl.discovery.problems import Flags, Indices, Listing, Problem, Values
-from asprl.mdp import Dynamics
+from asprl.discovery.problems import Problem
+from asprl.graphs import StateGraph
+from asprl.mdp import Dynamics, Flags, Indices, Values
+from asprl.mdp import starts_of_runs as starts_of_runs
 
 Distances = NDArray[np.float32]
 GOAL, DEAD_END = -1, -2
@@ -33,7 +36,7 @@ class Example:
         return len(self.truth)
 
 
-def example_of(problem: Problem, listing: Listing) -> Example | None:
+def example_of(problem: Problem, listing: StateGraph) -> Example | None:
     """Return nothing if the goal cannot be reached from the start."""
     if not problem.has_goal:
         return _by_regret(problem, listing)
@@ -58,17 +61,17 @@ def example_of(problem: Problem, listing: Listing) -> Example | None:
         scaled = _with_bad_luck(scaled, listing, successors[listing.outcome_pair, column] != DEAD_END)
     kept = alive[listing.pair_state]
     return Example(
-        problem, listing.facts, listing.truth[alive], listing.actions,
+        problem, listing.table.facts, listing.table.truth[alive], listing.actions,
         numbers[listing.pair_state[kept]], listing.pair_action[kept], scaled[kept].astype(np.float32), successors[kept],
     )  # fmt: skip
 
 
-def _with_bad_luck(costs: Values, listing: Listing, kept: Flags) -> Values:
+def _with_bad_luck(costs: Values, listing: StateGraph, kept: Flags) -> Values:
     """Distances count on the luckiest outcome, so add to each cost what the other `kept` outcomes lose on average."""
     pairs, owner = np.unique(listing.outcome_pair[kept], return_inverse=True)
     chances, successors = listing.chances[kept], listing.outcome_state[kept]
     chances = chances / np.bincount(owner, chances)[owner]
-    dynamics = Dynamics(len(listing.truth), listing.pair_state[pairs], -costs[pairs], owner, successors, chances)
+    dynamics = Dynamics(listing.state_count, listing.pair_state[pairs], -costs[pairs], owner, successors, chances)
     values, _ = dynamics.iterate(1.0, 1000, 1e-5)
     luckiest = np.maximum.reduceat(values[successors], starts_of_runs(owner))
     costs = costs.copy()
@@ -76,35 +79,24 @@ def _with_bad_luck(costs: Values, listing: Listing, kept: Flags) -> Values:
     return costs
 
 
-def _by_regret(problem: Problem, listing: Listing) -> Example:
+def _by_regret(problem: Problem, listing: StateGraph) -> Example:
     """Without a goal, each state is a choice of its own, in which an action costs what it loses of the return."""
-    rewards = np.bincount(listing.outcome_pair, listing.chances * listing.outcome_reward).astype(float)
-    dynamics = Dynamics(
-        len(listing.truth), listing.pair_state, rewards, listing.outcome_pair, listing.outcome_state, listing.chances
-    )
-    values, _ = dynamics.iterate(_GAMMA, 1000, 1e-9)
-    regrets = (values[listing.pair_state] - dynamics.backup(values, _GAMMA)).clip(0).round(6)
+    values, _ = listing.iterate(_GAMMA, 1000, 1e-9)
+    regrets = (values[listing.pair_state] - listing.backup(values, _GAMMA)).clip(0).round(6)
     usual = np.median(regrets[regrets > 0]) if regrets.any() else 1.0
     acting, numbers = np.unique(listing.pair_state, return_inverse=True)
     costs = (1 + (2 * regrets / usual).clip(0, 20)).astype(np.float32)
     return Example(
-        problem, listing.facts, listing.truth[acting], listing.actions,
+        problem, listing.table.facts, listing.table.truth[acting], listing.actions,
         numbers, listing.pair_action, costs, np.full((len(costs), 1), GOAL),
     )  # fmt: skip
 
 
-def _goal_chances(listing: Listing) -> tuple[Values, Values]:
+def _goal_chances(listing: StateGraph) -> tuple[Values, Values]:
     """Return the best chance of reaching the goal from each state, and after each pair."""
-    first = starts_of_runs(listing.pair_state)
-    chance = listing.success.astype(float)
-    for _ in range(5000):
-        after = np.bincount(listing.outcome_pair, listing.chances * chance[listing.outcome_state]).astype(float)
-        before, chance = chance, chance.copy()
-        chance[listing.pair_state[first]] = np.maximum.reduceat(after, first)
+    reaching = listing.towards_goal()
+    for before, chance in islice(pairwise(reaching.sweeps(1.0)), 5000):
+        # The change is relative, since even the smallest chance decides whether a state is a dead end.
         if (chance <= before * (1 + 1e-7)).all():
             break
-    return chance, after
-
-
-def starts_of_runs(values: Indices) -> Indices:
-    return np.flatnonzero(np.diff(values, prepend=-1))
+    return chance + listing.success, reaching.backup(before, 1.0)

@@ -102,7 +102,7 @@ def _surveyed(problems: Sequence[Problem], rng: Random) -> Survey:
         for problem in distinct:
             if listing := problem.listing(limit):
                 samples += samples_of(problem, listing, rng)
-                listed, states = listed + 1, states + len(listing.truth)
+                listed, states = listed + 1, states + listing.state_count
             else:
                 tries -= 1
             if not tries or listed == SURVEYED_PROBLEMS or states > SURVEYED_STATES:

@@ -6,7 +6,8 @@ from functools import cached_property
 from random import Random
 
 from asprl.discovery.conditions.language import Predicate, read
-from asprl.discovery.problems import Listing, Problem
+from asprl.discovery.problems import Problem
+from asprl.graphs import StateGraph
 from asprl.records import State
 
 _EACH_KIND = 12
@@ -34,8 +35,8 @@ class Sample:
         return not self.after.actions
 
 
-def samples_of(problem: Problem, listing: Listing, rng: Random) -> Iterator[Sample]:
-    states, kinds = listing.states(problem.start.fixed), dict[object, list[Sample]]()
+def samples_of(problem: Problem, listing: StateGraph, rng: Random) -> Iterator[Sample]:
+    states, kinds = listing.states, dict[object, list[Sample]]()
     few_actions = len(listing.actions) <= 12
     for index in rng.sample(range(len(listing.chances)), len(listing.chances)):
         pair, after = listing.outcome_pair[index], listing.outcome_state[index]

@@ -1,7 +1,7 @@
 """States as rules see them: with the derived facts, and with actions that name the agent's place."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from random import Random
 
 import numpy as np
@@ -9,9 +9,10 @@ from msgspec.structs import replace as replace_fields
 
 from asprl.cache import Cache
 from asprl.discovery.conditions.language import VERBATIM, Body, Literal, Predicate, Rule, is_function, read, whole
-from asprl.discovery.problems import Attempt, Listing, Problem, truth_table
+from asprl.discovery.problems import Attempt, Problem
 from asprl.discovery.worlds.given import Deriver, applied, name_of
 from asprl.discovery.worlds.moves import link_of
+from asprl.graphs import StateGraph
 from asprl.records import Outcome, State
 from asprl.terms import Term, quoted, read_atom, show
 
@@ -131,7 +132,11 @@ class Translated(Problem):
     def __init__(self, inner: Problem, translator: Translator, least_success: float | None = None) -> None:
         self._inner, self._translator, self._least_success = inner, translator, least_success
         self.name, self.start = inner.name, translator.state(inner.start)
-        self.constants, self.ignored, self.has_variants = inner.constants, inner.ignored, inner.has_variants
+        self.constants = inner.constants
+        self.ignored = inner.ignored
+        self.can_be_cut = inner.can_be_cut
+        self.declares_goals = inner.declares_goals
+        self.is_open_ended = inner.is_open_ended
 
     def attempt(self, rng: Random) -> Attempt:
         attempt = self._inner.attempt(rng)
@@ -145,21 +150,15 @@ class Translated(Problem):
 
         return step
 
-    def listing(self, limit: int) -> Listing | None:
+    def listing(self, limit: int) -> StateGraph | None:
         if (listing := self._inner.listing(limit)) is None:
             return None
-        states = list(map(self._translator.state, listing.states(self._inner.start.fixed)))
-        numbers: dict[str, int] = {}
-        pair_action = np.array([numbers.setdefault(a, len(numbers)) for state in states for a in state.actions])
-        facts, truth = truth_table(states)
-        success = listing.success
+        renamed = listing.renamed(list(map(self._translator.state, listing.states)))
         if self._least_success is not None:
-            success = np.zeros(len(states), bool)
-            success[listing.outcome_state[listing.outcome_reward >= self._least_success]] = True
-            success[listing.pair_state] = False
-        return replace(
-            listing, facts=facts, truth=truth, success=success, actions=list(numbers), pair_action=pair_action
-        )
+            renamed.success = np.zeros(listing.state_count, bool)
+            renamed.success[listing.outcome_state[listing.outcome_reward >= self._least_success]] = True
+            renamed.success[listing.pair_state] = False
+        return renamed
 
     def variant(self, facts: Iterable[str], fixed: Iterable[str]) -> Problem:
         derived = {name.partition("/")[0] for name in self._translator.deriver.shown}

@@ -1,12 +1,13 @@
-"""All the states of a small problem, as bit masks. Discovery lists hundreds of problems, so this must be quick."""
+"""The lister's fast path: states as bit masks. Discovery lists hundreds of problems, so this must be quick."""
 
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import NamedTuple
 
+import numpy as np
+
+from asprl import listing
 from asprl.environment.pddl.actions import MAX_LISTED
 from asprl.environment.pddl.database import Database
-from asprl.environment.pddl.effects import Change
 from asprl.environment.pddl.model import (
     And,
     Condition,
@@ -19,6 +20,7 @@ from asprl.environment.pddl.model import (
 )
 from asprl.environment.pddl.simulator import Simulator
 from asprl.environment.pddl.transitions import Transitions
+from asprl.graphs import StateGraph, TruthTable, new_links
 from asprl.records import State
 
 Move = tuple[str, list[tuple[float, int, int, float]]]
@@ -27,89 +29,56 @@ Expansion = Callable[[int], list[Move] | None]
 """The moves in a state, or nothing at the goal."""
 
 
-class Listing(NamedTuple):
-    """State 0 is the first. Pairs of a state and an action are numbered state by state."""
-
-    atoms: list[str]
-    states: list[int]
-    """Bit `i` says whether `atoms[i]` holds."""
-    goals: list[bool]
-    actions: list[list[str]]
-    """Those of each state, sorted."""
-    outcomes: list[tuple[int, float, int, float]]
-    """Each is a pair, a chance, the next state, and the action's reward without that for the ending."""
-
-
 class _Bits(dict[str, int]):
+    """Gives each fact a bit of its own, when it is first asked for."""
+
     def __missing__(self, fact: str) -> int:
         return self.setdefault(fact, 1 << len(self))
 
     def mask(self, facts: Iterable[str]) -> int:
         return sum(map(self.__getitem__, facts))
 
+    def table(self, masks: list[int]) -> TruthTable:
+        """Return states as a table, without the facts that hold in none."""
+        facts = list(self)
+        width = len(facts) // 8 + 1
+        packed = np.frombuffer(b"".join([mask.to_bytes(width, "little") for mask in masks]), np.uint8)
+        truth = np.unpackbits(packed.reshape(-1, width), axis=1, count=len(facts), bitorder="little").view(bool)
+        columns = sorted(np.flatnonzero(truth.any(axis=0)), key=facts.__getitem__)
+        return TruthTable([facts[column] for column in columns], truth[:, columns])
 
-def list_states(model: Transitions, start: State, max_states: int) -> Listing | None:
-    """Return all that can be reached from a state, or nothing if that is more than `max_states`."""
+
+def list_states(model: Transitions, start: State, max_states: int) -> StateGraph | None:
+    """Return all that can be reached from a state, or None if that is more than `max_states`.
+
+    The reward of a step that ends the episode may lack what the ending pays.
+    """
     bits = _Bits()
-    states = [bits.mask(start.facts)]
-    expand = _grounded(model.simulator, start, bits) or _lifted(model, start, bits)
-    numbers = {states[0]: 0}
-    goals, actions, outcomes, pair = [], [], [], 0
-    for state in states:
-        moves = expand(state)
-        goals.append(moves is None)
+    masks = [bits.mask(start.facts)]
+    expand = _grounded(model.simulator, start, bits)
+    if expand is None:
+        return listing.list_states([(1.0, start)], model.outcomes, listing.Limits(max_states))
+    numbers = {masks[0]: 0}
+    success = []
+    actions = []
+    links = new_links()
+    pair = 0
+    for mask in masks:
+        moves = expand(mask)
+        success.append(moves is None)
         actions.append([action for action, _ in moves or ()])
         for _, changes in moves or ():
             for chance, kept, added, reward in changes:
-                successor = state & kept | added
-                if (number := numbers.get(successor)) is None:
-                    number = numbers[successor] = len(states)
-                    states.append(successor)
-                outcomes.append((pair, chance, number, reward))
+                successor = mask & kept | added
+                number = numbers.get(successor)
+                if number is None:
+                    number = numbers[successor] = len(masks)
+                    masks.append(successor)
+                links.fromlist([pair, number, chance, reward])
             pair += 1
-        if len(states) > max_states:
+        if len(masks) > max_states:
             return None
-    return Listing(list(bits), states, goals, actions, outcomes)
-
-
-def count_states(simulator: Simulator, most: int) -> int:
-    """Count the states that can be reached from the simulator's, until there are more than `most`.
-
-    Each is held as its difference from the first, so that large ones take little time and memory.
-    """
-    first = frozenset(simulator.facts)
-    here = frozenset[str]()
-    differences, seen = [here], {here}
-    for difference in differences:
-        flipped, here = here ^ difference, difference
-        simulator.apply(Change(flipped - simulator.facts, flipped & simulator.facts, 0.0))
-        for action in simulator.state().actions:
-            for _, (added, deleted, _, _) in simulator.effects.of(action).distribution():
-                successor = (here - added - deleted) | (added - first) | ((deleted - added) & first)
-                if successor not in seen:
-                    seen.add(successor)
-                    differences.append(successor)
-            if len(seen) > most:
-                return len(seen)
-    return len(seen)
-
-
-def _lifted(model: Transitions, start: State, bits: _Bits) -> Expansion:
-    known = {bits.mask(start.facts): model.arrival(model.simulator.basic(start.facts))}
-
-    def expand(mask: int) -> list[Move] | None:
-        state, moves = known[mask].state, []
-        facts = model.simulator.basic(state.facts)
-        for action in state.actions:
-            changes = []
-            for chance, (added, deleted, reward, _) in model.changes(state, action):
-                arrival = model.arrival(facts - deleted | added)
-                known[successor := bits.mask(arrival.state.facts)] = arrival
-                changes.append((chance, 0, successor, reward))
-            moves.append((action, changes))
-        return None if known[mask].success else moves
-
-    return expand
+    return StateGraph.of(bits.table(masks), start.fixed, [1.0], success, actions, links) if links else None
 
 
 def _grounded(simulator: Simulator, start: State, bits: _Bits) -> Expansion | None:

@@ -13,7 +13,7 @@ from asprl.cache import Cache
 from asprl.environment.identity import Identity
 from asprl.environment.pddl.domains import read_domain
 from asprl.environment.pddl.files import PddlFile, find_problems
-from asprl.environment.pddl.listing import Listing, count_states, list_states
+from asprl.environment.pddl.listing import list_states
 from asprl.environment.pddl.model import Domain, Problem, atom_of
 from asprl.environment.pddl.problems import GOAL_REWARD, read_problem
 from asprl.environment.pddl.scoring import Evaluation
@@ -21,12 +21,12 @@ from asprl.environment.pddl.simulator import Simulator
 from asprl.environment.pddl.transitions import Arrivals, Transitions, step_limit
 from asprl.environment.problem_sets import Member, NoEpisode, Plan, RelationalWorld
 from asprl.errors import AsprlError
+from asprl.graphs import StateGraph
 from asprl.records import Episode, Outcome, State
 
 _CURRICULUM = 500
 """Training draws from all the problems after this many episodes at the latest."""
 _CHECKED_WORDS = 500_000
-_LARGE_STATE = 50
 
 
 @dataclass
@@ -102,6 +102,9 @@ class PddlWorld(RelationalWorld):
     def members(self) -> list[Member]:
         return [problem.member for problem in self.problems]
 
+    def smallest_first(self) -> list[Member]:
+        return [problem.member for problem in self.by_size]
+
     def files(self) -> list[Path]:
         domains = dict.fromkeys(problem.domain_file.path for problem in self.problems)
         return list(dict.fromkeys([*domains, *(problem.file.path for problem in self.problems)]))
@@ -168,19 +171,8 @@ class PddlWorld(RelationalWorld):
     def outcomes(self, state: State, action: str) -> list[tuple[float, Outcome]]:
         return self._model(state.fixed, state.facts).outcomes(state, action)
 
-    def size(self) -> int | None:
-        """Return a lower bound where states are large, so that a world too large to list is refused quickly."""
-        from asprl.environment.exact import MAX_STATES
-
-        problem = self.by_size[-1]
-        start = self.start_of(problem)
-        if len(start.facts) + len(start.actions) < _LARGE_STATE:
-            return None
-        return count_states(Simulator(problem.domain, start.fixed, start.facts), MAX_STATES)
-
-    def listing(self, state: State, max_states: int) -> Listing | None:
-        """Return all that can be reached from a state, or nothing if that is more than `max_states`."""
-        return list_states(self._model(state.fixed, state.facts), state, max_states)
+    def listing(self, start: State, most_states: int) -> StateGraph | None:
+        return list_states(self._model(start.fixed, start.facts), start, most_states)
 
     def reset(self, episode: Episode) -> State:
         self._rng = episode.random()

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from asprl.abstraction_service.completion import complete
 from asprl.environment.builtin import usual_world
-from asprl.environment.exact import Mdp
 from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.checking.properties import Abstracted, Counterexample
@@ -34,6 +33,7 @@ from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Run
 from asprl.experiments.settings import Settings, Wiring
 from asprl.experiments.task import Task
+from asprl.graphs import StateGraph
 from asprl.records import Parameters
 
 _SAMPLE = {"episodes": 30, "steps": 250_000, "seconds": 3}
@@ -87,7 +87,9 @@ def check(
     return checked
 
 
-def _judge(checked: Checked, task: Task, world: World, mdp: Mdp | None, saved: Run | None, services: Services) -> None:
+def _judge(
+    checked: Checked, task: Task, world: World, mdp: StateGraph | None, saved: Run | None, services: Services
+) -> None:
     """Judge the first seed's policy of a run, or else one that is learnt now."""
     text, policy = task.abstraction, saved.policy() if saved else quick_policy(task, services)
     judge: Judge

@@ -11,8 +11,8 @@ import numpy as np
 from msgspec import Struct
 
 from asprl.agent.table import Row
-from asprl.environment.exact import Mdp
 from asprl.errors import AsprlError
+from asprl.graphs import StateGraph
 from asprl.mdp import Values
 from asprl.records import View
 
@@ -34,7 +34,7 @@ class Counterexample(Struct):
 class Abstracted:
     """An MDP with the view of each of its states."""
 
-    def __init__(self, mdp: Mdp, views: Sequence[View | None]) -> None:
+    def __init__(self, mdp: StateGraph, views: Sequence[View | None]) -> None:
         self.mdp = mdp
         self.rows = [(view.label, tuple(view.actions)) if view else None for view in views]
         numbers = {pair: number for number, pair in enumerate(mdp.pairs)}
@@ -158,7 +158,7 @@ class Abstracted:
         return Witness(self.mdp.states[state].all_facts(), action, detail)
 
 
-def _can_stall(mdp: Mdp, q: Values) -> bool:
+def _can_stall(mdp: StateGraph, q: Values) -> bool:
     """Return whether actions that all look optimal can go on for ever, and so never collect what they promise."""
     values = mdp.over_actions(q)
     optimal, stalling = q >= values[mdp.pair_state] - _CLOSE, np.abs(values) > _CLOSE

@@ -9,7 +9,6 @@ import numpy as np
 from asprl.agent.constraints import Guard
 from asprl.agent.observation import Observation
 from asprl.agent.policy import Decision, Policy
-from asprl.environment.exact import Mdp
 from asprl.environment.exploring import regrets_in
 from asprl.experiments.diagnosis.judge import (
     Assessment,
@@ -21,6 +20,7 @@ from asprl.experiments.diagnosis.judge import (
     normalised,
 )
 from asprl.experiments.launch.services import Services
+from asprl.graphs import StateGraph
 from asprl.mdp import Values
 
 _EXAMPLES = 1500
@@ -34,7 +34,7 @@ _NEGLIGIBLE = 1e-9
 class ListedJudge:
     is_complete, is_blind = True, False
 
-    def __init__(self, mdp: Mdp, max_steps: int, services: Services) -> None:
+    def __init__(self, mdp: StateGraph, max_steps: int, services: Services) -> None:
         self._mdp, self._services = mdp, services
         self._horizon = min(max_steps, _STORED_VALUES // len(mdp.states), _WORK // len(mdp.chances))
         self._first_pair = np.searchsorted(mdp.pair_state, np.arange(len(mdp.states) + 1)).tolist()

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from asprl.agent.loop import Player, episode
 from asprl.agent.policy import Policy
-from asprl.environment.exact import Mdp, enumerate_world
+from asprl.environment.exact import enumerate_world
 from asprl.environment.pictures import as_text
 from asprl.environment.world import World
 from asprl.errors import AsprlError
@@ -20,6 +20,7 @@ from asprl.experiments.diagnosis.splits import Split, find_splits
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
+from asprl.graphs import StateGraph
 from asprl.records import Episode
 
 _LEARNING_STEPS = 40_000
@@ -71,7 +72,7 @@ def quick_policy(task: Task, services: Services) -> SeedPolicy:
     return SeedPolicy(seed, done, learner.policy(), {})
 
 
-def listing(task: Task, services: Services, pairs: int | None = None) -> Mdp:
+def listing(task: Task, services: Services, pairs: int | None = None) -> StateGraph:
     world = with_memory(services.open(task.settings.max_steps), task.abstraction, services.solver())
     return enumerate_world(world, str(task.world), most_pairs=pairs)
 

@@ -12,7 +12,6 @@ from random_domains import RandomDomain
 
 from asprl.environment.exact import enumerate_world
 from asprl.environment.pddl import actions, open_pddl, simulator
-from asprl.environment.pddl.listing import count_states
 from asprl.environment.session import Session
 from asprl.errors import AsprlError
 from asprl.programs import ENCODINGS
@@ -59,23 +58,20 @@ def test_a_listing_holds_the_states_and_outcomes_of_the_world(name):
     world = open_pddl(str(SHIPPED / f"{name}.pddl"), {})
     start = world.reset(TRAINING)
     listing = world.listing(start, 10_000)
-    facts = [[atom for bit, atom in enumerate(listing.atoms) if mask >> bit & 1] for mask in listing.states]
-    states = [world.state_of(some, start.fixed) for some in facts]
+    states = [world.state_of(state.facts, start.fixed) for state in listing.states]
     assert states[0] == start
-    assert [list(state.actions) for state in states] == listing.actions
-    assert list(map(world.is_goal, states)) == listing.goals
+    assert states == listing.states
+    assert list(map(world.is_goal, states)) == listing.success.tolist()
     pairs = [(state, action) for state in states for action in state.actions]
     listed = Counter()
-    for pair, chance, successor, _ in listing.outcomes:
+    for pair, chance, successor in zip(listing.outcome_pair, listing.chances, listing.outcome_state, strict=True):
         listed[*pairs[pair], states[successor]] += chance
     assert listed == {(*pair, outcome.state): p for pair in pairs for p, outcome in world.outcomes(*pair)}
     assert world.listing(start, len(states) - 1) is None
-    assert count_states(simulator.Simulator(world.domain, start.fixed, start.facts), 10_000) == len(states)
 
 
-def test_a_large_world_is_refused_an_exact_analysis_without_being_listed():
+def test_a_large_world_is_refused_an_exact_analysis():
     world = open_pddl(str(SHIPPED / "dishes/testing"), {})
-    world.outcomes = None
     with pytest.raises(AsprlError, match="too large"):
         enumerate_world(world, "dishes")
 
