@@ -60,6 +60,7 @@ class Budget:
         self._callers_bytes = max(0.0, psutil.Process().memory_info().rss - _OWN_BYTES)
         self._used_bytes = 0.0
         self._check_due = 0.0
+        self._ran_out_of_memory = False
         self._emptied_at_bytes = 0.0
 
     @property
@@ -84,17 +85,19 @@ class Budget:
         """
         if least_seconds:
             return self._within(work, max(SEARCH_SHARE * self.seconds, self.elapsed + least_seconds), inf, 0)
+        if self._ran_out_of_memory:
+            raise Stopped("memory")
         return self._within(work, SEARCH_SHARE * self.seconds, SEARCH_SHARE * self.memory, 0)
 
     def finish(self, work: Callable[[], T]) -> T:
-        """Like `run`, for the scoring after a search. It may use what is left, and outlives one earlier Ctrl-C."""
+        """Like `run`, for the scoring after a search. It has a share of its own, and outlives one earlier Ctrl-C."""
         memory = max(self.memory, self._measure() + (1 - SEARCH_SHARE) * self.memory + _OWN_BYTES)
         return self._within(work, self.elapsed + self.finishing_seconds(), memory, min(self.interrupts, 1))
 
     def finishing_seconds(self) -> float:
         """Return how long `finish` would allow, if it were called now."""
-        left = 0.0 if self.interrupts else self.seconds - self.elapsed
-        return max(left, LEAST_FINISHING_SECONDS)
+        share = 0.0 if self.interrupts else (1 - SEARCH_SHARE) * self.seconds
+        return max(share, LEAST_FINISHING_SECONDS)
 
     def should_empty_caches(self) -> bool:
         """Return whether memory is getting short. Whoever is told so is expected to act on it."""
@@ -109,6 +112,8 @@ class Budget:
             raise Stopped("interrupt")
         if self.elapsed > SEARCH_SHARE * self.seconds:
             raise Stopped("time")
+        if self._ran_out_of_memory:
+            raise Stopped("memory")
         if self.elapsed > self._check_due:
             self._check_due = self.elapsed + _WATCH_SECONDS
             if self._measure() > SEARCH_SHARE * self.memory:
@@ -120,7 +125,10 @@ class Budget:
                 return "interrupt"
             if self.elapsed > deadline:
                 return "time"
-            return "memory" if self._measure() > memory else None
+            if self._measure() > memory:
+                self._ran_out_of_memory = True
+                return "memory"
+            return None
 
         if reason := reason_to_stop():
             raise Stopped(reason)

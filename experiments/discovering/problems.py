@@ -1,24 +1,19 @@
 """Worlds as the problems that discovery learns from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from asprl.discovery.problems import ModelledProblem, Problem
 from asprl.discovery.worlds.acting import PlayedProblem
 from asprl.environment.problem_sets import RelationalWorld
 from asprl.environment.world import ExactWorld
-from asprl.errors import AsprlError
 from asprl.experiments.launch.services import Services
 from asprl.exploring import Explorer
 from asprl.graphs import StateGraph
 from asprl.listing import Model, Outcomes
 from asprl.records import Episode, Outcome, State
 
-MAX_PROBLEMS = 200
-"""Of a set of problems, only this many of the smallest are used."""
-MAX_WORDS = 20_000
-"""No problem is used whose file has more words, unless all do."""
-DRAWN_PROBLEMS = 60
+DRAWN_PROBLEMS = 48
 """How many episodes are drawn from a world that is no set of problems."""
 
 
@@ -44,47 +39,33 @@ class RelationalProblem(ModelledProblem):
         return self.world.listing(self.start, limit)
 
 
-def problems_of(services: Services, seed: int, check: Callable[[], None]) -> list[Problem]:
-    """Return the world's problems that leave something to do. Those of a set come smallest first."""
+def relational_world(services: Services) -> RelationalWorld | None:
+    """Return the world if it is a set of such problems. A server that alone has the files can only draw episodes."""
     path = services.world.path
-    # A server that alone has the files can only draw problems at random.
     world = services.open() if not services.remote_world or (path and path.exists()) else None
-    if isinstance(world, RelationalWorld):
-        problems = _smallest_members(world)
-    else:
-        exact = world if isinstance(world, ExactWorld) and not services.remote_world else None
-        problems = _drawn_episodes(services, exact, seed, check)
-    problems = [problem for problem in problems if problem.start.actions]
-    if not problems:
-        name = services.world.short_name
-        raise AsprlError(f"No problem of {name} has an action to take at its start, so there is nothing to learn from.")
-    return problems
+    return world if isinstance(world, RelationalWorld) else None
 
 
-def _smallest_members(world: RelationalWorld) -> list[Problem]:
-    members = world.smallest_first()
-    small = [member for member in members if member.size <= MAX_WORDS] or members[:1]
-    return [RelationalProblem(world, member.name, world.first_state(member)) for member in small[:MAX_PROBLEMS]]
-
-
-def _drawn_episodes(
-    services: Services, exact: ExactWorld | None, seed: int, check: Callable[[], None]
-) -> list[Problem]:
+def drawn_episodes(services: Services, seed: int) -> Iterator[Problem]:
+    """Yield a world's first episodes as problems. They are listed by its model if it has one, and else by acting."""
     environments = services.environments()
 
     def play(move: Episode | str) -> Outcome:
         return environments.play({0: move})[0]
 
-    explorer = Explorer(play, seed, check)
-    model = partial(_model_of, exact, check) if exact else None
-    return [PlayedProblem(explorer, Episode(seed, number + 1), model) for number in range(DRAWN_PROBLEMS)]
+    explorer = Explorer(play, seed)
+    world = None if services.remote_world else services.open()
+    model = partial(_model_of, world) if isinstance(world, ExactWorld) else None
+    for number in range(1, DRAWN_PROBLEMS + 1):
+        yield PlayedProblem(explorer, Episode(seed, number), model)
 
 
-def _model_of(world: ExactWorld, check: Callable[[], None], episode: Episode) -> Model:
+def _model_of(world: ExactWorld, episode: Episode) -> Model:
     world.reset(episode)
+    return world.outcomes
 
-    def outcomes(state: State, action: str) -> Outcomes:
-        check()
-        return world.outcomes(state, action)
 
-    return outcomes
+def problems_of(services: Services, seed: int, _: object = None) -> list[Problem]:
+    if world := relational_world(services):
+        return [RelationalProblem(world, one.name, world.first_state(one)) for one in world.smallest_first()]
+    return [problem for problem in drawn_episodes(services, seed) if problem.start.actions]

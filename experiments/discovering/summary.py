@@ -1,23 +1,49 @@
 """What a finished discovery has to say."""
 
+import re
+from collections.abc import Iterator
 from shlex import quote
+from statistics import fmean
 
 from msgspec import Struct
 
+from asprl.discovery.writing.program import OTHERWISE
 from asprl.errors import counted
-from asprl.experiments.printing import Printable, table
+from asprl.experiments.discovering.inventory import FAULTY, Account, Use, fault_text
+from asprl.experiments.discovering.saving import UNFORESEEN, UNSOLVED
+from asprl.experiments.evaluation.scorer import Scored
+from asprl.experiments.evaluation.scores import Score
+from asprl.experiments.evaluation.trials import Ending, Recording
+from asprl.experiments.printing import Printable, cut, percent, some, table, with_margin
 from asprl.experiments.runs.folder import ABSTRACTION
 
-UNSOLVED = "unsolved.lp"
+_PROGRAM_LINES = 22
+"""With the rest of the summary, this many fit a screen."""
+_NAMES_SHOWN = 4
+_LAST_ACTIONS = 4
+_WIDTH = 120
+_GOOD_SUCCESS_RATE = 0.9
+"""Below this, the user is told what else to try."""
+
 _ENDINGS = {
     "time": "The time ran out, so this is the best so far. --seconds gives more.",
     "memory": "The memory ran out, so this is the best so far. --memory gives more.",
     "interrupt": "Stopped, so this is the best so far.",
 }
+_FAILURES = {"circling": "it goes in circles", "dead end": "it comes to a dead end"}
+_USES: dict[Use, str] = {
+    "learnt_from": "learnt from",
+    "kept_aside": "kept aside",
+    "too_large": "too large",
+    "nothing_to_do": "with nothing to do",
+    "unsolvable": "unsolvable",
+    "broken": "broken",
+    "not_read": "not read before the stop",
+}
 
 
 class Share(Struct):
-    """How the program and its policy did on some problems. Where there are few, each is tried several times."""
+    """How a policy did on some problems. Where there are few, each is played several times."""
 
     problems: int
     episodes: int
@@ -25,21 +51,62 @@ class Share(Struct):
     mean_steps: float | None
     """Of the episodes that succeeded."""
     mean_return: float
+    margin: float | None
+    """Half the 95% interval of the mean return. None after a single episode."""
+    success_margin: float | None
+    fallback_share: float
+    """Of the steps, those that were left to chance."""
 
-    def cells(self) -> tuple[str, ...]:
-        solved = f"{round(self.success_rate * self.episodes)} of {self.episodes} ({self.success_rate:.0%})"
-        steps = "" if self.mean_steps is None else f"{self.mean_steps:.1f}"
-        return str(self.problems), solved, steps, f"{self.mean_return:.4g}"
+    @classmethod
+    def of(cls, scored: Scored) -> "Share | None":
+        score = scored.score
+        if score is None:
+            return None
+        lengths = [trial.steps for trial in scored.trials if trial.success]
+        return cls(
+            problems=len({trial.name or trial.episode for trial in scored.trials}),
+            episodes=score.episodes,
+            success_rate=score.success_rate,
+            mean_steps=fmean(lengths) if lengths else None,
+            mean_return=score.mean_return,
+            margin=score.margin,
+            success_margin=score.success_margin,
+            fallback_share=score.fallback_share,
+        )
+
+    def cells(self) -> dict[str, str]:
+        score = Score(self.episodes, self.success_rate, self.mean_return, 0, success_margin=self.success_margin)
+        return {
+            "Problems": f"{self.problems:,}",
+            "Goal reached": score.success_text(),
+            "Steps to it": "" if self.mean_steps is None else f"{self.mean_steps:,.1f}",
+            "Mean return": with_margin(self.mean_return, self.margin),
+            "Episodes": f"{self.episodes:,}",
+            "Left to chance": percent(self.fallback_share),
+        }
 
 
 class Failure(Struct):
+    """An episode that missed the goal."""
+
     problem: str
     steps: int
     reason: str
     last_actions: list[str]
 
+    @classmethod
+    def of(cls, failed: Recording, ending: Ending) -> "Failure":
+        return cls(
+            problem=failed.name or f"Episode {failed.learnt.seed}:{failed.number}",
+            steps=len(failed.actions),
+            reason=_FAILURES.get(ending, "it is still not there"),
+            last_actions=failed.actions[-_LAST_ACTIONS:],
+        )
+
 
 class Discovery(Printable):
+    """The result of `discover`. A share is None if it has no problems, or if no episode of it ended in time."""
+
     folder: str
     title: str
     seed: int
@@ -48,38 +115,100 @@ class Discovery(Printable):
     """`done`, or what cut the search short: `time`, `memory` or `interrupt`."""
     rules: int
     program: str
-    training: Share
+    training: Share | None
     held_out: Share | None
-    """Of the problems that the search never saw. Nothing if there were too few to keep any aside."""
-    control: Share
+    """Of the problems that were kept aside, or of new episodes if the world is no set of problems."""
+    control: Share | None
     """Random actions, on the held-out problems if there are any."""
     failure: Failure | None
     has_goal: bool
-    """Whether the world ever reported success. If not, only the returns count."""
+    """If not, only the returns count."""
+    unforeseen: bool
+    """Whether a step was left to chance, so that the folder holds its state."""
+    problems: list[Account]
+    """What became of each problem, if the world is a set of them."""
+    unused: list[str]
+    """The predicates of `given` that no rule reads."""
 
     def __str__(self) -> str:
-        folder = quote(self.folder)
-        shares = {"Learnt from": self.training, "Kept aside": self.held_out, "Random actions on those": self.control}
-        rows = [("", "Problems", "Episodes solved", "Mean steps", "Mean return")]
-        rows += [(name, *share.cells()) for name, share in shares.items() if share]  # type: ignore[misc]
+        found = f"Found {counted(self.rules, 'rule')} for {self.title} in {self.seconds:.1f} s."
         paragraphs = [
-            self.program.rstrip(),
-            f"Found {counted(self.rules, 'rule')} for {self.title} in {self.seconds:.1f} s. "
-            f"{_ENDINGS.get(self.ending, '')}".rstrip(),
-            table(rows if self.has_goal else [(*row[:2], row[-1]) for row in rows]),
+            _excerpt(self.program),
+            "\n".join([f"{found} {_ENDINGS.get(self.ending, '')}".rstrip(), *self._accounting()]),
+            self._scores(),
+            "\n".join(self._warnings()),
+            f"Saved in {self.folder}, with the whole program in {ABSTRACTION}. Next:\n"
+            f"  asprl evaluate {quote(self.folder)} --env LARGER",
         ]
-        if self.held_out is None:
-            paragraphs.append("There are too few problems to keep any aside, so try the policy on others.")
+        return "\n\n".join(filter(None, paragraphs))
+
+    def _accounting(self) -> Iterator[str]:
+        counts = []
+        for use, words in _USES.items():
+            if names := [account.name for account in self.problems if account.use == use]:
+                is_used = use in ("learnt_from", "kept_aside")
+                named = "" if is_used else f" ({some(names, ', ', _NAMES_SHOWN)})"
+                counts.append(f"{len(names):,} {words}{named}")
+        if counts:
+            yield f"Of {counted(len(self.problems), 'problem')}: {', '.join(counts)}."
+        faulty = [account for account in self.problems if account.use in FAULTY]
+        for account in faulty[:_NAMES_SHOWN]:
+            yield f"Left out {fault_text(account)}."
+        if self.unused:
+            yield f"Of --given, no rule uses {', '.join(self.unused)}."
+
+    def _scores(self) -> str:
+        if self.problems:
+            shares = {"Learnt from": self.training, "Kept aside": self.held_out}
+        else:
+            shares = {"On new episodes": self.held_out}
+        rows = {name: share.cells() for name, share in shares.items() if share}
+        if not rows:
+            return "It was not scored, since no episode ended before the stop. `asprl evaluate` scores it."
+        if self.control:
+            rows["Random actions on those"] = self.control.cells() | {"Left to chance": ""}
+        hidden = [] if self.has_goal else ["Goal reached", "Steps to it"]
+        if not self.problems:
+            hidden.append("Problems")
+        columns = [column for column in next(iter(rows.values())) if column not in hidden]
+        return table([("", *columns), *((name, *map(cells.get, columns)) for name, cells in rows.items())])
+
+    def _warnings(self) -> Iterator[str]:
+        if self.problems and all(account.use != "kept_aside" for account in self.problems):
+            yield "There are too few problems to keep any aside, so try the policy on others."
         if failure := self.failure:
-            paragraphs.append(
-                f"{failure.problem} still fails: {failure.reason} after {counted(failure.steps, 'step')}, "
-                f"the last of them {' '.join(failure.last_actions)}. To see where:\n"
-                f"  asprl explain {quote(f'{self.folder}/{ABSTRACTION}')} {quote(f'{self.folder}/{UNSOLVED}')}"
-            )
-        if self.has_goal and self.training.success_rate < 0.9:
-            paragraphs.append(
-                "No short list of rules may be enough here. Try --given with predicates that say what matters,\n"
-                "or `asprl train`, which can learn a table."
-            )
-        paragraphs.append(f"Saved in {self.folder}. Next:\n  asprl evaluate {folder} --env LARGER")
-        return "\n\n".join(paragraphs)
+            last_actions = cut(" ".join(failure.last_actions), _WIDTH)
+            yield f"{failure.problem} still fails: {failure.reason} after {counted(failure.steps, 'step')}."
+            yield f"It ends with {last_actions}. To see where:"
+            yield self._explaining(UNSOLVED)
+        if self.unforeseen and self.rules:
+            yield "Where no rule matches, the step is left to chance. To see the first such state:"
+            yield self._explaining(UNFORESEEN)
+        share = self.training if self.problems else self.held_out
+        if self.has_goal and self.ending == "done" and share and share.success_rate < _GOOD_SUCCESS_RATE:
+            yield "No short list of rules may be enough here, unless the failures are bad luck. Try --given with"
+            yield "predicates that say what matters, or `asprl train`, which can learn a table."
+
+    def _explaining(self, state_file: str) -> str:
+        return f"  asprl explain {quote(f'{self.folder}/{ABSTRACTION}')} {quote(f'{self.folder}/{state_file}')}"
+
+
+def _excerpt(program: str) -> str:
+    """Return the program's numbered rules, as many as fit, after their helpers if those fit too."""
+    _, *paragraphs = program.strip().split("\n\n")
+    places = [place for place, text in enumerate(paragraphs) if re.search(rf"^cState\((?!{OTHERWISE},)", text, re.M)]
+    if not places:
+        return ""
+    helpers = "\n".join(paragraphs[: places[0]])
+    rules = [paragraphs[place] for place in places]
+    if helpers and _fits([helpers, *rules]):
+        return "\n".join([helpers, "", *rules])
+    count = len(rules)
+    while not _fits(rules[:count]):
+        count -= 1
+    rest = [f"% ... and {counted(len(rules) - count, 'more rule')}."] if count < len(rules) else []
+    return "\n".join([*rules[:count], *rest])
+
+
+def _fits(paragraphs: list[str]) -> bool:
+    return sum(len(text.splitlines()) for text in paragraphs) <= _PROGRAM_LINES

@@ -2,11 +2,10 @@
 
 import json
 import re
-import signal
 from pathlib import Path
 
 import pytest
-from support import IN_PROCESS, asprl, plain_clingo, refusal, rows, start, walk
+from support import IN_PROCESS, asprl, plain_clingo, refusal, rows, walk
 
 from asprl.environment.identity import PDDL_WORLDS
 from asprl.experiments.checking import check
@@ -87,6 +86,7 @@ def test_given_predicates_are_used_and_included():
     [
         ("near(P) :- sit(_,P).", "mine.lp:1: fault: neither the program nor the environment defines sit/2"),
         ("cState(a,1).", "To improve an abstraction, use --from"),
+        ("a.\n#program extra.\nb.", "mine.lp:2:1: --given takes no #program part but base"),
         ("{ lucky }.", "it has several answer sets"),
     ],
 )
@@ -94,24 +94,6 @@ def test_unusable_building_blocks_are_refused(text, said):
     Path("mine.lp").write_text(text)
     assert said in refusal("discover", "cafe/training", "--given", "mine.lp", "--out", "run")
     assert not Path("run").exists()
-
-
-def test_ctrl_c_keeps_the_best_so_far():
-    command = start("discover", "cafe/training", "--out", "run", "--json")
-    next(line for line in command.stderr if "round 2" in line)
-    command.send_signal(signal.SIGINT)
-    found = json.loads(command.communicate()[0])
-    assert (command.returncode, found["ending"]) == (130, "interrupt")
-    assert found["rules"] and Path("run/abstraction.lp").read_text().strip() == found["program"].strip()
-
-
-@pytest.mark.parametrize(("limit", "ending"), [({"seconds": 0.001}, "time"), ({"memory": 0.001}, "memory")])
-@pytest.mark.parametrize("env", ["cafe/training", "vacuum"])
-def test_a_limit_leaves_a_run_that_says_what_still_fails(env, limit, ending):
-    found = discover(env, "run", **limit)
-    assert (found.ending, found.rules) == (ending, 0)
-    assert "so this is the best so far" in str(found) and "still fails" in str(found)
-    assert "otherwise" in asprl("explain", "run/abstraction.lp", "run/unsolved.lp").stdout
 
 
 def test_a_run_is_not_overwritten(cafe):

@@ -79,7 +79,7 @@ def test_it_does_as_well_as_the_hand_written_abstraction(small, large, parameter
 
 def test_without_a_goal_it_follows_the_rewards():
     found = discover(Coins(), "run")
-    assert not found.has_goal and "solved" not in str(found)
+    assert not found.has_goal and "Goal" not in str(found)
     # Two cells of an 8 by 8 grid are 5.3 steps apart on average, and an unfinished way is lost.
     assert 6 < evaluate("run", Coins(8), 50).mean_return < 8
 
@@ -114,4 +114,5 @@ def test_a_world_that_is_too_large_is_refused():
 
 def test_where_no_short_list_will_do_it_says_so():
     found = discover("sokoban", "run")
-    assert found.training.success_rate < 0.9 and "No short list of rules" in str(found)
+    assert found.held_out.success_rate < 0.9 and "No short list of rules" in str(found) and "still fails" in str(found)
+    assert "Abstract states" in asprl("explain", "run/abstraction.lp", "run/unsolved.lp").stdout
