@@ -34,20 +34,22 @@ class Tries:
     def __init__(self, gamma: float) -> None:
         self._horizon = 1 / max(1 - gamma, 1e-6)
         self._counts: dict[State, dict[str, int]] = {}
-        self._total, self._steps = 0.0, 0
+        self._total = 0.0
+        self._time = 0.0
 
     def least_tried(self, state: State, values: dict[str, float], patience: int) -> dict[str, float]:
         if not (counts := self._counts.get(state)):
             return values
-        best, circling = max(values.values()), self._horizon * self._total / self._steps
-        least = min(best, circling) - 1e-9
+        circling = self._horizon * self._total / self._time
+        least = min(max(values.values()), circling) - 1e-9
         rounds = {action: counts.get(action, 0) // patience for action, value in values.items() if value >= least}
         fewest = min(rounds.values())
         return {action: values[action] for action in rounds if rounds[action] == fewest}
 
     def count(self, transition: Transition) -> int:
         """Return how often this action has now been taken there."""
-        self._total, self._steps = self._total + transition.reward, self._steps + 1
+        self._total += transition.reward
+        self._time += transition.duration
         counts = self._counts.setdefault(transition.seen.state, {})
         counts[transition.abstract] = counts.get(transition.abstract, 0) + 1
         return counts[transition.abstract]

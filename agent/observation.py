@@ -1,5 +1,7 @@
 """What a learner gets to see."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from asprl.agent.table import Row
@@ -31,3 +33,10 @@ class Transition(Struct, frozen=True, gc=False):
 
     def discount(self, gamma: float) -> float:
         return gamma if self.duration == 1 else 1 - (1 - gamma) * self.duration
+
+
+def score_of(path: Sequence[Transition]) -> float:
+    """Return an episode's total reward. Unless it ended, short steps count as whole ones, or circling would pay."""
+    if path[-1].successor is None:
+        return sum([step.reward for step in path])
+    return sum([step.reward / step.duration for step in path])

@@ -48,6 +48,12 @@ class FileText(ABC):
             raise AsprlError(f"{root} is a domain. Name one of its {cls.problem_noun}s, or a folder of them.")
         return {root.stem: file}
 
+    @classmethod
+    def paths_in(cls, folder: Path, pattern: str = "*") -> list[Path]:
+        """Return a folder's files of this format, in the order that a person would list them."""
+        paths = [path for path in folder.glob(pattern) if path.suffix.lower() == f".{cls.kind}" and not path.is_dir()]
+        return sorted((path for path in paths if not path.name.startswith(".")), key=_natural)
+
     def text(self) -> str:
         if self._fault:
             raise AsprlError(self._fault)
@@ -93,8 +99,7 @@ class FileText(ABC):
         """Subfolders count only where the folder itself holds no problem."""
         suffix = f".{cls.kind}"
         for pattern in ("*", "**/*"):
-            paths = [path for path in folder.glob(pattern) if path.suffix.lower() == suffix and not path.is_dir()]
-            files = [cls(path) for path in sorted(paths, key=_natural) if not path.name.startswith(".")]
+            files = map(cls, cls.paths_in(folder, pattern))
             problems = [file for file in files if file.path.stem != "domain" and not file.is_domain()]
             if problems:
                 return {file.path.relative_to(folder).with_suffix("").as_posix(): file for file in problems}

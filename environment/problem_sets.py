@@ -62,8 +62,9 @@ class ProblemSet(World):
         """Return the number of objects in the smallest problem."""
 
     def failure_return(self, member: Member) -> float | None:
-        """Return what an episode of this problem gets, at most, if it misses the goal. None if there is no goal.
+        """Return what an episode of this problem gets, at most, if it misses the goal.
 
+        It is None where there is no goal, or where steps can gain rewards, which then say alone what is good.
         No episode that reaches the goal gets less. An episode that is played is charged the difference when it ends.
         Whoever lists `outcomes`, or stops an episode early, must give this return to an episode that does not end.
         """

@@ -16,7 +16,9 @@ from asprl.agent.table import Row, Table
 from asprl.records import State
 
 LAMBDA = 0.9
+"""The share of a target that comes from what really followed, rather than from the next row's value."""
 STEP_DECAY = 0.6
+"""Step sizes fall more slowly than a mean's, since early targets come from a worse policy."""
 NOISY_PATIENCE = 3
 """Once one action has had two outcomes in one state, it gets this many tries there before the next best."""
 
@@ -49,27 +51,27 @@ class LambdaReturn(Learner):
         self._path.append(transition)
         if transition.reward > self._largest_reward:
             self._rescale(transition.reward)
-        state, successor = transition.seen.state, transition.successor
-        earlier = self._outcomes.setdefault((state, transition.concrete), successor)
+        successor = transition.successor
+        earlier = self._outcomes.setdefault((transition.seen.state, transition.concrete), successor)
         if earlier is not successor and (earlier and earlier.state) != (successor and successor.state):
             self._patience = NOISY_PATIENCE
         if self._tries.count(transition) > 1:
-            self._move(transition, transition.reward + self._gamma * self._value(successor))
+            self._move(transition, transition.reward + transition.discount(self._gamma) * self._value(successor))
 
     def end_episode(self) -> None:
         self._episodes += 1
         target = self._value(self._path[-1].successor)
         for transition in reversed(self._path):
-            target = transition.reward + self._gamma * (
-                LAMBDA * target + (1 - LAMBDA) * self._value(transition.successor)
-            )
+            onward = LAMBDA * target + (1 - LAMBDA) * self._value(transition.successor)
+            target = transition.reward + transition.discount(self._gamma) * onward
             self._move(transition, target)
 
     def _value(self, seen: Observation | None) -> float:
         return 0.0 if seen is None else max(self.table.among(seen.row, seen.view.actions).values())
 
     def _move(self, transition: Transition, target: float) -> None:
-        row, action = transition.seen.row, transition.abstract
+        row = transition.seen.row
+        action = transition.abstract
         updates = self._updates.get(row) or self._updates.setdefault(row, dict.fromkeys(row[1], 0))
         updates[action] += 1
         values = self.table.changing(self.table[row])
@@ -78,7 +80,8 @@ class LambdaReturn(Learner):
     def _rescale(self, reward: float) -> None:
         """Raise every entry by the share of its initial value that it still holds."""
         rise = reward / 2 - self.table.initial
-        self._largest_reward, self.table.initial = reward, reward / 2
+        self._largest_reward = reward
+        self.table.initial = reward / 2
         for row, values in self.table.items():
             for action in self.table.changing(values):
                 values[action] += rise * initial_share(self._updates.get(row, {}).get(action, 0))
@@ -98,11 +101,9 @@ class LambdaReturn(Learner):
 
     def load(self, saved: Any) -> None:
         self.table.load_visits(saved.get("visits"))
-        self._episodes, self._patience, self._largest_reward = (
-            saved["episodes"],
-            saved["patience"],
-            saved["reward"],
-        )
+        self._episodes = saved["episodes"]
+        self._patience = saved["patience"]
+        self._largest_reward = saved["reward"]
         self.table.initial = (self._largest_reward or 1) / 2
         for row, counts in zip(self.table, saved["updates"], strict=True):
             if counts:

@@ -29,16 +29,19 @@ NEGLIGIBLE = 1e-3
 class Entry:
     """What is known of one action in one state."""
 
-    __slots__ = ("action", "node", "rewards", "run_chance", "samples", "successors")
+    __slots__ = ("action", "discount", "node", "rewards", "run_chance", "samples", "successors")
 
     def __init__(self, node: "Node", action: str) -> None:
-        self.node, self.action = node, action
+        self.node = node
+        self.action = action
+        self.discount = 0.0
+        """The mean of its steps' discounts."""
         self.samples = self.rewards = 0.0
         self.successors: dict[Node, float] = {}
         self.run_chance = 1.0
         """The chance of the latest run of rare successors."""
 
-    def count(self, reward: float, successor: "Node | None") -> None:
+    def count(self, reward: float, discount: float, successor: "Node | None") -> None:
         chance = 1.0
         if successor is not None:
             if successor not in self.successors:
@@ -55,6 +58,7 @@ class Entry:
                 self.successors[node] *= fade
         self.samples += 1
         self.rewards += reward
+        self.discount += (discount - self.discount) / self.samples
         if successor is not None:
             self.successors[successor] += 1
 
@@ -97,7 +101,7 @@ class ModelBased(Learner):
 
     def update(self, transition: Transition) -> None:
         entry, successor = self.locate(transition)
-        self.learn(entry, transition.reward, successor)
+        self.learn(entry, transition, successor)
 
     def locate(self, transition: Transition) -> tuple[Entry, Node | None]:
         """Return the entry that a step adds to, and the node that it led to, making room for both."""
@@ -110,8 +114,8 @@ class ModelBased(Learner):
             entry = node.entries[transition.abstract] = Entry(node, transition.abstract)
         return entry, self._node(transition.successor) if transition.successor else None
 
-    def learn(self, entry: Entry, reward: float, successor: Node | None) -> None:
-        entry.count(reward, successor)
+    def learn(self, entry: Entry, transition: Transition, successor: Node | None) -> None:
+        entry.count(transition.reward, transition.discount(self._gamma), successor)
         self._evaluate(entry)
         self._propagate(entry.node)
         self._path.append(entry.node)
@@ -133,7 +137,7 @@ class ModelBased(Learner):
         future = 0.0
         for successor, count in entry.successors.items():
             future += count * successor.value
-        return entry.rewards + self._gamma * future
+        return entry.rewards + entry.discount * future
 
     def _evaluate(self, entry: Entry) -> None:
         total = self._total(entry) + self._optimism * self.table.initial
@@ -150,7 +154,7 @@ class ModelBased(Learner):
         for entry in node.predecessors:
             before = entry.node
             changing(before.values)[entry.action] += (
-                self._gamma * change * entry.successors[node] / (entry.samples + self._optimism)
+                entry.discount * change * entry.successors[node] / (entry.samples + self._optimism)
             )
         for before in {entry.node for entry in node.predecessors}:
             if (priority := abs(before.best() - before.value)) > max(negligible, before.priority):
@@ -193,10 +197,20 @@ class ModelBased(Learner):
         entries = [entry for node in self._nodes.values() for entry in node.usable()]
         owners = np.array([entry.node.number for entry in entries], int)
         rewards = np.array([entry.rewards / entry.samples for entry in entries], float)
-        links = [(i, to.number, n / e.samples) for i, e in enumerate(entries) for to, n in e.successors.items()]
+        # A step that is discounted less than a whole one passes on more of its successors' values.
+        links = [
+            (pair, successor.number, count / entry.samples * (entry.discount / self._gamma if self._gamma else 1))
+            for pair, entry in enumerate(entries)
+            for successor, count in entry.successors.items()
+        ]
         sources, targets, chances = np.array(links).reshape(-1, 3).T
         model = Dynamics(len(self._nodes), owners, rewards, sources.astype(int), targets.astype(int), chances)
-        values, _ = model.iterate(self._gamma, FINAL_SWEEPS, 1e-9 * np.abs(rewards).max(initial=0.0))
+        start = None
+        if any(entry.discount != self._gamma for entry in entries):
+            # From above, a circle of short steps would take very many sweeps to lose its appeal.
+            circling = min(entry.rewards / entry.samples / max(1 - entry.discount, 1e-6) for entry in entries)
+            start = np.full(len(self._nodes), circling)
+        values, _ = model.iterate(self._gamma, FINAL_SWEEPS, 1e-9 * np.abs(rewards).max(initial=0.0), start=start)
         q = model.backup(values, self._gamma)
         rows = list(self._nodes)
         policy: dict[Row, dict[str, float]] = {}
@@ -230,9 +244,10 @@ class ModelBased(Learner):
         for node, (row, value, priority, offered, entries) in zip(nodes, saved["model"], strict=True):
             self._nodes[rows[row]] = node
             node.value, node.priority, node.offered = value, priority, offered and tuple(offered)
-            for action, samples, rewards, run_chance, successors in entries:
+            for action, samples, rewards, run_chance, successors, *later in entries:
                 entry = node.entries[action] = Entry(node, action)
                 entry.samples, entry.rewards, entry.run_chance = samples, rewards, run_chance
+                entry.discount = later[0] if later else self._gamma
                 entry.successors = {nodes[number]: count for number, count in successors}
                 for successor in entry.successors:
                     successor.predecessors.append(entry)
@@ -241,4 +256,4 @@ class ModelBased(Learner):
 
 def _saved(entry: Entry) -> Any:
     successors = [(node.number, count) for node, count in entry.successors.items()]
-    return entry.action, entry.samples, entry.rewards, entry.run_chance, successors
+    return entry.action, entry.samples, entry.rewards, entry.run_chance, successors, entry.discount

@@ -13,7 +13,9 @@ from asprl.agent.table import Table
 class QLearning(Learner):
     def __init__(self, alpha: float, epsilon: float, gamma: float, q0: float) -> None:
         self.table = Table(q0)
-        self._alpha, self._epsilon, self._gamma = alpha, epsilon, gamma
+        self._alpha = alpha
+        self._epsilon = epsilon
+        self._gamma = gamma
 
     def begin_episode(self, rng: Random) -> None:
         self._rng = rng
@@ -23,11 +25,12 @@ class QLearning(Learner):
         return any_of(list(values), self._rng) if self._rng.random() < self._epsilon else best_of(values, self._rng)
 
     def update(self, transition: Transition) -> None:
-        table, row, target = self.table, transition.seen.row, transition.reward
-        table.visits[row] += 1
+        row = transition.seen.row
+        self.table.visits[row] += 1
+        target = transition.reward
         if transition.successor is not None:
-            target += self._gamma * max(self.values(transition.successor).values())
-        values = table.changing(table[row])
+            target += transition.discount(self._gamma) * max(self.values(transition.successor).values())
+        values = self.table.changing(self.table[row])
         values[transition.abstract] += self._alpha * (target - values[transition.abstract])
 
     def values(self, seen: Observation) -> dict[str, float]:

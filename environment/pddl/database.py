@@ -5,8 +5,9 @@ A query is a Python generator expression. Its source holds only names made here,
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import lru_cache
+from itertools import chain
 from operator import itemgetter
 from types import CodeType
 from typing import Any
@@ -24,10 +25,14 @@ from asprl.environment.pddl.model import (
     is_variable,
     literals,
     negated,
+    predicates_in,
 )
 from asprl.records import Atom
 
 Index = dict[object, set[Atom]]
+
+MAX_ALTERNATIVES = 64
+"""A condition is split no further, since each `or` under an `and` multiplies its alternatives."""
 
 
 class Database:
@@ -39,7 +44,7 @@ class Database:
         self._types = types
         self._indexes: dict[str, list[tuple[Callable[[Atom], object], Index]]] = defaultdict(list)
         self._names: dict[object, str] = {}
-        self._globals: dict[str, Any] = {}
+        self._globals: dict[str, Any] = {"distinct": _distinct}
 
     def add(self, atoms: Iterable[Atom]) -> None:
         for atom in atoms:
@@ -73,23 +78,29 @@ class Database:
         and if `restricted`, the set of objects that the variables may take. The order of results is arbitrary.
         """
         arguments = [*map(_code, given), *(["seeds"] if seed else []), *(["allowed"] if restricted else [])]
-        loops = self._loops(variables, condition, seed, restricted)
         value = _text_code(result) if as_text else _tuple_code(result)
-        source = f"lambda {', '.join(arguments)}: ({value} {loops})"
+        limited = set(dict(variables)) if restricted else set()
+        ways = alternatives(variables, condition, known=set(seed or ()))
+        generators = [f"({value} {self._loops(own, body, seed, limited)})" for own, body in ways]
+        is_split = [own for own, _ in ways] != [variables]
+        results = f"distinct({', '.join(generators)})" if is_split else generators[0]
+        source = f"lambda {', '.join(arguments)}: {results}"
         return eval(_compiled(source), self._globals)  # type: ignore[no-any-return]
 
     def _loops(
-        self, variables: Variables, condition: Condition, seed: Atom | None = None, restricted: bool = False
+        self, variables: Variables, condition: Condition, seed: Atom | None = None, restricted: Set[str] = frozenset()
     ) -> str:
         """Return the clauses of a generator expression. Each conjunct is tested as soon as it can be."""
-        free, waiting = dict(variables), conjuncts(condition)
+        free = dict(variables)
+        waiting = conjuncts(condition)
         clauses = ["for _ in (0,)"]
 
         def bind(new: Iterable[str]) -> None:
             for variable in new:
-                if restricted:
+                if variable in restricted:
                     clauses.append(f"if {_code(variable)} in allowed")
-                if (either := free.pop(variable)) != ("object",):
+                either = free.pop(variable)
+                if either != ("object",):
                     clauses.append(f"if {_code(variable)} in {self._type(either)}")
 
         def scan(atom: Atom, source: str, settled: Sequence[int]) -> None:
@@ -129,7 +140,7 @@ class Database:
             matches = len(self.atoms[literal.atom[0]]) ** (len(new) / (len(literal.atom) - 1))
             return all(map(new.isdisjoint, others)), matches
 
-        atoms = [part for part in waiting if isinstance(part, Literal) and part.positive and part.atom[0] != EQUALS]
+        atoms = [part for part in waiting if isinstance(part, Literal) and _is_joinable(part)]
         return min(atoms, key=cost, default=None)
 
     def _test(self, condition: Condition) -> str:
@@ -143,9 +154,10 @@ class Database:
             case Or(parts):
                 return f"({' or '.join(map(self._test, parts)) or False})"
             case Exists(variables, body):
-                return f"any(True {self._loops(variables, body)})"
+                tests = [f"any(True {self._loops(*way)})" for way in alternatives(variables, body)]
+                return f"({' or '.join(tests) or False})"
             case Forall(variables, body):
-                return f"not any(True {self._loops(variables, negated(body))})"
+                return f"not {self._test(Exists(variables, negated(body)))}"
         raise AssertionError(condition)
 
     def _matches(self, atom: Atom, places: tuple[int, ...]) -> str:
@@ -171,6 +183,60 @@ class Database:
             self._names[key] = f"g{len(self._names)}"
             self._globals[self._names[key]] = make()
         return self._names[key]
+
+
+def alternatives(
+    variables: Variables, condition: Condition, known: Set[str] = frozenset(), recursive: Set[str] = frozenset()
+) -> list[tuple[Variables, Condition]]:
+    """Split a condition at its `or` and `exists`, so that their atoms are joined rather than tested for all objects.
+
+    It holds where any of the alternatives does, each of which may have further variables. `known` variables have
+    values already. A part that reads a `recursive` predicate is split in any case.
+    """
+    done: list[tuple[Variables, Condition]] = []
+    pending = [(variables, conjuncts(condition))]
+    while pending:
+        own, parts = pending.pop()
+        free = set(dict(own)) - known
+        room = MAX_ALTERNATIVES - len(done) - len(pending)
+        splittable = [part for part in parts if isinstance(part, Exists | Or) and len(_branches(part)) <= room]
+        worthwhile = (part for part in splittable if predicates_in(part) & recursive or _narrows(part, parts, free))
+        chosen = next(worthwhile, None)
+        if chosen is None:
+            done.append((own, And(tuple(parts))))
+            continue
+        rest = [part for part in parts if part is not chosen]
+        further = chosen.variables if isinstance(chosen, Exists) else ()
+        pending += [(own + further, rest + conjuncts(branch)) for branch in _branches(chosen)]
+    return done
+
+
+def _branches(condition: Exists | Or) -> tuple[Condition, ...]:
+    return condition.parts if isinstance(condition, Or) else (condition.body,)
+
+
+def _narrows(part: Exists | Or, parts: list[Condition], free: set[str]) -> bool:
+    """Return whether each branch of a part has atoms to join, over variables that no single atom beside it binds."""
+    mentioned = {argument for atom, _ in literals(part) for argument in atom} & free
+    beside = [other.atom for other in parts if isinstance(other, Literal) and _is_joinable(other)]
+    if not mentioned or any(mentioned <= set(atom) for atom in beside):
+        return False
+    return all(
+        any(_is_joinable(literal) and not free.isdisjoint(literal.atom) for literal in literals(branch))
+        for branch in _branches(part)
+    )
+
+
+def _is_joinable(literal: Literal) -> bool:
+    return literal.positive and literal.atom[0] != EQUALS
+
+
+def _distinct(*generators: Iterator[Any]) -> Iterator[Any]:
+    seen = set()
+    for result in chain(*generators):
+        if result not in seen:
+            seen.add(result)
+            yield result
 
 
 @lru_cache(maxsize=4096)

@@ -1,117 +1,147 @@
-"""Reading and checking a domain file."""
+"""Reading and checking a domain."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
 
-from plado.parser.parser import parse_domain
-
-from asprl.environment.pddl.formulas import Formulas, declared, spellings, types_of
+from asprl.environment.pddl.declarations import (
+    UNSUPPORTED,
+    Sections,
+    declared,
+    keyword_values,
+    object_types,
+    typed_list,
+)
+from asprl.environment.pddl.formulas import Formulas
 from asprl.environment.pddl.model import (
+    TOTALS,
+    Amount,
+    And,
+    Arithmetic,
     Condition,
     Domain,
-    Exists,
+    Effect,
+    Forall,
     Literal,
     Names,
     Or,
+    Probabilistic,
+    Reward,
     Rule,
     Schema,
     Variables,
+    Vocabulary,
+    When,
     literals,
+    negated,
     nested,
 )
-from asprl.environment.pddl.syntax import TOTALS, Word, checked_code, parse
+from asprl.environment.pddl.syntax import Form, Source, parse
+from asprl.environment.words import RESERVED, spellings
 from asprl.errors import shortened
-from asprl.records import Atom
 
-_RESERVED = ("goal", "type", "admissible", "remembered", "did")
-_ACTION_PREDICATES = re.compile(r";\s*\(:actions\s([^()]*)\)")
+_RESERVED = ("goal", *RESERVED)
+_SINGLE = (":requirements", ":types", ":constants", ":predicates", ":functions")
+_REPEATED = (":action", ":derived", ":axiom")
 
 
 @lru_cache(maxsize=16)
-def read_domain(text: str, path: str) -> Domain:
-    tree = parse(parse_domain, checked_code(text, path), path)
-    functions = [function for function in tree.functions if function.name not in TOTALS]
-    names = _names(tree, functions)
-    supertypes = _supertypes(tree.types, names.types)
-    parameters: dict[str, Variables] = {}
-    formulas = Formulas(names, parameters, names.constants)
-    for definitions, spelt in ((tree.predicates, names.predicates), (functions, names.functions)):
-        for definition in definitions:
-            # Published domains repeat a variable here, as in (on ?x ?x), where only its type matters.
-            types = [types_of(parameter, names.types) for parameter in definition.parameters]
-            variables = tuple((f"?{place}", either) for place, either in enumerate(types))
-            if len(parameters.setdefault(spelt[definition.name], variables)) != len(variables):
-                raise definition.name.fault(f"{shortened(definition.name)} is declared twice, with different arities.")
+def read_domain(source: Source, action_predicates: tuple[str, ...] = ()) -> Domain:
+    """`action_predicates` are the names that PDDLGym's comment lists."""
+    sections = Sections(parse(source), "domain", _SINGLE, _REPEATED)
+    vocabulary = _vocabulary(sections)
+    names = vocabulary.names
+    constants = object_types(sections.one(":constants"), names.constants, names.types, vocabulary.supertypes, {})
+    formulas = Formulas(vocabulary, names.constants, constants)
 
-    rules = [rule for definition in tree.derived_predicates for rule in _rules(definition, names, formulas)]
+    rules = [(form, _derived(form, names, formulas)) for form in sections.all(":derived")]
+    rules += [(form, _axiom(form, formulas)) for form in sections.all(":axiom")]
     derived = frozenset(rule.head[0] for _, rule in rules)
     schemas: dict[str, Schema] = {}
-    changed: set[str] = set()
-    for action in tree.actions:
-        schema = _schema(action, names, formulas)
+    fluents = set(derived)
+    for form in sections.all(":action"):
+        schema = _schema(form, names, formulas)
+        action = shortened(form.word(1, "a name"))
         if schemas.setdefault(schema.name, schema) is not schema:
-            raise action.name.fault(f"the action {shortened(action.name)} is defined twice.")
-        changed |= {effect.atom[0] for effect in nested(schema.effects) if isinstance(effect, Literal)}
-        if both := changed & derived:
-            raise action.name.fault(f"{shortened(action.name)} changes {min(both)}, which is a derived predicate.")
+            raise form.fault(f"the action {action} is defined twice.")
+        changed = {effect.atom[0] for effect in nested(schema.effects) if isinstance(effect, Literal)}
+        if changed & derived:
+            raise form.fault(f"{action} changes {min(changed & derived)}, which is a derived predicate.")
+        fluents |= changed
 
-    listed = " ".join(_ACTION_PREDICATES.findall(text.lower())).split()
+    requirements = sections.one(":requirements")
     return Domain(
-        str(tree.name),
-        path,
-        names,
-        supertypes,
-        typed_objects(tree.constants, names.constants, names.types, supertypes),
-        parameters,
+        sections.name,
+        source.path,
+        vocabulary,
+        constants,
         dict(sorted(schemas.items())),
         _strata(rules),
         derived,
-        derived | changed,
-        tuple(names.predicates[name] for name in listed if name in names.predicates),
+        frozenset(fluents),
+        tuple(names.predicates[name] for name in action_predicates if name in names.predicates),
+        requires_rewards=":rewards" in requirements or ":mdp" in requirements,
     )
 
 
-def typed_objects(
-    definitions: Iterable[Any],
-    objects: Mapping[str, str],
-    types: Mapping[str, str],
-    supertypes: Mapping[str, frozenset[str]],
-) -> dict[str, frozenset[str]]:
-    """Return all the types of each object. One that is declared twice has the types of both."""
-    result: dict[str, frozenset[str]] = defaultdict(frozenset)
-    for definition in definitions:
-        for name in types_of(definition, types):
-            result[objects[definition.name]] |= supertypes[name]
-    return dict(result)
+def _vocabulary(sections: Sections) -> Vocabulary:
+    """Actions, predicates and functions all become atoms, so their spellings must differ from each other too."""
+    type_section = sections.one(":types")
+    constant_section = sections.one(":constants")
+    predicate_section = sections.one(":predicates")
+    hierarchy = typed_list(type_section, type_section[1:])
+    predicates = [predicate_section.bracketed(item) for item in predicate_section[1:]]
+    functions = list(_functions(sections.one(":functions")))
 
-
-def _names(tree: Any, functions: list[Any]) -> Names:
-    """Actions, predicates and functions all become atoms, so they must differ from each other too."""
-    types = {"object", *(name for kind in tree.types for name in (kind.name, *kind.parent_type_name.split()))}
-    actions = spellings((action.name for action in tree.actions), _RESERVED)
+    types = spellings({"object", *(name for kind, parents in hierarchy for name in (kind, *parents))})
+    constants = spellings(name for name, _ in typed_list(constant_section, constant_section[1:]))
+    actions = spellings((form.word(1, "a name") for form in sections.all(":action")), _RESERVED)
     taken = [*_RESERVED, *actions.values()]
-    predicates = spellings((predicate.name for predicate in tree.predicates), taken)
-    return Names(
-        spellings(types),
-        spellings(constant.name for constant in tree.constants),
-        predicates,
-        spellings((function.name for function in functions), [*taken, *predicates.values()]),
-        actions,
-    )
+    predicate_names = spellings((form.word(0, "a name") for form in predicates), taken)
+    function_names = spellings((form.word(0, "a name") for form in functions), [*taken, *predicate_names.values()])
 
-
-def _supertypes(definitions: Iterable[Any], types: Mapping[str, str]) -> dict[str, frozenset[str]]:
     parents: dict[str, list[str]] = defaultdict(list)
-    for definition in definitions:
-        parents[types[definition.name]] += [types[parent] for parent in definition.parent_type_name.split()]
-    return {name: frozenset({"object", *_reachable(name, parents)}) for name in types.values()}
+    for kind, either in hierarchy:
+        parents[types[kind]] += [types[parent] for parent in either]
+    supertypes = {kind: frozenset({"object", *_reachable(kind, parents)}) for kind in types.values()}
+    parameters = _parameters(predicates, predicate_names, types) | _parameters(functions, function_names, types)
+    return Vocabulary(Names(types, constants, predicate_names, function_names, actions), supertypes, parameters)
+
+
+def _functions(section: Form) -> Iterator[Form]:
+    """Yield the declarations of the functions that a problem gives values to."""
+    items = iter(section[1:])
+    for item in items:
+        if isinstance(item, str) and item[0] == "-":
+            kind = item[1:] or next(items, "")
+            if kind != "number":
+                raise section.unsupported("object fluents", kind if isinstance(kind, str) else kind.head)
+        elif section.bracketed(item).head not in TOTALS:
+            yield section.bracketed(item)
+
+
+def _parameters(forms: Iterable[Form], names: Mapping[str, str], types: Mapping[str, str]) -> dict[str, Variables]:
+    """Published domains repeat a variable here, as in `(on ?x ?x)`, where only its type matters."""
+    parameters: dict[str, Variables] = {}
+    for form in forms:
+        if form.head == ":private":
+            raise form.unsupported(UNSUPPORTED[form.head])
+        places = [
+            tuple(declared("type", form, kind, types) for kind in either)
+            for _, either in typed_list(form, form[1:], variables=True)
+        ]
+        earlier = parameters.get(names[form.head])
+        if earlier is not None:
+            if len(earlier) != len(places):
+                raise form.fault(f"{shortened(form.head)} is declared twice, with different arities.")
+            places = [tuple(dict.fromkeys(old + new)) for (_, old), new in zip(earlier, places, strict=True)]
+        parameters[names[form.head]] = tuple((f"?{place}", either) for place, either in enumerate(places))
+    return parameters
 
 
 def _reachable(start: str, edges: Mapping[str, Iterable[str]]) -> set[str]:
-    found, frontier = {start}, [start]
+    found = {start}
+    frontier = [start]
     while frontier:
         new = set(edges.get(frontier.pop(), ())) - found
         found |= new
@@ -119,44 +149,70 @@ def _reachable(start: str, edges: Mapping[str, Iterable[str]]) -> set[str]:
     return found
 
 
-def _schema(action: Any, names: Names, formulas: Formulas) -> Schema:
-    parameters, scope = formulas.variables(action.parameters, {})
-    precondition = formulas.condition(action.precondition, scope, action.name)
-    effects = formulas.effects(action.effect, scope, action.name)
-    return Schema(names.actions[action.name], parameters, precondition, effects)
+def _schema(form: Form, names: Names, formulas: Formulas) -> Schema:
+    parts = keyword_values(form, 2, (":parameters", ":vars", ":precondition", ":effect"))
+    parameters, scope = formulas.variables(parts[":parameters"], parts[":parameters"], {})
+    local, scope = formulas.variables(parts[":vars"], parts[":vars"], scope)
+    precondition = formulas.condition(parts[":precondition"], scope)
+    effects = formulas.effects(parts[":effect"], scope)
+    needs_values = tuple(_defined_costs(effects))
+    if needs_values:
+        precondition = And((precondition, *needs_values))
+    return Schema(names.actions[form.word(1, "a name")], parameters + local, precondition, effects, len(parameters))
 
 
-def _rules(definition: Any, names: Names, formulas: Formulas) -> Iterator[tuple[Word, Rule]]:
-    word = definition.predicate.name
-    name = declared("predicate", word, names.predicates)
-    variables, scope = formulas.variables(definition.predicate.parameters, {})
-    formulas.check_arity(word, name, len(variables))
-    head = (name, *(variable for variable, _ in variables))
-    for rule in _split(head, variables, formulas.condition(definition.condition, scope, word)):
-        yield word, rule
+def _defined_costs(effects: Iterable[Effect]) -> Iterator[Condition]:
+    """Yield the conditions under which all costs have values. An action is not applicable otherwise.
+
+    A function's atom holds for the arguments that the problem gives it a value for.
+    """
+    for effect in effects:
+        if isinstance(effect, Reward):
+            yield from _calls(effect.amount)
+        elif isinstance(effect, Probabilistic):
+            for _, branch in effect.branches:
+                yield from _defined_costs(branch)
+        elif isinstance(effect, When):
+            inner = tuple(_defined_costs(effect.effects))
+            if inner:
+                yield Forall(effect.variables, Or((negated(effect.condition), And(inner))))
 
 
-def _split(head: Atom, variables: Variables, body: Condition) -> Iterator[Rule]:
-    """Yield a rule for each alternative, so that its atoms are joined rather than tested for all objects."""
-    if isinstance(body, Or):
-        for part in body.parts:
-            yield from _split(head, variables, part)
-    elif isinstance(body, Exists):
-        yield from _split(head, variables + body.variables, body.body)
-    else:
-        yield Rule(head, variables, body)
+def _calls(amount: Amount) -> Iterator[Literal]:
+    if isinstance(amount, Arithmetic):
+        yield from _calls(amount.left)
+        yield from _calls(amount.right)
+    elif isinstance(amount, tuple):
+        yield Literal(amount)
 
 
-def _strata(rules: list[tuple[Word, Rule]]) -> tuple[tuple[Rule, ...], ...]:
+def _derived(form: Form, names: Names, formulas: Formulas) -> Rule:
+    head, body = map(form.bracketed, form.operands(2, "a predicate and a condition"))
+    name = declared("predicate", head, head.word(0, "a predicate"), names.predicates)
+    variables, scope = formulas.variables(head, head[1:], {})
+    formulas.check_arity(head, name, len(variables))
+    return Rule((name, *(variable for variable, _ in variables)), variables, formulas.condition(body, scope))
+
+
+def _axiom(form: Form, formulas: Formulas) -> Rule:
+    """PDDL 1.2's spelling of a derived predicate."""
+    parts = keyword_values(form, 1, (":vars", ":context", ":implies"))
+    variables, scope = formulas.variables(parts[":vars"], parts[":vars"], {})
+    if parts[":implies"].head == "not":
+        raise parts[":implies"].unsupported("axioms that imply a negation")
+    return Rule(formulas.atom(parts[":implies"], scope), variables, formulas.condition(parts[":context"], scope))
+
+
+def _strata(rules: list[tuple[Form, Rule]]) -> tuple[tuple[Rule, ...], ...]:
     """Group the rules whose predicates depend on each other, and put each group after those that it reads."""
     reads: dict[str, set[str]] = defaultdict(set)
     for _, rule in rules:
         reads[rule.head[0]] |= {literal.atom[0] for literal in literals(rule.body)}
     needs = {name: frozenset(_reachable(name, reads)) for name in reads}
     groups = defaultdict(list)
-    for word, rule in rules:
+    for form, rule in rules:
         for atom, positive in literals(rule.body):
             if not positive and rule.head[0] in needs.get(atom[0], ()):
-                raise word.fault(f"the derived predicate {shortened(word)} depends on its own negation.")
+                raise form.fault(f"the derived predicate {shortened(rule.head[0])} depends on its own negation.")
         groups[needs[rule.head[0]]].append(rule)
     return tuple(tuple(groups[group]) for group in sorted(groups, key=len))

@@ -2,11 +2,13 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from math import prod
 from random import Random
 from typing import NamedTuple
 
 from asprl.environment.pddl.database import Database
+from asprl.environment.pddl.metrics import Metric
 from asprl.environment.pddl.model import (
     Amount,
     Arithmetic,
@@ -64,14 +66,26 @@ class Change(NamedTuple):
         return changes
 
 
+class Prices(NamedTuple):
+    """Bounds on what one step of a problem costs. A gain is a negative cost."""
+
+    cheapest: float
+    unit: float
+    """The least cost above zero that an effect states, or else 1."""
+    dearest: float
+
+
 class Effects:
-    def __init__(self, domain: Domain, database: Database, values: Mapping[Atom, float]) -> None:
-        self._domain, self._database, self._values = domain, database, values
-        everything = {name: list(nested(schema.effects)) for name, schema in domain.schemas.items()}
-        self.conditional = {name for name, effects in everything.items() if When in map(type, effects)}
+    def __init__(self, domain: Domain, database: Database, values: Mapping[Atom, float], metric: Metric) -> None:
+        self._domain = domain
+        self._database = database
+        self._values = values
+        self._metric = metric
+        self.conditional = {
+            name for name, schema in domain.schemas.items() if When in map(type, nested(schema.effects))
+        }
         """The schemas whose effects depend on the state."""
-        priced = any(Reward in map(type, effects) for effects in everything.values())
-        self._step_reward = 0.0 if priced else -1.0
+        self._step_reward = -1.0 if metric == "steps" else 0.0
         self._queries: dict[int, Callable[..., Iterator[Atom]]] = {}
 
     def of(self, action: str) -> Change:
@@ -84,19 +98,32 @@ class Effects:
         except ZeroDivisionError:
             raise AsprlError(f"{self._domain.path}: the cost of {action} divides by zero.") from None
 
-    def highest_cost(self) -> float:
-        """Return at least 1, and at least what any one step can cost."""
-        return max(1.0, *(self._cost_bound(schema.effects) for schema in self._domain.schemas.values()))
+    @cached_property
+    def prices(self) -> Prices:
+        ranges = [self._reward_range(schema.effects) for schema in self._domain.schemas.values()]
+        lowest = self._step_reward + min((low for low, _ in ranges), default=0.0)
+        highest = self._step_reward + max((high for _, high in ranges), default=0.0)
+        single = (
+            -reward
+            for schema in self._domain.schemas.values()
+            for effect in nested(schema.effects)
+            if isinstance(effect, Reward) and effect.total == self._metric
+            for reward in self._candidates(effect.amount)
+        )
+        return Prices(-highest, min((cost for cost in single if cost > 0), default=1.0), -lowest)
 
     def _change(self, effects: Iterable[Effect], binding: dict[str, str], reward: float = 0.0) -> Change:
-        added, deleted, lotteries = set[str](), set[str](), []
+        added = set[str]()
+        deleted = set[str]()
+        lotteries = []
         pending = [(effects, binding)]
         for effects, binding in pending:
             for effect in effects:
                 if isinstance(effect, Literal):
                     (added if effect.positive else deleted).add(text_of(bound(effect.atom, binding)))
                 elif isinstance(effect, Reward):
-                    reward += self._value(effect.amount, binding)
+                    if effect.total == self._metric:
+                        reward += value_of(effect.amount, self._values, binding)
                 elif isinstance(effect, When):
                     pending += [(effect.effects, inner) for inner in self._bindings(effect, binding)]
                 else:
@@ -111,34 +138,47 @@ class Effects:
         found = sorted(self._queries[id(when)](*binding.values()))
         return [binding | dict(zip(variables, values, strict=True)) for values in found]
 
-    def _value(self, amount: Amount, binding: Mapping[str, str]) -> float:
-        if isinstance(amount, Arithmetic):
-            left, right = self._value(amount.left, binding), self._value(amount.right, binding)
-            return float(_OPERATORS[amount.operator](left, right))
-        if not isinstance(amount, tuple):
-            return amount
-        call = bound(amount, binding)
-        if call not in self._values:
-            raise AsprlError(f"The problem gives no value for {text_of(call)}, which an action costs. Set it in :init.")
-        return self._values[call]
-
-    def _cost_bound(self, effects: Iterable[Effect]) -> float:
-        total = 0.0
+    def _reward_range(self, effects: Iterable[Effect]) -> tuple[float, float]:
+        """Return bounds on the reward of effects that happen together."""
+        ranges = []
         for effect in effects:
-            if isinstance(effect, Reward):
-                total += max(0.0, -min(self._extremes(effect.amount)))
-            elif isinstance(effect, When) and (each := self._cost_bound(effect.effects)):
-                total += each * prod(len(self._database.members(either)) for _, either in effect.variables)
+            if isinstance(effect, Reward) and effect.total == self._metric:
+                rewards = self._candidates(effect.amount)
+                ranges.append((min(rewards, default=0.0), max(rewards, default=0.0)))
+            elif isinstance(effect, When):
+                low, high = self._reward_range(effect.effects)
+                times = prod(len(self._database.members(either)) for _, either in effect.variables)
+                ranges.append((times * min(low, 0.0), times * max(high, 0.0)))
             elif isinstance(effect, Probabilistic):
-                total += max(self._cost_bound(branch) for _, branch in effect.branches)
-        return total
+                lows, highs = zip(*(self._reward_range(branch) for _, branch in effect.branches), strict=True)
+                ranges.append((min(lows), max(highs)))
+        return sum(low for low, _ in ranges), sum(high for _, high in ranges)
 
-    def _extremes(self, amount: Amount) -> tuple[float, float]:
+    def _candidates(self, amount: Amount) -> list[float]:
+        """Return values of an amount that include its extremes, and those next to zero."""
         if isinstance(amount, Arithmetic):
-            apply, lefts, rights = _OPERATORS[amount.operator], *map(self._extremes, (amount.left, amount.right))
-            values = [apply(left, right) for left in lefts for right in rights if right or amount.operator != "/"]
-        elif isinstance(amount, tuple):
-            values = [value for call, value in self._values.items() if call[0] == amount[0]]
-        else:
-            values = [amount]
-        return min(values, default=0.0), max(values, default=0.0)
+            apply = _OPERATORS[amount.operator]
+            rights = [right for right in self._candidates(amount.right) if right or amount.operator != "/"]
+            return _landmarks([apply(left, right) for left in self._candidates(amount.left) for right in rights])
+        return self._landmarks_of.get(amount[0], []) if isinstance(amount, tuple) else [amount]
+
+    @cached_property
+    def _landmarks_of(self) -> dict[str, list[float]]:
+        values: dict[str, list[float]] = {}
+        for call, value in self._values.items():
+            values.setdefault(call[0], []).append(value)
+        return {function: _landmarks(own) for function, own in values.items()}
+
+
+def _landmarks(values: list[float]) -> list[float]:
+    """Return the least and the greatest of the negative values, of the zeros, and of the positive values."""
+    groups = [[v for v in values if v < 0], [v for v in values if v == 0], [v for v in values if v > 0]]
+    return [extreme(group) for group in groups if group for extreme in (min, max)]
+
+
+def value_of(amount: Amount, values: Mapping[Atom, float], binding: Mapping[str, str]) -> float:
+    if isinstance(amount, Arithmetic):
+        left = value_of(amount.left, values, binding)
+        right = value_of(amount.right, values, binding)
+        return float(_OPERATORS[amount.operator](left, right))
+    return values[bound(amount, binding)] if isinstance(amount, tuple) else amount

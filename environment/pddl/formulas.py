@@ -1,14 +1,13 @@
-"""From plado's syntax trees to checked conditions and effects. Every name must have been declared."""
+"""From forms to checked conditions and effects. Every name must have been declared."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import count
-from typing import Any
 
-from plado import pddl
-
+from asprl.environment.pddl.declarations import declared, typed_list
 from asprl.environment.pddl.model import (
     EQUALS,
+    TOTALS,
     Amount,
     And,
     Arithmetic,
@@ -17,160 +16,204 @@ from asprl.environment.pddl.model import (
     Exists,
     Forall,
     Literal,
-    Names,
     Or,
     Probabilistic,
     Reward,
     Variables,
+    Vocabulary,
     When,
     negated,
 )
-from asprl.environment.pddl.syntax import TOTALS, Word, number
-from asprl.errors import nearest, shortened
+from asprl.environment.pddl.syntax import Form, number
+from asprl.errors import counted, shortened
 from asprl.records import Atom
 
 Scope = Mapping[str, str]
-_ARITHMETIC = {pddl.Sum: "+", pddl.Subtraction: "-", pddl.Product: "*", pddl.Division: "/"}
+"""From a variable's name in the file to its name in the model."""
+
 _ROUNDING = 1e-6
-
-
-def spellings(names: Iterable[str], taken: Iterable[str] = ()) -> dict[str, str]:
-    """Give each PDDL name a distinct ASP name that is not taken. Those that need no change choose first."""
-    used = {"not", *taken}
-    plain = {str(name): _plain(name) for name in names}
-    result = {}
-    for name in sorted(plain, key=lambda name: (plain[name] != name or name in used, name)):
-        spelling = plain[name]
-        while spelling in used:
-            spelling += "_"
-        used.add(spelling)
-        result[name] = spelling
-    return result
-
-
-def _plain(name: str) -> str:
-    text = re.sub(r"[^a-z0-9_]", lambda odd: "_" if odd[0].isascii() else f"u{ord(odd[0]):x}", name)
-    return text if text[0].isalpha() else f"n{text}"
-
-
-def declared(kind: str, word: Word, known: Mapping[str, str]) -> str:
-    """Return a name's spelling in the facts, or refuse it."""
-    if word not in known:
-        advice = nearest(word, list(known)[:5000]) or " Declare it, or check the spelling."
-        raise word.fault(f"unknown {kind} {shortened(word)}.{advice}")
-    return known[word]
-
-
-def types_of(definition: Any, types: Mapping[str, str]) -> tuple[str, ...]:
-    """Return the type of a parameter or object, or those that its `either` lists."""
-    word = definition.type_name
-    if word in types:
-        return (types[word],)
-    return tuple(declared("type", word.respelt(name), types) for name in word.split() or ["(either)"])
+"""By how much probabilities may miss a sum of 1."""
+_UNSUPPORTED = {
+    "oneof": "effects with oneof (write probabilistic instead)",
+    "preference": "preferences",
+    "unknown": "unknown facts",
+    **dict.fromkeys(("<", "<=", ">", ">=", "assign", "scale-up", "scale-down", "change"), "numeric fluents"),
+    **dict.fromkeys(("eval", "test", "fluent-eval", "fluent-test", "equation", "bounded-int"), "numeric fluents"),
+    **dict.fromkeys(
+        ("always", "sometime", "within", "at-most-once", "sometime-after", "sometime-before", "always-within"),
+        "trajectory constraints",
+    ),
+    **dict.fromkeys(("hold-during", "hold-after"), "trajectory constraints"),
+}
+"""The features that the head of a formula stands for, unless it is a predicate's name."""
 
 
 class Formulas:
     """Reads the formulas of one file."""
 
-    def __init__(self, names: Names, parameters: Mapping[str, Variables], objects: Mapping[str, str]) -> None:
-        self._names, self._parameters, self._objects = names, parameters, objects
+    def __init__(
+        self, vocabulary: Vocabulary, objects: Mapping[str, str], object_types: Mapping[str, frozenset[str]]
+    ) -> None:
+        self._vocabulary = vocabulary
+        self._names = vocabulary.names
+        self._objects = objects
+        self._possible_types = dict(object_types)
+        """The types that an object has, or that a variable's value may have."""
         self._numbers = count(1)
 
-    def variables(self, definitions: Iterable[Any], scope: Scope) -> tuple[Variables, Scope]:
-        """Return new variables, and the scope that includes them."""
+    def variables(self, form: Form, items: Sequence[Form | str], scope: Scope) -> tuple[Variables, Scope]:
+        """Return the variables that some items of a form declare, and the scope that includes them."""
         new: dict[str, str] = {}
         variables = []
-        for definition in definitions:
-            if definition.name in new:
-                raise definition.name.fault(f"the variable {shortened(definition.name)} is declared twice.")
-            new[definition.name] = f"?{next(self._numbers)}"
-            variables.append((new[definition.name], types_of(definition, self._names.types)))
+        for name, either in typed_list(form, items, variables=True):
+            if name in new:
+                raise form.fault(f"the variable {shortened(name)} is declared twice.", name)
+            new[name] = f"?{next(self._numbers)}"
+            types = tuple(declared("type", form, kind, self._names.types) for kind in either)
+            variables.append((new[name], types))
+            self._possible_types[new[name]] = self._vocabulary.overlapping(types)
         return tuple(variables), {**scope, **new}
 
-    def atom(self, tree: Any, scope: Scope) -> Atom:
-        name, arguments = tree.name, [argument.name for argument in tree.arguments]
-        if name == "=":
-            return (EQUALS, *(self._argument(argument, scope) for argument in arguments))
-        if isinstance(tree, pddl.FunctionCall):
-            spelling = declared("function", name, self._names.functions)
-        else:
-            spelling = declared("predicate", name, self._names.predicates)
-        self.check_arity(name, spelling, len(arguments))
-        return (spelling, *(self._argument(argument, scope) for argument in arguments))
+    def atom(self, form: Form, scope: Scope) -> Atom:
+        name = form.word(0, "a predicate")
+        if name in _UNSUPPORTED and not self._is_atom(form):
+            raise form.unsupported(_UNSUPPORTED[name])
+        return self._applied(declared("predicate", form, name, self._names.predicates), form, scope)
 
-    def check_arity(self, name: Word, spelling: str, given: int) -> None:
-        arity = len(self._parameters[spelling])
+    def call(self, form: Form, scope: Scope) -> Atom:
+        """Return a function with its arguments."""
+        return self._applied(declared("function", form, form.word(0, "a function"), self._names.functions), form, scope)
+
+    def check_arity(self, form: Form, spelling: str, given: int) -> None:
+        arity = len(self._vocabulary.parameters[spelling])
         if given != arity:
-            raise name.fault(f"{shortened(name)} takes {arity} argument{'' if arity == 1 else 's'}, not {given}.")
+            raise form.fault(f"{shortened(form.head)} takes {counted(arity, 'argument')}, not {given}.")
 
-    def condition(self, tree: Any, scope: Scope, near: Word) -> Condition:
-        """`near` is where a fault is reported if it has no name of its own."""
-        match tree:
-            case None | pddl.Truth():
-                return And()
-            case pddl.Atom():
-                return Literal(self.atom(tree, scope))
-            case pddl.Negation():
-                return negated(self.condition(tree.sub_formula, scope, near))
-            case pddl.Conjunction() | pddl.Disjunction():
-                parts = tuple(self.condition(part, scope, near) for part in tree.sub_formulas)
-                return And(parts) if isinstance(tree, pddl.Conjunction) else Or(parts)
-            case pddl.Exists() | pddl.Forall():
-                variables, scope = self.variables(tree.parameters, scope)
-                body = self.condition(tree.sub_formula, scope, near)
-                return Exists(variables, body) if isinstance(tree, pddl.Exists) else Forall(variables, body)
-        word: Word = getattr(tree.lhs, "name", near)
-        raise word.unsupported("numeric fluents")
+    def condition(self, form: Form, scope: Scope) -> Condition:
+        def inner(items: Sequence[Form | str]) -> tuple[Condition, ...]:
+            return tuple(self.condition(form.bracketed(item), scope) for item in items)
 
-    def effects(self, tree: Any, scope: Scope, near: Word) -> tuple[Effect, ...]:
-        match tree:
-            case pddl.AtomEffect():
-                return (Literal(self.atom(tree, scope)),)
-            case pddl.NegativeEffect():
-                return (Literal(self.atom(tree.atom, scope), False),)
-            case pddl.ConjunctiveEffect():
-                return tuple(effect for part in tree.effects for effect in self.effects(part, scope, near))
-            case pddl.ConditionalEffect():
-                return (When((), self.condition(tree.condition, scope, near), self.effects(tree.effect, scope, near)),)
-            case pddl.UniversalEffect():
-                variables, scope = self.variables(tree.parameters, scope)
+        if not form:
+            return And()
+        match "" if self._is_atom(form) else form.head:
+            case "and":
+                return And(inner(form[1:]))
+            case "or":
+                return Or(inner(form[1:]))
+            case "not":
+                return negated(*inner(form.operands(1, "one condition")))
+            case "imply":
+                premise, conclusion = inner(form.operands(2, "two conditions"))
+                return Or((negated(premise), conclusion))
+            case "exists" | "forall":
+                variables, scope, body = self._quantified(form, scope, "a condition")
+                quantifier = Exists if form.head == "exists" else Forall
+                return quantifier(variables, self.condition(body, scope))
+            case "=":
+                sides = form.operands(2, "two objects")
+                if any(self._is_numeric(side) for side in sides):
+                    raise form.unsupported("numeric fluents")
+                return Literal((EQUALS, *(self._argument(form, side, scope) for side in sides)))
+        return Literal(self.atom(form, scope))
+
+    def effects(self, form: Form, scope: Scope) -> tuple[Effect, ...]:
+        if not form:
+            return ()
+        match "" if self._is_atom(form) else form.head:
+            case "and":
+                return tuple(effect for item in form[1:] for effect in self.effects(form.bracketed(item), scope))
+            case "not":
+                [atom] = form.operands(1, "one atom")
+                return (Literal(self.atom(form.bracketed(atom), scope), False),)
+            case "when":
+                condition, effect = map(form.bracketed, form.operands(2, "a condition and an effect"))
+                return (When((), self.condition(condition, scope), self.effects(effect, scope)),)
+            case "forall":
+                variables, scope, body = self._quantified(form, scope, "an effect")
                 # With the condition beside the variables, a join finds the objects that it holds for.
                 return tuple(
                     When(variables + effect.variables, effect.condition, effect.effects)
                     if isinstance(effect, When)
                     else When(variables, And(), (effect,))
-                    for effect in self.effects(tree.effect, scope, near)
+                    for effect in self.effects(body, scope)
                 )
-            case pddl.ProbabilisticEffect():
-                return (self._probabilistic(tree.outcomes, scope, near),)
-        total = tree.variable.name
-        if total not in TOTALS or tree.variable.arguments:
-            raise total.unsupported("numeric fluents")
-        amount = self._amount(tree.expression, scope)
-        gains = isinstance(tree, pddl.IncreaseEffect) == (total == "reward")
-        return (Reward(amount if gains else Arithmetic("-", 0.0, amount)),)
+            case "probabilistic":
+                return (self._probabilistic(form, scope),)
+            case "increase" | "decrease":
+                return (self._reward(form, scope),)
+        return (Literal(self.atom(form, scope)),)
 
-    def _argument(self, word: Word, scope: Scope) -> str:
-        return declared("variable", word, scope) if word[0] == "?" else declared("object", word, self._objects)
+    def amount(self, parent: Form, item: Form | str, scope: Scope) -> Amount:
+        value = number(item)
+        if value is not None:
+            return value
+        form = parent.bracketed(item)
+        if form.head in TOTALS:
+            raise form.unsupported("numeric fluents")
+        if form.head not in ("+", "-", "*", "/"):
+            return self.call(form, scope)
+        operands = [self.amount(form, operand, scope) for operand in form[1:]]
+        if form.head == "-" and len(operands) == 1:
+            return Arithmetic("-", 0.0, operands[0])
+        if form.head in ("-", "/") or len(operands) < 2:
+            form.operands(2, "two numbers")
+        return reduce(lambda left, right: Arithmetic(form.head, left, right), operands)
 
-    def _probabilistic(self, outcomes: Iterable[Any], scope: Scope, near: Word) -> Probabilistic:
-        branches, left = [], 1.0
-        for outcome in outcomes:
-            word = outcome.probability.value_str
+    def _is_atom(self, form: Form) -> bool:
+        """A domain may call a predicate `when` or `assign`. Its arguments tell it from the keyword."""
+        return form.head in self._names.predicates and all(isinstance(item, str) for item in form)
+
+    def _is_numeric(self, item: Form | str) -> bool:
+        if isinstance(item, Form):
+            return True
+        return item not in self._objects and (item in (*self._names.functions, *TOTALS) or number(item) is not None)
+
+    def _applied(self, spelling: str, form: Form, scope: Scope) -> Atom:
+        self.check_arity(form, spelling, len(form) - 1)
+        atom = [spelling]
+        for item, (_, either) in zip(form[1:], self._vocabulary.parameters[spelling], strict=True):
+            argument = self._argument(form, item, scope)
+            if self._possible_types[argument].isdisjoint(either):
+                wanted = " or ".join(name for name, kind in self._names.types.items() if kind in either)
+                place = f"argument {len(atom)} of {shortened(form.head)}"
+                raise form.fault(f"{place} must be of type {wanted}, and {shortened(str(item))} is not.")
+            atom.append(argument)
+        return tuple(atom)
+
+    def _argument(self, form: Form, item: Form | str, scope: Scope) -> str:
+        if isinstance(item, Form):
+            raise form.unexpected(item, "an object or a variable")
+        if item[0] == "?":
+            return declared("variable", form, item, scope)
+        return declared("object", form, item, self._objects)
+
+    def _quantified(self, form: Form, scope: Scope, expected: str) -> tuple[Variables, Scope, Form]:
+        first, body = form.operands(2, f"variables and {expected}")
+        declaration = form.inner(first, "variables")
+        return *self.variables(declaration, declaration, scope), form.bracketed(body)
+
+    def _probabilistic(self, form: Form, scope: Scope) -> Probabilistic:
+        if len(form) % 2 == 0:
+            raise form.fault("(probabilistic ...) takes pairs of a probability and an effect.")
+        branches = []
+        left = 1.0
+        for word, effect in zip(form[1::2], form[2::2], strict=True):
             probability = number(word)
+            if probability is None:
+                raise form.unexpected(word, "a probability, such as 0.25 or 1/4")
             left -= probability
             if probability < 0 or left < -_ROUNDING:
-                raise word.fault("probabilities must not be negative, and must sum to at most 1.")
-            effects = self.effects(outcome.effect, scope, near)
+                raise form.fault("probabilities must not be negative, and must sum to at most 1.", word)
+            effects = self.effects(form.bracketed(effect), scope)
             if probability:
                 branches.append((probability, effects))
         return Probabilistic((*branches, (left, ())) if left > _ROUNDING else tuple(branches))
 
-    def _amount(self, tree: Any, scope: Scope) -> Amount:
-        if isinstance(tree, pddl.NumericConstant):
-            return number(tree.value_str)
-        if isinstance(tree, pddl.FunctionCall):
-            if tree.name in TOTALS:
-                raise tree.name.unsupported("numeric fluents")
-            return self.atom(tree, scope)
-        return Arithmetic(_ARITHMETIC[type(tree)], self._amount(tree.lhs, scope), self._amount(tree.rhs, scope))
+    def _reward(self, form: Form, scope: Scope) -> Reward:
+        changed, by = form.operands(2, "a function and an amount")
+        total = form.bracketed(changed)
+        if total.head not in TOTALS or len(total) > 1:
+            raise total.unsupported("numeric fluents")
+        amount = self.amount(form, by, scope)
+        gains = (form.head == "increase") == (total.head == "reward")
+        return Reward(amount if gains else Arithmetic("-", 0.0, amount), total.head)

@@ -5,12 +5,18 @@ An atom is a predicate's name and its arguments. A variable is `?` and a number,
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from asprl.records import Atom
 
 EQUALS = "sameObject"
 """The predicate for `=`. PDDL's names become lower case, so none can collide with it."""
+GOAL_REWARD = "goalReward"
+NO_GOAL = "noGoal"
+"""The fixed fact of a PPDDL problem that has only rewards."""
+TOTALS = ("total-cost", "reward")
+"""The only functions that an action may change."""
 
 Variables = tuple[tuple[str, tuple[str, ...]], ...]
 """Each variable with its type, or with several for `either`."""
@@ -63,6 +69,8 @@ class Reward:
     """A cost is a negative reward."""
 
     amount: Amount
+    total: str
+    """Which of `TOTALS` it changes."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,8 @@ class Schema:
     parameters: Variables
     precondition: Condition
     effects: tuple[Effect, ...]
+    arity_in_plans: int
+    """The parameters after these are PDDL 1.2's `:vars`, which a plan leaves out."""
 
 
 @dataclass(frozen=True)
@@ -110,17 +120,27 @@ class Names(NamedTuple):
     actions: dict[str, str]
 
 
+class Vocabulary(NamedTuple):
+    """What a domain declares, and its formulas may use."""
+
+    names: Names
+    supertypes: dict[str, frozenset[str]]
+    """Of each type, with itself and `object`."""
+    parameters: dict[str, Variables]
+    """Of each predicate and function."""
+
+    def overlapping(self, either: tuple[str, ...]) -> frozenset[str]:
+        """Return the types that an object of one of these types may have as well."""
+        return frozenset[str]().union(*(above for above in self.supertypes.values() if not above.isdisjoint(either)))
+
+
 @dataclass(frozen=True, eq=False)
 class Domain:
     name: str
     path: str
-    names: Names
-    supertypes: dict[str, frozenset[str]]
-    """Of each type, with itself and `object`."""
+    vocabulary: Vocabulary
     constants: dict[str, frozenset[str]]
     """Each with all its types."""
-    parameters: dict[str, Variables]
-    """Of each predicate and function."""
     schemas: dict[str, Schema]
     strata: tuple[tuple[Rule, ...], ...]
     """The rules of derived predicates. A stratum negates only what earlier ones derive."""
@@ -129,10 +149,22 @@ class Domain:
     """The predicates that can change, derived ones included."""
     action_predicates: tuple[str, ...]
     """Those that PDDLGym's comment `; (:actions ...)` lists."""
+    requires_rewards: bool
+
+    @property
+    def names(self) -> Names:
+        return self.vocabulary.names
+
+    @cached_property
+    def totals(self) -> frozenset[str]:
+        """Those of `TOTALS` that an action changes."""
+        return frozenset(effect.total for effect in self._effects() if isinstance(effect, Reward))
 
     def has_chance(self) -> bool:
-        effects = nested(effect for schema in self.schemas.values() for effect in schema.effects)
-        return any(isinstance(effect, Probabilistic) for effect in effects)
+        return any(isinstance(effect, Probabilistic) for effect in self._effects())
+
+    def _effects(self) -> Iterator[Effect]:
+        return nested(effect for schema in self.schemas.values() for effect in schema.effects)
 
 
 class Problem(NamedTuple):
@@ -140,6 +172,8 @@ class Problem(NamedTuple):
     fixed: frozenset[str]
     objects: dict[str, str]
     """From the facts' spelling to PDDL's."""
+    relies_on_comment: bool
+    """Whether PDDLGym's comment added facts."""
 
 
 def text_of(atom: Atom) -> str:

@@ -1,126 +1,158 @@
-"""Reading and checking a problem file, into facts."""
+"""Reading and checking a problem, into facts."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import product
 from math import prod
-from typing import Any
-
-from plado import pddl
-from plado.parser.parser import parse_problem
 
 from asprl import limits
-from asprl.environment.pddl.domains import typed_objects
-from asprl.environment.pddl.formulas import Formulas, spellings
+from asprl.environment.pddl.declarations import Sections, object_types, typed_list
+from asprl.environment.pddl.effects import value_of
+from asprl.environment.pddl.formulas import Formulas
 from asprl.environment.pddl.goals import Members, goal_facts
-from asprl.environment.pddl.model import EQUALS, Domain, Problem, text_of
-from asprl.environment.pddl.syntax import TOTALS, Word, checked_code, number, parse, word_at
+from asprl.environment.pddl.metrics import METRIC_FACTS, read_metric, usual_metric
+from asprl.environment.pddl.model import EQUALS, GOAL_REWARD, NO_GOAL, TOTALS, And, Domain, Problem, text_of
+from asprl.environment.pddl.syntax import Form, Source, number, parse
+from asprl.environment.words import spellings
 from asprl.errors import AsprlError, shortened
 from asprl.records import Atom
 from asprl.terms import MAX_INT
 
-GOAL_REWARD = "goalReward"
-
-_INIT = re.compile(r"\(\s*:init\b")
-_PLAIN_FACT = re.compile(r"\s*+\(([^()?:]++)\)")
-_OTHER_FACT = re.compile(r"\s*+\(\s*+(=|not)\s*+\(([^()]*+)\)[^()]*+\)")
+_SINGLE = (":domain", ":requirements", ":objects", ":init", ":goal-reward", ":metric", ":length")
+_BRACKETS_PER_FACT = 3
+"""A function's value has two pairs of brackets, and a goal a few more. A file with more is refused unread."""
 
 
-def read_problem(text: str, path: str, domain: Domain) -> Problem:
-    code, entries = _without_plain_facts(checked_code(text, path), path)
-    tree = parse(parse_problem, code, path)
-    if tree.domain_name != domain.name:
-        raise tree.domain_name.fault(
-            f"this problem is for the domain {shortened(tree.domain_name)}, but {domain.path} defines "
-            f"{shortened(domain.name)}. Name the right file with --set domain=FILE."
-        )
-    constants = domain.names.constants
-    objects = constants | spellings({o.name for o in tree.objects} - constants.keys(), constants.values())
-    types = typed_objects(tree.objects, objects, domain.names.types, domain.supertypes)
-    types |= {name: kinds | types.get(name, frozenset()) for name, kinds in domain.constants.items()}
-    formulas = Formulas(domain.names, domain.parameters, objects)
+def read_problem(source: Source, domain: Domain) -> Problem:
+    if source.code.count("(") > _BRACKETS_PER_FACT * limits.FACTS:
+        raise _too_large(source.path)
+    sections = Sections(parse(source), "problem", _SINGLE, (":goal",))
+    _check_domain(sections, domain)
+    names = domain.names
+    declaration = sections.one(":objects")
+    own = {name for name, _ in typed_list(declaration, declaration[1:])} - names.constants.keys()
+    objects = names.constants | spellings(own, names.constants.values())
+    types = object_types(declaration, objects, names.types, domain.vocabulary.supertypes, domain.constants)
+    formulas = Formulas(domain.vocabulary, objects, types)
+    start = _Start(sections.one(":init"), domain, formulas)
+    atoms = start.atoms
 
     def members(either: tuple[str, ...]) -> list[str]:
         return [name for name, kinds in types.items() if not kinds.isdisjoint(either)]
 
     def known(atom: Atom) -> bool | None:
-        return atom[1] == atom[2] if atom[0] == EQUALS else None if atom[0] in domain.fluents else atom in atoms
+        if atom[0] == EQUALS:
+            return atom[1] == atom[2]
+        return None if atom[0] in domain.fluents else atom in atoms
 
-    atoms = set(_plain_facts(entries, path, domain, objects, formulas))
-    atoms.update(formulas.atom(entry, {}) for entry in tree.initial if isinstance(entry, pddl.Atom))
+    implied = set[Atom]()
     if not any(atom[0] in domain.action_predicates for atom in atoms):
-        atoms.update(_every_action(domain, members, tree.name))
+        implied.update(_every_action(domain, members, source.path))
+        atoms |= implied
     fixed = {text_of(atom) for atom in atoms if atom[0] not in domain.fluents}
     fixed.update(f"type({name},{kind})" for name, kinds in types.items() for kind in kinds)
-    fixed.update(goal_facts(formulas.condition(tree.goal, {}, tree.name), members, known))
-    fixed.update(map(text_of, _numbers(tree, formulas)))
-    facts = sorted(text_of(atom) for atom in atoms if atom[0] in domain.fluents and atom[0] not in domain.derived)
+    fixed.update(text_of((*call, _number_term(value))) for call, value in start.values.items())
+    goals = [form.bracketed(*form.operands(1, "one condition")) for form in sections.all(":goal")]
+    fixed.update(goal_facts(And(tuple(formulas.condition(goal, {}) for goal in goals)), members, known))
+    fixed.update(_objective(sections, domain, formulas, start))
+    facts = sorted(text_of(atom) for atom in atoms if atom[0] in domain.fluents)
     if len(facts) + len(fixed) > limits.FACTS:
-        raise _too_large(path)
-    return Problem(tuple(facts), frozenset(fixed), {spelling: name for name, spelling in objects.items()})
+        raise _too_large(source.path)
+    originals = {spelling: name for name, spelling in objects.items()}
+    return Problem(tuple(facts), frozenset(fixed), originals, relies_on_comment=bool(implied))
 
 
-def _without_plain_facts(code: str, path: str) -> tuple[str, list[tuple[int, list[str]]]]:
-    """Take the atoms out of `:init`, each with its line. They are most of a large file, and slow to parse."""
-    if not (init := _INIT.search(code)):
-        return code, []
-    at = init.end()
-    line, kept, entries = code.count("\n", 0, at) + 1, [code[:at]], []
-    while match := _PLAIN_FACT.match(code, at) or _OTHER_FACT.match(code, at):
-        at, breaks = match.end(), match[0].count("\n")
-        line += breaks
-        if match.re is _PLAIN_FACT and (words := match[1].split()):
-            entries.append((line, words))
-            if len(entries) > limits.FACTS:
-                raise _too_large(path)
-        elif match[1] != "not":  # What is not listed is false anyway.
-            kept.append(match[0])
-            continue
-        kept.append("\n" * breaks)
-    return "".join([*kept, code[at:]]), entries
+class _Start:
+    """What `:init` says."""
+
+    def __init__(self, section: Form, domain: Domain, formulas: Formulas) -> None:
+        self.atoms: set[Atom] = set()
+        self.values: dict[Atom, float] = {}
+        self._domain = domain
+        self._formulas = formulas
+        self._denied: dict[Atom, Form] = {}
+        self._read_all(section)
+        for atom, form in self._denied.items():
+            if atom in self.atoms:
+                raise form.fault(f":init says both that {shortened(text_of(atom))} holds and that it does not.")
+
+    def _read_all(self, parent: Form) -> None:
+        for item in parent[1:]:
+            self._read(parent.bracketed(item))
+
+    def _read(self, form: Form) -> None:
+        head = form.head
+        if head == "=":
+            self._assign(form)
+        elif head == "at" and len(form) == 3 and isinstance(form[2], Form) and number(form[1]) is not None:
+            raise form.unsupported("timed initial literals")
+        elif head in self._domain.names.predicates:
+            self.atoms.add(self._basic_atom(form))
+        elif head == "not":
+            self._denied[self._basic_atom(form.bracketed(*form.operands(1, "one atom")))] = form
+        elif head == "and":
+            self._read_all(form)
+        elif head in ("probabilistic", "oneof", "or", "unknown"):
+            raise form.unsupported("random initial states")
+        elif form:
+            self._basic_atom(form)  # It words the fault.
+
+    def _basic_atom(self, form: Form) -> Atom:
+        atom = self._formulas.atom(form, {})
+        if atom[0] in self._domain.derived:
+            raise form.fault(f"{shortened(form.head)} is a derived predicate, so :init cannot set it.")
+        return atom
+
+    def _assign(self, form: Form) -> None:
+        left, right = form.operands(2, "a function and a number")
+        function = form.bracketed(left)
+        value = number(right)
+        if value is None:
+            raise form.unexpected(right, "a number")
+        if function.head not in TOTALS and self.values.setdefault(self._formulas.call(function, {}), value) != value:
+            raise form.fault(f"{shortened(function.head)} is given two values here.")
 
 
-def _plain_facts(
-    entries: list[tuple[int, list[str]]], path: str, domain: Domain, objects: Mapping[str, str], formulas: Formulas
-) -> Iterator[Atom]:
-    for line, (name, *arguments) in entries:
-        predicate = domain.names.predicates.get(name)
-        atom = (predicate, *map(objects.get, arguments))
-        if predicate is None or None in atom or len(arguments) != len(domain.parameters[predicate]):
-            # The slow way words the fault.
-            words = [pddl.Argument(word_at(argument, path, line)) for argument in arguments]
-            formulas.atom(pddl.Atom(word_at(name, path, line), words), {})
-        else:
-            yield atom  # type: ignore[misc]
+def _check_domain(sections: Sections, domain: Domain) -> None:
+    if not sections.all(":domain"):
+        raise sections.definition.fault("a section is missing. A problem needs (:domain NAME).")
+    form = sections.one(":domain")
+    form.operands(1, "a name")
+    name = form.word(1, "a name")
+    if name != domain.name:
+        raise form.fault(
+            f"this problem is for the domain {shortened(name)}, but {domain.path} defines "
+            f"{shortened(domain.name)}. Name the right file with --set domain=FILE."
+        )
 
 
-def _every_action(domain: Domain, members: Members, near: Word) -> Iterator[Atom]:
+def _objective(sections: Sections, domain: Domain, formulas: Formulas, start: _Start) -> Iterator[str]:
+    """Yield the facts that say what an episode is paid for, where the domain does not tell."""
+    metric = read_metric(sections, domain)
+    if metric != usual_metric(domain):
+        yield METRIC_FACTS[metric]
+    if not sections.all(":goal"):
+        if metric != "reward":
+            raise sections.definition.fault("a section is missing. A problem needs a :goal, or rewards to maximize.")
+        yield NO_GOAL
+    for form in sections.all(":goal-reward"):
+        amount = formulas.amount(form, form.operands(1, "one amount")[0], {})
+        try:
+            yield text_of((GOAL_REWARD, _number_term(value_of(amount, start.values, {}))))
+        except (KeyError, ZeroDivisionError):
+            raise form.fault("the :goal-reward divides by zero, or reads a function that has no value.") from None
+
+
+def _every_action(domain: Domain, members: Members, path: str) -> Iterator[Atom]:
     """In PDDLGym, a problem that lists no facts of the action predicates allows them all."""
     for predicate in domain.action_predicates:
-        objects = [members(either) for _, either in domain.parameters[predicate]]
+        objects = [members(either) for _, either in domain.vocabulary.parameters[predicate]]
         if prod(map(len, objects)) > limits.FACTS:
-            raise _too_large(near.path)
+            raise _too_large(path)
         yield from product([predicate], *objects)
 
 
-def _numbers(tree: Any, formulas: Formulas) -> Iterator[Atom]:
-    """Yield the functions' values and the reward for the goal, each as the last argument of an atom."""
-    values: dict[Atom, str] = {}
-    for entry in tree.initial:
-        if isinstance(entry, pddl.NumericAssignEffect) and entry.variable.name not in TOTALS:
-            value = _number_term(entry.expression.value_str)
-            if values.setdefault(formulas.atom(entry.variable, {}), value) != value:
-                raise entry.variable.name.fault(f"{shortened(entry.variable.name)} is given two values here.")
-    yield from ((*call, value) for call, value in values.items())
-    if tree.goal_reward is not None:
-        if not isinstance(tree.goal_reward, pddl.NumericConstant):
-            raise tree.name.fault("this problem's :goal-reward must be a plain number.")
-        yield GOAL_REWARD, _number_term(tree.goal_reward.value_str)
-
-
-def _number_term(word: str) -> str:
+def _number_term(value: float) -> str:
     """ASP has only 32-bit integers, so other numbers become strings."""
-    value = number(word)
     return str(int(value)) if value.is_integer() and abs(value) <= MAX_INT else f'"{value}"'
 
 

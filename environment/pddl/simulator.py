@@ -6,21 +6,23 @@ from itertools import chain
 
 from asprl.environment.pddl.actions import MAX_ACTIONS, Applicable, Changed, too_many_actions, updated
 from asprl.environment.pddl.database import Database
+from asprl.environment.pddl.derivation import Stratum
 from asprl.environment.pddl.effects import Change, Effects
 from asprl.environment.pddl.goals import read_goal
+from asprl.environment.pddl.metrics import metric_of
 from asprl.environment.pddl.model import (
     EQUALS,
-    And,
+    GOAL_REWARD,
+    NO_GOAL,
     Condition,
     Domain,
     Literal,
+    Or,
     atom_of,
     is_variable,
     literals,
-    predicates_in,
     text_of,
 )
-from asprl.environment.pddl.problems import GOAL_REWARD
 from asprl.environment.pddl.symmetry import Symmetries
 from asprl.records import Atom, State
 
@@ -32,30 +34,26 @@ class Simulator:
     """All that it knows of the problem comes from the fixed facts."""
 
     def __init__(self, domain: Domain, fixed: frozenset[str], facts: Iterable[str]) -> None:
-        self.domain, self.fixed = domain, fixed
+        self.domain = domain
+        self.fixed = fixed
+        self.has_goal = NO_GOAL not in fixed
         self.facts = self.basic(facts)
         """Those that hold now, apart from derived ones."""
         self.types: dict[str, set[str]] = defaultdict(set)
         self._values: dict[Atom, float] = {}
-        self.goals: list[Condition] = []
+        self.goals: list[Condition] = [] if self.has_goal else [Or()]
         self.statics = list(self._read_fixed())
+        """The fixed atoms. Among them is each function with the arguments that it has a value for."""
         self.objects = set().union(*self.types.values())
         self.types["object"] = self.objects
         self.goal_reward = self._values.pop((GOAL_REWARD,), 0.0)
 
         self._database = database = Database(chain(self.statics, map(atom_of, self.facts)), self.types)
-        self.effects = Effects(domain, database, self._values)
+        self.effects = Effects(domain, database, self._values, metric_of(fixed, domain))
         self._ordered = sorted(self.facts)
         self._atoms: dict[str, Atom] = {}
         self._symmetries: Symmetries | None = None
-        self._strata = [
-            (
-                {rule.head[0] for rule in rules},
-                predicates_in(And(tuple(rule.body for rule in rules))),
-                [database.query(rule.head, rule.variables, rule.body) for rule in rules],
-            )
-            for rules in domain.strata
-        ]
+        self._strata = [Stratum(rules, database) for rules in domain.strata]
         self._derive(None)
         self._goal_holds = self._goal_test()
         self._schemas = [Applicable(schema, domain, database, self._classes) for schema in domain.schemas.values()]
@@ -89,7 +87,8 @@ class Simulator:
     def _change(self, added: Set[str], deleted: Set[str]) -> None:
         if not added and not deleted:
             return
-        come, gone = self._by_predicate(added), self._by_predicate(deleted)
+        come = self._by_predicate(added)
+        gone = self._by_predicate(deleted)
         changed = {*come, *gone}
         lost = {}
         if len(self.facts) > _SMALL * (len(added) + len(deleted)):
@@ -122,19 +121,12 @@ class Simulator:
 
     def _derive(self, changed: set[str] | None) -> set[str]:
         """Derive anew each stratum that reads a changed predicate, or all. Return the predicates that differ."""
-        database, differing = self._database, set[str]()
-        for heads, reads, rules in self._strata:
-            if changed is not None and reads.isdisjoint(changed | differing):
-                continue
-            old, new = {atom for head in heads for atom in database.atoms[head]}, set[Atom]()
-            database.remove(old)
-            while found := {atom for rule in rules for atom in rule()} - new:
-                database.add(found)
-                new |= found
-                if reads.isdisjoint(heads):
-                    break
-            differing |= {atom[0] for atom in old ^ new}
-            self._ordered = updated(self._ordered, set(map(text_of, old - new)), set(map(text_of, new - old)))
+        differing = set[str]()
+        for stratum in self._strata:
+            if changed is None or not stratum.reads.isdisjoint(changed | differing):
+                lost, gained = stratum.derive()
+                differing |= {atom[0] for atom in lost | gained}
+                self._ordered = updated(self._ordered, set(map(text_of, lost)), set(map(text_of, gained)))
         return differing
 
     def _read_fixed(self) -> Iterator[Atom]:
@@ -148,7 +140,8 @@ class Simulator:
                 self.types[atom[2]].add(atom[1])
             elif atom[0] in functions:
                 self._values[atom[:-1]] = float(atom[-1].strip('"'))
-            elif atom[0] in self.domain.parameters:
+                yield atom[:-1]
+            elif atom[0] in self.domain.vocabulary.parameters:
                 yield atom
 
     def _goal_test(self) -> Callable[[], bool]:

@@ -1,81 +1,98 @@
-"""Parsing with plado, from tokens of our own.
-
-They carry their line into plado's syntax tree, and they smooth over common PDDL that its parser lacks:
-`either`, empty effects, `reward` without brackets, and names that are keywords or start with a digit.
-"""
+"""From a file's text to nested lists of words, which know where they stand."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from typing import Any
-
-from plado.parser.parser import LookaheadStreamer
-from plado.parser.tokenizer import Category, Token
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from asprl.errors import AsprlError, shortened
 
 MAX_DEPTH = 50
-TOTALS = ("total-cost", "reward")
-"""The only functions that an action may change."""
+"""Formulas are read by recursion, and compiled to nested Python expressions."""
 
 _COMMENT = re.compile(r";[^\n]*")
 _FOREIGN = re.compile(r"[^!-~\s\w]")
-_WORD = re.compile(r"[()]|\??[^\s()?]+|\?")
-_NUMBER = re.compile(r"-?(\d{1,20}\.?\d{0,30}|\.\d{1,30})(/0*[1-9]\d{0,20}|e[-+]?\d\d?)?", re.ASCII)
-_SECTIONS = {
-    f":{name}": Category[name.upper().replace("-", "_")]
-    for name in (
-        *("domain", "types", "constants", "predicates", "functions", "derived", "action"),
-        *("objects", "init", "goal", "goal-reward", "metric"),
-    )
-}
-_PARTS = {f":{name}": Category[name.upper()] for name in ("parameters", "precondition", "effect")}
-_HEADERS = {"define": Category.DEFINE, "domain": Category.DOMAIN_DEF, "problem": Category.PROBLEM_DEF}
-_OPERATORS = {
-    **{name: Category[name.upper()] for name in ("and", "or", "not", "imply", "exists", "forall", "when")},
-    "probabilistic": Category.PROBABILISTIC,
-    "=": Category.EQUAL,
-    "+": Category.PLUS,
-    "-": Category.MINUS,
-    "*": Category.TIMES,
-    "/": Category.DIVIDE,
-}
-_UPDATES = ("increase", "decrease", "assign", "scale-up", "scale-down")
-_TAKE_NUMBERS = ("probabilistic", "increase", "decrease", "+", "-", "*", "/", ":goal-reward")
-_UNSUPPORTED = {
-    ":durative-action": "durative actions",
-    ":process": "processes",
-    ":event": "events",
-    ":constraints": "trajectory constraints",
-    ":task": "hierarchical tasks",
-    ":method": "hierarchical tasks",
-    "oneof": "effects with oneof (write probabilistic instead)",
-    **dict.fromkeys(("<", "<=", ">", ">="), "numeric fluents"),
-}
+_TOKEN = re.compile(r"\(([^()]*)\)|[()]|[^\s()]+")
+"""A list without inner lists is one token, since nearly all of a large file is such lists."""
+_TOKEN_BY_TOKEN = re.compile(r"[()]|[^\s()]+")
+_NUMBER = re.compile(r"[-+]?(\d{1,20}\.?\d{0,30}|\.\d{1,30})(/0*[1-9]\d{0,20}|e[-+]?\d\d?)?", re.ASCII)
+_NESTING = (
+    *("define", "and", "or", "not", "imply", "exists", "forall", "when", "probabilistic"),
+    *("increase", "decrease", "=", "+", "-", "*", "/"),
+)
+"""With the keywords, the heads of lists that may hold other lists."""
 
 
-class Word(str):
-    """A word that knows where it stands."""
+class Source(NamedTuple):
+    """Text as `code_of` returns it."""
 
     path: str
-    line: int
+    code: str
 
-    def fault(self, reason: str) -> AsprlError:
-        return AsprlError.at(f"{self.path}:{self.line}", reason)
-
-    def unsupported(self, feature: str) -> AsprlError:
-        return self.fault(
-            f"{feature} are not supported, and {shortened(self)} needs them. docs/pddl.md lists the language."
-        )
-
-    def respelt(self, text: str) -> "Word":
-        return word_at(text, self.path, self.line)
+    def fault(self, offset: int, reason: str) -> AsprlError:
+        line = self.code.count("\n", 0, offset) + 1
+        return AsprlError.at(f"{self.path}:{line}", reason)
 
 
-def word_at(text: str, path: str, line: int) -> Word:
-    word = Word(text)
-    word.path, word.line = path, line
-    return word
+class Form(list["Form | str"]):
+    """What stands between a pair of brackets."""
+
+    __slots__ = ("offset", "source")
+    source: Source
+    offset: int
+
+    @property
+    def head(self) -> str:
+        """The first item, or nothing unless that is a word."""
+        return self[0] if self and isinstance(self[0], str) else ""
+
+    def fault(self, reason: str, item: "Form | str" = "") -> AsprlError:
+        """Return an error with the line of this form, or of one of its items."""
+        if isinstance(item, Form):
+            return item.fault(reason)
+        offset = self.offset
+        depth = 0
+        for token in _TOKEN_BY_TOKEN.finditer(self.source.code, self.offset):
+            depth += (token[0] == "(") - (token[0] == ")")
+            if depth <= 0:
+                break
+            if depth == 1 and item and token[0].lstrip("-") == item:
+                offset = token.start()  # The last is the one to blame where a word may not stand twice.
+        return self.source.fault(offset, reason)
+
+    def unsupported(self, feature: str, word: str = "") -> AsprlError:
+        needs = f"{shortened(word or self.head)} needs them"
+        return self.fault(f"{feature} are not supported, and {needs}. docs/pddl.md lists the language.", word)
+
+    def unexpected(self, item: "Form | str", expected: str) -> AsprlError:
+        found = f"({shortened(item.head)} ...)" if isinstance(item, Form) else repr(shortened(item))
+        return self.fault(f"unexpected {found} in ({shortened(self.head)} ...). Expected {expected}.", item)
+
+    def operands(self, count: int, expected: str) -> list["Form | str"]:
+        """Return the items after the head, which must be this many."""
+        if len(self) != count + 1:
+            raise self.fault(f"({shortened(self.head)} ...) takes {expected}, but has {len(self) - 1} parts.")
+        return self[1:]
+
+    def word(self, index: int, expected: str) -> str:
+        if index >= len(self):
+            raise self.fault(f"({shortened(self.head)} ...) lacks {expected}.")
+        item = self[index]
+        if isinstance(item, Form):
+            raise self.unexpected(item, expected)
+        return item
+
+    def inner(self, item: "Form | str", expected: str) -> "Form":
+        """Return one of the items, which must be in brackets."""
+        if isinstance(item, str):
+            raise self.unexpected(item, f"{expected}, in brackets")
+        return item
+
+    def bracketed(self, item: "Form | str") -> "Form":
+        """Return one of the items as a form. A predicate or function without arguments may go without brackets."""
+        if isinstance(item, Form):
+            return item
+        return _form([item] if item else [], self.source, self.offset)
 
 
 def code_of(text: str) -> str:
@@ -83,139 +100,104 @@ def code_of(text: str) -> str:
     return unicodedata.normalize("NFC", _COMMENT.sub("", text)).lower()
 
 
-def checked_code(text: str, path: str) -> str:
-    """Return `code_of` a file. A typographic dash would pass for an object, and silently change the types."""
-    code = code_of(text)
-    if found := _FOREIGN.search(code):
-        name = unicodedata.name(found[0], "a control character").lower()
-        word = word_at(found[0], path, code.count("\n", 0, found.start()) + 1)
-        raise word.fault(f"PDDL has no character {found[0]!r} ({name}). Type plain punctuation in its place.")
-    return code
-
-
-def number(word: str) -> float:
-    numerator, _, denominator = word.partition("/")
+def number(item: Form | str) -> float | None:
+    """Return the value of a word such as 2, .5 or 1/3, or None if it is no number."""
+    if isinstance(item, Form) or not _NUMBER.fullmatch(item):
+        return None
+    numerator, _, denominator = item.partition("/")
     return float(numerator) / float(denominator or 1)
 
 
-def parse(parser: Callable[[Any], Any], code: str, path: str) -> Any:
-    """Return the syntax tree that one of plado's parsers makes of a file's `checked_code`."""
-    tokens = _Tokens(code, path)
-    stream = LookaheadStreamer(iter(tokens))
-    try:
-        tree = parser(stream)
-    except (ValueError, StopIteration):
-        raise tokens.fault() from None
-    if next(stream, None):
-        raise tokens.fault()
-    return tree
+def parse(source: Source) -> Form:
+    """Return the one `(define ...)` of a source."""
+    _check_characters(source)
+    source = Source(source.path, source.code.replace("?", " ?"))
+    whole = _form([], source, 0)
+    unclosed = [whole]
+    surplus = None
+    for token in _TOKEN.finditer(source.code):
+        if token[1] is not None:
+            unclosed[-1].append(_form(token[1].split(), source, token.start()))
+        elif token[0] == "(":
+            form = _form([], source, token.start())
+            unclosed[-1].append(form)
+            unclosed.append(form)
+            if len(unclosed) > MAX_DEPTH:
+                raise form.fault(f"brackets are nested more than {MAX_DEPTH} deep.")
+        elif token[0] != ")":
+            unclosed[-1].append(token[0])
+        elif len(unclosed) > 1:
+            unclosed.pop()
+        elif surplus is None:
+            surplus = token.start()
+    if surplus is not None:
+        raise _surplus_bracket(whole, surplus)
+    if len(unclosed) > 1:
+        raise _missing_bracket(whole, unclosed[-1])
+    return _definition(whole)
 
 
-class _Tokens:
-    def __init__(self, code: str, path: str) -> None:
-        lines = enumerate(code.split("\n"), 1)
-        self._words = [word_at(text, path, line) for line, row in lines for text in _WORD.findall(row)]
-        if not self._words:
-            raise word_at("", path, 1).fault("this file is empty. PDDL starts with (define.")
-        self._unclosed = code.count("(") - code.count(")")
-        self._at = -1
-        self._open: list[Word] = []
-        """The first word in each bracket that is open."""
-        self._closed = self._words[0]
-        """The first word in the bracket that was closed last."""
+def _form(items: list[str], source: Source, offset: int) -> Form:
+    form = Form(items)
+    form.source = source
+    form.offset = offset
+    return form
 
-    def __iter__(self) -> Iterator[Any]:
-        while self._ahead(1):
-            self._at += 1
-            word = self._words[self._at]
-            for category, text in self._read(word):
-                yield Token(category, word.line, 0, text)
 
-    def fault(self) -> AsprlError:
-        """Explain why parsing stopped at the present word."""
-        word = self._words[self._at]
-        if self._unclosed > 0 and self._open:
-            # An opening bracket is noticed one word late, when it is itself the innermost.
-            head = self._open[-2 if len(self._open) > 1 and "(" in (word, self._ahead(-1)) else -1]
-            until = f"on line {word.line}" if self._ahead(1) else "at the end of the file"
-            return head.fault(f"a closing bracket is missing: ({shortened(head)} is still open {until}.")
-        if self._unclosed < 0:
-            return word.fault("an opening bracket is missing, or a closing one is too many, here or just before.")
-        if word == ")" and self._closed == ":action":
-            return self._closed.fault("this action has no :effect.")
-        if word == ")" and self._closed == "define":
-            needs = "A domain needs :predicates and an :action, and a problem needs :domain and :goal."
-            return self._closed.fault(f"a section is missing. {needs}")
-        if word in _SECTIONS and len(self._open) == 2:
-            return word.fault(f"{word} stands here twice, or belongs in the other file.")
-        where = f"in ({shortened(self._open[-1])} ...)" if self._open else "outside (define ...)"
-        return word.fault(f"unexpected {shortened(word)!r} {where}. Check the spelling and the brackets.")
+def _check_characters(source: Source) -> None:
+    """A typographic dash would pass for an object, and silently change the types."""
+    found = _FOREIGN.search(source.code)
+    if found is None:
+        return
+    if found[0] == "\N{REPLACEMENT CHARACTER}":  # A byte that could not be decoded.
+        raise source.fault(found.start(), "this is not UTF-8 text. Save the file as UTF-8.")
+    name = unicodedata.name(found[0], "a control character").lower()
+    reason = f"PDDL has no character {found[0]!r} ({name}). Type plain punctuation in its place."
+    raise source.fault(found.start(), reason)
 
-    def _ahead(self, distance: int) -> str:
-        index = self._at + distance
-        return self._words[index] if 0 <= index < len(self._words) else ""
 
-    def _read(self, word: Word) -> list[tuple[Any, str]]:
-        """Return the tokens that a word stands for."""
-        if word == "(":
-            return self._opening(word)
-        if word == ")":
-            if self._open:
-                self._closed = self._open.pop()
-            return [(Category.RBRACK, word)]
-        previous, head = self._ahead(-1), self._open[-1] if self._open else ""
-        if previous == "(":
-            return [(self._category_of_head(word), word)]
-        if word[0] == ":":
-            if word not in _PARTS:
-                raise self.fault()
-            return [(_PARTS[word], word)]
-        if previous == ":metric" and word in ("minimize", "maximize"):
-            return [(Category[word.upper()], word)]
-        if previous in (*_UPDATES, "minimize", "maximize") and word in TOTALS:
-            return [(Category.LBRACK, "("), (Category.NAME, word), (Category.RBRACK, ")")]
-        if (head in _TAKE_NUMBERS or (head == "=" and previous == ")")) and _NUMBER.fullmatch(word):
-            return [(Category.CONSTANT, word)]
-        if word[0] == "-":
-            return [(Category.MINUS, "-"), *([(Category.NAME, word.respelt(word[1:]))] if word[1:] else [])]
-        return [(Category.VARIABLE if word[0] == "?" else Category.NAME, word)]
+def _definition(whole: Form) -> Form:
+    """The files of 1998 were Lisp, and begin with `(in-package ...)`."""
+    items = [item for item in whole if isinstance(item, str) or not item.head.endswith("in-package")]
+    if not items:
+        raise whole.fault("this file is empty. PDDL starts with (define.")
+    first = items[0]
+    if isinstance(first, str) or first.head != "define":
+        raise whole.fault("PDDL starts with (define (domain NAME) or (define (problem NAME).", first)
+    if len(items) > 1:
+        raise whole.fault("this stands outside (define ...). A bracket before it may close too early.", items[1])
+    return first
 
-    def _opening(self, bracket: Word) -> list[tuple[Any, str]]:
-        head = self._ahead(1)
-        if head == ":requirements" or (head == "either" and self._ahead(-1) == "-"):
-            self._open.append(bracket.respelt(head))
-            start = self._at = self._at + 2
-            while self._at < len(self._words) - 1 and self._ahead(0) not in ("(", ")"):
-                self._at += 1
-            self._at = min(self._at, len(self._words) - 1)
-            if self._ahead(0) != ")":
-                self._open.append(bracket)
-                raise self.fault()
-            self._open.pop()
-            # What a file uses decides whether it is supported, whatever it claims to require.
-            types = bracket.respelt(" ".join(self._words[start : self._at]))
-            return [(Category.NAME, types)] if head == "either" else []
-        self._open.append(bracket.respelt(head))
-        if len(self._open) > MAX_DEPTH:
-            raise bracket.fault(f"brackets are nested more than {MAX_DEPTH} deep.")
-        if head == ")" and self._ahead(-1) == ":effect":
-            return [(Category.LBRACK, bracket), (Category.AND, "and")]
-        return [(Category.LBRACK, bracket)]
 
-    def _category_of_head(self, word: Word) -> Any:
-        if word in _UNSUPPORTED and (word != "oneof" or self._ahead(1) == "("):
-            raise word.unsupported(_UNSUPPORTED[word])
-        if word in _UPDATES and self._ahead(1) in ("(", *TOTALS):
-            if word not in ("increase", "decrease"):
-                raise word.unsupported("numeric fluents")
-            return Category[word.upper()]
-        if ":init" in self._open:
-            if word == "probabilistic":
-                raise word.unsupported("random initial states")
-            if word == "at" and _NUMBER.fullmatch(self._ahead(1)) and self._ahead(2) == "(":
-                raise word.unsupported("timed initial literals")
-        if word in _HEADERS and len(self._open) <= 2:
-            return _HEADERS[word]
-        if word[0] == ":" and word not in _SECTIONS:
-            raise self.fault()
-        return _SECTIONS.get(word) or _OPERATORS.get(word) or (Category.VARIABLE if word[0] == "?" else Category.NAME)
+def _inner_first(form: Form) -> Iterator[Form]:
+    for item in form:
+        if isinstance(item, Form):
+            yield from _inner_first(item)
+            yield item
+
+
+def _missing_bracket(whole: Form, last: Form) -> AsprlError:
+    """Blame the first form that holds what it cannot, since all that follows a missing bracket falls into it."""
+    for form in _inner_first(whole):
+        heads = [item.head for item in form if isinstance(item, Form) and item.head != "either"]
+        words = [item for item in form if isinstance(item, str)]
+        is_section = form.head.startswith(":")
+        swallowed_section = form.head != "define" and any(head.startswith(":") for head in heads)
+        swallowed_keyword = not is_section and any(word.startswith(":") for word in words)
+        swallowed_form = heads and not is_section and form.head not in _NESTING
+        if swallowed_section or swallowed_keyword or swallowed_form:
+            return form.fault(f"a closing bracket is missing: ({shortened(form.head)} is still open.")
+    return last.fault(f"a closing bracket is missing: ({shortened(last.head)} is still open at the end of the file.")
+
+
+def _surplus_bracket(whole: Form, offset: int) -> AsprlError:
+    """Blame the first item that seems to have lost its opening bracket, or to have fallen out of its section."""
+    reason = "an opening bracket is missing, or a closing one is too many, here or just before."
+    for form in _inner_first(whole):
+        for item in form[1:]:
+            if isinstance(item, str):
+                if form.head in ("define", ":init", ":predicates", "and", "or"):
+                    return form.fault(reason, item)
+            elif form.head == "define" and item is not form[1] and not item.head.startswith(":"):
+                return item.fault(reason)
+    return whole.source.fault(offset, reason)

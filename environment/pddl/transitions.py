@@ -20,7 +20,9 @@ def step_limit(objects: int, training: bool = False) -> int:
 
 class Transitions:
     def __init__(self, simulator: Simulator, max_steps: int, arrivals: Arrivals) -> None:
-        self.simulator, self._max_steps, self._arrivals = simulator, max_steps, arrivals
+        self.simulator = simulator
+        self._max_steps = max_steps
+        self._arrivals = arrivals
         self._at: State | None = None
         """Where the simulator stands, if that is known."""
         self._expanded: tuple[State | None, set[str]] = (None, set())
@@ -80,13 +82,23 @@ class Transitions:
             return Outcome(state)
         if self.simulator.at_goal():
             return Outcome(state, self.simulator.goal_reward, terminated=True, success=True)
+        if not self.simulator.has_goal:
+            return Outcome(state, terminated=True)
         return Outcome(state, -self.failure_cost, terminated=True)
+
+    @property
+    def can_fail(self) -> bool:
+        """Whether to miss the goal is to fail. Where steps can gain something, the rewards alone say what is good."""
+        return self.simulator.has_goal and self.simulator.effects.prices.cheapest >= 0
 
     @cached_property
     def failure_cost(self) -> float:
         """As much as the dearest episode, so that giving up never pays better than trying on."""
-        steps = max(self._max_steps, step_limit(len(self.simulator.objects)))
-        return steps * self.simulator.effects.highest_cost() + max(0.0, -self.simulator.goal_reward)
+        return self.dearest_episode(max(self._max_steps, step_limit(len(self.simulator.objects))))
+
+    def dearest_episode(self, steps: int) -> float:
+        """Return at least what an episode of this many steps can cost, and at least 1 for each."""
+        return steps * max(1.0, self.simulator.effects.prices.dearest) + max(0.0, -self.simulator.goal_reward)
 
 
 def _paid(arrival: Outcome, reward: float) -> Outcome:

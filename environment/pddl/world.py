@@ -9,14 +9,17 @@ from itertools import accumulate
 from math import ceil, fsum
 from pathlib import Path
 
+from msgspec import structs
+
 from asprl.cache import Cache
-from asprl.environment.identity import Identity
+from asprl.circling import Circling
 from asprl.environment.pddl.domains import read_domain
-from asprl.environment.pddl.files import PddlFile, find_problems
+from asprl.environment.pddl.files import PddlText, find_problems
 from asprl.environment.pddl.listing import list_states
-from asprl.environment.pddl.model import Domain, Problem, atom_of
-from asprl.environment.pddl.problems import GOAL_REWARD, read_problem
-from asprl.environment.pddl.scoring import Evaluation
+from asprl.environment.pddl.metrics import METRIC_FACTS
+from asprl.environment.pddl.model import GOAL_REWARD, NO_GOAL, Domain, Problem, atom_of
+from asprl.environment.pddl.problems import read_problem
+from asprl.environment.pddl.scoring import CostAsTime, FailureCharge
 from asprl.environment.pddl.simulator import Simulator
 from asprl.environment.pddl.transitions import Arrivals, Transitions, step_limit
 from asprl.environment.problem_sets import Member, NoEpisode, Plan, RelationalWorld
@@ -26,7 +29,10 @@ from asprl.records import Episode, Outcome, State
 
 _CURRICULUM = 500
 """Training draws from all the problems after this many episodes at the latest."""
+_NEW_PROBLEMS_PER_EPISODE = 0.1
+"""At the least."""
 _CHECKED_WORDS = 500_000
+"""Training reads this much of the smallest problems before it starts, which takes about a second."""
 
 
 @dataclass
@@ -34,16 +40,16 @@ class ProblemFile:
     """A problem, which is parsed when first needed."""
 
     name: str
-    file: PddlFile
-    domain_file: PddlFile
+    file: PddlText
+    domain_file: PddlText
 
     @cached_property
     def domain(self) -> Domain:
-        return read_domain(self.domain_file.text(), str(self.domain_file.path))
+        return read_domain(self.domain_file.source(), self.domain_file.action_predicates)
 
     @cached_property
     def content(self) -> Problem:
-        return read_problem(self.file.text(), str(self.file.path), self.domain)
+        return read_problem(self.file.source(), self.domain)
 
     @property
     def domain_fact(self) -> str:
@@ -52,18 +58,33 @@ class ProblemFile:
 
     @property
     def member(self) -> Member:
-        parameters = {"domain": str(self.domain_file.path)}
-        return Member(self.name, Identity("pddl", str(self.file.path), parameters=parameters), self.file.identity[0])
+        member = self.file.as_member(self.name, self.domain_file)
+        parameters = {} if self.domain_file.is_missing else dict(member.world.parameters)
+        if self.file.shares_file:
+            parameters["problem"] = self.file.name
+        return member._replace(world=structs.replace(member.world, parameters=parameters))
+
+    def digests(self) -> list[str]:
+        """Return what the problem adds to a fingerprint. PDDLGym's comment counts only where it adds facts."""
+        digests = [self.domain_file.identity[1], self.file.identity[1]]
+        with suppress(AsprlError):
+            if self.domain_file.action_predicates and self.content.relies_on_comment:
+                digests += sorted(self.domain.action_predicates)
+        return digests
 
     def plan(self, actions: Iterable[str]) -> str:
         """Return actions as validators read them: one a line, with the names of the PDDL files."""
         schemas = {spelling: name for name, spelling in self.domain.names.actions.items()}
-        words = ([schemas[name], *map(self.content.objects.__getitem__, rest)] for name, *rest in map(atom_of, actions))
-        return "".join(f"({' '.join(line)})\n" for line in words)
+        lines = []
+        for name, *arguments in map(atom_of, actions):
+            shown = arguments[: self.domain.schemas[name].arity_in_plans]
+            words = [schemas[name], *(self.content.objects[argument] for argument in shown)]
+            lines.append(f"({' '.join(words)})\n")
+        return "".join(lines)
 
 
 def open_pddl(source: str, parameters: Mapping[str, object]) -> "PddlWorld":
-    """Open a problem file or a folder of them. The one parameter is `domain`, a file."""
+    """Open a problem file or a folder of them. `domain` may name a file, and `problem` one of several in a file."""
     return PddlWorld([ProblemFile(name, *files) for name, files in find_problems(source, parameters).items()])
 
 
@@ -73,10 +94,11 @@ class PddlWorld(RelationalWorld):
     def __init__(self, problems: list[ProblemFile]) -> None:
         self.problems = problems
         self.by_size = sorted(problems, key=lambda problem: problem.file.identity)
-        self.domain = self.by_size[0].domain
+        with_domain = (problem for problem in self.by_size if not problem.domain_file.is_missing)
+        self.domain = next(with_domain, self.by_size[0]).domain
         words = accumulate(problem.file.identity[0] for problem in self.by_size)
         self._unchecked = self.by_size[: sum(total < _CHECKED_WORDS for total in words)]
-        digests = [file.identity[1] for problem in self.by_size for file in (problem.domain_file, problem.file)]
+        digests = [digest for problem in self.by_size for digest in problem.digests()]
         self.fingerprint = sha256(" ".join(digests).encode()).hexdigest()[:16]
         self._domains = {problem.domain_fact: problem for problem in problems}
         for problem in self._domains.values():
@@ -85,10 +107,14 @@ class PddlWorld(RelationalWorld):
                 self.predicates = tuple(dict.fromkeys([*self.predicates, *facts, *actions]))
                 self.action_predicates = tuple(dict.fromkeys([*self.action_predicates, *actions]))
         self.constants = frozenset(self.domain.constants)
-        self.bookkeeping = frozenset([*self.domain.action_predicates, GOAL_REWARD, "domainDigest"])
+        self.bookkeeping = frozenset(
+            [*self.domain.action_predicates, *METRIC_FACTS.values(), GOAL_REWARD, NO_GOAL, "domainDigest"]
+        )
         self._by_name = {problem.name: problem for problem in problems}
         self._limit: int | None = None
-        self.max_steps = step_limit(self._first_size())
+        smallest = self._smallest()
+        self.max_steps = step_limit(len(smallest.objects) if smallest else 0)
+        self.has_goal = smallest is None or NO_GOAL not in smallest.fixed
         self._forget()
 
     def __getstate__(self) -> dict[str, object]:
@@ -120,13 +146,14 @@ class PddlWorld(RelationalWorld):
 
     def failure_return(self, member: Member) -> float | None:
         start = self.first_state(member)
-        return -self._model(start.fixed, start.facts).failure_cost
+        model = self._model(start.fixed, start.facts)
+        steps = self._limit or step_limit(len(model.simulator.objects))
+        return -model.dearest_episode(steps) if model.can_fail else None
 
     def plan(self, actions: Sequence[str]) -> Plan:
         """With chance, the plan is only what happened, and each action counts with its expected cost."""
         [problem] = self.problems
-        facts, fixed, _ = problem.content
-        simulator = Simulator(problem.domain, fixed, facts)
+        simulator = Simulator(problem.domain, problem.content.fixed, problem.content.facts)
         costs = []
         for action in actions:
             change = simulator.effects.of(action)
@@ -147,10 +174,10 @@ class PddlWorld(RelationalWorld):
 
     def start_of(self, problem: ProblemFile) -> State:
         """It has no actions if the goal holds at once."""
-        facts, fixed, _ = problem.content
+        fixed = problem.content.fixed
         if len(self._domains) > 1:
             fixed |= {problem.domain_fact}
-        return self.state_of(facts, fixed)
+        return self.state_of(problem.content.facts, fixed)
 
     def state_of(self, facts: Iterable[str], fixed: frozenset[str]) -> State:
         """Return the state in which these facts hold, with its derived facts and its actions."""
@@ -176,27 +203,42 @@ class PddlWorld(RelationalWorld):
 
     def reset(self, episode: Episode) -> State:
         self._rng = episode.random()
-        count, training = len(self.by_size), episode.trial == 0
+        count = len(self.by_size)
+        training = episode.trial == 0
         if training:
             self._check_small_problems()
-            count = min(count, max(1, ceil(episode.number * max(0.1, count / _CURRICULUM))))
+            count = min(count, max(1, ceil(episode.number * max(_NEW_PROBLEMS_PER_EPISODE, count / _CURRICULUM))))
         drawn = self._rng.randrange(count)
         for problem in self.by_size[drawn:] + self.by_size[:drawn]:
             self._state = self.start_of(problem)
             if self._state.actions:
                 self.max_steps = self._limit or step_limit(len(problem.content.objects), training)
-                failure_return = -self._model(self._state.fixed, self._state.facts).failure_cost
-                scoring = Evaluation(self._state, self.max_steps, failure_return, stops_circling=not self._limit)
-                self._scoring = None if training else scoring
+                self._begin_scoring(training)
                 return self._state
         raise self._nothing_to_do()
 
     def step(self, action: str) -> Outcome:
         model = self._model(self._state.fixed, self._state.facts)
         change = model.change(self._state, action)
-        outcome = model.step(change.drawn(self._rng))
+        drawn = change.drawn(self._rng)
+        outcome = model.step(drawn)
         self._state = outcome.state
-        return self._scoring.scored(outcome, change.rarest()) if self._scoring else outcome
+        if self._signal:
+            outcome = self._signal.applied(outcome, -drawn.reward)
+        return self._charge.applied(outcome, change.rarest()) if self._charge else outcome
+
+    def _begin_scoring(self, training: bool) -> None:
+        """Where all steps cost much the same, training needs nothing more: failing takes the most steps."""
+        model = self._model(self._state.fixed, self._state.facts)
+        prices = model.simulator.effects.prices
+        self._signal: CostAsTime | None = None
+        self._charge: FailureCharge | None = None
+        if model.can_fail and not training:
+            circling = None if self._limit else Circling(hash(self._state.facts))
+            self._charge = FailureCharge(self.max_steps, -model.dearest_episode(self.max_steps), circling)
+        elif model.can_fail and CostAsTime.is_needed(prices):
+            self._signal = CostAsTime(prices, self.max_steps)
+            self._charge = FailureCharge(self.max_steps, -model.dearest_episode(self.max_steps), None)
 
     def _forget(self) -> None:
         self._models: Cache[frozenset[str], Transitions] = Cache(100_000)
@@ -209,14 +251,14 @@ class PddlWorld(RelationalWorld):
         model = Transitions(Simulator(domain, fixed, facts), self._limit or 0, self._arrivals)
         return self._models.keep(fixed, model, 2000 + len(fixed) + len(facts))
 
-    def _first_size(self) -> int:
-        """Return the number of objects in the smallest problem. In a set, a broken one is refused when it is drawn."""
+    def _smallest(self) -> Problem | None:
+        """Return the smallest problem, unless it is broken. In a set, that is refused only when it is drawn."""
         try:
-            return len(self.by_size[0].content.objects)
+            return self.by_size[0].content
         except AsprlError:
             if len(self.problems) == 1:
                 raise
-            return 0
+            return None
 
     def _check_small_problems(self) -> None:
         """A broken problem should stop training at once, rather than when it is first drawn."""
@@ -231,7 +273,7 @@ class PddlWorld(RelationalWorld):
 
 def _signatures(domain: Domain) -> tuple[list[str], list[str]]:
     """Return those of the facts, and those of the actions."""
-    arities = {name: len(parameters) for name, parameters in domain.parameters.items()}
+    arities = {name: len(parameters) for name, parameters in domain.vocabulary.parameters.items()}
     arities |= {name: arities[name] + 1 for name in domain.names.functions.values()}
     facts = [*(f"{name}/{arity}" for name, arity in arities.items()), "goal/1", "type/2", f"{GOAL_REWARD}/1"]
     return facts, [f"{name}/{len(schema.parameters)}" for name, schema in domain.schemas.items()]

@@ -15,7 +15,7 @@ from asprl.agent.learners.adaptive.plan_trials import PlanTrials
 from asprl.agent.learners.adaptive.planner import Planner
 from asprl.agent.learners.adaptive.race import Race
 from asprl.agent.learners.adaptive.returns import Returns
-from asprl.agent.observation import Observation, Transition
+from asprl.agent.observation import Observation, Transition, score_of
 from asprl.agent.policy import Policy
 
 RETURNS_GAMMA = 0.9
@@ -37,7 +37,8 @@ class Adaptive(Learner):
         self._forget()
 
     def _forget(self) -> None:
-        self._planner, self._returns = Planner(self._gamma), Returns(min(self._gamma, RETURNS_GAMMA))
+        self._planner = Planner(self._gamma)
+        self._returns = Returns(min(self._gamma, RETURNS_GAMMA))
         self.control = Control()
         self.table = self._planner.table
 
@@ -47,7 +48,8 @@ class Adaptive(Learner):
         return (self._returns, self._planner) if race and not race.planner_leads else (self._planner, self._returns)
 
     def begin_episode(self, rng: Random) -> None:
-        control, self._rng = self.control, rng
+        control = self.control
+        self._rng = rng
         self._planner.begin_episode(rng)
         self._returns.begin_episode(rng)
         self._evidence = EpisodeEvidence(control.evidence)
@@ -66,7 +68,7 @@ class Adaptive(Learner):
         self._path.append(transition)
         entry, successor = self._planner.locate(transition)
         self._evidence.add(transition, entry, successor)
-        self._planner.learn(entry, transition.reward, successor)
+        self._planner.learn(entry, transition, successor)
         if self.control.race:
             self._returns.update(transition)
         elif self.control.evidence.in_doubt():
@@ -79,7 +81,8 @@ class Adaptive(Learner):
             self._returns.update(transition)
 
     def end_episode(self) -> None:
-        control, total = self.control, sum([transition.reward for transition in self._path])
+        control = self.control
+        total = score_of(self._path)
         self._planner.end_episode()
         if self._planner.acting and control.evidence.history_matters:
             control.trials.record(total, len(self._path), self._planner, self._rng)

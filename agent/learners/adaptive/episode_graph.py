@@ -14,13 +14,15 @@ MOST_PASSES = 10
 class EpisodeGraph:
     def __init__(self, path: Sequence[Transition], gamma: float, value: Callable[[Observation | None], float]) -> None:
         """`value` estimates what follows an observation."""
-        self._path, self._gamma = path, gamma
+        self._path = path
+        self._gamma = gamma
         # Each distinct step once. In this order, one pass gives every state a return.
         self._steps = list({(t.seen.state, t.abstract, t.concrete): t for t in reversed(path)}.values())
         self._estimates = [value(step.successor) for step in self._steps]
         self._returns: dict[State, tuple[float, float]] = {}
         """The plain return and the λ-return of the best known way on from each state."""
-        if end := path[-1].successor:
+        end = path[-1].successor
+        if end:
             self._returns[end.state] = (value(end), value(end))
         self._best: dict[State, Transition] = {}
         for _ in range(MOST_PASSES):
@@ -31,13 +33,16 @@ class EpisodeGraph:
         for step, estimate in zip(self._steps, self._estimates, strict=True):
             plain, mixed = self._returns[step.successor.state] if step.successor else (0.0, 0.0)
             mixed = LAMBDA * mixed + (1 - LAMBDA) * estimate
-            yield step, step.reward + self._gamma * plain, step.reward + self._gamma * mixed
+            discount = step.discount(self._gamma)
+            yield step, step.reward + discount * plain, step.reward + discount * mixed
 
     def _improve(self) -> bool:
         improved = False
         for step, plain, mixed in self._backups():
             if plain > self._returns.get(step.seen.state, (-inf,))[0]:
-                self._returns[step.seen.state], self._best[step.seen.state], improved = (plain, mixed), step, True
+                self._returns[step.seen.state] = (plain, mixed)
+                self._best[step.seen.state] = step
+                improved = True
         return improved
 
     def targets(self) -> Iterator[tuple[Transition, float, bool]]:
@@ -46,8 +51,9 @@ class EpisodeGraph:
         A step that another beat in the same state is worth no more than circling for ever. That is what a policy
         without memory risks by it, and it stands out from the noise far better than the few steps that it lost.
         """
-        ongoing = [step.reward for step in self._path if step.successor]
-        circling = sum(ongoing) / max(len(ongoing), 1) / (1 - self._gamma)
+        ongoing = [step for step in self._path if step.successor]
+        time = sum([step.duration for step in ongoing]) or 1
+        circling = sum([step.reward for step in ongoing]) / time / (1 - self._gamma)
         for step, plain, mixed in self._backups():
             beaten = plain < self._returns[step.seen.state][0]
             yield step, min(mixed, circling) if beaten else mixed, beaten

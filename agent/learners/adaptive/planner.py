@@ -6,7 +6,7 @@ from typing import Any
 
 from asprl.agent.choices import best_of
 from asprl.agent.learners.model_based import OPTIMISM, Entry, ModelBased, Node
-from asprl.agent.observation import Observation
+from asprl.agent.observation import Observation, Transition
 from asprl.agent.table import Row
 
 LEAST_SAMPLES = 5
@@ -37,7 +37,8 @@ class Planner(ModelBased):
 
     def begin_episode(self, rng: Random) -> None:
         super().begin_episode(rng)
-        self._return, self._discount = 0.0, 1.0
+        self._return = 0.0
+        self._discount = 1.0
         self._counted: dict[Entry, None] = {}
 
     def choose(self, seen: Observation) -> str:
@@ -49,19 +50,21 @@ class Planner(ModelBased):
             values = {a: q + doubt / sqrt(entries[a].samples if a in entries else 1) for a, q in values.items()}
         return best_of(values, self._rng)
 
-    def learn(self, entry: Entry, reward: float, successor: Node | None) -> None:
+    def learn(self, entry: Entry, transition: Transition, successor: Node | None) -> None:
+        reward = transition.reward
+        discount = transition.discount(self._gamma)
         self._return += self._discount * reward
-        self._discount *= self._gamma
+        self._discount *= discount
         if entry.samples >= LEAST_SAMPLES:
             value = entry.node.values[entry.action]
-            target = reward + self._gamma * successor.value if successor else reward
+            target = reward + discount * successor.value if successor else reward
             expected = value + (value - self.table.initial) * self._optimism / entry.samples
             self._noise += AVERAGING * (abs(target - expected) - self._noise)
             self._distance += AVERAGING * (abs(self.table.initial - value) - self._distance)
         if self.acting:
-            super().learn(entry, reward, successor)
+            super().learn(entry, transition, successor)
         else:
-            entry.count(reward, successor)
+            entry.count(reward, discount, successor)
             self._counted[entry] = None
 
     def end_episode(self) -> None:

@@ -9,7 +9,7 @@ from msgspec import Struct, convert, to_builtins
 from asprl.agent.choices import any_of, best_of
 from asprl.agent.learners.adaptive.episode_graph import EpisodeGraph
 from asprl.agent.learners.lambda_return import LambdaReturn, initial_share, step_size
-from asprl.agent.observation import Observation, Transition
+from asprl.agent.observation import Observation, Transition, score_of
 from asprl.agent.policy import Decision, Policy, least_acceptable
 from asprl.agent.table import Row
 from asprl.records import State
@@ -166,9 +166,9 @@ class Returns(LambdaReturn):
 
     def end_episode(self) -> None:
         path = self._path
-        if self._patience > 1 or len({step.seen.state for step in path}) == len(
-            path
-        ):  # The world is noisy, or there is no detour to cut out.
+        is_noisy = self._patience > 1
+        has_detour = len({step.seen.state for step in path}) < len(path)
+        if is_noisy or not has_detour:
             super().end_episode()
             led_on = list({step.seen.state: step for step in path}.values())
         else:
@@ -179,7 +179,9 @@ class Returns(LambdaReturn):
                 if beaten:
                     self._count_defeat(step)
             led_on = list(graph.best_path())
-        record, last, total = self._record, path[-1], sum([step.reward for step in path])
+        record = self._record
+        last = path[-1]
+        total = score_of(path)
         lowest = record.lowest_return = total if record.lowest_return is None else min(record.lowest_return, total)
         if last.successor is None:
             self._count_ending(last, total)

@@ -3,7 +3,7 @@
 import clingo
 import pytest
 
-from asprl.environment.pddl import files_of, open_pddl
+from asprl.environment.pddl import open_pddl
 from asprl.errors import AsprlError
 from asprl.records import Episode
 
@@ -70,12 +70,17 @@ def test_a_problem_becomes_facts_and_actions_become_a_plan(tmp_path):
         str.upper,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: ";; (café\n" + text.replace("\n", " ; a (comment) )\n"),
+        lambda text: b"; Andr\xe9\n" + text.encode(),
         lambda text: text.replace("(", "(\t").replace(")", "\n)"),
     ],
 )
 def test_spelling_changes_neither_the_world_nor_its_fingerprint(tmp_path, rewrite):
     plain, other = opened(tmp_path / "a"), opened(tmp_path / "b", rewrite(DOMAIN), rewrite(PROBLEM))
     assert (start(other), other.fingerprint) == (start(plain), plain.fingerprint)
+
+
+def test_the_fingerprint_is_the_one_that_stored_runs_hold(tmp_path):
+    assert opened(tmp_path).fingerprint == "93f6ef5cc233cf32"
 
 
 def test_an_edit_of_either_file_changes_the_fingerprint(tmp_path):
@@ -138,6 +143,10 @@ def test_pddlgyms_action_predicates_allow_what_is_listed_or_else_all(tmp_path, l
     state = start(opened(tmp_path, domain, problem))
     assert state.actions == actions
     assert not set(actions) & set(state.all_facts())
+    commented = opened(tmp_path, domain, problem)
+    plain = opened(tmp_path, domain.replace("; (:actions go)", ""), problem)
+    same_world = commented.first_state(*commented.members()) == plain.first_state(*plain.members())
+    assert (commented.fingerprint == plain.fingerprint) == same_world == bool(listed)
 
 
 @pytest.mark.parametrize(
@@ -152,6 +161,23 @@ def test_pddlgyms_action_predicates_allow_what_is_listed_or_else_all(tmp_path, l
         ("p", "(at box depot)", "(= (fuel van1) 3)", 6, "unknown function fuel"),
         ("p", "(at box depot)", "(probabilistic 0.5 (at box depot))", 6, "random initial states"),
         ("p", "(at box depot)", "(at 10 (at box depot))", 6, "timed initial literals"),
+        ("p", "(at box depot)", "(at depot box)", 6, "argument 1 of at must be of type thing, and depot is not"),
+        ("p", "(at box depot)", "(not (at van1 depot))", 6, "both that at(van1,depot) holds and that it does not"),
+        ("p", "(at box depot)", "(not (on box))", 6, "unknown predicate on"),
+        ("p", "new-town - town", "new-town box - town", 4, "box is declared twice, with different types"),
+        ("p", "new-town - town", "new-town - town depot - van", 4, "depot is declared twice"),
+        ("p", "(at van1 new-town)", "(at new-town van1)", 9, "must be of type thing"),
+        ("p", "(at van1 new-town)", "(preference soon (at van1 new-town))", 9, "preferences are not supported"),
+        ("p", "(:goal", "(:constraints (always (at box depot))) (:goal", 8, "trajectory constraints"),
+        ("p", "(:goal", "(:metric maximize (total-cost)) (:goal", 8, "this :metric is not supported"),
+        ("p", "(:goal", "(:metric minimize (* 2 (is-violated soon))) (:goal", 8, "preferences"),
+        ("p", "(:goal", "(:situation start) (:goal", 8, "named situations"),
+        ("domain", "(at ?v depot)", "(at depot ?v)", 14, "must be of type thing"),
+        ("domain", "(at ?v depot)", "(in-van ?v ?p)", 14, "must be of type parcel, and ?v is not"),
+        ("domain", "(at ?v ?b)", "(oneof (at ?v ?b) (at ?v ?a))", 10, "oneof"),
+        ("domain", "(:action drive", "(:functions (base ?v) - town) (:action drive", 7, "object fluents"),
+        ("domain", "(:action drive", "(:timeless (road depot depot)) (:action drive", 7, "timeless facts"),
+        ("domain", "(:action drive", "(:action drive :expansion ()", 7, "hierarchical tasks"),
         ("p", "(at van1 new-town)", "(at van2 new-town)", 9, "unknown object van2"),
         ("p", "new-town - town", "new-town - city", 4, "unknown type city"),
         ("p", "(:domain post)", "(:domain mail)", 2, "for the domain mail"),
@@ -191,6 +217,51 @@ def test_a_mistake_is_named_with_its_file_and_line(tmp_path, file, old, new, lin
     assert words in refusal.value.reason
 
 
+def test_a_derived_fact_cannot_be_set(tmp_path):
+    domain = DOMAIN.replace("(:action drive", "(:derived (road ?a ?b - town) (= ?a ?b)) (:action drive")
+    with pytest.raises(AsprlError, match=r"p\.pddl:7: road is a derived predicate"):
+        opened(tmp_path, domain)
+
+
+SMALL = """(define (domain d) (:predicates (p) (q) (near ?x)) (:functions (total-cost) (fee))
+    (:derived (near ?x) (p)) (:action a :parameters (?x) :precondition (and (p) (near ?x))
+     :effect (and (not (p)) (q) (increase (total-cost) 6))) (:action idle :parameters () :effect (and)))
+    (define (problem t) (:domain d) (:objects o) (:init (p) (= (fee) 6)) (:goal (q)) (:metric minimize (total-cost)))"""
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("(define", '(in-package "PDDL") (define'),
+        ("(p)", "p"),
+        ("(q)", "q"),
+        ("(fee)", "fee"),
+        ("(total-cost)", "total-cost"),
+        ("(fee))", "(fee) - number)"),
+        (" :effect (and))", ")"),
+        (":parameters () :effect (and)", ":effect () :precondition ()"),
+        ("(increase (total-cost) 6)", "(decrease (total-cost) (- (fee)))"),
+        ("(increase (total-cost) 6)", "(increase (total-cost) (+ 1 2.0 (* 1/2 2 3)))"),
+        ("(:derived (near ?x) (p))", "(:axiom :vars (?x) :context (p) :implies (near ?x))"),
+        (":parameters (?x)", ":vars (?x)"),
+        ("(near ?x)", "(near?x)"),
+        ("(:init (p) (= (fee) 6))", "(:init (and (p) (not (q)) (= (fee) 6)))"),
+        ("(:goal (q))", "(:goal (q)) (:length (:serial 1)) (:constraints (and))"),
+        ("minimize (total-cost)", "maximize (- (total-cost))"),
+    ],
+)
+def test_every_spelling_of_a_feature_gives_the_same_world(tmp_path, old, new):
+    assert old in SMALL
+    write(tmp_path, {"p.pddl": SMALL.replace(old, new)})
+    world = open_pddl(str(tmp_path / "p.pddl"), {})
+    state = start(world)
+    assert (state.facts, state.actions) == (("near(o)", "p"), ("a(o)", "idle"))
+    assert state.fixed == {"fee(6)", "goal(q)", "type(o,object)"}
+    outcome = world.step("a(o)")
+    assert (outcome.state.facts, outcome.reward, outcome.success) == (("q",), -6, True)
+    assert world.plan(["a(o)"]) == ("(a)\n" if ":vars (?x) :pre" in SMALL.replace(old, new) else "(a o)\n", 6)
+
+
 def test_no_word_can_be_left_out_to_cause_a_crash(tmp_path):
     refused = 0
     for which, text in enumerate((DOMAIN, PROBLEM)):
@@ -219,11 +290,55 @@ def test_no_word_can_be_left_out_to_cause_a_crash(tmp_path):
 def test_the_domain_is_found_where_benchmarks_keep_it(tmp_path, domain, problem):
     write(tmp_path, {domain: DOMAIN, problem: PROBLEM})
     for source in (tmp_path / problem, (tmp_path / problem).parent):
-        assert files_of(str(source), {}) == [tmp_path / domain, tmp_path / problem]
+        assert open_pddl(str(source), {}).files() == [tmp_path / domain, tmp_path / problem]
 
 
-def test_a_domain_elsewhere_must_be_named(tmp_path):
-    write(tmp_path, {"rules.pddl": DOMAIN, "p10.pddl": PROBLEM, "p2.pddl": PROBLEM})
+@pytest.mark.parametrize(
+    "own, problem",
+    [
+        ("set/domain_p.pddl", "set/p.pddl"),
+        ("set/p01-domain.pddl", "set/p01-small.pddl"),
+        ("set/Domain-P01.PDDL", "set/p01.pddl"),
+        ("set/domain01.pddl", "set/task01.pddl"),
+        ("set/domains/domain-1.pddl", "set/instances/instance-1.pddl"),
+        ("set/rules.pddl", "set/p.pddl"),
+    ],
+)
+def test_a_problems_own_domain_comes_before_one_above(tmp_path, own, problem):
+    write(tmp_path, {"domain.pddl": DOMAIN, own: DOMAIN.replace("drive", "go"), problem: PROBLEM})
+    for source in (problem, "set"):
+        assert start(open_pddl(str(tmp_path / source), {})).actions[0].startswith("go(")
+
+
+def test_a_file_may_hold_a_domain_and_several_problems(tmp_path):
+    second = PROBLEM.replace("first", "second").replace("box", "bag")
+    write(
+        tmp_path, {"domain.pddl": DOMAIN, "p.pddl": PROBLEM, "q.pddl": DOMAIN.replace("drive", "go") + PROBLEM + second}
+    )
+    members = open_pddl(str(tmp_path), {}).members()
+    assert [member.name for member in members] == ["p", "q-first", "q-second"]
+    alone = [start(open_pddl(member.world.source, member.world.parameters)).actions for member in members]
+    assert [(drive[:2], pick[8:11]) for drive, pick in alone] == [("dr", "box"), ("go", "box"), ("go", "bag")]
+
+
+def test_a_mistake_in_a_shared_file_has_the_files_line(tmp_path):
+    write(tmp_path, {"p.pddl": DOMAIN + PROBLEM.replace("(at box depot)", "(at bax depot)")})
+    with pytest.raises(AsprlError, match=r"p\.pddl:21: unknown object"):
+        open_pddl(str(tmp_path / "p.pddl"), {})
+
+
+def test_a_problem_without_its_domain_is_refused_alone(tmp_path):
+    write(tmp_path, {"p1.pddl": PROBLEM, "domain_p1.pddl": DOMAIN, "p2.pddl": PROBLEM})
+    world = open_pddl(str(tmp_path), {})
+    found, lost = world.members()
+    assert world.first_state(found).actions
+    with pytest.raises(AsprlError, match=r"Found no domain for .*p2"):
+        world.first_state(lost)
+
+
+def test_one_of_two_possible_domains_must_be_named(tmp_path):
+    other = DOMAIN.replace("drive", "go")
+    write(tmp_path, {"rules.pddl": DOMAIN, "other.pddl": other, "p10.pddl": PROBLEM, "p2.pddl": PROBLEM})
     (tmp_path / "empty").mkdir()
     world = open_pddl(str(tmp_path), {"domain": str(tmp_path / "rules.pddl")})
     assert [problem.name for problem in world.problems] == ["p2", "p10"]

@@ -129,11 +129,11 @@ def test_a_step_costs_its_action_cost_and_a_dead_end_more_than_any_episode(world
     assert ends["drive(a,c)"].reward == -14 - 14 * world.max_steps
 
 
-def test_a_cost_without_a_value_is_refused(world_of):
-    world = world_of(ROADS, "(:objects a b) (:init (at a) (road a b)) (:goal (at b))")
-    world.reset(TRAINING)
-    with pytest.raises(AsprlError, match=r"no value for length\(a,b\)"):
-        world.step("drive(a,b)")
+def test_an_action_whose_cost_has_no_value_is_not_applicable(world_of):
+    world = world_of(ROADS, "(:objects a b c) (:init (at a) (road a b) (road a c) (= (length a b) 1)) (:goal (at b))")
+    start = world.reset(TRAINING)
+    assert start.actions == ("drive(a,b)", "rest(a,b)", "rest(a,c)")
+    assert world.listing(start, 10).states[0] == start
 
 
 def test_rewards_go_with_their_outcomes_and_the_goal(world_of):
