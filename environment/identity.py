@@ -41,6 +41,7 @@ class Format(NamedTuple):
 
 FORMATS: dict[Kind, Format] = {
     "pddl": Format("pddl", "asprl.environment.pddl:open_pddl", ("cafe", "dishes")),
+    "rddl": Format("rddl", "asprl.environment.rddl.world:open_rddl", ("garden", "bikes")),
 }
 
 ASP_WORLDS = {name: ENCODINGS / "worlds" / f"{name}.lp" for name in ("sliding-puzzle", "sokoban", "vacuum")}

@@ -1,7 +1,7 @@
-"""Reading states from a Gymnasium environment that someone else is stepping."""
+"""Acting in a Gymnasium or pyRDDLGym environment that someone else is stepping."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from asprl.environment.builtin.minigrid_world import Minigrid
 from asprl.environment.builtin.registered import is_minigrid, world_of
@@ -10,23 +10,36 @@ from asprl.environment.identity import OBSERVATION_PARAMETERS, Identity
 from asprl.environment.python_world import CheckedWorld, cleaned
 from asprl.environment.world import World
 from asprl.errors import AsprlError, shortened
-from asprl.records import State
+from asprl.records import Description, State
+
+Choose = Callable[[State], str]
+Adapter = Callable[[Any, Choose], Any]
+"""From an observation, or None for the environment's own state, and a policy to what `env.step` takes."""
 
 
-class Adapter(NamedTuple):
-    read: Callable[[Any], State]
-    """From an observation to a state."""
-    codes: Mapping[str, int]
-    """From an action to its number."""
+def is_rddl(env: Any) -> bool:
+    return hasattr(getattr(getattr(env, "unwrapped", None), "model", None), "ast")
 
 
-def adapter_for_env(env: Any, learnt_on: Identity) -> Adapter:
-    """Read a user's environment as the world `learnt_on` was read."""
+def adapter_for_rddl(env: Any, learnt_on: Description) -> Adapter:
+    from asprl.environment.rddl.live import LiveInstance
+
+    instance = LiveInstance(env)
+    instance.require_like(learnt_on.predicates)
+    return instance.act
+
+
+def adapter_for_env(env: Any, learnt_on: Identity, check: Callable[[Description], None]) -> Adapter:
+    """Read a user's environment as the world `learnt_on` was read. `check` may refuse what it says of itself."""
+    if learnt_on.is_problem_set:
+        raise AsprlError(f"The policy was learnt on {learnt_on}, so it cannot act in {env}. Give act() an asprl.State.")
     parameters = {key: value for key, value in learnt_on.parameters.items() if key in OBSERVATION_PARAMETERS}
     if is_minigrid(env):
         reader = Minigrid.reader(env, **parameters)
-        return Adapter(lambda observation: reader.state(), reader.codes)
-    return adapter_for_world(world_of(env, parameters, str(env.unwrapped)), learnt_on)
+        return lambda _, choose: reader.codes[choose(reader.state())]
+    world = world_of(env, parameters, str(env.unwrapped))
+    check(world.describe())
+    return adapter_for_world(world, learnt_on)
 
 
 def adapter_for_world(world: World, identity: Identity) -> Adapter:
@@ -36,6 +49,8 @@ def adapter_for_world(world: World, identity: Identity) -> Adapter:
         raise AsprlError(
             "Minigrid's facts are read from the environment itself. Call act(env), or load_policy(DIR, env=env)."
         )
+    if identity.kind == "rddl":
+        raise AsprlError("An observation does not say which instance it is of. Call load_policy(DIR, env=env).")
     if not isinstance(inner, GymnasiumWorld):
         raise AsprlError(f"{identity} is no Gymnasium environment, so give act() an asprl.State.")
 
@@ -48,4 +63,4 @@ def adapter_for_world(world: World, identity: Identity) -> Adapter:
             raise AsprlError(f"{shortened(repr(observation))} is no observation of {identity}: {error}.") from error
         return state if inner is world else cleaned(state)
 
-    return Adapter(read, inner.codes)
+    return lambda observation, choose: inner.codes[choose(read(observation))]

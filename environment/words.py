@@ -34,6 +34,11 @@ def word_at(text: str, path: str, line: int) -> Word:
     return word
 
 
+def respelt(word: str, text: str) -> str:
+    """Return other text in a word's place, if it has one."""
+    return word.respelt(text) if isinstance(word, Word) else text
+
+
 def fault_at(word: str, reason: str) -> AsprlError:
     """Return an error that names the word's place. A word that another program has parsed has none."""
     return word.fault(reason) if isinstance(word, Word) else AsprlError(reason)

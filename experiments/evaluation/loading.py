@@ -1,7 +1,7 @@
 """A stored policy, for the user's own loop."""
 
 import weakref
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any, Self
@@ -13,7 +13,7 @@ from asprl.environment.identity import OBJECTS
 from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.policy_table import policy_lines
-from asprl.experiments.launch.resolving import warn_of_edits, world_for
+from asprl.experiments.launch.resolving import require_same_observations, warn_of_edits, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import table
 from asprl.experiments.runs.folder import Run
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 def load_policy(
     folder: str | Path, seed: int | None = None, env: Any = None, wiring: Wiring = DEFAULT_WIRING
 ) -> "LoadedPolicy":
-    """Return the policy of a run's seed, by default its first. `env` is the live Gymnasium environment to act in."""
+    """Return the policy of a run's seed, by default its first. `env` is the live environment to act in."""
     return LoadedPolicy(Run(folder), seed, env, wiring)
 
 
@@ -66,7 +66,7 @@ class LoadedPolicy:
             self._rng = Random(int(seed))
 
     def act(self, state: Any) -> Any:
-        """Return one of a `State`'s actions. For a Gymnasium observation or a live Minigrid, return a number."""
+        """Return one of a `State`'s actions. For an observation or a live environment, return what `env.step` takes."""
         if isinstance(state, State):
             state, spellings = _with_plain_actions(self._as_trained(state))
             return spellings.get(action := self._act(state), action)
@@ -75,8 +75,7 @@ class LoadedPolicy:
                 self._env = state
                 vars(self).pop("_adapter", None)
             state = None
-        read, codes = self._adapter
-        return codes[self._act(read(state))]
+        return self._adapter(state, self._act)
 
     def probabilities(self, state: State) -> dict[str, float]:
         """Return the abstract actions that it takes in a state, each with its probability."""
@@ -109,12 +108,14 @@ class LoadedPolicy:
 
     @cached_property
     def _adapter(self) -> "Adapter":
-        from asprl.environment.live import adapter_for_env, adapter_for_world
+        from asprl.environment import live
 
+        if live.is_rddl(self._env):
+            return live.adapter_for_rddl(self._env, self._run.record.environment)
         world = self._run.world
         if self._env is not None and world.kind != "python" and not isinstance(OBJECTS.get(world.source), World):
-            return adapter_for_env(self._env, world)
-        return adapter_for_world(self._services.catalog.open(world_for(self._run)), world)
+            return live.adapter_for_env(self._env, world, partial(require_same_observations, self._run))
+        return live.adapter_for_world(self._services.catalog.open(world_for(self._run)), world)
 
 
 def _with_plain_actions(state: State) -> tuple[State, dict[str, str]]:
