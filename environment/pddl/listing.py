@@ -1,7 +1,8 @@
 """The lister's fast path: states as bit masks. Discovery lists hundreds of problems, so this must be quick."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,8 @@ from asprl.records import State
 
 Move = tuple[str, list[tuple[float, int, int, float]]]
 """An action, and for each outcome its chance, the facts that it keeps, those that it adds, and its reward."""
-Expansion = Callable[[int], list[Move] | None]
-"""The moves in a state, or nothing at the goal."""
+_NEVER = -1
+"""As the facts that must hold, it matches no state."""
 
 
 class _Bits(dict[str, int]):
@@ -48,6 +49,34 @@ class _Bits(dict[str, int]):
         return TruthTable([facts[column] for column in columns], truth[:, columns])
 
 
+class _Grounding(NamedTuple):
+    """A test is two masks: the facts that it reads, and those of them that must hold."""
+
+    moves: list[tuple[int, int, Move]]
+    """Each after the test of its precondition."""
+    goal_tested: int
+    goal_wanted: int
+
+    def moves_in(self, state: int) -> list[Move] | None:
+        """Return None at the goal."""
+        if state & self.goal_tested == self.goal_wanted:
+            return None
+        return [move for tested, wanted, move in self.moves if state & tested == wanted]
+
+
+def is_hopeless(model: Transitions, start: State) -> bool:
+    """Return whether the goal asks for a fact that no action can ever bring about. False proves nothing."""
+    bits = _Bits()
+    attainable = bits.mask(start.facts)
+    grounding = _grounded(model.simulator, start, bits)
+    if grounding is None:
+        return False
+    for _, _, (_, changes) in grounding.moves:
+        for _, _, added, _ in changes:
+            attainable |= added
+    return grounding.goal_wanted & attainable != grounding.goal_wanted
+
+
 def list_states(model: Transitions, start: State, max_states: int) -> StateGraph | None:
     """Return all that can be reached from a state, or None if that is more than `max_states`.
 
@@ -55,8 +84,8 @@ def list_states(model: Transitions, start: State, max_states: int) -> StateGraph
     """
     bits = _Bits()
     masks = [bits.mask(start.facts)]
-    expand = _grounded(model.simulator, start, bits)
-    if expand is None:
+    grounding = _grounded(model.simulator, start, bits)
+    if grounding is None:
         return listing.list_states([(1.0, start)], model.outcomes, listing.Limits(max_states))
     numbers = {masks[0]: 0}
     success = []
@@ -64,7 +93,7 @@ def list_states(model: Transitions, start: State, max_states: int) -> StateGraph
     links = new_links()
     pair = 0
     for mask in masks:
-        moves = expand(mask)
+        moves = grounding.moves_in(mask)
         success.append(moves is None)
         actions.append([action for action, _ in moves or ()])
         for _, changes in moves or ():
@@ -81,7 +110,7 @@ def list_states(model: Transitions, start: State, max_states: int) -> StateGraph
     return StateGraph.of(bits.table(masks), start.fixed, [1.0], success, actions, links) if links else None
 
 
-def _grounded(simulator: Simulator, start: State, bits: _Bits) -> Expansion | None:
+def _grounded(simulator: Simulator, start: State, bits: _Bits) -> _Grounding | None:
     """Ground the actions that might ever apply, if there are few and each only tests and sets some facts."""
     domain, effects = simulator.domain, simulator.effects
     conditions = {name: conjuncts(schema.precondition) for name, schema in domain.schemas.items()}
@@ -97,7 +126,8 @@ def _grounded(simulator: Simulator, start: State, bits: _Bits) -> Expansion | No
         signed = {(text_of(bound(part.atom, binding)), part.positive) for part in parts if isinstance(part, Literal)}
         facts = {fact for fact, _ in signed}
         tested = bits.mask(sorted(facts))
-        return tested, bits.mask(fact for fact, positive in signed if positive) if len(facts) == len(signed) else -1
+        wanted = bits.mask(fact for fact, positive in signed if positive)
+        return tested, wanted if len(facts) == len(signed) else _NEVER
 
     # While deletes and negative conditions are ignored, facts only accumulate.
     database = Database([*simulator.statics, *map(atom_of, start.facts)], simulator.types)
@@ -127,11 +157,5 @@ def _grounded(simulator: Simulator, start: State, bits: _Bits) -> Expansion | No
     goal_tested, goal_wanted = masks([goal for goal in simulator.goals if predicates_in(goal) & domain.fluents], {})
     settled = And(tuple(goal for goal in simulator.goals if not predicates_in(goal) & domain.fluents))
     if not any(database.query(("goal",), (), settled)()):
-        goal_wanted = -1
-
-    def expand(state: int) -> list[Move] | None:
-        if state & goal_tested == goal_wanted:
-            return None
-        return [move for tested, wanted, move in ordered if state & tested == wanted]
-
-    return expand
+        goal_wanted = _NEVER
+    return _Grounding(ordered, goal_tested, goal_wanted)
