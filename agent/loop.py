@@ -1,10 +1,9 @@
 """The learning loop.
 
-An episode is a generator: it yields a move and is sent the result. `drive` advances many of them with
+An episode is a generator: it yields a move and is sent the result. `Driver` advances many of them with
 one message to each service, so the algorithm mentions neither batches nor sockets.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -31,17 +30,20 @@ class Result(NamedTuple):
 
 
 def episode(which: Episode, learner: Actor, guard: Guard | None) -> Generator[Episode | str, Step, Result]:
+    """Play one episode. The guard, if any, takes away the actions that constraints forbid."""
     rng = which.random(purpose=1)
     learner.begin_episode(rng)
     _, seen = yield which
     assert seen is not None
     seen = guard.restrict(seen) if guard else seen
-    total, steps = 0.0, 0
+    total = 0.0
+    steps = 0
     while True:
         abstract = learner.choose(seen)
         concrete = any_of(seen.view.actions[abstract], rng)
         outcome, successor = yield concrete
-        total, steps = total + outcome.reward, steps + 1
+        total += outcome.reward
+        steps += 1
         if guard:
             guard.note(seen.world_state, concrete, outcome.state)
             successor = successor and guard.restrict(successor)
@@ -53,8 +55,25 @@ def episode(which: Episode, learner: Actor, guard: Guard | None) -> Generator[Ep
         seen = successor
 
 
+@dataclass(slots=True)
+class _Seat:
+    """A player, and what it waits for."""
+
+    slot: int
+    player: Player
+    move: Episode | str | None = None
+    """What the world is yet to be asked."""
+    outcome: Outcome | None = None
+    """What the world has answered, while the abstraction is yet to be asked."""
+    state: State | None = None
+    """That outcome's state with the memory added, unless it needs no view."""
+    memory: Memory | None = None
+
+
 @dataclass
 class Driver:
+    """Joins players to a world and an abstraction, and carries each episode's memory along."""
+
     environments: Environments
     observer: Observer
     constraints: Constraints | None = None
@@ -62,47 +81,53 @@ class Driver:
     """A time limit is outside the MDP, so by default the state where it strikes still has a value."""
 
     def drive(self, players: Sequence[Player], between: Callable[[], None] = lambda: None) -> None:
-        """Step the players until all have ended, calling `between` before each round of requests.
-
-        A player runs ahead through the steps and views that are known, so that requests carry only what is new.
-        """
-        moves = {slot: move for slot, player in enumerate(players) if (move := next(player, None)) is not None}
-        play_known, known = self.environments.play_known, self.observer.known
-        memories: dict[int, Memory] = defaultdict(Memory)
-        arrivals: dict[int, tuple[Outcome, State | None]] = {}
-        """By slot: a step that is yet to be observed, and the state to observe, if any."""
-
-        def to_observe(slot: int, outcome: Outcome) -> State | None:
-            if outcome.terminated or (outcome.truncated and not self.bootstrap):
-                return None
-            return memories[slot].recall(outcome.state) if slot in memories else outcome.state
-
-        while moves or arrivals:
+        """Step the players until all have ended, calling `between` before each round of requests."""
+        seats = [_Seat(slot, player, next(player, None)) for slot, player in enumerate(players)]
+        while seats := [seat for seat in seats if seat.move or seat.outcome]:
             between()
-            outcomes = self.environments.play(moves)
-            if self.constraints:
-                self.constraints.judge([outcome.state for outcome in outcomes])
-            for slot, outcome in zip(moves, outcomes, strict=True):
-                arrivals[slot] = outcome, to_observe(slot, outcome)
-            states = {slot: state for slot, (_, state) in arrivals.items() if state}
-            observations = iter(self.observer.observe(list(states.values())))
-            observed, arrivals, moves = arrivals, {}, {}
-            for slot, (outcome, state) in observed.items():
-                seen, send = next(observations) if state else None, players[slot].send
-                try:
-                    while isinstance(move := send((outcome, seen)), str):
-                        if seen and seen.view.remember is not None:
-                            memories[slot].update(seen.view, move)
-                        if self.constraints or not (ahead := play_known(slot, move)):
-                            moves[slot] = move
-                            break
-                        outcome, state = ahead, to_observe(slot, ahead)
-                        seen = known(state) if state else None
-                        if state and not seen:
-                            arrivals[slot] = outcome, state
-                            break
-                    else:
-                        memories.pop(slot, None)
-                        moves[slot] = move
-                except StopIteration:
-                    pass
+            self._ask_world([seat for seat in seats if seat.move])
+            observations = iter(self.observer.observe([seat.state for seat in seats if seat.state]))
+            for seat in seats:
+                self._run_ahead(seat, next(observations) if seat.state else None)
+
+    def _ask_world(self, seats: Sequence[_Seat]) -> None:
+        outcomes = self.environments.play({seat.slot: seat.move for seat in seats if seat.move})
+        if self.constraints:
+            self.constraints.judge([outcome.state for outcome in outcomes])
+        for seat, outcome in zip(seats, outcomes, strict=True):
+            seat.move = None
+            seat.outcome = outcome
+            seat.state = self._to_observe(seat, outcome)
+
+    def _run_ahead(self, seat: _Seat, seen: Observation | None) -> None:
+        """Let a player go on through the steps and views that are known, so that requests carry only what is new."""
+        outcome = seat.outcome
+        assert outcome
+        seat.outcome = seat.state = None
+        while True:
+            try:
+                move = seat.player.send((outcome, seen))
+            except StopIteration:
+                return
+            if not isinstance(move, str):
+                seat.memory = None
+                break
+            if seen and seen.view.remember is not None:
+                seat.memory = seat.memory or Memory()
+                seat.memory.update(seen.view, move)
+            # Constraints judge the new states of all players in one request, so with those nobody runs ahead.
+            outcome = None if self.constraints else self.environments.play_known(seat.slot, move)
+            if outcome is None:
+                break
+            state = self._to_observe(seat, outcome)
+            seen = self.observer.known(state) if state else None
+            if state and not seen:
+                seat.outcome = outcome
+                seat.state = state
+                return
+        seat.move = move
+
+    def _to_observe(self, seat: _Seat, outcome: Outcome) -> State | None:
+        if outcome.terminated or (outcome.truncated and not self.bootstrap):
+            return None
+        return seat.memory.recall(outcome.state) if seat.memory else outcome.state

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import sha256
+from typing import cast
 
 from asprl.agent.observation import Observation
 from asprl.agent.table import Row
@@ -32,6 +33,8 @@ class ObservationCache:
 
 
 class Observer:
+    """Gives states their views, from the cache where it can."""
+
     def __init__(self, abstractor: Abstractor, cache: ObservationCache) -> None:
         self._abstractor = abstractor
         self._cache = cache
@@ -39,27 +42,28 @@ class Observer:
         self.known = cache.seen.get
 
     def observe(self, states: Sequence[State]) -> list[Observation]:
-        known = self._cache.seen
-        seen = list(map(known.get, states))
-        now = time.monotonic()
-        if all(seen) and (not states or now - self._asked < _ASK_EVERY):
-            return seen  # type: ignore[return-value]
-        self._asked, new = now, [i for i, observation in enumerate(seen) if observation is None] or [0]
-        views = self._abstractor.abstract([states[i] for i in new])
-        for i, view in zip(new, views, strict=True):
-            state = states[i]
-            refuse_wraps(view.wraps, state)
-            weight = len(state.facts) + len(state.actions) + len(state.fixed) // 8
-            seen[i] = observation = self._observation(view, state)
-            known.keep(state, observation, weight + sum(map(len, view.actions.values())))
-            if view.tied and not self._cache.told_of_tie and UNLISTED not in state.actions:
-                self._cache.told_of_tie = True
-                log.warning("%s", fault_in(state, "The program leaves several views; the least is used. First", ""))
-        return seen  # type: ignore[return-value]
+        seen = list(map(self.known, states))
+        new = [i for i, observation in enumerate(seen) if observation is None]
+        if states and not new and time.monotonic() - self._asked > _ASK_EVERY:
+            new = [0]
+        if new:
+            self._asked = time.monotonic()
+            for i, view in zip(new, self._abstractor.abstract([states[i] for i in new]), strict=True):
+                seen[i] = self._kept(states[i], view)
+        return cast(list[Observation], seen)
+
+    def _kept(self, state: State, view: View) -> Observation:
+        refuse_wraps(view.wraps, state)
+        if view.tied and not self._cache.told_of_tie and UNLISTED not in state.actions:
+            self._cache.told_of_tie = True
+            log.warning("%s", fault_in(state, "The program leaves several views; the least is used. First", ""))
+        weight = len(state.facts) + len(state.actions) + len(state.fixed) // 8 + sum(map(len, view.actions.values()))
+        return self._cache.seen.keep(state, self._observation(view, state), weight)
 
     def _observation(self, view: View, state: State) -> Observation:
         """Use one object for equal rows, which makes a table's lookups cheap, and mostly for equal views too."""
-        rows, row = self._cache.rows, (view.label, tuple(view.actions))
+        rows = self._cache.rows
+        row = (view.label, tuple(view.actions))
         row, first = rows.get(row) or rows.keep(row, (row, view), 1 + len(state.actions) // 8)
         return Observation(first if first == view else view, row, state)
 

@@ -1,6 +1,6 @@
-"""Spares the abstraction service and the cache the many actions of a state, where the program reads none of them.
+"""Outlines: a short cut for states with many actions, of which the program reads none.
 
-The state is observed without them, which gives an outline of its view. The actions are then filled in.
+Such a state is sent and cached without its actions. That gives an outline of its view, which is then filled in.
 """
 
 from bisect import bisect_left
@@ -17,6 +17,7 @@ from asprl.records import State, View
 from asprl.reserved import UNLISTED
 
 _FEW = 16
+"""So few actions cost less to send than to fill in."""
 _IN_PLACE_OF_ALL = (UNLISTED,)
 
 
@@ -45,7 +46,8 @@ class OutliningObserver(Observer):
             raise
         for i, actions in enumerate(unread):
             if actions:
-                outline, state = seen[i], states[i]
+                outline = seen[i]
+                state = states[i]
                 view = _filled(outline.view, actions)
                 has_all = len(view.actions) == len(outline.row[1])
                 seen[i] = Observation(view, outline.row, state) if has_all else self._observation(view, state)
@@ -57,7 +59,8 @@ class OutliningObserver(Observer):
         """Return the actions sorted, if they are of kinds that the program does not mention."""
         if actions[0].partition("(")[0] in self._mentioned:
             return None
-        actions, first = sorted(actions), 0
+        actions = sorted(actions)
+        first = 0
         while first < len(actions):
             name = actions[first].partition("(")[0]
             if name.lstrip("-") in self._mentioned:
@@ -67,17 +70,20 @@ class OutliningObserver(Observer):
 
 
 class _Unusual(Exception):
-    pass
+    """An outline cannot stand in for this state's view."""
 
 
 def _filled(outline: View, actions: list[str]) -> View:
+    """Return the view that an outline gives with these sorted actions, and take those that rules cover off the list."""
     groups: dict[str, list[str]] = {}
-    taken, rests = set(), []
+    taken = set()
+    rests = []
     last = len(actions) - 1
     for abstract, covered in outline.actions.items():
         groups[abstract] = group = []
         for action in covered:
-            if actions[place := bisect_left(actions, action, 0, last)] == action:
+            place = bisect_left(actions, action, 0, last)
+            if actions[place] == action:
                 group.append(actions[place])
                 taken.add(place)
             elif action == UNLISTED:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from asprl.cache import Cache
 from asprl.errors import AsprlError
@@ -13,9 +13,17 @@ from asprl.wire.connection import Connection
 from asprl.wire.messages import VERSION, Ask, Query, Request, Served, Solutions, Views, name_of
 
 R = TypeVar("R", Views, Solutions)
-_Question = tuple[str, str | None, tuple[str, ...]]
-"""The type of a request, its program and the predicates to show."""
-_numbers = count()
+
+
+class _Question(NamedTuple):
+    """What is asked about each state of a request."""
+
+    type: str
+    text: str | None
+    show: tuple[str, ...] = ()
+
+
+_streams = count()
 
 
 def default_program(connection: Connection) -> Served:
@@ -33,7 +41,7 @@ class RemoteAbstractor:
 
     def abstract(self, states: Sequence[State]) -> list[View]:
         views = []
-        for reply in self._asker.ask(("abstract", self._text, ()), states, Views):
+        for reply in self._asker.ask(_Question("abstract", self._text), states, Views):
             self._expected = self._expected or {reply.serves, fingerprint(self._text or ""), ""}
             if reply.serves not in self._expected:
                 raise AsprlError(
@@ -49,12 +57,14 @@ class RemoteAbstractor:
 
 
 class RemoteSolver:
+    """Answer sets from a service."""
+
     def __init__(self, connection: Connection) -> None:
         self._asker = _Asker(connection)
 
     def solve(self, program: Program, states: Sequence[State]) -> list[Answers]:
         answers = []
-        for reply in self._asker.ask(("solve", program.text, program.show), states, Solutions):
+        for reply in self._asker.ask(_Question("solve", program.text, program.show), states, Solutions):
             for result in reply.results:
                 if result.error:
                     raise result.error.error()
@@ -67,26 +77,30 @@ class _Asker:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._stream = str(next(_numbers))
+        self._stream = str(next(_streams))
         self._programs: Cache[str, str] = Cache(256)
         self._fixed: Cache[frozenset[str], str] = Cache(50_000)
 
     def ask(self, question: _Question, states: Sequence[State], shape: type[R]) -> list[R]:
         """Return one reply, or several where the states do not fit in one message."""
         try:
-            try:
-                return [self._connection.call(self._request(question, states), shape)]
-            except AsprlError as error:
-                if error.code != "unknown_name":
-                    raise
-            self._programs.clear()
-            self._fixed.clear()
-            return [self._connection.call(self._request(question, states), shape)]
+            return [self._call(question, states, shape)]
         except AsprlError as error:
             if error.code != "too_large" or len(states) < 2:
                 raise
         half = len(states) // 2
         return [reply for part in (states[:half], states[half:]) for reply in self.ask(question, part, shape)]
+
+    def _call(self, question: _Question, states: Sequence[State], shape: type[R]) -> R:
+        try:
+            return self._connection.call(self._request(question, states), shape)
+        except AsprlError as error:
+            if error.code != "unknown_name":
+                raise
+        # The server has forgotten some name, so everything is sent in full again.
+        self._programs.clear()
+        self._fixed.clear()
+        return self._connection.call(self._request(question, states), shape)
 
     def _request(self, question: _Question, states: Sequence[State]) -> Ask:
         kind, text, show = question

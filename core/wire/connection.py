@@ -5,7 +5,7 @@ import time
 from functools import partial
 from math import inf
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 import zmq
 
@@ -24,7 +24,7 @@ ATTEMPTS = 8
 
 
 class Connection:
-    """Blocks until the reply comes, or until the server has been silent for `wait` seconds.
+    """A client's socket. A call blocks until the reply comes, or the server has been silent for `wait` seconds.
 
     Every request is safe to repeat. So after a silence it pings, and repeats a request
     that the server says it does not hold. Use one connection for each thread.
@@ -59,7 +59,8 @@ class Connection:
     def call(self, request: Request, shape: type[R]) -> R:
         for _ in range(ATTEMPTS):
             self.send(request)
-            if (reply := self._await(request.id, shape)) is not None:
+            reply = self._await(request.id, shape)
+            if reply is not None:
                 return reply
         raise AsprlError(
             f"The server at {self.endpoint} ended {ATTEMPTS} times while it was answering one request.", "server_died"
@@ -84,7 +85,7 @@ class Connection:
         return socket
 
     def _await(self, number: int, shape: type[R]) -> R | None:
-        """Return the reply to a request, or nothing if the request was lost."""
+        """Return the reply to the request with this id, or None if the request was lost."""
         spin_until(partial(has_message, self._socket))
         began = heard = pinged = time.monotonic()
         warned = False
@@ -96,25 +97,25 @@ class Connection:
                 if now - heard > self.wait or now - began > self._longest:
                     raise self._unavailable() from None
                 warned = warned or self._warn(now - heard, now - began)
-                if now - pinged > min((now - began) / 4, self.wait / 8, 1):  # A busy server has better things to do.
+                if now - pinged > self._ping_interval(now - began):
                     pinged = now
                     self.send(Request(v=VERSION, type="ping"))
                 continue
-            self._answered, self._refused = True, False
-            try:
-                reply: Reply = decode(data, shape)
-            except AsprlError:
-                reply = decode(data, Reply)
-                if reply.id == number and not reply.error:
-                    raise
+            self._answered = True
+            self._refused = False
+            reply = _reply_in(data, shape, number)
             if reply.id == number:
                 if reply.error:
                     raise reply.error.error()
-                return reply  # type: ignore[return-value]
-            if reply.id > number:
+                return cast(R, reply)
+            if reply.id > number:  # It answers a ping.
                 if reply.error or not decode(data, Pong).pending:
                     return None
                 heard = time.monotonic()
+
+    def _ping_interval(self, waited: float) -> float:
+        """Pings grow rarer, since a busy server has better things to do."""
+        return min(waited / 4, self.wait / 8, 1)
 
     def _warn(self, silence: float, waited: float) -> bool:
         """Say why nothing happens, if that has lasted long enough. Return whether it has."""
@@ -133,6 +134,17 @@ class Connection:
         hint = "" if self._answered else f" Is `asprl serve` running there? {about_keys}"
         seconds = min(self.wait, self._longest)
         return AsprlError(f"No answer from {self.endpoint} for {seconds:g} s.{hint}", "unavailable")
+
+
+def _reply_in(data: bytes, shape: type[Reply], number: int) -> Reply:
+    """Only a successful reply to the request with this id must have the shape. Of others, return the envelope."""
+    try:
+        return decode(data, shape)
+    except AsprlError:
+        reply = decode(data, Reply)
+        if reply.id == number and not reply.error:
+            raise
+        return reply
 
 
 def key_mismatch(endpoint: str, key: Path | None) -> str:

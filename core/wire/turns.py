@@ -17,7 +17,9 @@ _AT_ONCE = 1000
 
 
 @dataclass(slots=True)
-class _Job(Job):
+class _Started(Job):
+    """A request, with the work on it so far."""
+
     work: Work
 
 
@@ -29,7 +31,7 @@ class TurnServer:
         self._router = router
         self._service = service
         self._begin = begin
-        self._queues: Queues[_Job] = Queues(router)
+        self._queues: Queues[_Started] = Queues(router)
         self._lock = threading.Lock()
         """Guards the router and the queues. The serving thread lets go of it only to work."""
         self._awake = threading.Event()
@@ -56,7 +58,7 @@ class TurnServer:
             self._router.refresh()
             return {client for client in clients if not self._router.is_connected(client)}
 
-    def _take_turn(self, job: _Job) -> None:
+    def _take_turn(self, job: _Started) -> None:
         ends = self._turn_ends = time.monotonic() + TURN_SECONDS
         self._lock.release()
         try:
@@ -88,7 +90,7 @@ class TurnServer:
                 pong = m.Pong(v=m.VERSION, id=request.id, service=self._service, pending=route[0] in self._queues)
                 self._router.send([*route, m.encode(pong)])
             else:
-                self._queues.add(_Job(route, data, self._begin(request, data, route[0])))
+                self._queues.add(_Started(route, data, self._begin(request, data, route[0])))
         except AsprlError as error:
             self._router.send([*route, m.refusal(data, error)])
 

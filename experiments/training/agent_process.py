@@ -14,12 +14,12 @@ from asprl.experiments.launch.auditing import Auditor
 from asprl.experiments.launch.pool import Reply, join
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.journal import Entry, Notes
-from asprl.experiments.training.agents import Learn, Order, Report, Score, Setup
+from asprl.experiments.training.agents import AgentSetup, LearnJob, Order, Report, ScoreJob
 from asprl.experiments.training.share import Share
 
 
 class Agent:
-    def __init__(self, setup: Setup, services: Services, line: Connection) -> None:
+    def __init__(self, setup: AgentSetup, services: Services, line: Connection) -> None:
         self._task = task = setup.task
         self._services = services
         self._line = line
@@ -45,11 +45,11 @@ class Agent:
                 try:
                     if self._fault:
                         raise self._fault
-                    self._report(self._learn(job) if isinstance(job, Learn) else self._score(job))
+                    self._report(self._learn(job) if isinstance(job, LearnJob) else self._score(job))
                 except (AsprlError, TooLongError) as error:
                     self._report(error)
 
-    def _learn(self, job: Learn) -> Entry:
+    def _learn(self, job: LearnJob) -> Entry:
         notes = Notes()
 
         def attend() -> None:
@@ -65,7 +65,7 @@ class Agent:
             raise
         return notes.take()
 
-    def _score(self, job: Score) -> list[Trial]:
+    def _score(self, job: ScoreJob) -> list[Trial]:
         return play(self._driver, *job)
 
     def _report(self, result: Entry | list[Trial] | Exception, is_last: bool = True) -> None:
@@ -73,7 +73,7 @@ class Agent:
         self._line.send(Reply(Report(result, warnings), is_last))
 
 
-def _work(setup: Setup, line: Connection) -> None:
+def _work(setup: AgentSetup, line: Connection) -> None:
     if setup.wiring.in_process:
         watchdog.watch(lambda error: None)  # The first agent takes these seeds back, and reports the fault.
     with Services(setup.wiring, setup.task.world, separate=True) as services:

@@ -27,7 +27,7 @@ _MOST_BY_DEFAULT = 8
 """Each agent brings its own services and caches, which take a few hundred megabytes."""
 
 
-class Setup(NamedTuple):
+class AgentSetup(NamedTuple):
     """What a further agent starts with."""
 
     task: Task
@@ -35,12 +35,12 @@ class Setup(NamedTuple):
     transcripts: Sequence[Transcript]
 
 
-class Learn(NamedTuple):
+class LearnJob(NamedTuple):
     seeds: Sequence[int]
     saved: list[Checkpoint]
 
 
-class Score(NamedTuple):
+class ScoreJob(NamedTuple):
     policies: Sequence[SeedPolicy]
     numbers: range
     longest: float
@@ -67,7 +67,7 @@ class Agents:
         self._services = services
         self.count = _agent_count(task, services.wiring)
         self._told: set[str] = set()
-        setup = Setup(task, services.wiring, transcripts)
+        setup = AgentSetup(task, services.wiring, transcripts)
         self.pool = services.stack.enter_context(Pool[Any](f"{__package__}.agent_process", setup))
         if self.count > 1:
             log.addFilter(self._is_news)
@@ -81,7 +81,7 @@ class Agents:
 
     def play(self, policies: Sequence[SeedPolicy], numbers: range, longest: float) -> list[Trial]:
         count = min(1 + self.pool.idle, len(policies))
-        own = [Score(policies[first::count], numbers, longest) for first in range(count)]
+        own = [ScoreJob(policies[first::count], numbers, longest) for first in range(count)]
         while len(own) > 1:
             self.pool.give(own.pop())
         trials: list[Trial] = []

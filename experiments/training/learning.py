@@ -14,7 +14,7 @@ from asprl.experiments.runs.folder import Run
 from asprl.experiments.runs.journal import Journal, Notes
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
-from asprl.experiments.training.agents import Agents, Learn, Order
+from asprl.experiments.training.agents import Agents, LearnJob, Order
 from asprl.experiments.training.seeds import SeedRun
 from asprl.experiments.training.share import TICK, Share
 from asprl.files import write_atomically
@@ -44,8 +44,10 @@ def learn(
     started = started or time.monotonic()
     if not resumed:
         writing.require_free(run)
-    seeds, saved = task.settings.seed_range(), run.checkpoints() if resumed else []
-    if (done := max((checkpoint.episodes for checkpoint in saved), default=0)) > task.episodes:
+    seeds = task.settings.seed_range()
+    saved = run.checkpoints() if resumed else []
+    done = max((checkpoint.episodes for checkpoint in saved), default=0)
+    if done > task.episodes:
         raise AsprlError(f"The run already has {done} episodes, so --episodes cannot be {task.episodes}.")
     auditor = auditor or audited(task, services, run if resumed else None)
     agents = Agents(task, services, auditor.transcripts)
@@ -95,15 +97,18 @@ def audited(task: Task, services: Services, resumed: Run | None) -> Auditor:
 
 
 class _Halted(Exception):
-    pass
+    """The run was stopped, and the episodes under way have had their time."""
 
 
 class _Learning:
     """This process begins with all seeds, and hands a share to each further agent that becomes ready."""
 
     def __init__(self, task: Task, services: Services, agents: Agents, journal: Journal, progress: Progress) -> None:
-        self._task, self._services, self._agents = task, services, agents
-        self._journal, self._progress = journal, progress
+        self._task = task
+        self._services = services
+        self._agents = agents
+        self._journal = journal
+        self._progress = progress
         self._notes = Notes()
         self._deadline = inf
         self._to_hand_out: list[Sequence[int]] = [
@@ -143,7 +148,8 @@ class _Learning:
     def _attend(self, share: Share, seconds: float = 0.0) -> None:
         if time.monotonic() > self._deadline:
             raise _Halted
-        journal, pool = self._journal, self._agents.pool
+        journal = self._journal
+        pool = self._agents.pool
         journal.add(self._notes.take())
         for job, entry in self._agents.results(seconds):
             if entry is None:
@@ -153,12 +159,13 @@ class _Learning:
         while self._to_hand_out and pool.idle and not self.is_stopped:
             seeds = self._to_hand_out.pop()
             share.give_up(seeds)
-            pool.give(Learn(seeds, journal.saved(seeds)))
+            pool.give(LearnJob(seeds, journal.saved(seeds)))
         if journal.tick() or self.is_stopped:
             self._notes.wanted.update(journal.tallies)
             pool.tell(Order.CLOSE if self.is_stopped else Order.CHECKPOINT)
         self._progress(self._task, journal)
 
     def _stop(self) -> None:
-        self._notes.closing, self._deadline = True, min(self._deadline, time.monotonic() + _GRACE_SECONDS)
+        self._notes.closing = True
+        self._deadline = min(self._deadline, time.monotonic() + _GRACE_SECONDS)
         self._services.hurry(_GRACE_SECONDS)

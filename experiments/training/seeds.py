@@ -16,7 +16,8 @@ from asprl.records import Episode
 
 class SeedRun:
     def __init__(self, task: Task, seed: int, solver: Solver, checkpoint: Checkpoint | None = None) -> None:
-        self._task, self._solver = task, solver
+        self._task = task
+        self._solver = solver
         self.seed = seed
         self.episodes = checkpoint.episodes if checkpoint else 0
         self.learner = checkpoint.restored(task, solver) if checkpoint else task.new_learner(solver)
@@ -24,7 +25,8 @@ class SeedRun:
 
     def inherit(self, source: Run, checkpoint: Checkpoint) -> None:
         """Start from what another run learnt."""
-        self.learner, self._sighted = checkpoint.restored(self._task, self._solver), checkpoint.sighted
+        self.learner = checkpoint.restored(self._task, self._solver)
+        self._sighted = checkpoint.sighted
         for stem in self.learner.programs():
             if (path := source.file_for(stem, checkpoint.seed)).exists():
                 self.learner.adopt(stem, str(path), read_text(path))
@@ -39,7 +41,8 @@ class SeedRun:
         guard = Guard(constraints, self._sighted) if constraints else None
         while self.episodes < self._task.episodes and not notes.closing:
             if self.episodes in (self._task.settings.restart_at or ()):
-                self.learner, self._sighted = self._task.new_learner(self._solver), {}
+                self.learner = self._task.new_learner(self._solver)
+                self._sighted = {}
                 guard = Guard(constraints, self._sighted) if constraints else None
             which = Episode(self.seed, self.episodes + 1)
             playing = episode(which, self.learner, guard)
@@ -47,7 +50,8 @@ class SeedRun:
                 playing = auditor.watching(playing, which, is_last=which.number == self._task.episodes)
             result = yield from playing
             self.episodes += 1
-            rmsd, pairs = self.learner.table.deviation(), self.learner.known_pairs()
+            rmsd = self.learner.table.deviation()
+            pairs = self.learner.known_pairs()
             notes.rows.append(
                 EpisodeRow(self.seed, self.episodes, result.total, result.steps, result.success, rmsd, pairs)
             )

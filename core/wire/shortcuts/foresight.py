@@ -18,16 +18,16 @@ _MOST_STEPS = 16
 """Steps further ahead are mostly wasted, since the client departs from its habits before them."""
 
 
-class _Choice(NamedTuple):
+class _LastChoice(NamedTuple):
     action: str
     is_habit: bool
 
 
-class Foreseeing(ServerHalf):
+class ForesightServer(ServerHalf):
     """Learns the client's habits, and plays them on a fork of the session."""
 
     def __init__(self) -> None:
-        self._last_choices: Cache[State, _Choice] = Cache(100_000)
+        self._last_choices: Cache[State, _LastChoice] = Cache(100_000)
         self._fork: Playing | None = None
         self._fork_actions: tuple[str, ...] = ()
         """What the fork has done that the session has not."""
@@ -40,7 +40,7 @@ class Foreseeing(ServerHalf):
 
     def hint(self, session: Playing, before: State, action: str, result: m.Played) -> None:
         last = self._last_choices.get(before)
-        self._last_choices.keep(before, _Choice(action, last is not None and last.action == action))
+        self._last_choices.keep(before, _LastChoice(action, last is not None and last.action == action))
         self._play_ahead(session, result)
 
     def already_taken(self, skipped: Sequence[str]) -> Playing | None:
@@ -77,7 +77,7 @@ def _changes_only_facts(before: State, outcome: Outcome) -> bool:
     return outcome.state.actions == before.actions and outcome.state.fixed == before.fixed
 
 
-class Following(ClientHalf):
+class ForesightClient(ClientHalf):
     """Takes the steps that the server has foreseen, for as long as the client acts as foreseen."""
 
     def __init__(self, shared: dict[type, Any]) -> None:

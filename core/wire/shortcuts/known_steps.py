@@ -21,7 +21,7 @@ _Cause = tuple[State, str, int]
 """All that decides a step: the state, the action and the luck."""
 
 
-class Vouching(ServerHalf):
+class KnownStepsServer(ServerHalf):
     """Says which steps may be remembered, and tells their luck."""
 
     def begin(self, session: Playing, reset: m.Reset, result: m.Played) -> bool:
@@ -46,7 +46,7 @@ class Vouching(ServerHalf):
             self._luck_told = session.steps + len(luck)
 
 
-class _KnownSteps(Cache[_Cause, Outcome]):
+class _Answered(Cache[_Cause, Outcome]):
     """The steps of one world that have been answered."""
 
     def __init__(self) -> None:
@@ -70,11 +70,11 @@ class _KnownSteps(Cache[_Cause, Outcome]):
         self._states.clear()
 
 
-class Remembering(ClientHalf):
+class KnownStepsClient(ClientHalf):
     """Remembers the steps that the server vouches for."""
 
     def __init__(self, shared: dict[type, Any]) -> None:
-        self._known: _KnownSteps = shared.setdefault(Remembering, _KnownSteps())
+        self._known: _Answered = shared.setdefault(KnownStepsClient, _Answered())
         self._last_step = 0
         """Of this episode, the last that may be known."""
         self._luck: dict[int, int] | None = None

@@ -15,7 +15,7 @@ from asprl.errors import AsprlError
 from asprl.experiments.launch.pool import Pool
 from asprl.experiments.runs.folder import Run
 from asprl.experiments.training import agents, train
-from asprl.experiments.training.agents import Agents, Learn, Score
+from asprl.experiments.training.agents import Agents, LearnJob, ScoreJob
 
 
 @pytest.fixture
@@ -48,14 +48,14 @@ def test_the_files_and_the_score_are_those_of_one_process(env, in_process, setti
     Path("c.lp").write_text("forbidden :- at(2,2). forbidden(left) :- at(_,1).")
     learn("first", "grid:slip:5", learner="model-based", seeds=2, episodes=5)
     shared = train(env, "shared", seeds=4, agents=2, in_process=in_process, **settings)
-    assert {type(job) for job in given} == {Learn, Score}
+    assert {type(job) for job in given} == {LearnJob, ScoreJob}
     assert not further_agents()
     alone = train(env, "alone", seeds=4, in_process=True, agents=1, **settings)
     assert contents("shared") == contents("alone")
     assert replace(shared, folder="", seconds=0) == replace(alone, folder="", seconds=0)
 
 
-@pytest.mark.parametrize("job", [Learn, Score])
+@pytest.mark.parametrize("job", [LearnJob, ScoreJob])
 def test_the_work_of_an_agent_that_dies_is_done_all_the_same(job, given, monkeypatch):
     give, victims = Pool.give, []
 
