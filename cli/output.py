@@ -55,6 +55,7 @@ class ProgressBar:
             self._bar = tqdm(
                 total=total, initial=done, unit=f" {self._unit}", mininterval=pause, miniters=0, delay=pause / 50
             )
+        self._bar.total = total
         self._bar.set_postfix_str(note, refresh=False)
         self._bar.update(done - self._bar.n)
 

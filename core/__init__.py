@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from asprl.experiments.discovering import discover as discover
     from asprl.experiments.evaluation import evaluate as evaluate
     from asprl.experiments.evaluation.loading import load_policy as load_policy
+    from asprl.experiments.evaluation.replays import replay as replay
     from asprl.experiments.gymnasium_env import AbstractEnv as AbstractEnv
     from asprl.experiments.queries import state as state
     from asprl.experiments.queries import views as views
@@ -35,6 +36,7 @@ _HOMES = {
     "train": "experiments.training",
     "discover": "experiments.discovering",
     "evaluate": "experiments.evaluation",
+    "replay": "experiments.evaluation.replays",
     "load_policy": "experiments.evaluation.loading",
     "check": "experiments.checking",
     "explain": "experiments.checking.explanation",

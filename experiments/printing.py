@@ -23,6 +23,12 @@ def table(rows: Iterable[Sequence[object]], indent: str = "  ") -> str:
     return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells)
 
 
+def without_empty_columns(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Drop the columns that have nothing below their heading."""
+    kept = [column for column in range(len(rows[0])) if any(row[column] for row in rows[1:])]
+    return [[row[column] for column in kept] for row in rows]
+
+
 def cut(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
 

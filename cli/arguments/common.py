@@ -24,10 +24,17 @@ def add_wiring(p: ArgumentParser) -> Any:
     """Return the group of options."""
     group = p.add_argument_group("where to run it; none of these changes a result")
     add_solver(group)
-    group.add_argument("--in-process", action="store_true", help="use no other process and no socket")
+    group.add_argument(
+        "--in-process", action="store_true", help="keep the world and the solver in the agent's process, with no socket"
+    )
     group.add_argument("--environment-at", metavar="ENDPOINT", help="a running environment server")
     group.add_argument("--abstraction-at", metavar="ENDPOINT", help="a running abstraction service")
-    group.add_argument("--workers", type=at_least(1), metavar="N", help="solver processes (default: 1)")
+    group.add_argument(
+        "--workers",
+        type=at_least(1),
+        metavar="N",
+        help="solver processes; for train, each with an agent of its own (default: 1)",
+    )
     add_client(group)
     return group
 

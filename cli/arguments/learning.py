@@ -10,6 +10,7 @@ from asprl.cli.arguments.common import (
     ENV_HELP,
     add_json,
     add_set,
+    add_vary,
     add_wiring,
     at_least,
     number_list,
@@ -37,7 +38,11 @@ def train(p: ArgumentParser) -> None:
         metavar="bootstrap|terminal",
         help="whether that limit ends the MDP (default: bootstrap)",
     )
-    add("--constraints", metavar="FILE.lp", help="rules that derive forbidden or forbidden(Action)")
+    add(
+        "--constraints",
+        metavar="FILE.lp",
+        help="rules that derive forbidden or forbidden(Action) (default: those of --init-from; none drops them)",
+    )
     add("--restart-at", type=number_list(","), metavar="N,N", help="forget everything after these episodes")
     add("--init-from", metavar="DIR", help="go on from what this run learnt")
     add = p.add_argument_group("the learner's constants").add_argument
@@ -52,21 +57,35 @@ def train(p: ArgumentParser) -> None:
         "--agents",
         type=at_least(1),
         metavar="N",
-        help="agent processes that share the seeds, each with its own services (default: one for each core, up to 8)",
+        help="agent processes that share the seeds, also with --in-process (default: one for each core, up to 8)",
     )
 
 
 def evaluate(p: ArgumentParser) -> None:
-    p.add_argument("folder", metavar="DIR", help="a run folder")
-    p.add_argument("--env", metavar="ENV", help="another size or layout (default: the run's)")
+    p.add_argument("folder", metavar="DIR|PROGRAM.lp", help="a run folder, or a program to run as it is written")
+    p.add_argument("--env", metavar="ENV", help="the world to play in (default: the run's)")
     add_set(p)
+    add_vary(p)
     p.add_argument(
-        "--episodes", type=at_least(1), metavar="N", help="for each seed (default: 100, or 1 for each PDDL problem)"
+        "--against",
+        action="append",
+        metavar="B",
+        help="also play a run, a program or module:function on the same episodes; repeat it for more",
+    )
+    p.add_argument(
+        "--episodes",
+        type=at_least(1),
+        metavar="N",
+        help="for each seed and problem (default: as many as the margin needs, or 1 for each PDDL problem)",
     )
     p.add_argument("--plans", type=Path, metavar="DIR", help="write NAME.plan for each PDDL problem that is solved")
     p.add_argument(
-        "--seconds", type=seconds, metavar="S", help=f"for each PDDL problem (default: {limits.PROBLEM_SECONDS:g})"
+        "--seconds",
+        type=seconds,
+        metavar="S",
+        help=f"for each episode in a set of problems (default: {limits.PROBLEM_SECONDS:g})",
     )
+    p.add_argument("--out", type=Path, metavar="DIR", help="keep the result here for a report (default: in the run)")
     p.add_argument("--break-loops", action="store_true", help="try other actions where a concrete state recurs")
     p.add_argument("--replay", type=number_list(":", 2), metavar="SEED:EPISODE", help="show one episode step by step")
     p.add_argument("--gif", type=Path, metavar="FILE", help="save the first episode, or that of --replay")

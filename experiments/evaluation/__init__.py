@@ -1,156 +1,225 @@
-"""Scoring a stored policy on new episodes: the Python form of `asprl evaluate`."""
+"""Scoring a policy on new episodes: the Python form of `asprl evaluate`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from shlex import quote
-from statistics import median
 from typing import Any
 
+from msgspec.structs import replace
+
 from asprl import limits
-from asprl.errors import AsprlError, counted
-from asprl.experiments.evaluation.problems import Attempt, Progress, Setup, attempt_all, coverage_lines, problems_of
-from asprl.experiments.evaluation.scorer import control_actions, control_of, score
-from asprl.experiments.evaluation.scores import Score, by_seed, worst_of
-from asprl.experiments.evaluation.stored import store
-from asprl.experiments.evaluation.trials import Trial, play
-from asprl.experiments.launch.resolving import evaluated_task, world_for
+from asprl.environment.identity import Identity
+from asprl.environment.problem_sets import Member
+from asprl.errors import AsprlError
+from asprl.experiments.evaluation.contenders import (
+    Contender,
+    Given,
+    Playable,
+    baseline_of,
+    contender_of,
+    playable,
+    world_of,
+)
+from asprl.experiments.evaluation.hints import command, set_words
+from asprl.experiments.evaluation.plans import PlanFolder
+from asprl.experiments.evaluation.problems import Attempts, Contest, Problems, Progress, problem_set
+from asprl.experiments.evaluation.results import Comparison, figures, problem_figures
+from asprl.experiments.evaluation.results import Evaluation as Evaluation
+from asprl.experiments.evaluation.results import ProblemsEvaluation as ProblemsEvaluation
+from asprl.experiments.evaluation.scorer import Effort, Scored, control_actions, score
+from asprl.experiments.evaluation.scores import Score, has_goal, rank
+from asprl.experiments.evaluation.stored import save_state, store
+from asprl.experiments.evaluation.trials import Trial
+from asprl.experiments.evaluation.varied import Variation, members_varied
+from asprl.experiments.launch.programs import TEXT, Source
 from asprl.experiments.launch.services import Services
-from asprl.experiments.printing import Printable, table
-from asprl.experiments.runs.folder import Run
+from asprl.experiments.runs.folder import ABSTRACTION, Run
 from asprl.experiments.settings import DEFAULT_WIRING, Wiring
-from asprl.experiments.task import Task
+from asprl.parameters import plain
 from asprl.records import Parameters
+from asprl.states import state_text
 
-_EPISODES = 100
-_CONTROL_STEPS = 5000
-"""Random episodes are long, so the control gets as many steps as the policy took, and at least this many."""
-
-
-class Evaluation(Printable):
-    env: str
-    title: str
-    """The world's short name, with its parameters."""
-    episodes: int
-    """For each seed."""
-    success_rate: float
-    mean_return: float
-    mean_steps: float
-    median_success_rate: float
-    median_return: float
-    unseen_share: float
-    """Of the steps, those in a row that training never met."""
-    overridden: int | None
-    """With `break_loops`, the steps at which it departed from the policy."""
-    control: Score | None
-    """Random actions, abstract or concrete as `control_actions` says, unless even one episode of those is too long."""
-    seeds: list[Score]
-    worst: list[Trial]
-    control_actions: str = "abstract"
-
-    def __str__(self) -> str:
-        count = self.episodes * len(self.seeds)
-        whole = Score(count, self.success_rate, self.mean_return, self.mean_steps)
-        scores = {"Policy" if self.overridden is None else "Policy, breaking loops": whole}
-        if len(self.seeds) > 1:
-            scores[f"Its worst seed, {worst_of(self.seeds).seed}"] = worst_of(self.seeds)
-        if self.control:
-            scores[f"Random {self.control_actions} actions"] = self.control
-        rows = [(name, *score.cells(), f"{score.mean_steps:.1f}") for name, score in scores.items()]
-        seeds = f" for each of {len(self.seeds)} seeds" if len(self.seeds) > 1 else ""
-        lines = [
-            f"{self.title}, {counted(self.episodes, 'new episode')}{seeds}:",
-            table([("", "Goal reached", "Mean return", "Episodes", "Mean steps"), *rows]),
-            "",
-        ]
-        if self.unseen_share:
-            lines.append(f"{self.unseen_share:.1%} of the steps were in rows that training never met.")
-        if self.overridden is not None:
-            lines.append(f"Breaking loops overrode {self.overridden:,} of {round(self.mean_steps * count):,} steps.")
-        worst = [(f"{t.seed}:{t.episode}", f"{t.total:.4g}", t.steps, "yes" if t.success else "no") for t in self.worst]
-        lines += [
-            "The worst, to see with --replay SEED:EPISODE:",
-            table([("Episode", "Return", "Steps", "Goal"), *worst]),
-        ]
-        return "\n".join(lines)
-
-
-class ProblemsEvaluation(Evaluation, kw_only=True):
-    """Of PDDL problems, which are tried one by one."""
-
-    problems: list[Attempt]
-
-    def __str__(self) -> str:
-        count = len({attempt.name for attempt in self.problems})
-        tries = "" if self.episodes == count else f", {self.episodes // count:,} episodes each"
-        seeds = f", for each of {len(self.seeds)} seeds" if len(self.seeds) > 1 else ""
-        lines = [f"{self.title}, {counted(count, 'problem')}{tries}{seeds}:", *coverage_lines(self.problems)]
-        if seeds:
-            lines.append(f"The worst seed, {worst_of(self.seeds).seed}, solved {worst_of(self.seeds).cells()[0]}.")
-        if self.overridden is not None:
-            lines.append(f"Breaking loops overrode {counted(self.overridden, 'step')}.")
-        if failed := next((attempt for attempt in self.problems if not attempt.success and attempt.steps), None):
-            problem = quote(self.env if self.env.lower().endswith(".pddl") else f"{self.env}/{failed.name}.pddl")
-            lines.append(f"To see a failure, add: --env {problem} --replay {failed.seed}:{failed.episode}")
-        return "\n".join(lines)
+_STEPS = 40_000
+"""For narrowing the margin, beyond the least number of episodes. They take a second or so in most worlds."""
+_LEAST_EPISODES = 100
+_LEAST_IN_A_SET = 30
+"""For each problem. Fewer would say too little of its spread."""
 
 
 def evaluate(
-    folder: str | Path,
+    folder: Given,
     env: object = None,
     episodes: int | None = None,
     wiring: Wiring = DEFAULT_WIRING,
     *,
     set: Parameters | None = None,
+    against: Given | Sequence[Given] = (),
+    vary: Variation | None = None,
     break_loops: bool = False,
     plans: str | Path | None = None,
     seconds: float | None = None,
+    out: str | Path | None = None,
     progress: Progress = lambda done, total, note: None,
 ) -> Evaluation:
-    """Run each seed's policy on `env`, by default the run's own world, with the parameters in `set` changed.
+    """Score a run's policies, a program as it is written, or a function from a state to one of its actions.
 
-    There are 100 episodes by default. PDDL problems get one each, unless there is only one and it has chance.
-    Each of those has a limit of `seconds`, and the folder `plans` gets a plan for each that is solved.
+    `env` is by default the run's own world, and `set` changes its parameters. `vary` makes a set of problems from
+    them, as in `{"n": [4, 6, 9]}`. Each of `against` plays the same episodes. Without `episodes`, a planning problem
+    gets one, and anything else as many as a margin of use needs. In a set, each episode has a limit of `seconds`, and
+    the folder `plans` gets a plan for each problem that is solved. The folder `out` keeps the result, for a report.
     """
-    if episodes is not None and episodes < 1:
+    episodes = plain(episodes)
+    if episodes is not None and not (isinstance(episodes, int) and episodes >= 1):
         raise AsprlError(f"--episodes must be at least 1, not {episodes}.")
     if seconds is not None and not seconds > 0:
         raise AsprlError(f"--seconds must be above 0, not {seconds}.")
-    run = Run(folder)
-    with Services(wiring, world_for(run, env, set, local=not wiring.environment_at)) as services:
-        task, policies = evaluated_task(run, services), run.policies()
-        if world := problems_of(services):
-            episodes = episodes or (_EPISODES if len(world.problems) == 1 and world.domain.has_chance() else 1)
-            setup = Setup(task, {each.seed: each for each in policies}, break_loops, seconds or limits.PROBLEM_SECONDS)
-            attempts = attempt_all(world, setup, wiring, episodes, Path(plans) if plans else None, progress)
-            if not break_loops:
-                store(run, str(task.world), attempts)
-            return ProblemsEvaluation(**_figures(task, attempts, break_loops), control=None, problems=attempts)
-        if plans or seconds:
-            raise AsprlError(f"--plans and --seconds are for PDDL files on this machine, and {task.world} is none.")
-        driver, episodes = services.driver(task), episodes or _EPISODES
-        trials = play(driver, policies, range(1, episodes + 1), break_loops=break_loops)
-        steps = sum(trial.steps for trial in trials)
-        control = score(
-            services, *control_of(task, policies[0]), max(steps // len(policies), _CONTROL_STEPS), most=episodes
-        ).score
-    return Evaluation(
-        **_figures(task, trials, break_loops), control=control, control_actions=control_actions(task, policies[0])
+    if vary and wiring.environment_at:
+        raise AsprlError("--vary opens its worlds on this machine, so it goes with no --environment-at.")
+    policy = playable(folder)
+    baselines = list(
+        map(playable, against if isinstance(against, Sequence) and not isinstance(against, str) else [against])
+    )
+    if out is not None:
+        _require_folder(Path(out), policy)
+    world = world_of(policy, env, set, wiring)
+    varied = members_varied(world, vary, set) if vary else []
+
+    with Services(wiring, varied[0].world if varied else world) as services:
+        ours = contender_of(policy, services)
+        contenders = [ours, *(baseline_of(baseline, ours, services) for baseline in baselines)]
+        problems = _varied_problems(varied, policy, services) if varied else _own_problems(ours, services)
+        if plans and not (problems and problems.are_planning):
+            raise AsprlError(f"--plans is for PDDL files on this machine, and {world} is none.")
+        if problems:
+            names = [member.name for member in problems.members]
+            contest = Contest(problems, PlanFolder(Path(plans), names) if plans else None, progress)
+            effort = _effort(episodes, problems)
+            found = contest.run(contenders, effort, wiring, break_loops, seconds or limits.PROBLEM_SECONDS)
+            result, state = _of_set(contenders, problems, found, break_loops), found.fallback_state
+        elif seconds:
+            raise AsprlError(f"--seconds is for a set of problems on this machine, and {world} is none.")
+        else:
+            result, state = _on_world(contenders, services, _effort(episodes, None), break_loops)
+    if vary:
+        result.title = _varied_title(world, vary, varied)
+
+    home = Path(out) if out is not None else policy.folder if isinstance(policy, Run) else None
+    result.fallback_file = str(save_state(home, result, state)) if state else None
+    result.hints = _hints(policy, result, problems, world)
+    if out is not None:
+        store(Path(out), result)
+    elif home and (problems or baselines) and not break_loops:
+        with suppress(OSError, AsprlError):  # Someone else's folder can still be evaluated.
+            store(home, result)
+    return result
+
+
+def _require_folder(out: Path, policy: Playable) -> None:
+    if out.exists() and not out.is_dir():
+        raise AsprlError(f"{out} is a file, and --out names a folder.")
+    if Run(out).exists() and not (isinstance(policy, Run) and policy.folder.samefile(out)):
+        raise AsprlError(f"{out} holds a run, which keeps only its own evaluations. Choose another --out.")
+
+
+def _own_problems(ours: Contender, services: Services) -> Problems | None:
+    if (world := problem_set(services)) is None:
+        return None
+    members = world.members()
+    max_steps = {member.name: ours.task.settings.max_steps for member in members}
+    return Problems(members, max_steps, world.has_goal is not False, world.has_chance())
+
+
+def _varied_problems(members: list[Member], policy: Playable, services: Services) -> Problems:
+    """Each is played as it would be with --set, so a run's step limit holds only in its own world."""
+    max_steps: dict[str, int | None] = {}
+    for member in members:
+        services.catalog.open(member.world)  # A value that the world refuses is a mistake, and not a failure.
+        is_own = isinstance(policy, Run) and member.world.is_like(policy.world)
+        max_steps[member.name] = policy.settings.max_steps if isinstance(policy, Run) and is_own else None
+    return Problems(members, max_steps, are_planning=False, have_chance=True)
+
+
+def _varied_title(world: Identity, vary: Variation, members: list[Member]) -> str:
+    shared = replace(world, parameters={key: value for key, value in world.parameters.items() if key not in vary})
+    return f"{shared} with {'; '.join(member.name for member in members)}"
+
+
+def _effort(episodes: int | None, problems: Problems | None) -> Effort:
+    count = len(problems.members) if problems else 1
+    if problems and problems.are_planning and (count > 1 or not problems.have_chance):
+        episodes = episodes or 1
+    if episodes:
+        return Effort(0, episodes, episodes)
+    return Effort(_STEPS, _LEAST_EPISODES if count == 1 else _LEAST_IN_A_SET)
+
+
+def _on_world(
+    contenders: list[Contender], services: Services, effort: Effort, break_loops: bool
+) -> tuple[Evaluation, str | None]:
+    """Return the evaluation, and the first state that was left to chance."""
+
+    def scored(contender: Contender, effort: Effort, break_loops: bool = False) -> Scored:
+        task, policies = contender.task, contender.policies
+        return score(
+            services, task, policies, effort.steps, least=effort.least, most=effort.most, break_loops=break_loops
+        )
+
+    ours, *baselines = contenders
+    found = scored(ours, effort, break_loops)
+    episodes = len(found.trials) // len(ours.policies)
+    steps = sum(trial.steps for trial in found.trials) // len(ours.policies)
+    theirs = [scored(baseline, Effort(0, episodes, episodes)).trials for baseline in baselines]
+    control = scored(ours.control(), Effort.of_control(steps, episodes)).trials
+    result = Evaluation(**_fields(contenders, found.trials, theirs, control, break_loops))
+    return result, state_text(found.fallback_state) if found.fallback_state else None
+
+
+def _of_set(contenders: list[Contender], problems: Problems, found: Attempts, break_loops: bool) -> Evaluation:
+    baselines = [(baseline.name, tried) for baseline, tried in zip(contenders[1:], found.baselines, strict=True)]
+    return ProblemsEvaluation(
+        **_fields(contenders, found.policy, found.baselines, found.control, break_loops),
+        **problem_figures(found.policy, baselines, found.control),
+        is_planning=problems.are_planning,
     )
 
 
-def _figures(task: Task, trials: Sequence[Trial], break_loops: bool) -> dict[str, Any]:
-    whole, seeds = Score.of(trials), by_seed(trials)
-    return {
-        "env": task.world.name,
-        "title": str(task.world),
-        "episodes": seeds[0].episodes,
-        "success_rate": whole.success_rate,
-        "mean_return": whole.mean_return,
-        "mean_steps": whole.mean_steps,
-        "median_success_rate": median(score.success_rate for score in seeds),
-        "median_return": median(score.mean_return for score in seeds),
-        "unseen_share": sum(trial.unseen for trial in trials) / max(1, sum(trial.steps for trial in trials)),
-        "overridden": sum(trial.overridden for trial in trials) if break_loops else None,
-        "seeds": seeds,
-        "worst": sorted(trials, key=lambda trial: (trial.success, trial.total))[:5],
+def _fields(
+    contenders: list[Contender],
+    trials: Sequence[Trial],
+    theirs: Sequence[Sequence[Trial]],
+    random: Sequence[Trial],
+    break_loops: bool,
+) -> dict[str, Any]:
+    ours, *baselines = contenders
+    fields = figures(trials, break_loops)
+    against = [Comparison.of(baseline.name, trials, own) for baseline, own in zip(baselines, theirs, strict=True)]
+    control = Score.of(random) if random else None
+    scores = [fields["score"], control, *(baseline.score for baseline in against)]
+    return fields | {
+        "env": ours.task.world.name,
+        "title": str(ours.task.world),
+        "name": ours.name,
+        "has_goal": has_goal(ours.task.environment.has_goal, *scores),
+        "against": against,
+        "control": control,
+        "control_actions": control_actions(ours.task, ours.policies[0]),
     }
+
+
+def _hints(policy: Playable, result: Evaluation, problems: Problems | None, world: Identity) -> dict[str, str]:
+    """A function or a program's text has no name that a command could take, and nor has a world that is an object."""
+    if not isinstance(policy, Run | Source) or result.name == TEXT:
+        return {}
+    hints = {}
+    if result.fallback_file:
+        program = policy.folder / ABSTRACTION if isinstance(policy, Run) else policy.name
+        hints["To see why no rule decided there"] = command("explain", program, result.fallback_file)
+    if problems and isinstance(result, ProblemsEvaluation) and world.kind != "object":
+        played = [attempt for attempt in result.problems if attempt.steps]
+        failed = next((attempt for attempt in played if result.has_goal and not attempt.success), None)
+        if shown := failed or (None if problems.are_planning else min(played, key=rank, default=None)):
+            member = next(member for member in problems.members if member.name == shown.name)
+            replay = ["--env", member.world.relative().name, "--replay", f"{shown.seed}:{shown.episode}"]
+            purpose = "To see a failure" if failed else "To see the worst episode"
+            hints[purpose] = command("evaluate", result.name, *set_words(member.world), *replay)
+    return hints

@@ -19,6 +19,8 @@ _WIDTH, _HEIGHT, _CAPTION, _MARGIN = 480, 360, 104, 16
 _SMOOTHING = 2
 """Pillow does not antialias shapes, so they are drawn larger and shrunk."""
 MOST_FRAMES = 150
+GIF_MARK = b"!\xfe\x05asprl\0"
+"""The comment in each of these files, as the format writes it."""
 _LEAST_LABELLED = 3
 """Pixels. A tile of a smaller radius has no room for its label."""
 _font = lru_cache(ImageFont.load_default)

@@ -1,55 +1,137 @@
-"""One try of a stored policy at one PDDL problem."""
+"""One try of a policy at one problem of a set."""
 
 import time
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple
 
 from msgspec import structs
 
+from asprl.agent.loop import Driver
 from asprl.environment.catalog import Catalog
-from asprl.environment.identity import Identity
-from asprl.environment.pddl import PddlWorld
+from asprl.environment.problem_sets import Member, Plan, ProblemSet
+from asprl.environment.world import World
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation.problems import Attempt, Job, Setup
-from asprl.experiments.evaluation.trials import Recording, record
+from asprl.experiments.evaluation.contenders import Contender, as_observed
+from asprl.experiments.evaluation.trials import Ending, Recording, TooLongError, Trial, record
 from asprl.experiments.launch.services import Services
+from asprl.states import state_text
+
+_LARGE_WORDS = 5000
+"""A problem with a larger file is freed before the next is read, and a smaller one is kept for the next round."""
+
+
+class Attempt(Trial, kw_only=True):
+    ending: Ending
+    seconds: float
+    objects: int | None = None
+    error: str | None = None
+    fallback_share: float = 0.0
+    """Of the steps, those that were left to chance."""
+    cost: float | None = None
+    """Of the plan, as a validator gives it, if the problem was solved and its format has plans."""
+
+    @property
+    def is_finished(self) -> bool:
+        """If not, its return is not known."""
+        return self.ending not in ("time limit", "error")
+
+
+class Job(NamedTuple):
+    member: Member
+    max_steps: int | None
+    """The limit that the user set for this problem, if any."""
+    contender: int
+    """Its place in the setup."""
+    seed: int
+    trial: int
+    longest: float = inf
+    """After this many steps, the problem counts as not solved."""
+
+    def lost(self, ending: Ending, seconds: float, error: str | None = None) -> "Finding":
+        name = self.member.name
+        return Finding(
+            Attempt(self.seed, self.trial, 0, 0, False, name=name, ending=ending, seconds=seconds, error=error)
+        )
+
+
+class Finding(NamedTuple):
+    attempt: Attempt
+    plan: Plan | None = None
+    fallback_state: str | None = None
+    """The first state that was left to chance, as a state file."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What all the attempts of an evaluation share."""
+
+    contenders: dict[int, Contender]
+    """The policy has the place 0."""
+    break_loops: bool
+    seconds: float
 
 
 class Attempter:
-    def __init__(self, setup: Setup, services: Services) -> None:
-        self._setup, self._services = setup, services
-        self._problem: Path | None = None
+    """Makes attempts in this process. It keeps the last problem open, since a problem's jobs come one after another."""
 
-    def attempt(self, job: Job) -> tuple[Attempt, str | None]:
-        """Return how it went, and the plan if it reached the goal."""
-        start, services = time.monotonic(), self._services
-        if job.problem != self._problem:
-            self._problem, services.catalog = job.problem, Catalog(services.solver)  # Frees the last problem.
-        task = replace(self._setup.task, world=Identity("pddl", str(job.problem), False, {"domain": str(job.domain)}))
+    def __init__(self, setup: Setup, services: Services) -> None:
+        self._setup = setup
+        self._services = services
+        self._last: Job | None = None
+        self._opened: tuple[World, Driver] | None = None
+
+    def attempt(self, job: Job) -> Finding:
+        start = time.monotonic()
         deadline = start + self._setup.seconds
-        recorder = Recording(
-            self._setup.policies[job.seed],
+        recording = Recording(
+            next(learnt for learnt in self._setup.contenders[job.contender].policies if learnt.seed == job.seed),
             job.trial,
-            break_loops=self._setup.break_loops,
+            name=job.member.name,
+            longest=job.longest,
+            break_loops=self._setup.break_loops and job.contender == 0,
             stop=lambda: time.monotonic() > deadline,
         )
         try:
-            world = services.catalog.open(task.world, task.settings.max_steps)
-            assert isinstance(world, PddlWorld)
-            record(services.driver(task), [recorder])
-            ending = recorder.ending(world.max_steps)
+            world, driver = self._open(job)
+            ending = _play(recording, world, driver)
         except AsprlError as error:
-            return job.unfinished("error", time.monotonic() - start, str(error)), None
-        [problem] = world.problems
-        attempt = structs.replace(
-            job.unfinished(ending, time.monotonic() - start),
-            total=recorder.total,
-            steps=len(recorder.actions),
-            success=ending == "solved",
-            unseen=recorder.unseen,
-            overridden=recorder.overridden,
-            objects=len(problem.content.objects),
+            if error.code == "bad_function":  # That is no fault of this problem's.
+                raise
+            return job.lost("error", time.monotonic() - start, str(error))
+        seconds = time.monotonic() - start
+        trial = recording.trial()
+        plan = world.plan(recording.actions) if trial.success and isinstance(world, ProblemSet) else None
+        attempt = Attempt(
+            **structs.asdict(trial),
+            ending=ending,
+            seconds=seconds,
+            objects=world.object_count() if isinstance(world, ProblemSet) else None,
+            fallback_share=trial.fallbacks / max(1, trial.steps),
+            cost=plan.cost if plan else None,
         )
-        if ending == "time limit":
-            attempt.total -= world.max_steps - attempt.steps
-        return attempt, problem.plan(recorder.actions) if attempt.success else None
+        return Finding(attempt, plan, state_text(recording.fallback_state) if recording.fallback_state else None)
+
+    def _open(self, job: Job) -> tuple[World, Driver]:
+        last, self._last = self._last, job
+        is_new = last is None or last.member != job.member
+        if last and is_new and last.member.size > _LARGE_WORDS:
+            self._services.catalog = Catalog(self._services.solver)
+        if is_new or (last and last.contender != job.contender):
+            self._opened = None
+        if self._opened is None:
+            contender = self._setup.contenders[job.contender]
+            identity = as_observed(job.member.world, contender.task.world) if job.contender else job.member.world
+            task = contender.on(identity, job.max_steps).task
+            self._opened = self._services.catalog.open(identity, job.max_steps), self._services.driver(task)
+        return self._opened
+
+
+def _play(recording: Recording, world: World, driver: Driver) -> Ending:
+    try:
+        record(driver, [recording])
+    except TooLongError:
+        failure = world.failure_return(world.members()[0]) if isinstance(world, ProblemSet) else None
+        recording.total = min(recording.total, inf if failure is None else failure)
+        return "step limit"
+    return recording.ending(world.max_steps, isinstance(world, ProblemSet) and world.has_goal is not False)

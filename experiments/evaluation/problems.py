@@ -1,25 +1,23 @@
-"""A set of PDDL problems, each tried on its own: on all cores, within a time limit, whatever befalls the others."""
+"""A set of problems, each tried on its own: on all cores, within a time limit, whatever befalls the others."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from pathlib import Path
-from statistics import fmean
-from typing import TYPE_CHECKING, NamedTuple, cast
-
-from msgspec.structs import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate
+from math import inf
+from typing import TYPE_CHECKING, cast
 
 from asprl import limits
+from asprl.environment.problem_sets import Member, ProblemSet
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation.trials import Ending, Trial
+from asprl.experiments.evaluation.attempts import Attempt, Job, Setup
+from asprl.experiments.evaluation.contenders import Contender
+from asprl.experiments.evaluation.plans import PlanFolder
+from asprl.experiments.evaluation.scorer import Effort, play_within
+from asprl.experiments.evaluation.workers import Attempters
 from asprl.experiments.launch.services import Services
-from asprl.experiments.printing import table
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import Wiring
-from asprl.experiments.task import Task
-from asprl.files import write_atomically
-from asprl.load import usable_cores
 
 if TYPE_CHECKING:
     from asprl.environment.pddl import PddlWorld
@@ -27,114 +25,147 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int, str], None]
 """Is told how many attempts have ended, of how many, and a note."""
 
-
-class Attempt(Trial, kw_only=True):
-    ending: Ending
-    seconds: float
-    objects: int | None = None
-    error: str | None = None
-
-
-class Job(NamedTuple):
-    name: str
-    problem: Path
-    domain: Path
-    seed: int
-    trial: int
-
-    def unfinished(self, ending: Ending, seconds: float, error: str | None = None) -> Attempt:
-        """It counts as an episode that ran to the least step limit, so that it does not flatter the mean return."""
-        total = -float(limits.PROBLEM_STEPS)
-        return Attempt(
-            self.seed, self.trial, total, 0, False, name=self.name, ending=ending, seconds=seconds, error=error
-        )
+_CONTROL_PROBLEMS = 20
+_CONTROL_WORDS = 10_000
+"""Random actions seldom reach a goal, and take long to fail. They get the smallest problems, up to so many words."""
 
 
 @dataclass(frozen=True)
-class Setup:
-    """What all the attempts of an evaluation share."""
+class Problems:
+    members: Sequence[Member]
+    max_steps: Mapping[str, int | None]
+    """By problem, the limit that the user set."""
+    are_planning: bool
+    """Whether they are files with a goal, which one episode solves or does not."""
+    have_chance: bool
 
-    task: Task
-    policies: dict[int, SeedPolicy]
-    break_loops: bool
-    seconds: float
+
+@dataclass
+class Attempts:
+    policy: list[Attempt] = field(default_factory=list)
+    baselines: list[list[Attempt]] = field(default_factory=list)
+    control: list[Attempt] = field(default_factory=list)
+    fallback_state: str | None = None
+    """The policy's first state that was left to chance, in the first problem that has one."""
+
+
+def problem_set(services: Services) -> ProblemSet | None:
+    """Return the world if it is a set of problems. A server that alone has the files can only draw them at random."""
+    path = services.world.path
+    is_here = services.world.is_problem_set and (path is None or path.exists())
+    return cast(ProblemSet, services.open()) if is_here else None
 
 
 def problems_of(services: Services) -> "PddlWorld | None":
-    """Return the world if it is PDDL. A server that alone has the files can only draw problems at random."""
-    path = services.world.path
-    is_here = services.world.kind == "pddl" and (path is None or path.exists())
-    return cast("PddlWorld", services.open()) if is_here else None
+    return cast("PddlWorld", problem_set(services)) if services.world.kind == "pddl" else None
 
 
-def attempt_all(
-    world: "PddlWorld", setup: Setup, wiring: Wiring, episodes: int, plans: Path | None, progress: Progress
-) -> list[Attempt]:
-    """Try each problem with each seed's policy. `plans` gets the shortest plan for each that is solved."""
-    jobs = [
-        Job(problem.name, problem.file.path, problem.domain_file.path, seed, trial)
-        for problem in world.problems
-        for seed in setup.policies
-        for trial in range(1, episodes + 1)
-    ]
-    if plans:
-        _make_folder(plans)
-    # Imported late: it loads the PDDL reader, which other worlds do without.
-    from asprl.experiments.evaluation.workers import in_this_process, in_workers
+class Contest:
+    """The attempts of a policy, of its baselines on the same episodes, and of the control."""
 
-    local = replace(wiring, environment_at=None, workers=None)
-    count = min(len(jobs), wiring.workers or len(usable_cores()))
-    results = in_this_process(jobs, setup, local) if wiring.in_process else in_workers(jobs, setup, local, count)
-    attempts: dict[tuple[str, int, int], Attempt] = {}
-    shortest: dict[str, tuple[int, int, int]] = {}
-    solved = 0
-    progress(0, len(jobs), "")
-    with closing(results):
-        for attempt, plan in results:
-            attempts[attempt.name, attempt.seed, attempt.episode] = attempt
-            solved += attempt.success
-            rank = (attempt.steps, attempt.seed, attempt.episode)
-            if plans and plan is not None and rank <= shortest.setdefault(attempt.name, rank):
-                shortest[attempt.name], path = rank, plans / f"{attempt.name}.plan"
-                _make_folder(path.parent)
-                write_atomically(path, plan.encode())
-            progress(len(attempts), len(jobs), f"{solved:,} solved")
-    ordered = [attempts[job.name, job.seed, job.trial] for job in jobs]
-    if all(attempt.error for attempt in ordered):
-        raise AsprlError(str(ordered[0].error))
-    return ordered
+    def __init__(self, problems: Problems, plans: PlanFolder | None, progress: Progress) -> None:
+        self._problems = problems
+        self._plans = plans
+        self._progress = progress
+        self._places = {member.name: place for place, member in enumerate(problems.members)}
+        self._fallback: tuple[tuple[int, int, int], str] | None = None
+        """The first state that was left to chance, after its attempt's place in the order."""
+        self._begun = 0
+        self._ended = 0
+        self._solved = 0
+
+    def run(
+        self, contenders: Sequence[Contender], effort: Effort, wiring: Wiring, break_loops: bool, seconds: float
+    ) -> Attempts:
+        """`contenders` are the policy and then its baselines."""
+        ours, members = contenders[0], self._problems.members
+        setup = Setup(dict(enumerate([*contenders, ours.control()])), break_loops, seconds)
+        found = Attempts()
+        with Attempters(setup, wiring) as attempters:
+            playing = partial(self._play, attempters, 0, members)
+            found.policy = sorted(play_within(playing, ours.policies, effort, len(members)), key=self._order)
+            if all(attempt.error for attempt in found.policy):
+                raise AsprlError(str(found.policy[0].error))
+            numbers = range(1, max(attempt.episode for attempt in found.policy) + 1)
+            for place, baseline in enumerate(contenders[1:], 1):
+                found.baselines.append(self._play(attempters, place, members, baseline.policies, numbers))
+            found.control = self._control(attempters, len(contenders), ours, found.policy)
+        has_goal = self._problems.are_planning
+        _charge_unfinished([attempt for each in (found.policy, *found.baselines) for attempt in each], has_goal)
+        _charge_unfinished(found.control, has_goal)
+        found.fallback_state = self._fallback[1] if self._fallback else None
+        return found
+
+    def _control(self, attempters: Attempters, place: int, ours: Contender, tried: list[Attempt]) -> list[Attempt]:
+        broken = {attempt.name for attempt in tried if not attempt.is_finished}
+        members = [member for member in self._problems.members if member.name not in broken]
+        episodes = max(attempt.episode for attempt in tried)
+        effort = Effort.of_control(sum(attempt.steps for attempt in tried) // len(ours.policies), episodes, least=1)
+        longest = inf
+        if self._problems.are_planning:
+            members = _smallest(members)
+            names = {member.name for member in members}
+            solved = [attempt.steps for attempt in tried if attempt.success and attempt.name in names]
+            longest = max([limits.PROBLEM_STEPS, *solved])
+
+        if not members:
+            return []
+
+        def playing(policies: Sequence[SeedPolicy], numbers: range, _: float) -> list[Attempt]:
+            return self._play(attempters, place, members, policies, numbers, longest)
+
+        return play_within(playing, ours.policies[:1], effort, len(members))
+
+    def _play(
+        self,
+        attempters: Attempters,
+        place: int,
+        members: Sequence[Member],
+        policies: Sequence[SeedPolicy],
+        numbers: range,
+        longest: float = inf,
+    ) -> list[Attempt]:
+        jobs = [
+            Job(member, self._problems.max_steps[member.name], place, learnt.seed, number, longest)
+            for member in members
+            for learnt in policies
+            for number in numbers
+        ]
+        self._begun += len(jobs)
+        self._tell()
+        attempts = []
+        for attempt, plan, fallback_state in attempters.findings(jobs):
+            attempts.append(attempt)
+            self._ended += 1
+            if place == 0:
+                self._solved += attempt.success
+                if self._plans and plan:
+                    self._plans.offer(attempt, plan)
+                if fallback_state and (not self._fallback or self._order(attempt) < self._fallback[0]):
+                    self._fallback = self._order(attempt), fallback_state
+            self._tell()
+        return sorted(attempts, key=self._order)
+
+    def _tell(self) -> None:
+        self._progress(self._ended, self._begun, f"{self._solved:,} solved" if self._solved else "")
+
+    def _order(self, attempt: Attempt) -> tuple[int, int, int]:
+        return self._places[attempt.name], attempt.seed, attempt.episode
 
 
-def coverage_lines(attempts: Sequence[Attempt]) -> list[str]:
-    """Return a table with a row for each problem, the errors, and the totals."""
-    by_name: dict[str, list[Attempt]] = {}
+def _smallest(members: Sequence[Member]) -> list[Member]:
+    by_size = sorted(members, key=lambda member: member.size)[:_CONTROL_PROBLEMS]
+    totals = accumulate(member.size for member in by_size)
+    return [member for member, words in zip(by_size, totals, strict=True) if words <= _CONTROL_WORDS]
+
+
+def _charge_unfinished(attempts: Sequence[Attempt], has_goal: bool) -> None:
+    """Give the attempts whose return is not known the lowest of those that are, so that none gains by breaking off.
+
+    Where there is a goal, they get less than any that reached it, and no more than a small problem's failure.
+    """
+    known = [attempt.total - attempt.success for attempt in attempts if attempt.is_finished]
+    lowest = min([*known, -limits.PROBLEM_STEPS if has_goal else inf])
     for attempt in attempts:
-        by_name.setdefault(attempt.name, []).append(attempt)
-    rows = [(name, *_cells(tries)) for name, tries in by_name.items()]
-    errors = dict.fromkeys(f"{attempt.name}: {attempt.error}" for attempt in attempts if attempt.error)
-    solved = [attempt.steps for attempt in attempts if attempt.success]
-    total = f"Solved {len(solved):,} of {len(attempts):,} ({len(solved) / len(attempts):.1%})"
-    total += f", with plans of {fmean(solved):,.1f} steps on average." if solved else "."
-    seconds = [attempt.seconds for attempt in attempts]
-    mean_return = fmean(attempt.total for attempt in attempts)
-    rest = f"Mean return {mean_return:,.1f}. {sum(seconds):,.1f} s in all, and {max(seconds):,.1f} s at most."
-    return [table([("Problem", "Objects", "Result", "Steps", "Seconds"), *rows]), "", *errors, total, rest]
-
-
-def _cells(tries: Sequence[Attempt]) -> tuple[str, str, str, str]:
-    """Of several tries, give the mean length of those that succeeded, if any did."""
-    endings = Counter(attempt.ending for attempt in tries).most_common()
-    result = ", ".join(ending if len(tries) == 1 else f"{ending} {count:,}" for ending, count in endings)
-    steps = fmean([attempt.steps for attempt in tries if attempt.success] or [attempt.steps for attempt in tries])
-    seconds = f"{fmean(attempt.seconds for attempt in tries):.2f}"
-    objects = next((attempt.objects for attempt in tries if attempt.objects is not None), None)
-    if objects is None:
-        return "", result, "", seconds
-    return f"{objects:,}", result, f"{steps:,.1f}".removesuffix(".0"), seconds
-
-
-def _make_folder(path: Path) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise AsprlError(f"Cannot make the folder {path} for plans: {error.strerror}.") from None
+        if not attempt.is_finished:
+            attempt.total = float(min(attempt.total, lowest))

@@ -1,25 +1,23 @@
 """One evaluation episode, step by step."""
 
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from msgspec import Struct
 
-from asprl.agent.loop import Driver, Player, episode
-from asprl.agent.observation import Transition
 from asprl.environment.pictures import Picture, as_text
-from asprl.environment.session import Session
+from asprl.environment.session import LocalEnvironments
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation.trials import Recording
-from asprl.experiments.launch.resolving import evaluated_task, world_for
+from asprl.experiments.evaluation.contenders import Given, contender_of, playable, world_of
+from asprl.experiments.evaluation.trials import Recording, TooLongError, record
 from asprl.experiments.launch.services import Services
-from asprl.experiments.runs.folder import Run
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import DEFAULT_WIRING, Wiring
 from asprl.experiments.task import Task
-from asprl.records import Episode, Outcome, Parameters, State
+from asprl.files import require_replaceable, write_output
+from asprl.records import Parameters, State
 
 _TILES = 300_000
 """An episode is cut to fewer frames where its pictures would have more tiles than this in all."""
@@ -44,7 +42,7 @@ class Frame(Struct):
 
 
 def replay(
-    folder: str | Path,
+    folder: Given,
     env: object = None,
     seed: int | None = None,
     trial: int = 1,
@@ -53,12 +51,24 @@ def replay(
     set: Parameters | None = None,
     break_loops: bool = False,
     most: int | None = None,
+    gif: str | Path | None = None,
 ) -> list[Frame]:
-    """Return a frame for each state up to the last. An episode of more than `most` loses its middle."""
-    run = Run(folder)
-    learnt = run.policy(seed)
-    with Services(wiring, world_for(run, env, set, local=not wiring.environment_at)) as services:
-        return frames_of(evaluated_task(run, services), services, learnt, trial, most, break_loops=break_loops)
+    """Return a frame for each state of an episode that `evaluate` plays, and animate them in the file `gif`.
+
+    An episode of more than `most` states loses its middle.
+    """
+    if gif is not None:
+        from asprl.experiments.evaluation import animation
+
+        require_replaceable(Path(gif), animation.GIF_MARK)
+        most = most or animation.MOST_FRAMES
+    policy = playable(folder)
+    with Services(wiring, world_of(policy, env, set, wiring)) as services:
+        contender = contender_of(policy, services, seed)
+        frames = frames_of(contender.task, services, contender.policies[0], trial, most, break_loops=break_loops)
+    if gif is not None:
+        write_output(Path(gif), animation.as_gif(frames), animation.GIF_MARK)
+    return frames
 
 
 def frames_of(
@@ -67,68 +77,61 @@ def frames_of(
     learnt: SeedPolicy,
     trial: int,
     most: int | None,
-    longest: int | None = None,
+    longest: float = inf,
     break_loops: bool = False,
 ) -> list[Frame]:
     """The episode is broken off after `longest` steps."""
-    follower = Recording(learnt, trial, break_loops=break_loops, keep_steps=True)
-    which = follower.which
-    last = _play(services.driver(task), which, follower, learnt, longest)
-    steps: list[Transition] = follower.steps
+    recording = Recording(learnt, trial, longest=longest, break_loops=break_loops, keep_steps=True)
+    with suppress(TooLongError):
+        record(services.driver(task), [recording])
+    steps = recording.steps
+    if not steps:
+        raise AsprlError(f"{task.world} ends where it starts, so there is no episode to show.")
+    draw = _drawing(task, services, recording)
     numbers = list(range(len(steps)))
-    draw, frames = _drawing(task, services, which, steps), []
     if most is not None:
-        most = min(most, max(_LEAST_FRAMES, _TILES // (len(draw(0, steps[0].seen.state)) + 1)))
-        numbers = numbers if len(steps) < most else numbers[: most - most // 6 - 1] + numbers[-(most // 6) :]
+        most = min(most, max(_LEAST_FRAMES, _TILES // (len(draw(0)[0]) + 1)))
+        tail = most // _LEAST_FRAMES
+        numbers = numbers if len(steps) < most else numbers[: most - tail - 1] + numbers[len(steps) - tail :]
+    frames = []
     for number in numbers:
         step = steps[number]
-        state, label = step.seen.world_state, step.seen.view.label
-        frames.append(Frame(number, draw(number, state), state.facts, label, step.abstract, step.concrete, step.reward))
-    ending = (
-        "goal reached"
-        if last.success
-        else "failed"
-        if last.terminated
-        else "out of time"
-        if last.truncated
-        else "and so on"
-    )
-    return [*frames, Frame(len(steps), draw(len(steps), last.state), last.state.facts, ending)]
+        picture, _ = draw(number)
+        facts = step.seen.world_state.facts
+        frames.append(Frame(number, picture, facts, step.seen.view.label, step.abstract, step.concrete, step.reward))
+    picture, last = draw(len(steps))
+    return [*frames, Frame(len(steps), picture, last.facts, _ending(recording, task.environment.has_goal))]
 
 
-def _play(driver: Driver, which: Episode, follower: Recording, learnt: SeedPolicy, longest: int | None) -> Outcome:
-    """Play an episode, and return its last outcome."""
-    outcomes: deque[Outcome] = deque(maxlen=1)
-
-    def player() -> Player:
-        playing = episode(which, follower, learnt.guard(driver.constraints))
-        move = next(playing)
-        with suppress(StopIteration):
-            while longest is None or len(follower.steps) < longest:
-                step = yield move
-                outcomes.append(step[0])
-                move = playing.send(step)
-
-    driver.drive([player()])
-    return outcomes[-1]
+def _ending(recording: Recording, has_goal: bool | None) -> str:
+    if recording.success:
+        return "goal reached"
+    if not recording.finished:
+        return "and so on"
+    if not has_goal:
+        return f"the end, with a return of {recording.total:g}"
+    return "failed" if recording.terminated else "out of time"
 
 
-def _drawing(
-    task: Task, services: Services, which: Episode, steps: list[Transition]
-) -> Callable[[int, State], Picture]:
-    """Return what draws the state after a number of steps. A world may draw more than facts, so it plays along."""
-    if services.wiring.environment_at and not task.world.built_in:
-        return lambda number, state: []  # Pictures do not travel, and the world's files are the server's.
-    try:
-        session = Session(services.open(task.settings.max_steps))
-    except AsprlError:
-        return lambda number, state: []
-    outcome = session.reset(which)
+def _drawing(task: Task, services: Services, recording: Recording) -> Callable[[int], tuple[Picture, State]]:
+    """Return what gives the picture and the state after a number of steps, which must not go down.
 
-    def draw(number: int, state: State) -> Picture:
-        nonlocal outcome
-        while session.steps < number:
-            outcome = session.step(steps[session.steps].concrete)
-        return session.world.picture(outcome.state)
+    A world may draw more than its facts, so it plays the episode again.
+    """
+    environments = services.environments(task.settings.max_steps, task.world)
+    # Pictures do not travel, and only a built-in world is sure to be on this machine too.
+    if services.wiring.environment_at and task.world.built_in:
+        environments = LocalEnvironments(services.catalog, task.world, task.settings.max_steps)
+    [outcome] = environments.play({0: recording.which})
+    taken = 0
+
+    def draw(number: int) -> tuple[Picture, State]:
+        nonlocal outcome, taken
+        for action in recording.actions[taken:number]:
+            [outcome] = environments.play({0: action})
+        taken = number
+        if not isinstance(environments, LocalEnvironments):
+            return [], outcome.state
+        return environments.sessions[0].world.picture(outcome.state), outcome.state
 
     return draw

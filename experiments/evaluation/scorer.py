@@ -4,15 +4,15 @@ Work is counted in steps, so that a seed's figures are the same in any wiring an
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, inf
 from statistics import fmean
 
 from asprl.agent.policy import AsWritten
 from asprl.environment.problem_sets import Member
-from asprl.experiments.evaluation.scores import Score, luck_of
-from asprl.experiments.evaluation.trials import Play, Recording, Stop, TooLongError, Trial, Watch, play
+from asprl.experiments.evaluation.scores import AnyTrial, Score, grouped, luck_of
+from asprl.experiments.evaluation.trials import Recording, Stop, TooLongError, Trial, Watch, play
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import DISCOVERED
@@ -25,11 +25,30 @@ _ENOUGH_EPISODES = 100
 """Of each policy, before a margin is trusted to end the scoring. Fewer often miss a failure in twenty episodes."""
 _ENOUGH_EQUAL_EPISODES = 1000
 """Where all returns are equal, a rare outcome would be all of the margin, so it gets longer to come up."""
+_EQUAL_STEPS = 3000
+"""But only within so many steps, since most such worlds simply have no chance."""
+_CONTROL_STEPS = 5000
+"""Random episodes are long, so the control gets as many steps as the policy took, and at least this many."""
 _GROWTH = 3
 """A round has at most this many times the episodes so far, since their lengths only estimate its cost."""
 _PATIENCE = 4
 _LEAST_STEPS = 800
 """A policy's first episode may take `_PATIENCE` times its share of the steps, or times this if that is more."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much scoring may cost. The episodes are those of one policy on one problem."""
+
+    steps: int
+    least: int = 0
+    """These episodes are played whatever they cost."""
+    most: float = inf
+
+    @classmethod
+    def of_control(cls, steps: int, episodes: int, least: int = 0) -> "Effort":
+        """For random actions, beside a policy that took so many steps and episodes."""
+        return cls(max(steps, _CONTROL_STEPS), least, episodes)
 
 
 @dataclass
@@ -104,7 +123,7 @@ def score(
             )
         return trials
 
-    scored.trials = play_within(play_all, policies, steps, least, most, len(worlds))
+    scored.trials = play_within(play_all, policies, Effort(steps, least, most), len(worlds))
     return scored
 
 
@@ -121,23 +140,28 @@ def control_actions(task: Task, learnt: SeedPolicy) -> str:
 
 
 def play_within(
-    playing: Play, policies: Sequence[SeedPolicy], steps: int, least: int = 0, most: float = inf, problems: int = 1
-) -> list[Trial]:
-    """Play rounds of trials until the margin is of use, or about `steps` are spent. Return none if one takes far more.
+    playing: Callable[[Sequence[SeedPolicy], range, float], list[AnyTrial]],
+    policies: Sequence[SeedPolicy],
+    effort: Effort,
+    problems: int = 1,
+) -> list[AnyTrial]:
+    """Play rounds of trials until the margin is of use, or the steps are spent. Return none if one takes far more.
 
     A round that is begun is finished, because dropping the long episodes would drop the failures.
     """
     width = len(policies) * problems
-    longest = inf if least else _PATIENCE * max(steps // len(policies), _LEAST_STEPS)
-    done = max(1, least)
+    longest = inf if effort.least else _PATIENCE * max(effort.steps // len(policies), _LEAST_STEPS)
+    done = max(1, effort.least)
     try:
         trials = playing(policies, range(1, done + 1), longest)
     except TooLongError:
         return []
     while len(trials) == done * width:
         spent = sum(max(1, trial.steps) for trial in trials)
-        affordable = (steps - spent) * done // spent
-        more = int(min(most - done, _GROWTH * done, affordable, episodes_wanted(trials, done, problems) - done))
+        affordable = (effort.steps - spent) * done // spent
+        by_problem = grouped(trials, lambda trial: trial.name).values()
+        wanted = max(_episodes_wanted(own, done, problems) for own in by_problem)
+        more = int(min(effort.most - done, _GROWTH * done, affordable, wanted - done))
         if more < 1:
             return trials
         trials += playing(policies, range(done + 1, done + more + 1), inf)
@@ -145,19 +169,20 @@ def play_within(
     return _whole_rounds(trials, width) or trials
 
 
-def episodes_wanted(trials: Sequence[Trial], done: int, problems: int) -> int:
-    """Return how many episodes each policy needs on each problem for a margin of use, judging by the `done` so far."""
+def _episodes_wanted(trials: Sequence[Trial], done: int, problems: int) -> int:
+    """Return how many episodes each policy needs on a problem for a margin of use, judging by its `done` so far."""
     enough = max(2, ceil(_ENOUGH_EPISODES / problems))
     if done < enough:
         return enough
     if len({trial.total for trial in trials}) == 1:
-        return ceil(_ENOUGH_EQUAL_EPISODES * done / len(trials))
+        steps = sum(max(1, trial.steps) for trial in trials)
+        return int(done / problems * min(_ENOUGH_EQUAL_EPISODES / len(trials), _EQUAL_STEPS / steps))
     excess = (luck_of(trials) or 0.0) / (_USEFUL_MARGIN * fmean(abs(trial.total) for trial in trials))
     # A tenth more than seems needed saves a string of small rounds.
     return done if excess <= 1 else ceil(1.1 * done * excess**2)
 
 
-def _whole_rounds(trials: list[Trial], width: int) -> list[Trial]:
+def _whole_rounds(trials: list[AnyTrial], width: int) -> list[AnyTrial]:
     """After a stop, keep the trials up to the first number that someone did not finish."""
     finished = Counter(trial.episode for trial in trials)
     first_gap = next(number for number in range(1, len(trials) + 2) if finished[number] < width)

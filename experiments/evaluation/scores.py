@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from statistics import fmean
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
 from asprl.experiments.evaluation.margins import margin_of, margin_over_seeds
 from asprl.experiments.evaluation.trials import Trial
-from asprl.experiments.printing import percent, with_margin
+from asprl.experiments.printing import percent, table, with_margin, without_empty_columns
 
 _STEPS_WITHOUT_CHANCE = 30
 """Episodes that are all alike show that there is no chance only if they have this many steps between them."""
@@ -26,6 +26,7 @@ class Score(Struct):
     margin: float | None = None
     """Half the 95% interval of the mean return. None after a single episode."""
     success_margin: float | None = None
+    steps_margin: float | None = None
     fallback_share: float = 0.0
     """Of the steps, those that were left to chance."""
 
@@ -40,11 +41,9 @@ class Score(Struct):
             seed=seed,
             margin=_margin(trials, lambda trial: trial.total, _unseen_return(trials)),
             success_margin=_margin(trials, lambda trial: trial.success, 0.0 if _are_alike(trials) else 1.0),
+            steps_margin=_margin(trials, lambda trial: trial.steps, 0.0),
             fallback_share=sum(trial.fallbacks for trial in trials) / max(1, steps),
         )
-
-    def cells(self) -> tuple[str, str, str]:
-        return self.success_text(), self.return_text(), f"{self.episodes:,}"
 
     def return_text(self) -> str:
         return with_margin(self.mean_return, self.margin)
@@ -54,6 +53,32 @@ class Score(Struct):
         if self.success_rate in (0, 1) or not self.success_margin:
             return percent(self.success_rate)
         return f"{percent(self.success_rate)} ± {max(0.01, min(1.0, self.success_margin)):.0%}"
+
+
+class ScoreRow(NamedTuple):
+    name: str
+    score: Score | None
+    has_rules: bool = True
+    """If not, as for random actions, it means nothing to say what was left to chance."""
+
+
+def score_table(rows: Sequence[ScoreRow], with_goal: bool, with_steps: bool = False) -> str:
+    lines = [["", "Goal reached", "Mean return", "Episodes", "Mean steps", "Left to chance"]]
+    for name, score, has_rules in rows:
+        if score is None:
+            lines.append([name, "", "too long to try", "", "", ""])
+            continue
+        lines.append(
+            [
+                name,
+                score.success_text() if with_goal else "",
+                score.return_text(),
+                f"{score.episodes:,}",
+                with_margin(score.mean_steps, score.steps_margin) if with_steps else "",
+                percent(score.fallback_share) if has_rules else "",
+            ]
+        )
+    return table(without_empty_columns(lines))
 
 
 def has_goal(declared: bool | None, *scores: Score | None) -> bool:

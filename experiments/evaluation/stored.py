@@ -1,42 +1,86 @@
-"""The last evaluation on each set of problems, kept in the run folder, since it may take too long to repeat."""
+"""What evaluations leave in a folder: their results, for the report, and the first state that was left to chance."""
 
 from contextlib import suppress
 from hashlib import sha256
+from pathlib import Path
+from tempfile import mkdtemp
 
 import msgspec
 
-from asprl.experiments.evaluation.problems import Attempt
-from asprl.experiments.runs.folder import ABSTRACTION, CONSTRAINTS, POLICY, VALUES, Run, slug
-from asprl.files import read_text, write_atomically
+from asprl.errors import AsprlError
+from asprl.experiments.evaluation.attempts import Attempt
+from asprl.experiments.evaluation.results import Evaluation, ProblemsEvaluation, figures, problem_figures
+from asprl.experiments.runs.folder import ABSTRACTION, CONSTRAINTS, POLICY, VALUES, slug
+from asprl.files import read_text, write_output
 
 _FOLDER = "evaluations"
+_RESULT_MARK = b'","policy":"'
+_STATE_MARK = b"% asprl evaluate left the step in this state to chance.\n"
 
 
-class _Stored(msgspec.Struct):
+class _Stored(msgspec.Struct, omit_defaults=True):
+    """It has one of the last three fields."""
+
     title: str
     policy: str
     """A digest of the files that the policy is read from."""
-    problems: list[Attempt]
+    on_world: Evaluation | None = None
+    on_set: ProblemsEvaluation | None = None
+    problems: list[Attempt] | None = None
+    """Format 2 began with only these, of PDDL problems."""
+
+    def evaluation(self) -> Evaluation | None:
+        if not self.problems:
+            return self.on_world or self.on_set
+        known = figures(self.problems) | problem_figures(self.problems)
+        return ProblemsEvaluation(env=self.title, title=self.title, has_goal=True, is_planning=True, **known)
 
 
-def store(run: Run, title: str, attempts: list[Attempt]) -> None:
-    with suppress(OSError):  # Someone else's folder can still be evaluated.
-        (run.folder / _FOLDER).mkdir(exist_ok=True)
-        data = msgspec.json.encode(_Stored(title, _digest(run), attempts))
-        write_atomically(run.folder / _FOLDER / f"{slug(title)}.json", data)
+def store(folder: Path, evaluation: Evaluation) -> None:
+    """Keep an evaluation in place of the last one of the same world and baselines."""
+    kept = _Stored(evaluation.title, _digest(folder))
+    if isinstance(evaluation, ProblemsEvaluation):
+        kept.on_set = evaluation
+    else:
+        kept.on_world = evaluation
+    write_output(_path(folder, evaluation, ".json"), msgspec.json.encode(kept), _RESULT_MARK)
 
 
-def stored(run: Run) -> dict[str, list[Attempt]]:
-    """Return those of the run's present policy, by the titles of their sets."""
-    found = {}
-    for path in sorted((run.folder / _FOLDER).glob("*.json")):
+def stored(folder: Path) -> list[Evaluation]:
+    """Return the evaluations in a folder. Of a run's, return only those of its present policy."""
+    found = []
+    digest = _digest(folder)
+    for path in sorted((folder / _FOLDER).glob("*.json")):
         with suppress(msgspec.DecodeError):
-            each = msgspec.json.decode(read_text(path), type=_Stored)
-            if each.policy == _digest(run):
-                found[each.title] = each.problems
+            kept = msgspec.json.decode(read_text(path), type=_Stored)
+            if kept.policy == digest and (evaluation := kept.evaluation()):
+                found.append(evaluation)
     return found
 
 
-def _digest(run: Run) -> str:
-    paths = (run.folder / name for name in (ABSTRACTION, CONSTRAINTS, POLICY, VALUES))
+def save_state(folder: Path | None, evaluation: Evaluation, text: str) -> Path:
+    """Save a state file beside the evaluation, or else in a temporary folder."""
+    data = _STATE_MARK + text.encode()
+    if folder:
+        with suppress(OSError, AsprlError):
+            path = _path(folder, evaluation, "-fallback.lp")
+            write_output(path, data, _STATE_MARK)
+            return path
+    path = Path(mkdtemp(prefix="asprl-evaluate-")) / "fallback.lp"
+    path.write_bytes(data)
+    return path
+
+
+def _path(folder: Path, evaluation: Evaluation, ending: str) -> Path:
+    """A name is cut short, so it ends in a digest of all that it stands for, unless that is just a run's set."""
+    is_own = Path(evaluation.name) == folder
+    others = [*([] if is_own else [evaluation.name]), *(baseline.name for baseline in evaluation.against)]
+    stem = slug(evaluation.title)
+    if others or len(stem) < len(evaluation.title):
+        stem += "-" + sha256(repr((evaluation.title, others)).encode()).hexdigest()[:8]
+    return folder / _FOLDER / f"{stem}{ending}"
+
+
+def _digest(folder: Path) -> str:
+    paths = (folder / name for name in (ABSTRACTION, CONSTRAINTS, POLICY, VALUES))
     return sha256(b"".join(path.read_bytes() for path in paths if path.exists())).hexdigest()[:16]

@@ -19,7 +19,7 @@ from asprl.records import Episode, State
 _COPIES = 10
 """Of the world, played side by side, which saves round trips."""
 
-Ending = Literal["solved", "dead end", "circling", "step limit", "time limit", "error"]
+Ending = Literal["solved", "dead end", "ended", "circling", "step limit", "time limit", "error"]
 Stop = Callable[[], bool]
 """Is asked at every step whether to break off, as at a deadline."""
 
@@ -134,15 +134,15 @@ class Recording(Follower):
             name=self.name,
         )
 
-    def ending(self, max_steps: int) -> Ending:
-        """Say how a problem with a goal ended. Before the step limit, only what goes in circles is cut short."""
+    def ending(self, max_steps: int, is_planning: bool = True) -> Ending:
+        """Say how the trial ended. Short of `max_steps`, a planning problem cuts off only what goes in circles."""
         if not self.finished:
             return "time limit"
         if self.success:
             return "solved"
         if self.terminated:
-            return "dead end"
-        return "circling" if len(self.actions) < max_steps else "step limit"
+            return "dead end" if is_planning else "ended"
+        return "circling" if is_planning and len(self.actions) < max_steps else "step limit"
 
 
 Watch = Callable[[Recording], None]

@@ -1,56 +1,61 @@
-"""Where the attempts at PDDL problems are made: in worker processes that may die, or in this one."""
+"""Where the attempts at a set's problems are made: in worker processes that may die, or in this one."""
 
-import signal
 import time
-from collections.abc import Generator, Sequence
-from multiprocessing.connection import Connection
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
 
-from asprl.experiments.evaluation.attempts import Attempter
-from asprl.experiments.evaluation.problems import Attempt, Job, Setup
-from asprl.experiments.launch.pool import Pool, Reply, join
+from msgspec import structs
+
+from asprl.experiments.evaluation.attempts import Attempter, Finding, Job, Setup
+from asprl.experiments.launch.pool import Pool
 from asprl.experiments.launch.services import Services
 from asprl.experiments.settings import Wiring
-
-Results = Generator[tuple[Attempt, str | None], None, None]
-"""Each attempt and its plan, as it ends."""
-
-_GRACE_SECONDS = 2.0
-"""A worker that is still within one step this long after the time limit ends itself."""
+from asprl.load import core_count
 
 
-def in_this_process(jobs: Sequence[Job], setup: Setup, wiring: Wiring) -> Results:
-    with Services(wiring) as services:
-        yield from map(Attempter(setup, services).attempt, jobs)
+class Attempters(ExitStack):
+    """Shares out jobs. Processes start with the first that needs them, and end with the `with` block."""
 
+    def __init__(self, setup: Setup, wiring: Wiring) -> None:
+        super().__init__()
+        self._setup = setup
+        self._count = wiring.workers or core_count()
+        self._wiring = structs.replace(wiring, environment_at=None, workers=None)
+        self._started = 0
 
-def in_workers(jobs: Sequence[Job], setup: Setup, wiring: Wiring, count: int) -> Results:
-    waiting = list(reversed(jobs))
-    with Pool[tuple[Job, float]](__name__, (setup, wiring)) as pool:
-        pool.start(count)
+    def findings(self, jobs: Sequence[Job]) -> Iterator[Finding]:
+        """Yield the finding of each job as it ends. The jobs are all of one contender."""
+        contender = self._setup.contenders[jobs[0].contender]
+        # A function or an object cannot be sent to another process.
+        if self._wiring.in_process or contender.is_function or contender.task.world.kind == "object":
+            return map(self._own.attempt, jobs)
+        return self._from_workers(jobs)
+
+    @cached_property
+    def _own(self) -> Attempter:
+        return Attempter(self._setup, self.enter_context(Services(self._wiring)))
+
+    @cached_property
+    def _pool(self) -> Pool[tuple[Job, float]]:
+        sendable = {place: each for place, each in self._setup.contenders.items() if not each.is_function}
+        setup = replace(self._setup, contenders=sendable)
+        return self.enter_context(Pool(f"{__package__}.worker_process", (setup, self._wiring)))
+
+    def _from_workers(self, jobs: Sequence[Job]) -> Iterator[Finding]:
+        pool = self._pool
+        if not self._started:
+            self._started = min(self._count, len(jobs))
+            pool.start(self._started)
+        waiting = list(reversed(jobs))
         while waiting or pool.busy:
             while waiting and pool.idle:
                 pool.give((waiting.pop(), time.monotonic()))
             for (job, began), reply in pool.replies(None):
-                yield reply.content or (_lost(job, time.monotonic() - began, setup.seconds), None)
+                yield reply.content or self._lost(job, time.monotonic() - began)
 
-
-def _lost(job: Job, seconds: float, limit: float) -> Attempt:
-    if seconds > limit:
-        return job.unfinished("time limit", seconds)
-    return job.unfinished("error", seconds, "Its process ended early, perhaps for lack of memory.")
-
-
-def _work(given: tuple[Setup, Wiring], line: Connection) -> None:
-    setup, wiring = given
-    with Services(wiring) as services:
-        attempter, result = Attempter(setup, services), None
-        while True:
-            line.send(Reply(result))
-            job, _ = line.recv()
-            signal.setitimer(signal.ITIMER_REAL, min(setup.seconds, 1e8) + _GRACE_SECONDS)
-            result = attempter.attempt(job)
-            signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-if __name__ == "__main__":
-    join(_work)
+    def _lost(self, job: Job, seconds: float) -> Finding:
+        if seconds > self._setup.seconds:
+            return job.lost("time limit", seconds)
+        return job.lost("error", seconds, "Its process ended early, perhaps for lack of memory.")

@@ -22,7 +22,8 @@ def training_table(runs: Labelled) -> Table:
             MEASURES["ncr"]: middle,
         }
         row |= {"Lower quartile": low, "Upper quartile": high} if len(result.seeds) > 1 else {}
-        row["Episodes reaching the goal"] = float(np.median(result.columns["success"].sum(axis=1)))
+        if result.has_goal:
+            row["Episodes reaching the goal"] = float(np.median(result.columns["success"].sum(axis=1)))
         measures = ("steps_lost", "final_excess") if result.changes else ("successes", "for_good")
         rows.append(row | {result.name_of(name): result.figure(name) for name in measures})
     names = list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))

@@ -91,7 +91,7 @@ def logarithmic_y(axes: Axes) -> None:
 
 
 def legend(figure: Figure, source: Axes, narrow: bool) -> None:
-    lines = [line for line in source.lines if not str(line.get_label()).startswith("_child")]
+    lines = [line for line in source.lines if not str(line.get_label()).startswith(("_child", "_nolegend"))]
     labels = [fill(str(line.get_label()), 48 if narrow else 110) for line in lines]
     columns = 1 if narrow else max(1, min(len(lines), 120 // (max(map(len, labels)) + 6)))
     figure.legend(lines, labels, loc="outside lower center", ncols=columns)

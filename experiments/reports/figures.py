@@ -1,14 +1,14 @@
-"""The plots of a report."""
+"""The plots of how runs were trained."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from asprl.experiments.evaluation.problems import Attempt
 from asprl.experiments.reports.drawing import (
     COLOURS,
     Plot,
@@ -24,7 +24,6 @@ from asprl.experiments.reports.measures import Array, Labelled, Results, disting
 from asprl.experiments.settings import Settings
 
 _NUMERIC = ("alpha", "epsilon", "gamma", "q0", "max_steps")
-_COMPARED = ("ncr", "successes")
 
 
 def training_plots(runs: Labelled) -> Iterator[Plot]:
@@ -35,9 +34,8 @@ def training_plots(runs: Labelled) -> Iterator[Plot]:
         when = " and ".join(f"{last:,}" for last in changes)
         caption = f"It changes after episodes {when}. Median and quartiles."
         yield Plot("changes", "A world that changes", caption, partial(_changing_world, shown))
-    caption = (
-        "Returns are the median and quartiles over the seeds, and goals their mean. Neighbouring episodes are averaged."
-    )
+    goals = ", and goals their mean" if any(result.has_goal for _, result in shown) else ""
+    caption = f"Returns are the median and quartiles over the seeds{goals}. Neighbouring episodes are averaged."
     yield Plot("learning-curves", "Learning curves", caption + picked, partial(_learning_curves, shown))
     if len(shown) > 1 or len(shown[0][1].seeds) > 1:
         caption = "Circles are interquartile means, bars their 95% bootstrap intervals, and ticks the seeds."
@@ -54,52 +52,32 @@ def highlights(runs: Labelled) -> Labelled:
     return [pair for pair in runs if pair in best.values()][: len(COLOURS)]
 
 
-def problem_plot(runs: Sequence[tuple[str, Mapping[str, Sequence[Attempt]]]]) -> Plot:
-    def draw(narrow: bool) -> Figure:
-        sets = [
-            (f"{label}: {title}" if len(runs) > 1 else title, tried)
-            for label, own in runs
-            for title, tried in own.items()
-        ]
-        figure, (length, time) = panels(2, narrow, legend=len(sets))
-        for colour, (label, attempts) in zip(COLOURS, sets, strict=False):
-            solved, failed = ([a for a in attempts if a.objects and a.success == won] for won in (True, False))
-            dots = {"color": colour, "linestyle": "", "markersize": 4.5, "alpha": 0.75}
-            length.plot([a.objects for a in solved], [max(1, a.steps) for a in solved], marker="o", label=label, **dots)  # type: ignore[arg-type]
-            for group, marker in ((solved, "o"), (failed, "x")):
-                time.plot([a.objects for a in group], [max(1e-3, a.seconds) for a in group], marker=marker, **dots)  # type: ignore[arg-type]
-        for axes, title in ((length, "Plan length"), (time, "Seconds")):
-            axes.set(title=title)
-            if any(len(np.asarray(line.get_xdata())) for line in axes.lines):
-                count_axis(axes, "Objects", True)
-                logarithmic_y(axes)
-        legend(figure, length, narrow)
-        return figure
-
-    return Plot(
-        "problems", "Against the size of a problem", "A dot is a solved problem, and a cross one that is not.", draw
-    )
-
-
 def _learning_curves(runs: Labelled, narrow: bool) -> Figure:
-    figure, (returns, returns_by_step, goals, goals_by_step) = panels(4, narrow, legend=len(runs) + 1)
+    has_goal = any(result.has_goal for _, result in runs)
+    figure, axes = panels(4 if has_goal else 2, narrow, legend=len(runs) + 1)
     # Where learners differ by orders of magnitude in speed, only a logarithmic axis shows both.
     logarithmic = not any(result.changes for _, result in runs)
     for colour, (label, result) in zip(COLOURS, runs, strict=False):
-        steps, reached = result.columns["steps"], 100 * result.columns["success"]
-        band(returns, *by_episode(result.returns, logarithmic), colour, label)
-        band(returns_by_step, *by_step(result.returns, steps, logarithmic), colour)
-        band(goals, *by_episode(reached, logarithmic), colour, mean=True)
-        band(goals_by_step, *by_step(reached, steps, logarithmic), colour, mean=True)
+        steps = result.columns["steps"]
+        band(axes[0], *by_episode(result.returns, logarithmic), colour, label)
+        band(axes[1], *by_step(result.returns, steps, logarithmic), colour)
+        if has_goal:
+            reached = 100 * result.columns["success"]
+            band(axes[2], *by_episode(reached, logarithmic), colour, mean=True)
+            band(axes[3], *by_step(reached, steps, logarithmic), colour, mean=True)
     if baseline := runs[0][1].baseline:
-        returns.axhline(baseline.total, color="#555555", linestyle=":", linewidth=1, label=f"baseline: {baseline.name}")
-    for axes, name in ((returns, "Episode"), (returns_by_step, "Step"), (goals, "Episode"), (goals_by_step, "Step")):
-        count_axis(axes, name, logarithmic)
-        axes.set(title=f"{'Return' if axes in (returns, returns_by_step) else 'Goal reached, %'}, by {name.lower()}")
-    for axes in (goals, goals_by_step):
-        axes.set(ylim=(-4, 104))
-    legend(figure, returns, narrow)
+        axes[0].axhline(baseline.total, color="#555555", linestyle=":", linewidth=1, label=f"baseline: {baseline.name}")
+    for panel, (what, unit) in zip(axes, product(("Return", "Goal reached, %"), ("Episode", "Step")), strict=False):
+        count_axis(panel, unit, logarithmic)
+        panel.set(title=f"{what}, by {unit.lower()}")
+    for panel in axes[2:]:
+        panel.set(ylim=(-4, 104))
+    legend(figure, axes[0], narrow)
     return figure
+
+
+def _compared(results: Iterable[Results]) -> tuple[str, str]:
+    return "ncr", "successes" if any(result.counts_successes for result in results) else "final_return"
 
 
 def _changing_world(runs: Labelled, narrow: bool) -> Figure:
@@ -125,7 +103,7 @@ def _changing_world(runs: Labelled, narrow: bool) -> Figure:
 
 def _comparison(runs: Labelled, narrow: bool) -> Figure:
     figure, both = panels(2, narrow, 1.1 + (0.6 if narrow else 0.42) * len(runs))
-    for axes, measure in zip(both, _COMPARED, strict=True):
+    for axes, measure in zip(both, _compared(result for _, result in runs), strict=True):
         for row, (colour, (_, result)) in enumerate(zip(COLOURS, runs, strict=False)):
             values = result.by_seed(measure)
             assert values is not None
@@ -160,7 +138,7 @@ def _heat_map(group: Sequence[Results], values: dict[str, list[float]], narrow: 
     if narrow:  # The setting with more values goes down the page.
         across, down = sorted(values, key=lambda name: len(values[name]))
     figure = Figure((4.6 if narrow else 10, 2.2 + 0.62 * len(values[down])))
-    for panel, measure in zip(figure.subplots(2, 1), _COMPARED, strict=True):
+    for panel, measure in zip(figure.subplots(2, 1), _compared(group), strict=True):
         cells = np.full((len(values[down]), len(values[across])), np.nan)
         for result in group:
             place = tuple(values[name].index(getattr(result.settings, name)) for name in (down, across))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,12 @@ from asprl.cache import Cache
 from asprl.environment.identity import identify
 from asprl.environment.world import Baseline, Optimum, World
 from asprl.errors import AsprlError
+from asprl.experiments.evaluation.scores import has_goal
 from asprl.experiments.launch.resolving import world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.episodes import HEADER, read_episodes
 from asprl.experiments.runs.folder import EPISODES, Run
-from asprl.experiments.settings import Settings
+from asprl.experiments.settings import DISCOVERED, Settings
 from asprl.parameters import assignments
 from asprl.records import Episode
 
@@ -66,6 +67,20 @@ class Results:
         return self._world.baseline() if self._world else None
 
     @property
+    def is_discovered(self) -> bool:
+        """If so, nothing was trained: its episodes only tried the program, and its learner is there for a later run."""
+        return self.settings.abstraction == DISCOVERED
+
+    @cached_property
+    def has_goal(self) -> bool:
+        declared = self._world.has_goal if self._world else self.run.record.environment.has_goal
+        return bool(self.columns["success"].any()) or has_goal(declared)
+
+    @property
+    def counts_successes(self) -> bool:
+        return self.has_goal or self.baseline is not None
+
+    @property
     def successes(self) -> Array:
         """As the thesis counts them: where a world has a baseline, the episodes that reach it."""
         return (self.returns >= self.baseline.total).astype(float) if self.baseline else self.columns["success"]
@@ -91,6 +106,8 @@ class Results:
         if measure in ("ncr", "successes"):
             found: Array = self.returns.mean(axis=1) if measure == "ncr" else self.successes.sum(axis=1)
             return found
+        if measure == "final_return":
+            return np.array(np.median(self._last_returns, axis=1), float)
         if measure == "pairs_settle":
             pairs = self.columns["pairs"][:, : [*self.changes, self.episodes][0]]
             return np.array(np.argmax(pairs >= 0.99 * pairs[:, -1:], axis=1) + 1, float)
@@ -103,6 +120,8 @@ class Results:
 
     def figure(self, measure: str) -> float | None:
         """Return one of `MEASURES`, as a median over the seeds, or nothing if it does not apply or never happens."""
+        if measure in ("successes", "for_good") and not self.counts_successes:
+            return None
         curve = np.median(self.returns, axis=0)
         if measure == "first_positive":
             return float(np.argmax(curve > 0) + 1) if (curve > 0).any() else None
@@ -110,9 +129,13 @@ class Results:
             fails = curve < self.baseline.total if self.baseline else np.median(self.successes, axis=0) < 0.5
             return None if fails[-1] else float(np.max(np.flatnonzero(fails), initial=-1) + 1)
         if measure == "final_return":
-            return float(np.median(self.returns[:, -(100 if self.episodes < 10_000 else 1000) :]))
+            return float(np.median(self._last_returns))
         values = self.by_seed(measure)
         return None if values is None else float(np.median(values))
+
+    @property
+    def _last_returns(self) -> Array:
+        return self.returns[:, -(100 if self.episodes < 10_000 else 1000) :]
 
     @cached_property
     def _world(self) -> World | None:
@@ -156,7 +179,7 @@ def labelled(results: Sequence[Results]) -> Labelled:
 def distinguishing(settings: Sequence[Settings]) -> list[str]:
     """Label each run by what sets it apart from the others."""
     order = [name for name in Settings.__struct_fields__ if name != "seeds"]
-    given = [each.given() for each in settings]
+    given = list(map(options_of, settings))
 
     def varies(name: str) -> bool:
         optional = name in ("restart_at", "constraints", "init_from", "max_steps", "set")
@@ -175,6 +198,14 @@ def distinguishing(settings: Sequence[Settings]) -> list[str]:
         label if labels.count(label) == 1 else f"{label} ({labels[:i].count(label) + 1})"
         for i, label in enumerate(labels)
     ]
+
+
+def options_of(settings: Settings) -> dict[str, Any]:
+    """Return the settings that had a part in a run. No learner has one in discovery."""
+    given = settings.given()
+    if settings.abstraction != DISCOVERED:
+        return given
+    return {name: value for name, value in given.items() if name in ("env", "abstraction", "seed", "max_steps", "set")}
 
 
 def _worded(name: str, value: object) -> str:

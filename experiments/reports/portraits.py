@@ -2,35 +2,37 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from statistics import fmean, stdev
+from functools import cached_property
 
 from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.syntax import variables, written
 from asprl.cache import Cache
 from asprl.environment.exact import enumerate_world
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation import ProblemsEvaluation, evaluate
-from asprl.experiments.evaluation.policy_table import agreement, choice_text, policy_lines
-from asprl.experiments.evaluation.problems import Attempt
+from asprl.experiments.evaluation import Evaluation, evaluate
+from asprl.experiments.evaluation.policy_table import Line, agreement, policy_lines, ranked_share, ranking_note
 from asprl.experiments.evaluation.replays import Frame, frames_of
 from asprl.experiments.evaluation.scorer import control_of, score
-from asprl.experiments.evaluation.scores import Score, by_seed, worst_of
+from asprl.experiments.evaluation.scores import Score, by_seed, has_goal, rank, worst_of
 from asprl.experiments.evaluation.stored import stored
 from asprl.experiments.evaluation.trials import Recording, Trial
 from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import cut
+from asprl.experiments.reports.evaluations import score_cells
 from asprl.experiments.reports.measures import Results
-from asprl.experiments.reports.tables import Cell, Number, Table, number, share
+from asprl.experiments.reports.tables import Cell, Table, number, share
 from asprl.experiments.runs.folder import VALUES
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
 from asprl.records import Episode
 from asprl.terms import signature
 
-_LABELS = 100
+_LINES = 100
 _LISTED_PAIRS = 25_000
 _PROBLEM_SECONDS = 3.0
+_PROBLEM_EPISODES = 10
+"""For each problem without a goal, in a set that has not been evaluated."""
 _LARGEST_VALUES = 100 * 2**20
 """A run whose saved values have more bytes than this is not opened."""
 
@@ -46,70 +48,62 @@ class Portrait:
     optimum: float | None = None
     policy: Table | None = None
     labels: int = 0
+    ranking_note: str = ""
     rules: Table | None = None
     shown: Trial | None = None
     """The worst of the trials."""
     frames: list[Frame] = field(default_factory=list)
-    problems: dict[str, list[Attempt]] = field(default_factory=dict)
+    evaluations: list[Evaluation] = field(default_factory=list)
     obstacle: str = ""
     """Why some of these are missing."""
+
+    @cached_property
+    def score(self) -> Score | None:
+        return Score.of(self.trials) if self.trials else None
+
+    @property
+    def has_goal(self) -> bool:
+        return has_goal(self.results.has_goal, self.score, self.control)
 
 
 def portrait_of(label: str, results: Results, steps: int, frames: int) -> Portrait:
     """Spend about `steps` on scoring, and keep up to `frames` of an episode."""
-    portrait, run = Portrait(label, results), results.run
+    portrait = Portrait(label, results)
+    run = results.run
     try:
         if (run.folder / VALUES).exists() and (run.folder / VALUES).stat().st_size > _LARGEST_VALUES:
             raise AsprlError("Its table is too large to open here. `asprl evaluate` scores it.")
         policies = run.policies()
-        portrait.policy, portrait.labels = _policy_table(policies), len(policies[0].policy.labels)
-        portrait.problems = stored(run)
+        first = policies[0].policy
+        lines = policy_lines(first, _LINES)
+        portrait.policy = _policy_table(policies, lines, results.is_discovered)
+        portrait.labels = len(first.labels)
+        portrait.ranking_note = ranking_note(ranked_share(first, lines))
+        portrait.evaluations = stored(run.folder)
         with Services(world=world_for(run)) as services:
             _play(portrait, evaluated_task(run, services), services, policies, steps, frames)
-        if run.world.kind == "pddl" and not portrait.problems:
-            evaluation = evaluate(run.folder, seconds=_PROBLEM_SECONDS)
-            portrait.problems = (
-                {evaluation.title: evaluation.problems} if isinstance(evaluation, ProblemsEvaluation) else {}
-            )
+        if run.world.is_problem_set and not portrait.evaluations:
+            episodes = None if results.has_goal else _PROBLEM_EPISODES
+            portrait.evaluations = [evaluate(run.folder, episodes=episodes, seconds=_PROBLEM_SECONDS)]
     except AsprlError as error:
         portrait.obstacle = str(error)
     return portrait
 
 
 def scores_table(portraits: list[Portrait]) -> Table:
-    heading = [
-        "Run",
-        "New episodes",
-        "Goal reached",
-        "Mean return",
-        "±",
-        "Worst seed: goal reached",
-        "Worst seed: return",
-    ]
-    heading += ["Random control: goal reached", "Random control: return", "Optimal return"]
-    return Table("scores", heading, [[each.label, *_scores(each)] for each in portraits]).without_empty_columns()
-
-
-def problems_table(portraits: list[Portrait]) -> Table:
-    rows: list[list[Cell]] = []
-    for portrait in portraits:
-        for title, attempts in portrait.problems.items():
-            solved = [attempt.steps for attempt in attempts if attempt.success]
-            counts = [number(len(solved)), number(len(attempts)), share(len(solved) / len(attempts))]
-            figures = [
-                fmean(solved) if solved else None,
-                fmean(a.seconds for a in attempts),
-                max(a.seconds for a in attempts),
-            ]
-            rows.append([portrait.label, title, *counts, *map(number, figures)])
-    heading = ["Run", "Problems", "Solved", "Tried", "Coverage", "Mean plan length", "Mean seconds", "Most seconds"]
-    return Table("problems", heading, rows)
+    heading = ["Run", "New episodes", "Goal reached", "Mean return", "±", "Left to chance"]
+    heading += ["Worst seed: goal reached", "Worst seed: return", "Worst seed ±"]
+    heading += ["Random control: goal reached", "Random control: return", "Control ±", "Optimal return"]
+    with_goal = any(portrait.has_goal for portrait in portraits)
+    rows = [[portrait.label, *_scores(portrait, with_goal)] for portrait in portraits]
+    return Table("scores", heading, rows).without_empty_columns()
 
 
 def _play(
     portrait: Portrait, task: Task, services: Services, policies: list[SeedPolicy], steps: int, frames: int
 ) -> None:
-    labels, actions = Counter[str](), Counter[str]()
+    labels = Counter[str]()
+    actions = Counter[str]()
 
     def count(recording: Recording) -> None:
         labels.update(step.seen.view.label for step in recording.steps)
@@ -121,7 +115,7 @@ def _play(
     if task.abstraction and labels:
         portrait.rules = _rules_table(task.abstraction, labels, actions)
     if portrait.trials:
-        shown = portrait.shown = min(portrait.trials, key=lambda trial: (trial.success, trial.total))
+        shown = portrait.shown = min(portrait.trials, key=rank)
         learnt = next(each for each in policies if each.seed == shown.seed)
         portrait.frames = frames_of(task, services, learnt, shown.episode, frames)
     else:
@@ -142,29 +136,30 @@ def _optimum(results: Results, task: Task, services: Services, learnt: SeedPolic
     return _optima[key]
 
 
-def _scores(portrait: Portrait) -> list[Cell]:
-    trials, control = portrait.trials, portrait.control
-    score, seeds = Score.of(trials) if trials else None, by_seed(trials)
-    margin = 1.96 * stdev(trial.total for trial in trials) / len(trials) ** 0.5 if len(trials) > 1 else None
+def _scores(portrait: Portrait, with_goal: bool) -> list[Cell]:
+    seeds = by_seed(portrait.trials)
+    return [
+        number(len(portrait.trials)),
+        *score_cells(portrait.score, with_goal),
+        share(portrait.score.fallback_share if portrait.score else None),
+        *score_cells(worst_of(seeds) if len(seeds) > 1 else None, with_goal),
+        *score_cells(portrait.control, with_goal),
+        number(portrait.optimum),
+    ]
 
-    def pair(each: Score | None) -> list[Number]:
-        return [share(each and each.success_rate), number(each and each.mean_return)]  # type: ignore[arg-type]
 
-    worst = worst_of(seeds) if len(seeds) > 1 else None
-    return [number(len(trials)), *pair(score), number(margin), *pair(worst), *pair(control), number(portrait.optimum)]
-
-
-def _policy_table(policies: list[SeedPolicy]) -> Table:
+def _policy_table(policies: list[SeedPolicy], lines: list[Line], is_discovered: bool) -> Table:
+    """Discovery compares returns only where a state has several actions. Its other values say nothing of the state."""
     rows: list[list[Cell]] = [
         [
             cut(line.label, 200) if line.first else "",
-            choice_text(line.probabilities),
-            number(line.value),
+            line.choice(),
+            number(None if is_discovered and len(line.row[1]) == 1 else line.value),
             number(line.visits),
-            share(agreement(policies, line.row) if len(policies) > 1 else None),
+            share(agreement(policies, line.row) if len(policies) > 1 and not line.rank else None),
             cut(" ".join(line.passed_over), 120),
         ]
-        for line in policy_lines(policies[0].policy, _LABELS)
+        for line in lines
     ]
     heading = ["Abstract state", "Action", "Value", "Visits", "Seeds that agree", "Rather than"]
     return Table("policy", heading, rows).without_empty_columns()

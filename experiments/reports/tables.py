@@ -5,6 +5,8 @@ import io
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from asprl.experiments.printing import percent, with_margin
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -62,8 +64,16 @@ def number(value: float | None) -> Number:
     return Number(value, f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.3g}")
 
 
+def mean_and_margin(mean: float | None, margin: float | None) -> list[Number]:
+    """Return two cells, which show no more digits than the margin supports."""
+    if mean is None:
+        return [number(None), number(None)]
+    shown, _, spread = with_margin(mean, margin).partition(" ± ")
+    return [Number(mean, shown), Number(margin, spread or ("-" if margin is None else "0"))]
+
+
 def share(value: float | None) -> Number:
-    return Number(value, "-" if value is None else f"{value:.1%}".replace(".0%", "%"))
+    return Number(value, "-" if value is None else percent(value))
 
 
 def _for_spreadsheet(cell: Cell) -> str:

@@ -14,6 +14,7 @@ from asprl.agent.policy import Decision, Policy
 from asprl.agent.table import Row
 from asprl.experiments.runs.folder import ABSTRACTION, CONSTRAINTS
 from asprl.experiments.runs.policies import SeedPolicy
+from asprl.experiments.settings import DISCOVERED
 from asprl.experiments.task import Task
 from asprl.records import State
 from asprl.terms import read_atom, show, signature
@@ -64,12 +65,15 @@ cChance(A,W,T)   :- cUneven, cBest(A), cWeight(A,W), T = #sum { V,B : cBest(B), 
 
 
 def policy_text(task: Task, learnt: SeedPolicy) -> str:
-    policy, constrained = learnt.policy, task.constraints is not None
+    policy = learnt.policy
+    constrained = task.constraints is not None
     risky = _risky(task, learnt.sighted)
     concrete = _ConcreteStates(task, [*risky, *(policy.labels if task.abstraction is None else ())])
     needed = [name for name, text in ((ABSTRACTION, task.abstraction), (CONSTRAINTS, task.constraints)) if text]
+    is_discovered = task.settings.abstraction == DISCOVERED
+    origin = "was discovered" if is_discovered else f"{task.settings.learner} learnt"
     lines = [
-        f"% The policy that {task.settings.learner} learnt on {str(task.world)!r} with seed {learnt.seed}.",
+        f"% The policy that {origin} on {str(task.world)!r} with seed {learnt.seed}.",
         f"% Run: clingo {' '.join([*needed, 'THIS_FILE'])} STATE.lp",
     ]
     if constrained:
@@ -77,7 +81,7 @@ def policy_text(task: Task, learnt: SeedPolicy) -> str:
     lines.append(_LEGEND)
     for label in sorted(policy.labels):
         condition = concrete.condition(label) if task.abstraction is None else f"cIn({label})"
-        lines += [*_label_rules(policy, label, condition, constrained), ""]
+        lines += [*_label_rules(policy, label, condition, constrained, is_discovered), ""]
     if risky:
         lines.append("% These actions were seen to lead to forbidden states.")
         lines += [f"cRisky({'; '.join(actions)}) :- {concrete.condition(label)}." for label, actions in risky.items()]
@@ -87,14 +91,17 @@ def policy_text(task: Task, learnt: SeedPolicy) -> str:
     return "\n".join([*lines, _CONSTRAINED if constrained else _UNCONSTRAINED, _CHOICE])
 
 
-def _label_rules(policy: Policy, label: str, condition: str, constrained: bool) -> Iterator[str]:
+def _label_rules(policy: Policy, label: str, condition: str, constrained: bool, is_discovered: bool) -> Iterator[str]:
     """Yield the label's ranking, and rules for those of its rows that the ranking does not describe."""
-    rows, ranks = policy.labels[label], policy.ranks(label)
-    yield _comment(policy.rows[rows[0]], sum(policy.rows[row].visits for row in rows))
+    rows = policy.labels[label]
+    ranks = policy.ranks(label)
+    if not is_discovered or len(rows[0][1]) > 1:  # Discovery finds values only where there is a choice.
+        yield _comment(policy.rows[rows[0]], sum(policy.rows[row].visits for row in rows))
     yield f"cRank({_pairs(dict(sorted(ranks.items(), key=lambda pair: pair[1])))}) :- {condition}."
     for row in rows:
         decision = policy.rows[row]
-        weights, second = _weights(decision.probabilities), _second_choices(decision) if constrained else {}
+        weights = _weights(decision.probabilities)
+        second = _second_choices(decision) if constrained else {}
         if not _follows(row, ranks, weights, second):
             offered = "".join(f"cOffered({action}), " for action in row[1])
             body = f"{condition},\n    {offered}cOffering({len(row[1])})"
@@ -146,7 +153,8 @@ def _risky(task: Task, sighted: Sighted) -> dict[str, list[str]]:
     if task.settings.init_from is None:
         return {label: list(actions) for label, actions in sighted.items()}
     with closing(LocalSolver()) as solver:  # What another run noted may be allowed now.
-        constraints, risky = Constraints(task.constraints, solver), dict[str, list[str]]()
+        constraints = Constraints(task.constraints, solver)
+        risky: dict[str, list[str]] = {}
         for label, actions in sighted.items():
             for action, ends in actions.items():
                 # Fixed facts are not stored, so a state that has any cannot be judged again here.

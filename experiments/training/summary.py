@@ -1,29 +1,38 @@
 """What a finished run has to say."""
 
 from collections.abc import Mapping, Sequence
-from shlex import quote
 from statistics import fmean, median
 
-from asprl.environment.identity import identify
+from asprl.environment.identity import Identity, identify
 from asprl.errors import AsprlError, counted
-from asprl.experiments.evaluation.policy_table import Disagreement, Line, disagreements, policy_lines
-from asprl.experiments.evaluation.scorer import play_within
-from asprl.experiments.evaluation.scores import Score, by_seed, worst_of
-from asprl.experiments.evaluation.trials import Play
+from asprl.experiments.evaluation.hints import command, set_words
+from asprl.experiments.evaluation.policy_table import (
+    Disagreement,
+    Line,
+    disagreements,
+    policy_lines,
+    ranked_share,
+    ranking_note,
+)
+from asprl.experiments.evaluation.scorer import Effort, play_within
+from asprl.experiments.evaluation.scores import Score, ScoreRow, by_seed, has_goal, score_table, worst_of
+from asprl.experiments.evaluation.trials import Play, Trial
 from asprl.experiments.launch.programs import TEXT
-from asprl.experiments.printing import Printable, table
+from asprl.experiments.printing import Printable, table, without_empty_columns
 from asprl.experiments.runs.folder import ABSTRACTION, Run
 from asprl.experiments.runs.journal import Tally
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import Settings
 from asprl.experiments.task import Task
 
-_LABELS_SHOWN = 12
+_LINES_SHOWN = 18
 _DISAGREEMENTS_SHOWN = 4
 _SCORING_SHARE = 0.04
 """Of training's steps, for scoring the policies. The control gets a quarter of that."""
 _LEAST_SCORING_STEPS = 800
 _GOOD_SUCCESS_RATE = 0.9
+_LONGER = 3
+"""Times the episodes so far, for a policy that is poor."""
 
 
 class Summary(Printable):
@@ -51,69 +60,94 @@ class Summary(Printable):
     """The first seed's most visited labels."""
     disagreements: list[Disagreement]
     disagreeing_labels: int
+    has_goal: bool
+    """If not, only the returns count."""
+    recent: Score
+    """Of the last episodes of training, of all seeds together."""
+    ranked_share: float | None
+    """Where `policy` shows rankings, the share of their visits in which they choose as the policy does."""
 
     def __str__(self) -> str:
-        settings, folder = self.settings, quote(self.folder)
+        settings = self.settings
         over = {"none": "without an abstraction", TEXT: "over the program given"}.get(
             str(settings.abstraction), f"over {settings.abstraction}"
         )
         seeds = f" for each of {settings.seeds} seeds" if settings.seeds != 1 else ""
-        shown = sum(line.first for line in self.policy)
-        which = f"{shown} most visited of {self.labels:,} states" if shown < self.labels else counted(shown, "state")
         paragraphs = [
             f"Learnt {self.title} with {settings.learner}, {over}.\n"
             f"{settings.episodes:,} episodes{seeds}, {self.steps:,} steps, {self.seconds:.1f} s. "
             f"Mean return in training (NCR): {self.ncr:.4g}.",
             self._scores(),
-            f"Policy of seed {settings.seed} ({which}; policy.lp has all):\n"
-            + table([("State", "Action", "Value", "Visits", "Rather than"), *(line.cells() for line in self.policy)]),
+            self._policy(),
         ]
         if self.disagreements:
             lines = table(each.cells() for each in self.disagreements)
             paragraphs.append(
                 f"The seeds disagree in {counted(self.disagreeing_labels, 'state')}, most often met in:\n{lines}"
             )
-        paragraphs += self._advice()
-        paragraphs.append(f"Saved in {self.folder}. Next:\n  asprl evaluate {folder}\n  asprl report {folder}")
+        if complaint := self._complaint():
+            paragraphs.append(f"{complaint} If this world allows better, try:\n{table(self._tries())}")
+        paragraphs.append(f"Saved in {self.folder}. Next:\n{table([step] for step in self._next_steps())}")
         return "\n\n".join(paragraphs)
 
     def _scores(self) -> str:
-        recent = Score(self.recent_episodes, self.recent_success_rate, self.recent_return, 0.0)
-        scores = {"End of training, still exploring": recent, "Policy, on new episodes": self.score}
-        if len(self.seeds) > 1:
-            scores[f"Its worst seed, {worst_of(self.seeds).seed}"] = worst_of(self.seeds)
-        scores["Random abstract actions"] = self.control
-        rows = [(name, *(score.cells() if score else ("too long to try", "", ""))) for name, score in scores.items()]
-        return table([("", "Goal reached", "Mean return", "Episodes"), *rows])
-
-    def _advice(self) -> list[str]:
-        """Return what to try, if the worst seed's policy is poor."""
-        if self.score is None:
-            verdict = "The policy was not scored: it may be going round in circles."
-        elif (worst := worst_of(self.seeds)).success_rate >= _GOOD_SUCCESS_RATE:
-            return []
-        elif self.control and worst.mean_return <= self.control.mean_return:
-            verdict = "The policy does no better than random abstract actions."
-        else:
-            verdict = (
-                "The policy often misses the goal." if worst.success_rate else "The policy did not reach the goal."
-            )
-        settings, folder = self.settings, quote(self.folder)
-        trial = f"{worst_of(self.seeds).seed if self.seeds else settings.seed}:1"
-        world = quote(identify(settings.env).relative().name)
-        tries = [
-            ("see an episode", f"asprl evaluate {folder} --replay {trial}"),
-            (
-                "learn for longer",
-                f"asprl train {world} --out {folder} --resume --episodes {3 * (settings.episodes or 1)}",
-            ),
+        rows = [
+            ScoreRow("End of training, still exploring", self.recent, has_rules=False),
+            ScoreRow("Policy, on new episodes", self.score),
         ]
-        if settings.abstraction == "none":
-            tries.append(("learn over fewer states", f"asprl train {world} --abstraction FILE.lp"))
-        else:
-            program = quote(f"{self.folder}/{ABSTRACTION}")
-            tries.append(("see what the abstraction hides", f"asprl check {program} --env {world}"))
-        return [f"{verdict} If this world allows better, try:\n{table(tries)}"]
+        if len(self.seeds) > 1:
+            rows.append(ScoreRow(f"Its worst seed, {worst_of(self.seeds).seed}", worst_of(self.seeds)))
+        rows.append(ScoreRow("Random abstract actions", self.control, has_rules=False))
+        return score_table(rows, self.has_goal)
+
+    def _policy(self) -> str:
+        shown = sum(line.first for line in self.policy)
+        which = f"{shown} most visited of {self.labels:,} states" if shown < self.labels else counted(shown, "state")
+        rows = [("State", "Action", "Value", "Visits", "Rather than"), *(line.cells() for line in self.policy)]
+        heading = f"Policy of seed {self.settings.seed} ({which}; policy.lp has all):"
+        return f"{heading}\n{table(without_empty_columns(rows))}\n{ranking_note(self.ranked_share)}".rstrip()
+
+    def _complaint(self) -> str | None:
+        """Say what is wrong, if the worst seed's policy is poor."""
+        if self.score is None:
+            return "The policy was not scored: its episodes are too long, and may be going round in circles."
+        worst = worst_of(self.seeds)
+        if self.has_goal and worst.success_rate >= _GOOD_SUCCESS_RATE:
+            return None
+        if self.has_goal and not worst.success_rate:
+            return "The policy did not reach the goal."
+        if self.control and worst.mean_return <= self.control.mean_return:
+            return "The policy did no better than random abstract actions."
+        return "The policy often misses the goal." if self.has_goal else None
+
+    def _tries(self) -> list[tuple[str, str]]:
+        """A world that is an object has no name that a command could take, so its hints are Python."""
+        world, folder = self._world, self.folder
+        seed = worst_of(self.seeds).seed if self.seeds else self.settings.seed
+        longer = _LONGER * (self.settings.episodes or 1)
+        if world.kind == "object":
+            return [
+                ("see an episode", f"asprl.replay({folder!r}, env, seed={seed})"),
+                ("learn for longer", f"asprl.train(env, {folder!r}, resume=True, episodes={longer})"),
+            ]
+        name = world.relative().name
+        tries = [
+            ("see an episode", command("evaluate", folder, "--replay", f"{seed}:1")),
+            ("learn for longer", command("train", name, "--out", folder, "--resume", "--episodes", longer)),
+        ]
+        if self.settings.abstraction == "none":
+            return [*tries, ("look for an abstraction", command("discover", name, *set_words(world)))]
+        program = f"{folder}/{ABSTRACTION}"
+        return [*tries, ("see what the abstraction hides", command("check", program, "--env", name, *set_words(world)))]
+
+    def _next_steps(self) -> list[str]:
+        if self._world.kind == "object":
+            return [f"asprl.evaluate({self.folder!r}, env)", f"asprl.report({self.folder!r})"]
+        return [command("evaluate", self.folder), command("report", self.folder)]
+
+    @property
+    def _world(self) -> Identity:
+        return identify(self.settings.env, self.settings.set)
 
 
 def summarise(
@@ -125,13 +159,16 @@ def summarise(
     recent = [list(tally.recent)[-count:] for tally in seeds]
     share = int(_SCORING_SHARE * steps)
     try:
-        trials = play_within(play, policies, max(share, _LEAST_SCORING_STEPS * len(policies)))
-        control = play_within(play, [policies[0].control()], max(share // 4, _LEAST_SCORING_STEPS))
+        trials = play_within(play, policies, Effort(max(share, _LEAST_SCORING_STEPS * len(policies))))
+        random = play_within(play, [policies[0].control()], Effort(max(share // 4, _LEAST_SCORING_STEPS)))
     except AsprlError as error:
         raise error.reworded(
             f"{error}\nThat was in a new episode. The finished run is saved in {run.folder}."
         ) from None
+    score = Score.of(trials) if trials else None
+    control = Score.of(random) if random else None
     first = policies[0].policy
+    lines = policy_lines(first, _LINES_SHOWN)
     differing, how_many = disagreements(policies, _DISAGREEMENTS_SHOWN)
     return Summary(
         folder=str(run.folder),
@@ -143,12 +180,17 @@ def summarise(
         recent_episodes=count,
         recent_return=median(fmean(row.total for row in rows) for rows in recent),
         recent_success_rate=median(fmean(row.success for row in rows) for rows in recent),
-        score=Score.of(trials) if trials else None,
+        score=score,
         seeds=by_seed(trials),
-        control=Score.of(control) if control else None,
+        control=control,
         rows=len(first.rows),
         labels=len(first.labels),
-        policy=policy_lines(first, _LABELS_SHOWN),
+        policy=lines,
         disagreements=differing,
         disagreeing_labels=how_many,
+        has_goal=any(tally.successes for tally in seeds) or has_goal(task.environment.has_goal, score, control),
+        recent=Score.of(
+            [Trial(row.seed, row.episode, row.total, row.steps, row.success) for rows in recent for row in rows]
+        ),
+        ranked_share=ranked_share(first, lines),
     )

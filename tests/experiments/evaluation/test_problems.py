@@ -84,7 +84,7 @@ def test_each_failure_is_named_and_stops_no_other_problem(waiter, tmp_path):
     assert result.success_rate == 2 / 6
     assert sorted(path.name for path in (folder / "plans").iterdir()) == ["c_done.plan", "e_good.plan"]
     assert "a_broken.pddl:2: unknown object nowhere" in str(result)
-    assert f"--env {folder}/b_circling.pddl --replay 0:1" in str(result)
+    assert "b_circling.pddl --replay 0:1" in str(result)
     with pytest.raises(AsprlError, match=r"a_broken\.pddl:2|f_bytes\.pddl:1"):
         train(Settings(str(folder)), tmp_path / "run", IN_PROCESS)
 
@@ -113,7 +113,7 @@ def test_a_worker_that_is_killed_loses_one_attempt(waiter, tmp_path):
 
     def kill_worker(done, total, note):
         for child in psutil.Process().children() if done == 2 else ():
-            if "asprl.experiments.evaluation.workers" in child.cmdline():
+            if "asprl.experiments.evaluation.worker_process" in child.cmdline():
                 child.kill()
 
     result = evaluate(waiter, problem_set(tmp_path, a=GOOD), wiring=Wiring(workers=1), progress=kill_worker)
@@ -133,7 +133,8 @@ def test_one_problem_with_chance_is_tried_many_times_and_the_exact_optimum_is_kn
     run = train(Settings(problem, str(program), episodes=5), tmp_path / "run", IN_PROCESS).folder
     result = evaluate(run, wiring=IN_PROCESS)
     # Two scrubs on average for the glass, one jet for the pot, and both are shelved.
-    assert (result.episodes, result.success_rate, result.mean_return) == (100, 1, pytest.approx(-5, abs=0.5))
+    assert result.episodes >= 100
+    assert (result.success_rate, result.mean_return) == (1, pytest.approx(-5, abs=2 * result.margin))
     checked = json.loads(asprl("check", program, "--env", problem, "--run", run, "--exact", "--json").stdout)
     assert checked["optimal_return"] == pytest.approx(-5)
 

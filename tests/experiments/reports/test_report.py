@@ -12,7 +12,6 @@ from asprl.experiments.reports.comparison import beating_table
 from asprl.experiments.reports.drawing import by_step
 from asprl.experiments.reports.measures import Results, interquartile_mean
 from asprl.experiments.reports.page import report
-from asprl.experiments.runs.folder import Run
 
 
 def test_the_measures_on_known_episodes():
@@ -104,6 +103,6 @@ def test_a_set_of_problems_is_shown_as_last_evaluated_until_the_policy_changes()
     problem = f"cafe/training/{world('cafe/training').by_size[0].name}.pddl"
     [attempt] = evaluate("run", problem, episodes=1, wiring=IN_PROCESS).problems
     assert "Against the size of a problem" in report("run").read_text("utf-8")
-    assert list(stored(Run("run")).values()) == [[attempt]]
+    assert [each.problems for each in stored(Path("run"))] == [[attempt]]
     learn("run", "cafe/training", resume=True, episodes=3)
-    assert stored(Run("run")) == {}
+    assert stored(Path("run")) == []
