@@ -11,6 +11,7 @@ from asprl.environment.pictures import Picture, as_text
 from asprl.environment.session import LocalEnvironments
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.contenders import Given, contender_of, playable, world_of
+from asprl.experiments.evaluation.scores import has_goal
 from asprl.experiments.evaluation.trials import Recording, TooLongError, record
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.policies import SeedPolicy
@@ -103,13 +104,13 @@ def frames_of(
     return [*frames, Frame(len(steps), picture, last.facts, _ending(recording, task.environment.has_goal))]
 
 
-def _ending(recording: Recording, has_goal: bool | None) -> str:
-    if recording.success:
-        return "goal reached"
+def _ending(recording: Recording, declared_goal: bool | None) -> str:
     if not recording.finished:
         return "and so on"
-    if not has_goal:
+    if not has_goal(declared_goal, reached=recording.success):
         return f"the end, with a return of {recording.total:g}"
+    if recording.success:
+        return "goal reached"
     return "failed" if recording.terminated else "out of time"
 
 

@@ -81,11 +81,14 @@ def score_table(rows: Sequence[ScoreRow], with_goal: bool, with_steps: bool = Fa
     return table(without_empty_columns(lines))
 
 
-def has_goal(declared: bool | None, *scores: Score | None) -> bool:
-    """Return whether to speak of goals, or of returns alone. A world that does not say has one if it was reached."""
-    if any(score and score.success_rate for score in scores):
-        return True
-    return bool(declared)
+def has_goal(declared: bool | None, *scores: Score | None, reached: bool = False) -> bool:
+    """Return whether to speak of goals, or of returns alone.
+
+    A world that does not say has a goal if it was reached: in one of the scores or, as `reached` says, elsewhere.
+    """
+    if declared is not None:
+        return declared
+    return reached or any(score and score.success_rate for score in scores)
 
 
 def difference(ours: Sequence[Trial], theirs: Sequence[Trial]) -> tuple[float, float | None]:

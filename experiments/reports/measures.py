@@ -74,7 +74,7 @@ class Results:
     @cached_property
     def has_goal(self) -> bool:
         declared = self._world.has_goal if self._world else self.run.record.environment.has_goal
-        return bool(self.columns["success"].any()) or has_goal(declared)
+        return has_goal(declared, reached=bool(self.columns["success"].any()))
 
     @property
     def counts_successes(self) -> bool:

@@ -13,7 +13,7 @@ from asprl.experiments.evaluation import Evaluation, evaluate
 from asprl.experiments.evaluation.policy_table import Line, agreement, policy_lines, ranked_share, ranking_note
 from asprl.experiments.evaluation.replays import Frame, frames_of
 from asprl.experiments.evaluation.scorer import control_of, score
-from asprl.experiments.evaluation.scores import Score, by_seed, has_goal, rank, worst_of
+from asprl.experiments.evaluation.scores import Score, by_seed, rank, worst_of
 from asprl.experiments.evaluation.stored import stored
 from asprl.experiments.evaluation.trials import Recording, Trial
 from asprl.experiments.launch.resolving import evaluated_task, world_for
@@ -61,10 +61,6 @@ class Portrait:
     def score(self) -> Score | None:
         return Score.of(self.trials) if self.trials else None
 
-    @property
-    def has_goal(self) -> bool:
-        return has_goal(self.results.has_goal, self.score, self.control)
-
 
 def portrait_of(label: str, results: Results, steps: int, frames: int) -> Portrait:
     """Spend about `steps` on scoring, and keep up to `frames` of an episode."""
@@ -94,7 +90,7 @@ def scores_table(portraits: list[Portrait]) -> Table:
     heading = ["Run", "New episodes", "Goal reached", "Mean return", "±", "Left to chance"]
     heading += ["Worst seed: goal reached", "Worst seed: return", "Worst seed ±"]
     heading += ["Random control: goal reached", "Random control: return", "Control ±", "Optimal return"]
-    with_goal = any(portrait.has_goal for portrait in portraits)
+    with_goal = any(portrait.results.has_goal for portrait in portraits)
     rows = [[portrait.label, *_scores(portrait, with_goal)] for portrait in portraits]
     return Table("scores", heading, rows).without_empty_columns()
 
@@ -149,12 +145,12 @@ def _scores(portrait: Portrait, with_goal: bool) -> list[Cell]:
 
 
 def _policy_table(policies: list[SeedPolicy], lines: list[Line], is_discovered: bool) -> Table:
-    """Discovery compares returns only where a state has several actions. Its other values say nothing of the state."""
+    """An early discovered run has values, but they are the same return in every row."""
     rows: list[list[Cell]] = [
         [
             cut(line.label, 200) if line.first else "",
             line.choice(),
-            number(None if is_discovered and len(line.row[1]) == 1 else line.value),
+            number(None if is_discovered else line.value),
             number(line.visits),
             share(agreement(policies, line.row) if len(policies) > 1 and not line.rank else None),
             cut(" ".join(line.passed_over), 120),

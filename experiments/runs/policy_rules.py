@@ -70,8 +70,7 @@ def policy_text(task: Task, learnt: SeedPolicy) -> str:
     risky = _risky(task, learnt.sighted)
     concrete = _ConcreteStates(task, [*risky, *(policy.labels if task.abstraction is None else ())])
     needed = [name for name, text in ((ABSTRACTION, task.abstraction), (CONSTRAINTS, task.constraints)) if text]
-    is_discovered = task.settings.abstraction == DISCOVERED
-    origin = "was discovered" if is_discovered else f"{task.settings.learner} learnt"
+    origin = "was discovered" if task.settings.abstraction == DISCOVERED else f"{task.settings.learner} learnt"
     lines = [
         f"% The policy that {origin} on {str(task.world)!r} with seed {learnt.seed}.",
         f"% Run: clingo {' '.join([*needed, 'THIS_FILE'])} STATE.lp",
@@ -81,7 +80,7 @@ def policy_text(task: Task, learnt: SeedPolicy) -> str:
     lines.append(_LEGEND)
     for label in sorted(policy.labels):
         condition = concrete.condition(label) if task.abstraction is None else f"cIn({label})"
-        lines += [*_label_rules(policy, label, condition, constrained, is_discovered), ""]
+        lines += [*_label_rules(policy, label, condition, constrained), ""]
     if risky:
         lines.append("% These actions were seen to lead to forbidden states.")
         lines += [f"cRisky({'; '.join(actions)}) :- {concrete.condition(label)}." for label, actions in risky.items()]
@@ -91,12 +90,11 @@ def policy_text(task: Task, learnt: SeedPolicy) -> str:
     return "\n".join([*lines, _CONSTRAINED if constrained else _UNCONSTRAINED, _CHOICE])
 
 
-def _label_rules(policy: Policy, label: str, condition: str, constrained: bool, is_discovered: bool) -> Iterator[str]:
+def _label_rules(policy: Policy, label: str, condition: str, constrained: bool) -> Iterator[str]:
     """Yield the label's ranking, and rules for those of its rows that the ranking does not describe."""
     rows = policy.labels[label]
     ranks = policy.ranks(label)
-    if not is_discovered or len(rows[0][1]) > 1:  # Discovery finds values only where there is a choice.
-        yield _comment(policy.rows[rows[0]], sum(policy.rows[row].visits for row in rows))
+    yield _comment(policy.rows[rows[0]], sum(policy.rows[row].visits for row in rows))
     yield f"cRank({_pairs(dict(sorted(ranks.items(), key=lambda pair: pair[1])))}) :- {condition}."
     for row in rows:
         decision = policy.rows[row]
@@ -143,7 +141,7 @@ def _pairs(numbers: Mapping[str, int]) -> str:
 
 def _comment(decision: Decision, visits: int) -> str:
     values = "   ".join(f"{action}: {value:.4g}" for action, value in decision.values.items())
-    return f"% {values}   (visits: {visits:,})"
+    return f"% {values}   (visits: {visits:,})" if values else f"% Visits: {visits:,}"
 
 
 def _risky(task: Task, sighted: Sighted) -> dict[str, list[str]]:

@@ -188,7 +188,7 @@ def summarise(
         policy=lines,
         disagreements=differing,
         disagreeing_labels=how_many,
-        has_goal=any(tally.successes for tally in seeds) or has_goal(task.environment.has_goal, score, control),
+        has_goal=has_goal(task.environment.has_goal, score, control, reached=any(tally.successes for tally in seeds)),
         recent=Score.of(
             [Trial(row.seed, row.episode, row.total, row.steps, row.success) for rows in recent for row in rows]
         ),
