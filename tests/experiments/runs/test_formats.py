@@ -4,16 +4,28 @@ import json
 import shutil
 from pathlib import Path
 
+import msgspec
 import pytest
-from support import ROOT, asprl, learn, refusal, rows
+from support import IN_PROCESS, ROOT, asprl, learn, refusal, rows
 
+from asprl import report
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation import evaluate
+from asprl.experiments.evaluation.stored import stored
 from asprl.experiments.reports.measures import Results
 from asprl.experiments.runs.folder import Run
+from asprl.experiments.runs.policies import encoded
 
 STORED = ROOT / "tests" / "stored"
-FOLDERS = pytest.mark.parametrize("folder", sorted(STORED.glob("format-*/*")), ids=lambda path: path.name)
+FORMAT_1 = sorted(STORED.glob("format-1/*/"))
+FORMAT_2 = sorted(STORED.glob("format-2/*/"))
+"""stored/make.py made these, with the file beside each that says what the release does with it."""
+FOUND = ("discovered", "discovered-pddl", "mended")
+"""Their abstraction was not given, so their settings alone do not make them again."""
+
+
+def each_of(folders):
+    return pytest.mark.parametrize("folder", folders, ids=lambda path: f"{path.parent.name}-{path.name}")
 
 
 @pytest.fixture(autouse=True)
@@ -22,8 +34,62 @@ def worlds(monkeypatch):
     monkeypatch.syspath_prepend(STORED / "worlds")
 
 
-@FOLDERS
-def test_a_stored_run_opens_and_goes_on(folder):
+def at_home(folder, name="run"):
+    """Return a copy of a stored run, whose world is where its settings say."""
+    settings = Path(shutil.copytree(folder, name), "settings.json")
+    settings.write_text(settings.read_text().replace('"/worlds/', f'"{Path.cwd()}/'))
+    return Run(name)
+
+
+@each_of(FORMAT_2)
+def test_a_run_of_format_2_scores_and_goes_on_as_in_its_release(folder):
+    released = json.loads(folder.with_suffix(".json").read_text())
+    run = at_home(folder)
+    old = run.settings
+    scored = evaluate("run", old.env, set=old.set, episodes=10, wiring=IN_PROCESS)
+    assert {key: getattr(scored, key) for key in released["scores"]} == pytest.approx(released["scores"])
+    learn("run", old.env, resume=True, episodes=old.episodes + 5)
+    resumed = rows("run")
+    assert resumed[: -5 * old.seeds] == rows(folder)
+    assert [",".join(row.values()) for row in resumed[-5 * old.seeds :]] == released["resumed"]
+
+
+@each_of(FORMAT_2)
+def test_all_that_a_run_of_format_2_holds_is_read(folder):
+    run = at_home(folder)
+    read = {
+        "settings.json": msgspec.json.encode(run.record),
+        "values.json": msgspec.json.encode(run.checkpoints()),
+        "policy.json": encoded(run.policies()),
+    }
+    for name, data in read.items():
+        assert holds(json.loads(data), json.loads(Path("run", name).read_text())), name
+    assert Results(run).returns.shape == (run.settings.seeds, run.settings.episodes)
+    assert not run.edited_programs()
+    assert {title: len(attempts) for title, attempts in stored(run).items()} == (
+        {"lamps": 20} if "pddl" in folder.name else {}
+    )
+
+
+def holds(read, saved):
+    """Return whether all that was saved is there. A later release may add keys."""
+    if isinstance(saved, dict):
+        return all(key in read and holds(read[key], value) for key, value in saved.items())
+    if isinstance(saved, list):
+        return len(read) == len(saved) and all(map(holds, read, saved))
+    return read == saved
+
+
+def test_stored_runs_are_reported_with_their_rules_and_evaluations():
+    """Drawing is slow, so one page stands for all."""
+    at_home(STORED / "format-1" / "q-learning", "old")
+    at_home(STORED / "format-2" / "discovered-pddl", "found")
+    page = report(["old", "found"], "both.html").read_text("utf-8")
+    assert all(text in page for text in ("blocks:3", "q-learning", "lamps", "cStateCovers", "Sets of problems"))
+
+
+@each_of(FORMAT_1)
+def test_a_run_of_format_1_opens_and_goes_on_away_from_its_world(folder):
     shutil.copytree(folder, "run")
     old, env = Run("run").settings, Run("run").world.short_name
     assert Results(Run("run")).episodes == old.episodes
@@ -35,7 +101,7 @@ def test_a_stored_run_opens_and_goes_on(folder):
     assert rows("next")[0]["success"] == "1"
 
 
-@FOLDERS
+@each_of(FORMAT_1 + [folder for folder in FORMAT_2 if folder.name not in FOUND])
 def test_the_settings_of_a_stored_run_still_give_its_episodes(folder):
     settings = Run(folder).settings.given() | {"env": Run(folder).world.short_name}
     if "constraints" in settings:

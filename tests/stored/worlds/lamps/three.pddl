@@ -1,0 +1,1 @@
+(define (problem three) (:domain lamps) (:objects a b c) (:init (plugged a)) (:goal (and (lit a) (lit b) (lit c))))
