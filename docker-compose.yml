@@ -8,7 +8,8 @@
 #   ASPRL_FILES        the folder that holds your files and gets runs/ (default: this one). Name files relative to it.
 #   ASPRL_USER         the owner of that folder, as UID:GID (default: 1000:1000)
 #
-# The agent exits when it has learnt. The servers stay up for queries and for other agents.
+# The agent exits when it has learnt, and if restarted before that, goes on with its run.
+# The servers stay up for queries and for other agents.
 name: asprl
 
 x-service: &service
@@ -77,7 +78,7 @@ services:
     <<: *service
     command: >-
       train "${ASPRL_ENV:-MiniGrid-DoorKey-8x8-v0}" ${ASPRL_PARAMETERS:-}
-      ${ASPRL_ABSTRACTION:+--abstraction "${ASPRL_ABSTRACTION}"} ${ASPRL_OPTIONS:-}
+      ${ASPRL_ABSTRACTION:+--abstraction "${ASPRL_ABSTRACTION}"} ${ASPRL_OPTIONS:-} --resume
       --environment-at tcp://environment:5555 --abstraction-at tcp://abstraction:5556 --wait 60
     volumes:
       - { <<: *files, read_only: false }

@@ -1,16 +1,20 @@
-"""docker-compose.yml, as far as it can be run without a Docker engine."""
+"""docker-compose.yml, run in namespaces that stand in for a Docker engine."""
 
 import json
 import os
-import re
+import shutil
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import ROOT, asprl, free_endpoint, needed, rows, start, until
+from containers import Engine
+from support import ROOT, episodes_in, learn, needed, rows, until
 
 from asprl.experiments.runs.folder import Run
-from asprl.wire.connection import Connection
+
+WORLDS = ROOT / "tests" / "stored" / "worlds"
+USER = 4321
 
 
 def services(**variables):
@@ -34,57 +38,70 @@ def test_whichever_service_is_started_the_image_is_built():
     assert all(name == builder or builder in service["depends_on"] for name, service in found.items())
 
 
-FILES = {
-    "my line.lp": "#const far = 3. start(at(0)). admissible(go). next(at(X+1)) :- at(X). success :- at(far).",
-    "one.lp": "cState(anywhere,1). cStateCovers(anywhere,()). cActionRest(on).",
-    "rules/lamps.pddl": """(define (domain lamps) (:predicates (lit ?l))
-        (:action light :parameters (?l) :precondition (not (lit ?l)) :effect (lit ?l)))""",
-    "problems/two.pddl": "(define (problem two) (:domain lamps) (:objects a b) (:init) (:goal (and (lit a) (lit b))))",
-}
-CASES = {
-    "default": ({}, "minigrid-path", None),
-    "none": ({"ASPRL_ENV": "blocks:2", "ASPRL_ABSTRACTION": "none"}, "none", None),
-    "files": (
-        {"ASPRL_ENV": "my line.lp", "ASPRL_ABSTRACTION": "one.lp", "ASPRL_PARAMETERS": "--set far=5"},
-        "one.lp",
-        "5",
-    ),
-    "pddl": ({"ASPRL_ENV": "problems", "ASPRL_PARAMETERS": "--set domain=rules/lamps.pddl"}, "none", "2"),
-}
+@pytest.fixture
+def compose_up(tmp_path):
+    """Returns a context manager, which runs the services on the folder `files`."""
+    for tool in ("ip", "unshare", "nsenter", "setpriv", "chroot"):
+        needed(tool)
+    if os.geteuid() != 0 or subprocess.run(["unshare", "--net", "--mount", "--pid", "true"]).returncode:
+        pytest.skip("only root can make namespaces")
+    shutil.copytree(WORLDS, "files")
+    os.chown("files", USER, USER)
+
+    @contextmanager
+    def up(**variables):
+        found = services(ASPRL_FILES=str(tmp_path / "files"), ASPRL_USER=f"{USER}:{USER}", **variables)
+        with Engine(found, tmp_path) as engine:
+            engine.up()
+            yield engine
+            assert [name for name in found if "Traceback" in engine.log(name)] == []
+
+    return up
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_the_services_commands_train_what_was_asked_for(case, tmp_path):
-    variables, abstraction, steps = CASES[case]
-    for name, text in FILES.items():
-        Path("files", name).parent.mkdir(parents=True, exist_ok=True)
-        Path("files", name).write_text(text)
-    found = services(ASPRL_FILES=str(tmp_path / "files"), ASPRL_OPTIONS="--episodes 30", **variables)
-    endpoints = {"5555": free_endpoint(), "5556": free_endpoint()}
-
-    def here(words):
-        return [re.sub(r"tcp://[\w.]+:(555[56])", lambda port: endpoints[port[1]], word) for word in words]
-
-    def container(name):
-        """A service sees only what it mounts."""
-        mounts = {volume["target"]: tmp_path / volume["source"] for volume in found[name]["volumes"]}
-        (own := tmp_path / name).mkdir(exist_ok=True)
-        state = found[name].get("environment", {}).get("XDG_STATE_HOME", "/state")
-        state = state.replace("/state", str(mounts.get("/state", own)))
-        return {"cwd": mounts.get("/work", own), "env": os.environ | {"XDG_STATE_HOME": state}}
-
-    servers = [start(*here(found[n]["command"]), **container(n)) for n in ("abstraction", "environment", "worker")]
-    try:
-        with Connection(endpoints["5556"]) as connection:
-            until(lambda: connection.ping().workers == 3)
-        for name in ("environment", "abstraction"):
-            asprl(*here(found[name]["healthcheck"]["test"][2:]), "--wait", 30)
-        asprl(*here(found["agent"]["command"]), **container("agent"))
-    finally:
-        for server in servers:
-            server.terminate()
-            server.communicate()
+def test_by_default_doorkey_is_learnt_and_the_run_belongs_to_the_user(compose_up):
+    with compose_up(ASPRL_OPTIONS="--episodes 30") as engine:
+        assert engine.wait("agent") == 0, engine.log("agent")
     [folder] = Path("files/runs").iterdir()
-    assert Path(Run(folder).settings.abstraction).name == abstraction
-    assert rows(folder)[-1]["success"] == "1"
-    assert steps in (None, rows(folder)[-1]["steps"])
+    assert (Run(folder).settings.abstraction, rows(folder)[-1]["success"]) == ("minigrid-path", "1")
+    assert {path.stat().st_uid for path in (folder, *folder.iterdir())} == {USER}
+
+
+def test_a_folder_of_problems_is_learnt_with_its_domain_and_no_abstraction(compose_up):
+    Path("files/lamps/domain.pddl").rename("files/rules.pddl")
+    variables = {"ASPRL_ENV": "lamps", "ASPRL_PARAMETERS": "--set domain=rules.pddl", "ASPRL_ABSTRACTION": "none"}
+    with compose_up(ASPRL_OPTIONS="--episodes 30", **variables) as engine:
+        assert engine.wait("agent") == 0, engine.log("agent")
+    [folder] = Path("files/runs").iterdir()
+    assert (Run(folder).settings.abstraction, rows(folder)[-1]["success"]) == ("none", "1")
+
+
+def test_restarting_each_service_in_mid_run_changes_no_episode(compose_up):
+    """The world is in ASP, so its server too needs the abstraction service, and large, so each episode needs both."""
+    Path("files/post.lp").rename("files/my post.lp")
+    folder = Path("files/runs/my-post.lp-1")
+    variables = {
+        "ASPRL_ENV": "my post.lp",
+        "ASPRL_PARAMETERS": "--set letters=5",
+        "ASPRL_ABSTRACTION": "post-coarse.lp",
+    }
+    with compose_up(ASPRL_OPTIONS="--episodes 1000000 --seeds 2", **variables) as engine:
+
+        def saves_more():
+            before = episodes_in(folder)
+            until(lambda: episodes_in(folder) > before or not engine.is_running("agent"))
+            assert engine.is_running("agent"), engine.log("agent")
+
+        saves_more()
+        for name in ("environment", "abstraction", "worker", "agent"):
+            (engine.kill if name == "abstraction" else engine.stop)(name)
+            engine.start(name)
+            saves_more()  # These episodes may be from before the restart.
+            saves_more()
+        until(lambda: "workers 3" in engine.check_health("abstraction"))
+        engine.stop("agent")
+    assert list(Path("files/runs").iterdir()) == [folder]
+    for seed in (0, 1):
+        own = [row for row in rows(folder) if row["seed"] == str(seed)]
+        settings = {"abstraction": "files/post-coarse.lp", "set": {"letters": 5}, "seed": seed, "episodes": len(own)}
+        assert own == rows(learn(f"calm-{seed}", "files/my post.lp", **settings).folder)

@@ -28,6 +28,8 @@ from asprl.protocols import Solver
 from asprl.records import Description
 
 FORMAT = 2
+RUNS = Path("runs")
+"""Where a run goes without --out."""
 SETTINGS, EPISODES, VALUES, POLICY = "settings.json", "episodes.csv", "values.json", "policy.json"
 ABSTRACTION, CONSTRAINTS = "abstraction.lp", "constraints.lp"
 TRANSCRIPTS = "transcripts.json"
@@ -204,7 +206,7 @@ def locked(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def new_folder(stem: str, parent: Path = Path("runs")) -> Path:
+def new_folder(stem: str, parent: Path = RUNS) -> Path:
     """Make the first free folder of the likes of runs/blocks-5-1."""
     parent.mkdir(parents=True, exist_ok=True)
     number = 1

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from asprl.errors import AsprlError
 from asprl.experiments.launch.resolving import named_world, new_task, resumed_task
 from asprl.experiments.launch.services import Services
 from asprl.experiments.launch.soundness import require_sound
 from asprl.experiments.runs.folder import Run, locked, new_folder, slug
+from asprl.experiments.runs.unfinished import unfinished_run
 from asprl.experiments.settings import DEFAULT_WIRING, Settings, Wiring, with_options
 from asprl.experiments.task import Task
 from asprl.experiments.training.learning import Learnt, Progress, audited, learn
@@ -49,17 +49,17 @@ def trained(
     """Learn and leave a run folder. The services last as long as the `with` block."""
     started = time.monotonic()
     asked.validate()
-    if resume and out is None:
-        raise AsprlError("--resume needs --out, to say which run to continue.")
     old = Run(out) if resume and out is not None and Run(out).exists() else None
     world = named_world(asked.env, asked.set, old or (Run(asked.init_from) if asked.init_from else None))
     expected = old.settings if old else asked
     with Services(wiring, world, separate=True) as services:
         services.start(abstraction=expected.abstraction != "none")
         task = resumed_task(old, asked, services) if old else new_task(asked, services)
+        if resume and out is None:
+            old = unfinished_run(task)
         require_sound(task, services)
         auditor = audited(task, services, old)
-        run = Run(out if out is not None else new_folder(slug(world.short_name)))
+        run = old or Run(out if out is not None else new_folder(slug(world.short_name)))
         with locked(run.folder):
             learnt = learn(task, services, run, old is not None, progress, started, auditor)
         yield run, task, learnt

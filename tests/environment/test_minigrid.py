@@ -172,6 +172,13 @@ def test_minigrids_own_sentences(sentence, facts):
     assert " ".join(mission_facts(sentence)) == facts
 
 
+@pytest.mark.parametrize("sentence", ['go to a box and say "hi"', "avoid the goal", "get a ball and the goal"])
+@pytest.mark.parametrize("view", ["full", "partial"])
+def test_a_built_in_abstraction_refuses_a_mission_that_is_not_understood(sentence, view):
+    with pytest.raises(AsprlError, match=f"The mission .{sentence[:14]}.* is not understood"):
+        train(with_mission(sentence), set={"view": view}, episodes=1, in_process=True)
+
+
 @pytest.mark.parametrize(
     ("sentence", "abstraction"),
     [
