@@ -5,187 +5,180 @@ the best one wherever no rule matches yet. So a rule need not be optimal, but it
 """
 
 import heapq
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from asprl.discovery.beam import Beam, Conjunction
 from asprl.discovery.conditions.candidates import Conditions
-from asprl.discovery.conditions.language import Body, Predicate, Rule, Rules
-from asprl.discovery.examples.example import Distances, starts_of_runs
 from asprl.discovery.examples.graphs import Batch, Graph
-from asprl.discovery.problems import Flags, Indices, Values
+from asprl.discovery.language.relations import Predicate, Rule, Rules
+from asprl.discovery.refining.editing import simplifications
+from asprl.discovery.tuning import TUNING, Preferences
+from asprl.mdp import Flags, Indices, Values, starts_of_runs
 
-MAX_RULES = 24
-MAX_TRIALS = 120
-"""How many candidates are solved for, before the search for the next rule gives up."""
-_FATAL = 30.0
-"""The regret of an action that leads to a dead end."""
-
-
-class Preferences(NamedTuple):
-    """What a rule's score loses for each unit of its conditions' cost, and for each step that it wastes."""
-
-    simplicity: float
-    thrift: float
-
-
-class _Node(NamedTuple):
-    body: Body
-    cost: float
-    truth: Flags
-
-
-@dataclass(order=True)
-class _Candidate:
-    rank: float
-    rule: Rule = field(compare=False)
-    node: _Node = field(compare=False)
-    pairs: Indices = field(compare=False)
-    repairs: int = field(compare=False)
-
-
-class _Beam:
-    """Searches conjunctions of one action's conditions, on the sample's pairs in states that are still undecided."""
-
-    def __init__(self, conditions: Conditions, columns: Indices, pairs: Indices, gain: Values, price: float) -> None:
-        self.conditions, self.pairs, self.gain, self.price = conditions, pairs, gain, price
-        self.truth = conditions.truth[:, columns]
-        self.matrix = self.truth.T.astype(np.float32)
-        self.root = _Node((), 0.0, np.ones(len(pairs), bool))
-
-    def extended(self, node: _Node, index: int, positive: bool = True) -> _Node:
-        literal = self.conditions.literals[index]
-        body = (*node.body, literal if positive else literal.negated())
-        cost = node.cost + self.conditions.costs[index] + (0.0 if positive else 0.05)
-        return _Node(body, cost, node.truth & (self.truth[index] == positive))
-
-    def grow(self, start: _Node, harm: Values, depth: int, width: int) -> Iterator[_Node]:
-        """Yield conjunctions with much gain and little harm, from lenient to strict."""
-        nodes, seen = [start], {start.truth.tobytes()}
-        for _ in range(depth if self.conditions.literals else 0):
-            weights = np.array([w * node.truth for node in nodes for w in (self.gain, harm)], np.float32)
-            where_true = weights @ self.matrix
-            sums = np.stack([weights.sum(axis=1)[:, None] - where_true, where_true], axis=1).clip(0)
-            gains, harms = sums[0::2] + 1e-9, sums[1::2]
-            costs = np.array([node.cost for node in nodes])[:, None, None] + self.conditions.costs
-            plain = np.log(gains) - self.price * costs
-            grown: list[_Node] = []
-            for strictness in (1, 8, 100):
-                scores = (plain - 2 * np.log1p(strictness * harms / gains)).ravel()
-                best = np.argpartition(-scores, min(40, len(scores) - 1))[:40]
-                full = len(grown) + width
-                for flat in best[np.lexsort((best, -scores[best].round(4)))]:
-                    parent, positive, index = np.unravel_index(flat, gains.shape)
-                    node = self.extended(nodes[parent], int(index), bool(positive))
-                    if node.truth.any() and node.truth.tobytes() not in seen:
-                        seen.add(node.truth.tobytes())
-                        grown.append(node)
-                        if len(grown) == full:
-                            break
-            yield from grown
-            nodes = grown
-            if not nodes:
-                return
+_ROUNDING_ERROR = 1e-3
 
 
 class Induction:
+    """A list that is being learnt on `graph`. `sample` has some of its states, on which `conditions` were evaluated."""
+
     def __init__(
-        self,
-        graph: Graph,
-        sample: Batch,
-        conditions: dict[Predicate, Conditions],
-        preferences: Preferences,
-        check: Callable[[], None],
+        self, graph: Graph, sample: Batch, conditions: dict[Predicate, Conditions], preferences: Preferences
     ) -> None:
-        self.graph, self.sample, self.conditions = graph, sample, conditions
-        self.preferences, self.check = preferences, check
-        self.decided, self.taken = graph.decide(())
-        self.distances = graph.distances(self.decided, self.taken, free=True)
+        self._graph = graph
+        self._sample = sample
+        self._conditions = conditions
+        self._preferences = preferences
+        self._decided, self._taken = graph.decide(())
+        self._distances = graph.distances(self._decided, self._taken, free=True)
 
     def learn(self) -> Rules:
-        """Return a list that decides as many states as it safely can."""
+        """Return a list that decides as many states as it safely can, without what makes no difference."""
         rules: list[Rule] = []
-        while not self.decided.all() and len(rules) < MAX_RULES and (rule := self._next_rule()):
+        while not self._decided.all() and len(rules) < TUNING.max_rules:
+            rule = self._next_rule()
+            if rule is None:
+                break
             rules.append(rule)
-        return tuple(rules)
+        return _pruned(tuple(rules), self._graph)
 
     def _next_rule(self) -> Rule | None:
-        graph = self.graph
-        after = self.distances[graph.successors].min(axis=0) + graph.costs
-        self.regret = np.nan_to_num(after - self.distances[graph.pair_state], nan=_FATAL).clip(0, _FATAL)
-        self.regret[self.regret < 1e-3] = 0
-        self.undecided = ~self.decided[graph.pair_state]
-        self.queue: list[_Candidate] = []
-        self.tried: set[int] = set()
-        self.beams: dict[Predicate, _Beam] = {}
-        self.scope: dict[Predicate, float] = {}
-        for action in self.conditions:
-            self.check()
-            self._propose(action)
+        regret = self._regret()
+        queue = _Queue(self._graph, regret, ~self._decided[self._graph.pair_state], self._preferences)
+        for action, conditions in self._conditions.items():
+            queue.propose(action, conditions, self._sample.origin[self._sample.pairs[action]])
         repairs = 0
-        for _ in range(MAX_TRIALS):
-            if not self.queue:
+        for _ in range(TUNING.max_trials):
+            candidate = queue.pop()
+            if candidate is None:
                 break
-            self.check()
-            candidate = heapq.heappop(self.queue)
-            blamed = self._accept(candidate.pairs)
+            blamed = self._take_or_blame(candidate.pairs, regret)
             if blamed is None:
                 return candidate.rule
-            if candidate.repairs < 3 and repairs < 25:
+            if candidate.repairs < TUNING.repairs_per_rule and repairs < TUNING.repairs:
                 repairs += 1
-                beam = self.beams[candidate.rule.action]
-                harm = 3 * blamed[beam.pairs] * graph.weights[graph.pair_state[beam.pairs]]
-                for node in beam.grow(candidate.node, harm, depth=1, width=2):
-                    self._offer(candidate.rule.action, node, candidate.repairs + 1)
+                queue.repair(candidate, blamed)
         return None
 
-    def _propose(self, action: Predicate) -> None:
-        graph, conditions = self.graph, self.conditions[action]
-        pairs = self.sample.origin[self.sample.pairs[action]]
-        columns = np.flatnonzero(self.undecided[pairs])
-        pairs = pairs[columns]
-        states, best = graph.pair_state[pairs], self.regret[pairs] == 0
-        if not best.any():
-            return
-        gain = best * graph.weights[states] / np.bincount(states[best], minlength=graph.size)[states].clip(1)
-        own = graph.pairs[action]
-        suited = np.unique(graph.pair_state[own[self.undecided[own] & (self.regret[own] == 0)]])
-        self.scope[action] = graph.weights[suited].sum()
-        beam = self.beams[action] = _Beam(conditions, columns, pairs, gain, self.preferences.simplicity)
-        self._offer(action, beam.root)
-        for literal in conditions.purposes:
-            self._offer(action, beam.extended(beam.root, conditions.literals.index(literal)))
-        for node in beam.grow(beam.root, self.regret[pairs] * graph.weights[states] / 2, depth=3, width=4):
-            self._offer(action, node)
+    def _regret(self) -> Values:
+        """Return how much dearer each pair is than the best of its state, given the rules so far."""
+        graph = self._graph
+        after = self._distances[graph.successors].min(axis=0) + graph.costs
+        regret: Values = np.nan_to_num(after - self._distances[graph.pair_state], nan=TUNING.fatal_regret)
+        regret[regret < _ROUNDING_ERROR] = 0
+        return regret.clip(0, TUNING.fatal_regret)
 
-    def _offer(self, action: Predicate, node: _Node, repairs: int = 0) -> None:
-        """Queue a rule by the share that it decides of the states that suit its action, its cost and its waste."""
-        rule = Rule(action, node.body)
-        pairs = self.graph.matched(rule)
-        pairs = pairs[self.undecided[pairs]]
-        key = hash((pairs.tobytes(), round(node.cost)))
-        if not len(pairs) or key in self.tried:
-            return
-        self.tried.add(key)
-        first = starts_of_runs(self.graph.pair_state[pairs])
-        weights = self.graph.weights[self.graph.pair_state[pairs[first]]]
-        waste = (weights * np.maximum.reduceat(self.regret[pairs], first).clip(0, 3)).sum() / weights.sum()
-        share = min(weights.sum() / self.scope[action], 1)
-        score = np.log(share) - self.preferences.simplicity * node.cost - self.preferences.thrift * waste
-        heapq.heappush(self.queue, _Candidate(-round(score, 6), rule, node, pairs, repairs))
-
-    def _accept(self, pairs: Indices) -> Flags | None:
+    def _take_or_blame(self, pairs: Indices, regret: Values) -> Flags | None:
         """Take these pairs if no state is lost by it. Otherwise return the pairs that are to blame."""
-        graph, worst = self.graph, self.regret[pairs].max()
-        if worst >= _FATAL:
-            return np.asarray(self.regret >= _FATAL)
-        decided, taken = self.decided.copy(), self.taken.copy()
-        decided[graph.pair_state[pairs]] = taken[pairs] = True
-        distances: Distances = graph.distances(decided, taken, free=True) if worst else self.distances
-        if (np.isinf(distances) > np.isinf(self.distances)).any():
-            blamed: Flags = (self.regret > 0) & np.isinf(distances[graph.successors].min(axis=0))
+        graph = self._graph
+        worst = regret[pairs].max()
+        if worst >= TUNING.fatal_regret:
+            return np.asarray(regret >= TUNING.fatal_regret)
+        decided = self._decided.copy()
+        decided[graph.pair_state[pairs]] = True
+        taken = self._taken.copy()
+        taken[pairs] = True
+        distances = graph.distances(decided, taken, free=True) if worst else self._distances
+        if (np.isinf(distances) > np.isinf(self._distances)).any():
+            blamed: Flags = (regret > 0) & np.isinf(distances[graph.successors].min(axis=0))
             return blamed
-        self.decided, self.taken, self.distances = decided, taken, distances
+        self._decided = decided
+        self._taken = taken
+        self._distances = distances
         return None
+
+
+@dataclass(order=True)
+class _RankedRule:
+    rank: float
+    rule: Rule = field(compare=False)
+    conjunction: Conjunction = field(compare=False)
+    pairs: Indices = field(compare=False)
+    """Those that it matches in states that are still undecided."""
+    repairs: int = field(compare=False)
+
+
+class _ActionSearch(NamedTuple):
+    beam: Beam
+    pairs: Indices
+    """The beam's pairs, by their numbers in the graph."""
+    scope: float
+    """The weight of the undecided states in which the action can be optimal."""
+
+
+class _Queue:
+    """The candidates for the next rule, best first. `regret` and `undecided` are by pair."""
+
+    def __init__(self, graph: Graph, regret: Values, undecided: Flags, preferences: Preferences) -> None:
+        self._graph = graph
+        self._regret = regret
+        self._undecided = undecided
+        self._preferences = preferences
+        self._heap: list[_RankedRule] = []
+        self._offered: set[int] = set()
+        self._searches: dict[Predicate, _ActionSearch] = {}
+
+    def pop(self) -> _RankedRule | None:
+        return heapq.heappop(self._heap) if self._heap else None
+
+    def propose(self, action: Predicate, conditions: Conditions, sampled_pairs: Indices) -> None:
+        """Add rules that match an action where it is optimal. Each state's gain is shared by its optimal pairs."""
+        graph = self._graph
+        columns = np.flatnonzero(self._undecided[sampled_pairs])
+        pairs = sampled_pairs[columns]
+        states = graph.pair_state[pairs]
+        optimal = self._regret[pairs] == 0
+        if not optimal.any():
+            return
+        gain = optimal * graph.weights[states] / np.bincount(states[optimal], minlength=graph.size)[states].clip(1)
+        own = graph.pairs[action]
+        suited = np.unique(graph.pair_state[own[self._undecided[own] & (self._regret[own] == 0)]])
+        beam = Beam(conditions, columns, gain, self._preferences.simplicity)
+        self._searches[action] = _ActionSearch(beam, pairs, graph.weights[suited].sum())
+        # A step in the wrong direction has a regret of 2, and is to weigh as much as a right one.
+        for conjunction in beam.search(harm=self._regret[pairs] * graph.weights[states] / 2):
+            self._offer(action, conjunction, repairs=0)
+
+    def repair(self, refused: _RankedRule, blamed: Flags) -> None:
+        """Add the rule with one more condition, which keeps it from the blamed pairs."""
+        beam, pairs, _ = self._searches[refused.rule.action]
+        harm = TUNING.blame * blamed[pairs] * self._graph.weights[self._graph.pair_state[pairs]]
+        for conjunction in beam.grow(refused.conjunction, harm, depth=1, width=TUNING.repair_width):
+            self._offer(refused.rule.action, conjunction, refused.repairs + 1)
+
+    def _offer(self, action: Predicate, conjunction: Conjunction, repairs: int) -> None:
+        """Queue a rule by the share that it decides of the states that suit its action, its cost and its waste."""
+        graph = self._graph
+        rule = Rule(action, conjunction.body)
+        pairs = graph.matched(rule)
+        pairs = pairs[self._undecided[pairs]]
+        key = hash((pairs.tobytes(), round(conjunction.cost)))
+        if not len(pairs) or key in self._offered:
+            return
+        self._offered.add(key)
+        first = starts_of_runs(graph.pair_state[pairs])
+        weights = graph.weights[graph.pair_state[pairs[first]]]
+        worst = np.maximum.reduceat(self._regret[pairs], first).clip(0, TUNING.counted_waste)
+        waste = (weights * worst).sum() / weights.sum()
+        share = min(weights.sum() / self._searches[action].scope, 1)
+        score = np.log(share) - self._preferences.simplicity * conjunction.cost - self._preferences.thrift * waste
+        heapq.heappush(self._heap, _RankedRule(-round(score, 6), rule, conjunction, pairs, repairs))
+
+
+def _pruned(rules: Rules, graph: Graph) -> Rules:
+    """Leave out the rules and conditions that lose no state, and hardly lengthen the plans."""
+    score = graph.score(graph.followed(rules))
+    position = 0
+    while True:
+        simpler = next(islice(simplifications(rules), position, None), None)
+        if not simpler:
+            return rules
+        new = graph.score(graph.followed(simpler))
+        if new.lost < score.lost or (new.lost == score.lost and new.cost <= (1 + graph.tolerance) * score.cost):
+            rules = simpler
+            score = new
+        else:
+            position += 1

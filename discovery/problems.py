@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from random import Random
 
-from asprl.discovery.conditions.language import Atom, Predicate, readings
+from asprl.discovery.language.facts import readings
+from asprl.discovery.language.relations import Atom, Predicate
 from asprl.graphs import StateGraph
 from asprl.listing import Limits, Outcomes, list_states
-from asprl.mdp import Flags as Flags
-from asprl.mdp import Indices as Indices
-from asprl.mdp import Values as Values
 from asprl.records import Outcome, State
 
 Attempt = Callable[[str], Outcome]

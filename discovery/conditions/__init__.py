@@ -1,1 +1,1 @@
-"""The language of discovered rules: what it can say, how it is evaluated, and which conditions are proposed."""
+"""The kinds of condition, a class each. `kinds.py` lists them."""

@@ -1,20 +1,18 @@
 """The conditions that a rule may use, with a cost for each: simple ones, and those that serve the goal, are cheap."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
-from asprl.discovery.conditions.effects import Model, movements
-from asprl.discovery.conditions.language import Literal, Predicate, whole
-from asprl.discovery.conditions.paths import approaches
-from asprl.discovery.conditions.pool import Entry, Pool
-from asprl.discovery.conditions.regression import regress
+from asprl.discovery.conditions.kinds import KINDS
+from asprl.discovery.conditions.pool import Entry, Offer, Pool
 from asprl.discovery.examples.graphs import Batch
-from asprl.discovery.problems import Flags, Values
-
-MAX_CONDITIONS = 1500
+from asprl.discovery.language.relations import Literal, Predicate
+from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.effects import Model
+from asprl.mdp import Flags, Values
 
 
 @dataclass
@@ -28,67 +26,46 @@ class Conditions:
     """Those that say that the action serves the goal."""
 
 
-def conditions_for(sample: Batch, model: Model, check: Callable[[], None]) -> dict[Predicate, Conditions]:
+def conditions_for(sample: Batch, model: Model) -> dict[Predicate, Conditions]:
     """Return each action's conditions, with only the cheapest of those that agree on the sample."""
-    pool = Pool(sample, model, check)
-    wanted = regress(model, sample.tables)
-    purposes: dict[Predicate, list[tuple[float, Literal]]] = {action: [] for action in sample.pairs}
-    others: dict[Predicate, list[tuple[float, Literal]]] = {action: [] for action in sample.pairs}
-    searched = set()
-    for moves in movements(model):
-        for cost, nearest, serves in approaches(moves, wanted, pool):
-            for move in moves:
-                place = (move.destination,) if move.mover is None else (move.mover, move.destination)
-                (purposes if serves else others).get(move.schema.action, []).append((cost, Literal(nearest, place)))
-                searched.add((move.schema.action, move.position))
-    for schema in model.schemas:
-        for one in wanted if schema.action in purposes else ():
-            for effect in one.effects_in(schema):
-                # In small problems most places are one move away, which must not hide the need to search.
-                surcharge = 1.0 if (schema.action, effect) in searched else 0.0
-                purposes[schema.action].append((one.cost + surcharge, one.by(effect)))
+    pool = Pool(KINDS, sample, model)
     entries = [*pool.concepts, *pool.roles, *pool.others]
-    entries += [pool.entry(one.cost + 1, whole(one.literal.relation)) for one in wanted if one.path]
     result = {}
-    for action in [action for action in sample.pairs if action not in model.hints.hidden]:
-        check()
-        columns = pool.entry(0, whole(action)).columns
-        candidates = [*purposes[action], *others[action], *[c for e in entries for c in _placed(e, columns)]]
-        serving = {literal for _, literal in purposes[action]}
-        result[action] = _distinct(sample, action, candidates, serving, check)
+    for action in pool.actions:
+        columns = pool.columns(action)
+        offers = [*pool.offers[action], *[offer for entry in entries for offer in _placed(entry, columns)]]
+        result[action] = _distinct(sample, action, offers)
     return result
 
 
-def _placed(entry: Entry, columns: tuple[frozenset[object], ...]) -> Iterator[tuple[float, Literal]]:
+def _placed(entry: Entry, columns: tuple[frozenset[object], ...]) -> Iterator[Offer]:
     """Yield the ways to apply a relation to an action's arguments, and the condition that it holds of anything."""
-    if not entry.literal.positive:
-        return
     places = [[i for i, column in enumerate(columns) if column & own] for own in entry.columns]
     for chosen in product(*places):
         if len(set(chosen)) == len(chosen):
-            yield entry.cost, entry.literal.on(*chosen)
-    if entry.columns and entry.cost < 4 and (len(entry.columns) == 1 or entry.cost < 2):
-        yield entry.cost + 0.5, entry.literal.on(*[None] * len(entry.columns))
+            yield Offer(entry.cost, entry.literal.on(*chosen))
+    arity = len(entry.columns)
+    if arity and entry.cost < (TUNING.dearest_unplaced_concept if arity == 1 else TUNING.dearest_unplaced_role):
+        yield Offer(entry.cost + TUNING.unplaced_cost, entry.literal.on(*[None] * arity))
 
 
-def _distinct(
-    sample: Batch,
-    action: Predicate,
-    candidates: list[tuple[float, Literal]],
-    purposes: set[Literal],
-    check: Callable[[], None],
-) -> Conditions:
-    kept: dict[bytes, tuple[float, Literal, Flags]] = {}
-    useful = []
-    for cost, literal in sorted(candidates, key=lambda candidate: candidate[0]):
-        check()
-        truth = sample.truth(action, literal)
+def _distinct(sample: Batch, action: Predicate, offers: list[Offer]) -> Conditions:
+    """Keep the cheapest of the conditions that are alike or opposite in the sample, and none that is constant."""
+    kept: list[Offer] = []
+    truths: dict[bytes, Flags] = {}
+    for offer in sorted(offers, key=lambda offer: (offer.cost, not offer.serves_goal)):
+        truth = sample.truth(action, offer.literal)
         key = np.packbits(truth ^ truth[0]).tobytes()
-        if key not in kept and any(key):
-            kept[key] = cost, literal, truth
-            if literal in purposes:
-                useful.append(literal)
-            if len(kept) == MAX_CONDITIONS:
+        if key not in truths and any(key):
+            truths[key] = truth
+            kept.append(offer)
+            if len(kept) == TUNING.max_conditions:
                 break
-    table = np.array([truth for _, _, truth in kept.values()], bool).reshape(len(kept), len(sample.pairs[action]))
-    return Conditions([k[1] for k in kept.values()], np.array([k[0] for k in kept.values()]), table, useful)
+    serving = {offer.literal for offer in offers if offer.serves_goal}
+    literals = [offer.literal for offer in kept]
+    return Conditions(
+        literals,
+        costs=np.array([offer.cost for offer in kept]),
+        truth=np.array(list(truths.values()), bool).reshape(len(kept), len(sample.pairs[action])),
+        purposes=[literal for literal in literals if literal in serving],
+    )

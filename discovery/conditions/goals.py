@@ -1,11 +1,19 @@
 """Relations made from the goals: which are unmet, and where goals rest on each other, which of them come next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from asprl.discovery.conditions.effects import Model
-from asprl.discovery.conditions.language import Join, Literal, Predicate, Reach, join, whole
-from asprl.discovery.conditions.tables import Tables
+from asprl.discovery.conditions.pool import Kind, Pool
+from asprl.discovery.conditions.recursion import Reach
+from asprl.discovery.language.joins import Join, holds_somewhere
+from asprl.discovery.language.relations import Literal, Predicate, whole
+from asprl.discovery.language.tables import Tables
+
+_STRAY_COST = 1.1
+_MET_COST = 1.2
+"""Both are a little dearer than a fact, so that what is still to do is preferred."""
+_IN_THE_WAY_COST = 0.7
+"""Cheaper than a fact, since it serves the goal."""
 
 
 class Goal(NamedTuple):
@@ -20,11 +28,54 @@ class Goal(NamedTuple):
         return ("" if self.aim.positive else "not_") + "_".join(self.aim.relation.words)
 
     @property
-    def unmet(self) -> Join:
-        return join(range(self.predicate.arity), [whole(self.predicate), self.aim.negated()], name=f"unmet_{self.name}")
+    def unmet(self) -> "Unmet":
+        body = [whole(self.predicate), self.aim.negated()]
+        return Unmet.of(range(self.predicate.arity), body, name=f"unmet_{self.name}")
+
+
+class Unmet(Join, Kind, frozen=True):
+    """The goals of one predicate that do not hold yet."""
+
+    @classmethod
+    def basics(cls, pool: Pool) -> Iterable[tuple[float, Literal]]:
+        return [(1.0, whole(goal.unmet)) for goal in goals_of(pool)]
+
+    @classmethod
+    def propose(cls, pool: Pool) -> None:
+        unfinished = _unfinished(goals_of(pool))
+        if unfinished:
+            pool.add(1.0, unfinished, is_basic=True)
+
+    def reason(self, positive: bool, name: str) -> str:
+        return f"for {'an' if positive else 'no'} unmet goal of {self.name.removeprefix('unmet_')}"
+
+
+class Met(Kind):
+    """The facts of a goal's predicate that the goal asks for, and the stray ones that it does not."""
+
+    @classmethod
+    def basics(cls, pool: Pool) -> Iterator[tuple[float, Literal]]:
+        for goal in goals_of(pool):
+            if goal.aim.positive:
+                head = range(goal.predicate.arity)
+                asked = whole(goal.predicate)
+                yield _STRAY_COST, whole(Join.of(head, [goal.aim, asked.negated()], name=f"stray_{goal.name}"))
+                yield _MET_COST, whole(Join.of(head, [goal.aim, asked], name=f"met_{goal.name}"))
+
+
+class Next(Kind):
+    """Where goals rest on each other, as in a tower: what is in the way of those that come next."""
+
+    @classmethod
+    def propose(cls, pool: Pool) -> None:
+        for agenda in pool.once(agendas):
+            for relation in agenda.in_the_way:
+                pool.add(_IN_THE_WAY_COST, whole(relation))
 
 
 class Agenda(NamedTuple):
+    """The order in which the goals of one predicate are to be met."""
+
     goal: Goal
     next: Join
     """The unmet goals that rest on no unmet one, so that meeting them need not be undone."""
@@ -32,36 +83,51 @@ class Agenda(NamedTuple):
     """What now rests on the second object of such a goal, and on the first."""
 
 
-def goals_in(tables: Tables, model: Model) -> list[Goal]:
-    return [Goal(predicate, aim) for predicate in sorted(tables.facts) if (aim := model.aim(predicate))]
+def goals_of(pool: Pool) -> list[Goal]:
+    aims = {predicate: pool.model.aim(predicate) for predicate in sorted(pool.tables.facts)}
+    return [Goal(predicate, aim) for predicate, aim in aims.items() if aim]
 
 
-def unfinished(goals: list[Goal]) -> Literal | None:
+def agendas(pool: Pool) -> list[Agenda]:
+    goals = goals_of(pool)
+    found = []
+    for goal in goals:
+        if goal.predicate.arity == 2 and goal.aim.positive:
+            asked = whole(goal.predicate)
+            orders = [order for order in [(0, 1), (1, 0)] if _are_stacked(asked.on(*order), pool.tables)]
+            if orders:
+                found.append(_agenda(goal, orders[0], goals))
+    return found
+
+
+def _are_stacked(rests: Literal, tables: Tables) -> bool:
+    """Return whether goals form chains, in which no object is to rest on two others."""
+    supports = Join.of((1, 2), [rests, rests.on(0, 2)]).evaluate(tables)
+    return all(one == other for one, other in supports) and holds_somewhere(tables, rests, rests.on(1, 2))
+
+
+def _agenda(goal: Goal, order: tuple[int, int], goals: list[Goal]) -> Agenda:
+    """`order` has the argument that rests, and then the one that it rests on."""
+    rests = whole(goal.predicate).on(*order)
+    now = goal.aim.on(*order)
+    unmet = whole(goal.unmet).on(*order)
+    lacking = unmet.on(0, None) if order[0] else _unfinished(goals)
+    assert lacking
+    unsettled = Reach(rests, lacking, True, "unsettled", "Its goal, or one that this rests on, is unmet.")
+    body = [unmet, Literal(unsettled, (1,), positive=False)]
+    following = Join.of(order, body, name=f"next_{goal.name}", note="An unmet goal that can now be met for good.")
+    upcoming = Literal(following, order)
+    support = whole(Join.of((0,), [upcoming.on(None, 0), now.on(0, None)], name="next_support"))
+    in_the_way = [
+        Reach(now, support, False, "over_support", "It rests on something that such a goal needs free."),
+        Reach(now, upcoming.on(0, None), False, "over_next", "It rests on something that such a goal moves."),
+    ]
+    return Agenda(goal, following, in_the_way)
+
+
+def _unfinished(goals: list[Goal]) -> Literal | None:
     """Return the condition that an object is the first of some unmet goal."""
     subjects = [Literal(g.unmet, (0, *[None] * (g.predicate.arity - 1))) for g in goals if g.predicate.arity]
     if len(subjects) > 1:
-        return whole(join((0,), *[[subject] for subject in subjects], name="unfinished"))
+        return whole(Join.of((0,), *[[subject] for subject in subjects], name="unfinished"))
     return subjects[0] if subjects else None
-
-
-def agendas(goals: list[Goal], tables: Tables) -> Iterator[Agenda]:
-    """A goal rests on another if one of its two objects is the other's subject, which has no second goal."""
-    for goal in [goal for goal in goals if goal.predicate.arity == 2 and goal.aim.positive]:
-        for order in (0, 1), (1, 0):
-            rests, now, unmet = (literal.on(*order) for literal in (whole(goal.predicate), goal.aim, whole(goal.unmet)))
-            forks = [pair for pair in tables.compute(join((1, 2), [rests, rests.on(0, 2)])) if pair[0] != pair[1]]
-            if forks or not tables.compute(join((), [rests, rests.on(1, 2)])):
-                continue
-            lacking = unmet.on(0, None) if order[0] else unfinished(goals)
-            assert lacking
-            unsettled = Reach(rests, lacking, True, "unsettled", "Its goal, or one that this rests on, is unmet.")
-            body, note = [unmet, Literal(unsettled, (1,), False)], "An unmet goal that can now be met for good."
-            following = join(order, body, name=f"next_{goal.name}", note=note)
-            upcoming = Literal(following, order)
-            support = whole(join((0,), [upcoming.on(None, 0), now.on(0, None)], name="next_support"))
-            blocking = [
-                Reach(now, support, False, "over_support", "It rests on something that such a goal needs free."),
-                Reach(now, upcoming.on(0, None), False, "over_next", "It rests on something that such a goal moves."),
-            ]
-            yield Agenda(goal, following, blocking)
-            break

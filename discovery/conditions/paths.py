@@ -1,96 +1,297 @@
 """Conditions of the form "this move leads nearest to a target"."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Self
 
-from asprl.discovery.conditions.effects import Move
-from asprl.discovery.conditions.language import Join, Literal, Nearest, Predicate, closure, join, whole
-from asprl.discovery.conditions.pool import Pool
-from asprl.discovery.conditions.regression import Wanted, connected
+from msgspec.structs import replace
 
-MAX_TARGETS, MAX_PASSABLE = 250, 12
-SEARCHED_LINKS = 60_000
-"""The more links there are, the fewer targets are tried that no goal asks for."""
+from asprl.discovery.conditions.pool import Entry, Kind, Offer, Pool
+from asprl.discovery.conditions.regression import Needed, connected, regress
+from asprl.discovery.language.joins import Join, shorter_bodies
+from asprl.discovery.language.relations import Body, Literal, Predicate, Relation, closure, variables_of, whole
+from asprl.discovery.language.tables import Table, Tables, expanded, picker
+from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.effects import Move, movements
+from asprl.discovery.writing.writer import Writer, indented
+
+_MOVER, _ORIGIN, _DESTINATION = range(3)
+"""The variables of a move. Its other arguments come after these."""
+_WANTED_DISCOUNT = 0.01
+"""Where a search and a single move agree on the sample, the search wins."""
+_BLIND_COST = 0.5
+"""For a target that no goal asks for."""
+_DETOUR_COST = 0.2
+"""For going round obstacles that an action could clear away."""
+_RESTLESS_COST = 2.0
+"""In a large problem, a search for each mover that has to be made again after each move is too slow."""
+_SEARCH_SIZE = 15
+"""The text below is as much to read as this many literals."""
+_TARGET_LITERALS = 10
+"""A target's helper is spelt out up to this length, since nothing else stands in that body."""
+
+_SEARCH = """\
+% A breadth-first search, back from each kind of target that no step reaches at once.
+{places}(N) :- N = #count {{ Place : {linked} }}.
+{next_to}(T) :- {step}({mover}Place), {target}(T,{own}Place).
+{distance}(T,{own}Place,0) :- {target}(T,{own}Place), not {next_to}(T).
+{distance}(T,{own}From,D+1) :- {distance}(T,{own}To,D), {link}({linker}From,To), {places}(N), D < N,
+{unvisited}.
+{least}(T,D) :- {distance}(T,{anyone}_,0), D = #min {{ E : {step}({mover}To), {distance}(T,{own}To,E) }}.
+{toward}(T,{mover}To) :- {step}({mover}To), {target}(T,{own}To).
+{toward}(T,{mover}To) :- {step}({mover}To), {distance}(T,{own}To,D), {least}(T,D)."""
+_SEARCH_PREDICATES = ("places", "next_to", "target", "distance", "least", "toward")
 
 
-def approaches(moves: list[Move], wanted: list[Wanted], pool: Pool) -> Iterator[tuple[float, Nearest, bool]]:
-    """Yield each condition with its cost, and whether the goal wants its target."""
-    steps = [[whole(move.schema.action).on(*_renaming(move))] for move in moves]
-    links = [_link(move) for move in moves]
-    for link in links:
-        if not {1, 2} <= {v for lit in link if lit.relation not in pool.model.changing for v in lit.variables}:
+class Ways(Join, frozen=True):
+    """The steps or the links of a search, which are written in a paragraph of their own."""
+
+    def write(self, writer: Writer) -> None:
+        writer.define(self, self.bodies, heading="The moves that are possible now, and the ways between places.")
+
+
+class Nearest(Relation, Kind, frozen=True):
+    """Of the possible steps ([mover,] place), those that end the fewest links ([mover,] from, to) from a target.
+
+    The target is over ([mover,] place). Links and targets without a mover are the same for all.
+    """
+
+    steps: Ways
+    links: Ways
+    target: Literal
+    arity: int
+
+    @property
+    def has_own_links(self) -> bool:
+        return self.links.arity == 3
+
+    @property
+    def has_own_target(self) -> bool:
+        return len(self.target.variables) == 2
+
+    @property
+    def by_mover(self) -> bool:
+        """Whether each mover needs a search of its own."""
+        return self.has_own_links or self.has_own_target
+
+    @classmethod
+    def propose(cls, pool: Pool) -> None:
+        for moves in movements(pool.model):
+            for cost, literal, serves_goal in _approaches(moves, pool):
+                for move in moves:
+                    place = (move.destination,) if move.mover is None else (move.mover, move.destination)
+                    pool.offer(move.schema.action, cost, literal.on(*place), serves_goal)
+                    pool.searched.add((move.schema.action, move.position))
+
+    def parts(self) -> Sequence[Relation]:
+        return self.steps, self.links, self.target.relation
+
+    def evaluate(self, tables: Tables) -> Table:
+        steps = tables.table(self.steps)
+        links = tables.index(whole(self.links), (0, 2) if self.has_own_links else (1,))
+        frontier = tables.where(self.target)
+        if self.has_own_links and not self.has_own_target:
+            movers = dict.fromkeys([step[0] for step in steps])
+            frontier = {(mover, *place): states for mover in movers for place, states in frontier.items()}
+        end_of_step = picker((0, 1) if self.by_mover else (self.arity - 1,))
+        end_of_link = picker((0, 1) if self.has_own_links else (int(self.has_own_target),))
+        reached = dict(frontier)
+        nearest: Table = {}
+        unanswered = tables.everywhere
+        while frontier:
+            answered = 0
+            for step, states in steps.items():
+                both = states & frontier.get(end_of_step(step), 0)
+                if both:
+                    nearest[step] = nearest.get(step, 0) | both
+                    answered |= both
+            unanswered &= ~answered
+            frontier = {row: left for row, states in frontier.items() if (left := states & unanswered)}
+            frontier = expanded(frontier, links, end_of_link, lambda row, link: (*row[:-1], link[-2]), reached)
+        return nearest
+
+    def write(self, writer: Writer) -> None:
+        """Relations that differ only in their targets share one search, in which each target has a name."""
+        names = self._search_names(writer)
+        variables = (0, 1) if self.by_mover else (1,)
+        head = f"{names['target']}({writer.names[self]},{','.join(['{}'] * len(variables))})"
+        targets = writer.paragraph(("targets", self._search), "% The places to go to.")
+        targets.append(writer.clause(head, variables, self._target_body(writer)))
+        writer.paragraph(self._search, self._search_text(writer))
+
+    def stem(self) -> str:
+        return f"toward_{self._target_stem()}"
+
+    def atom(self, writer: Writer) -> str:
+        stem = self._target_stem()
+        earlier = [other for other in writer.names if isinstance(other, Nearest) and other._target_stem() == stem]
+        writer.names[self] = f"{stem}_{len(earlier) + 1}" if earlier else stem
+        return f"{self._search_names(writer)['toward']}({writer.names[self]},{','.join(['{}'] * self.arity)})"
+
+    def written_parts(self, writer: Writer) -> Sequence[Relation]:
+        return self.steps, self.links, *[literal.relation for literal in self._target_body(writer)]
+
+    def reason(self, positive: bool, name: str) -> str:
+        target = self.target.relation
+        word = "for" if any(isinstance(part, Needed) for part in [target, *target.parts()]) else "with"
+        return f"{'toward' if positive else 'not toward'} the nearest place {word} {self._target_stem()}"
+
+    def sources(self, position: int) -> list[tuple[Body, int]]:
+        return self.steps.sources(position)
+
+    def shared_sizes(self) -> dict[Hashable, int]:
+        return {(self.links, self.by_mover): _SEARCH_SIZE}
+
+    def flattened(self, literal: Literal) -> Literal:
+        return replace(literal, relation=replace(self, target=_in_order(self.target.flattened())))
+
+    def plainer(self, literal: Literal) -> Iterator[Literal]:
+        place = max(self.target.variables)
+        for plainer in self.target.plainer():
+            if plainer.positive and place in plainer.variables:
+                target = plainer if len(plainer.variables) == 2 else plainer.on(0, 0)
+                yield replace(literal, relation=replace(self, target=_in_order(target)))
+
+    @classmethod
+    def plainer_together(cls, relations: Sequence[Self]) -> Iterator[dict[Relation, Relation]]:
+        for links in dict.fromkeys([relation.links for relation in relations]):
+            head = range(links.arity)
+            for index, body in enumerate(links.bodies):
+                for rest in shorter_bodies(body, head):
+                    plainer = links.with_bodies(head, *links.bodies[:index], rest, *links.bodies[index + 1 :])
+                    yield {old: replace(old, links=plainer) for old in relations if old.links == links}
+
+    @property
+    def _search(self) -> Hashable:
+        return self.steps, self.links, self.by_mover
+
+    def _search_names(self, writer: Writer) -> dict[str, str]:
+        return {name: writer.shared_name(self._search, name) for name in _SEARCH_PREDICATES}
+
+    def _target_stem(self) -> str:
+        target = self.target.relation
+        if isinstance(target, Join) and not target.name and len(target.parts()) == 1:
+            [target] = target.parts()
+        return target.serves if isinstance(target, Needed) else target.stem()
+
+    def _target_body(self, writer: Writer) -> Body:
+        """Return the body for the target, over the mover (0) and the place (1)."""
+        body: Body = (self.target if self.has_own_target else self.target.on(1),)
+        if self.by_mover and not self.has_own_target:
+            body += (Literal(self.steps, (0, None)),)
+        return writer.inlined(body, _TARGET_LITERALS)
+
+    def _search_text(self, writer: Writer) -> str:
+        names = self._search_names(writer)
+        mover = "Mover," if self.steps.arity == 2 else ""
+        own = mover if self.by_mover else ""
+        link = writer.names[self.links]
+        # A place is met again after at most as many layers as it takes steps to undo a move.
+        layers = ["D", *[f"D-{back}" for back in range(1, writer.hints.look_back + 1)]]
+        return _SEARCH.format(
+            **names,
+            unvisited=indented([f"not {names['distance']}(T,{own}From,{layer})" for layer in layers]),
+            step=writer.names[self.steps],
+            link=link,
+            linked=f"{link}({'_,' if self.has_own_links else ''}Place,_)",
+            linker=mover if self.has_own_links else "",
+            mover=mover,
+            own=own,
+            anyone="_," if self.by_mover else "",
+        )
+
+
+def _in_order(target: Literal) -> Literal:
+    """Return a target whose table has the mover before the place."""
+    return target if target.variables == tuple(sorted(target.variables)) else whole(Join.of((0, 1), [target]))
+
+
+def _approaches(moves: list[Move], pool: Pool) -> Iterator[Offer]:
+    """Yield the searches for moves that change one predicate, each as a literal over ([mover,] destination)."""
+    model = pool.model
+    step_bodies = [[whole(move.schema.action).on(*_renaming(move))] for move in moves]
+    link_bodies = list(map(_link_body, moves))
+    for body in link_bodies:
+        if not {_ORIGIN, _DESTINATION} <= variables_of([one for one in body if one.relation not in model.changing]):
             return
-    has_mover = moves[0].mover is not None
-    own_links = all(any(0 in literal.variables for literal in link) for link in links)
+    step_head = (_DESTINATION,) if moves[0].mover is None else (_MOVER, _DESTINATION)
+    has_own_links = all(_MOVER in variables_of(body) for body in link_bodies)
+    link_head = (_MOVER, _ORIGIN, _DESTINATION) if has_own_links else (_ORIGIN, _DESTINATION)
 
-    def step_relation(*more: Literal) -> Join:
-        return join((0, 2) if has_mover else (2,), *[(*step, *more) for step in steps], name="step")
+    def steps(*more: Literal) -> Ways:
+        return Ways.of(step_head, *[(*body, *more) for body in step_bodies], name="step")
 
-    def link_relation(*more: Literal) -> Join:
-        return join((0, 1, 2) if own_links else (1, 2), *[(*link, *more) for link in links], name="link")
+    def links(*more: Literal) -> Ways:
+        return Ways.of(link_head, *[(*body, *more) for body in link_bodies], name="link")
 
-    if not _needs_search(link_relation(), pool):
+    if not _needs_search(links(), pool.tables):
         return
-    hints, arity = pool.model.hints, step_relation().arity
-    detours = hints.detours if moves[0].schema.action == hints.move else [[]]
-    most = min(MAX_TARGETS, max(16, SEARCHED_LINKS // len(pool.tables.table(link_relation()))))
-    links_change = any(literal.relation in pool.model.changing for link in links for literal in link)
-    passable = _passable(moves[0], step_relation(), pool)
-    for cost, target, serves in _targets(moves[0], step_relation(), wanted, pool, most):
-        if target.variables != tuple(sorted(target.variables)):
-            target = whole(join((0, 1), [target]))
-        # In a large problem, a search for each mover that has to be made again after each move is too slow.
-        cost += 2.0 if links_change and len(target.variables) == 2 else 0.0
+    detours = model.hints.detours if moves[0].schema.action == model.hints.move else [[]]
+    links_change = any(literal.relation in model.changing for body in link_bodies for literal in body)
+    columns = pool.entry(0, whole(steps())).columns
+    affordable = max(TUNING.least_targets, TUNING.searched_links // len(pool.tables.table(links())))
+    blind = _blind_targets(moves[0], columns, pool)[: min(TUNING.max_targets, affordable)]
+    passable = _passable(moves[0], columns[-1], pool)
+    for cost, unordered, serves_goal in [*_wanted_targets(moves[0], pool), *blind]:
+        target = _in_order(unordered)
+        if links_change and len(target.variables) == 2:
+            cost += _RESTLESS_COST
         for rank, obstacles in enumerate(detours):
-            free = [obstacle.on(2).negated() for obstacle in obstacles]
-            yield cost + 0.2 * rank, Nearest(step_relation(*free), link_relation(*free), target, arity), serves
-        # Some places may have to be avoided, or some kind of place kept to.
-        for extra, concept in passable if serves and cost < 1 else ():
-            yield cost + extra / 2, Nearest(step_relation(), link_relation(concept.on(1)), target, arity), serves
+            free = [obstacle.on(_DESTINATION).negated() for obstacle in obstacles]
+            nearest = Nearest(steps(*free), links(*free), target, len(step_head))
+            yield Offer(cost + _DETOUR_COST * rank, whole(nearest), serves_goal)
+        if serves_goal and cost < 1:
+            for concept in passable:
+                nearest = Nearest(steps(), links(concept.literal.on(_ORIGIN)), target, len(step_head))
+                yield Offer(cost + concept.cost / 2, whole(nearest), serves_goal)
 
 
 def _renaming(move: Move) -> list[int]:
-    """Number an action's arguments so that the mover is 0, the origin 1 and the destination 2."""
-    numbers = {move.mover: 0, move.origin: 1, move.destination: 2}
-    return [numbers.get(i, i + 3) for i in range(move.schema.action.arity)]
+    """Return the variable for each of a move's arguments."""
+    numbers = {move.mover: _MOVER, move.origin: _ORIGIN, move.destination: _DESTINATION}
+    return [numbers.get(i, _DESTINATION + 1 + i) for i in range(move.schema.action.arity)]
 
 
-def _link(move: Move) -> list[Literal]:
+def _link_body(move: Move) -> list[Literal]:
     """Return what the move needs of the way, wherever the mover now is."""
     on_the_way = [lit for lit in move.schema.fluent if move.destination in lit.variables]
     needs = [lit for lit in [*move.schema.static, *on_the_way] if set(lit.variables) - {move.mover}]
     return [literal.on(*_renaming(move)) for literal in connected(needs, {move.origin, move.destination})]
 
 
-def _needs_search(links: Join, pool: Pool) -> bool:
-    """Where every place is next to every other, there is no need."""
+def _needs_search(links: Ways, tables: Tables) -> bool:
+    """Return whether some place is two links away from another, and not one."""
     mover = (0,) if links.arity == 3 else ()
-    hops = [Literal(links, (*mover, *ends)) for ends in [(1, 2), (2, 3), (1, 3)]]
-    far = pool.tables.compute(join((1, 3), [hops[0], hops[1], hops[2].negated()]))
+    first, second, direct = [Literal(links, (*mover, *ends)) for ends in [(1, 2), (2, 3), (1, 3)]]
+    far = Join.of((1, 3), [first, second, direct.negated()]).evaluate(tables)
     return any(start != end for start, end in far)
 
 
-def _targets(move: Move, steps: Join, wanted: list[Wanted], pool: Pool, most: int) -> list[tuple[float, Literal, bool]]:
-    position, columns = move.position, pool.entry(0, whole(steps)).columns
-    place = position.arguments.index(move.destination)
-    renumbered = [int(i == place) for i in range(len(position.arguments))]
-    targets = []
-    for one in wanted:
-        if one.true and one.predicate == position.relation and place in one.literal.variables:
-            own = len(one.literal.variables) == 2
-            targets.append((one.cost - 0.01, one.literal.on(*(renumbered if own else [0] * len(renumbered))), True))
-    blind = [e for e in pool.concepts if e.literal.positive and e.columns[0] & columns[-1]]
+def _wanted_targets(move: Move, pool: Pool) -> Iterator[Offer]:
+    """Yield the places at which the goal wants the mover."""
+    arity = len(move.position.arguments)
+    place = move.position.arguments.index(move.destination)
+    for wanted in pool.once(regress):
+        if wanted.true and wanted.predicate == move.position.relation and place in wanted.literal.variables:
+            names_mover = len(wanted.literal.variables) == 2
+            variables = [int(i == place) for i in range(arity)] if names_mover else [0] * arity
+            yield Offer(wanted.cost - _WANTED_DISCOUNT, wanted.literal.on(*variables), serves_goal=True)
+
+
+def _blind_targets(move: Move, columns: tuple[frozenset[object], ...], pool: Pool) -> list[Offer]:
+    """Return whatever the pool says of places, cheapest first. `columns` are those of the steps."""
+    entries = [e for e in pool.concepts if e.literal.positive and e.columns[0] & columns[-1]]
     if move.mover is None:
-        blind = [e for e in blind if position.relation not in closure([e.literal.relation])]
+        entries = [e for e in entries if move.position.relation not in closure([e.literal.relation])]
     else:
-        blind += [e for e in pool.roles if e.columns[0] & columns[0] and e.columns[1] & columns[1]]
-    return targets + [(e.cost + 0.5, e.literal, False) for e in sorted(blind, key=lambda e: e.cost)[:most]]
+        entries += [e for e in pool.roles if e.columns[0] & columns[0] and e.columns[1] & columns[1]]
+    return [Offer(e.cost + _BLIND_COST, e.literal) for e in sorted(entries, key=lambda e: e.cost)]
 
 
-def _passable(move: Move, steps: Join, pool: Pool) -> list[tuple[float, Literal]]:
-    places = pool.entry(0, whole(steps)).columns[-1]
+def _passable(move: Move, places: frozenset[object], pool: Pool) -> list[Entry]:
+    """Return the kinds of place that a path may have to keep to, or to avoid."""
     return [
-        (concept.cost, concept.literal)
-        for concept in pool.simple
+        concept
+        for concept in pool.simple_concepts
         if isinstance(concept.literal.relation, Predicate) and concept.literal.relation.arity == 1
         if concept.columns[0] & places and concept.literal.relation != move.position.relation
-    ][:MAX_PASSABLE]
+    ][: TUNING.max_passable]

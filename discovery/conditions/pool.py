@@ -1,124 +1,145 @@
-"""Relations composed blindly from the facts, level by level, as in description logics."""
+"""The pool of relations that conditions are made from, and `Kind`, which is how a kind of condition adds to it.
 
-from collections.abc import Callable
-from itertools import permutations, product
-from typing import NamedTuple
+The words are those of description logics: a concept is a literal over variable 0, and a role one over 0 and 1.
+"""
 
-from asprl.discovery.conditions.effects import Model
-from asprl.discovery.conditions.goals import agendas, goals_in, unfinished
-from asprl.discovery.conditions.language import Literal, Predicate, Reach, join, whole
-from asprl.discovery.conditions.tables import Tables
+from collections.abc import Callable, Iterable, Sequence
+from itertools import permutations
+from typing import Any, NamedTuple, TypeVar
+
 from asprl.discovery.examples.graphs import Batch
+from asprl.discovery.language.relations import Literal, Predicate, whole
+from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.effects import Model
 
-MAX_CONCEPTS, MAX_ROLES, MAX_JOINED = 900, 350, 5000
+T = TypeVar("T")
+_PRIME = 2**60 - 93
+"""Python hashes integers modulo 2**61 - 1, which would confuse states that are 61 bits apart."""
 
 
 class Entry(NamedTuple):
-    """A concept (a literal over variable 0), a role (over 0 and 1), or a longer relation."""
+    """A concept, a role or a longer relation, with its cost. A plain fact costs 1."""
 
     cost: float
     literal: Literal
     columns: tuple[frozenset[object], ...]
     """The objects that each variable can be. Relations are only combined where these overlap."""
 
+    @property
+    def is_role(self) -> bool:
+        return len(self.columns) == 2
+
+    def negated(self) -> "Entry":
+        return Entry(self.cost + TUNING.negated_part_cost, self.literal.negated(), self.columns)
+
+
+class Offer(NamedTuple):
+    """A condition on the arguments of one action."""
+
+    cost: float
+    literal: Literal
+    serves_goal: bool = False
+    """Whether it says that the action serves the goal. Such a condition is always tried as a rule by itself."""
+
+
+class Kind:
+    """A kind of condition. It proposes conditions through any of these three methods.
+
+    A kind that only puts existing relations together needs no more. One with a meaning of its own is also a
+    `Relation`, and says there how it is evaluated and written.
+    """
+
+    __slots__ = ()
+
+    @classmethod
+    def basics(cls, pool: "Pool") -> Iterable[tuple[float, Literal]]:
+        """Return relations that are read straight off the state, with their costs. All others are made from these."""
+        return ()
+
+    @classmethod
+    def propose(cls, pool: "Pool") -> None:
+        """Call `pool.add` with relations that any action may use, or `pool.offer` with conditions on one action."""
+
+    @classmethod
+    def combine(cls, pool: "Pool", concept: Entry, basic: Entry) -> None:
+        """Call `pool.add` with what can be made of a concept and a basic role or concept, to be combined in turn."""
+
 
 class Pool:
-    def __init__(self, sample: Batch, model: Model, check: Callable[[], None]) -> None:
-        self.tables: Tables = sample.tables
+    """What the kinds propose for a sample of states. Of relations that agree on the sample, only the first is kept."""
+
+    def __init__(self, kinds: Sequence[type[Kind]], sample: Batch, model: Model) -> None:
+        self.kinds = kinds
+        self.tables = sample.tables
+        self.model = model
+        self.actions = [action for action in sample.pairs if action not in model.hints.hidden]
+        self.predicates = sorted(set(self.tables.facts) - set(sample.pairs) - model.hints.hidden)
+        """Of the facts that conditions may read."""
         self.concepts: list[Entry] = []
         self.roles: list[Entry] = []
         self.others: list[Entry] = []
+        self.basic_concepts: list[Entry] = []
+        self.basic_roles: list[Entry] = []
+        self.offers: dict[Predicate, list[Offer]] = {action: [] for action in self.actions}
+        self.searched: set[tuple[Predicate, Literal]] = set()
+        """The actions, each with the effect that moves something, for which a search for paths is on offer."""
         self._seen: set[int] = set()
-        self.model, self._check = model, check
-        self._add_facts([p for p in sorted(self.tables.facts) if p not in {*sample.pairs, *model.hints.hidden}], model)
-        self._basic = list(self.roles)
-        self.simple = [*self.concepts, *map(_negated, self.concepts)]
-        self._add_roles()
-        for agenda in agendas(goals_in(self.tables, model), self.tables):
-            for relation in agenda.in_the_way:
-                self._keep(0.7, whole(relation))
-        self._add_concepts()
+        self._results: dict[object, Any] = {}
+        basics = [basic for kind in kinds for basic in kind.basics(self)]
+        for cost, literal in sorted(basics, key=lambda basic: basic[1].relation.arity):
+            self._add_with_projections(cost, literal)
+        for kind in kinds:
+            kind.propose(self)
 
-    def entry(self, cost: float, literal: Literal) -> Entry:
-        table, order = self.tables.where(literal), literal.variables
-        return Entry(cost, literal, tuple([frozenset([row[order.index(v)] for row in table]) for v in sorted(order)]))
+    @property
+    def simple_concepts(self) -> list[Entry]:
+        """The basic concepts and their negations."""
+        return [*self.basic_concepts, *map(Entry.negated, self.basic_concepts)]
 
-    def _keep(self, cost: float, literal: Literal) -> None:
-        self._check()
+    def add(self, cost: float, literal: Literal, is_basic: bool = False) -> None:
+        """Add a relation, unless it is empty in the sample or like an earlier one."""
         table = self.tables.where(literal)
         rows = table.items() if literal.variables != (1, 0) else [(row[::-1], bits) for row, bits in table.items()]
-        # Python hashes integers modulo 2**61 - 1, which would confuse states 61 apart.
         key = hash(frozenset([(row, bits % _PRIME) for row, bits in rows]))
-        if table and key not in self._seen:
-            self._seen.add(key)
-            kinds = {1: self.concepts, 2: self.roles}
-            kinds.get(len(literal.variables), self.others).append(self.entry(cost, literal))
-        elif not isinstance(literal.relation, Predicate):
+        if not table or key in self._seen:
             self.tables.cache.pop(literal.relation, None)
+            return
+        self._seen.add(key)
+        entry = self.entry(cost, literal)
+        arity = len(literal.variables)
+        {1: self.concepts, 2: self.roles}.get(arity, self.others).append(entry)
+        if is_basic and arity in (1, 2):
+            (self.basic_roles if entry.is_role else self.basic_concepts).append(entry)
 
-    def _add_facts(self, predicates: list[Predicate], model: Model) -> None:
-        goals = goals_in(self.tables, model)
-        literals = [(1.0, whole(goal.unmet)) for goal in goals] + [(1.0, whole(p)) for p in predicates]
-        for goal in [goal for goal in goals if goal.aim.positive]:
-            head, asked = range(goal.predicate.arity), whole(goal.predicate)
-            literals.append((1.1, whole(join(head, [goal.aim, asked.negated()], name=f"stray_{goal.name}"))))
-            literals.append((1.2, whole(join(head, [goal.aim, asked], name=f"met_{goal.name}"))))
-        for cost, literal in sorted(literals, key=lambda pair: pair[1].relation.arity):
-            arity = literal.relation.arity
-            cost += 1.0 if literal.relation in model.dense else 0.0
-            if arity not in (1, 2):
-                self._keep(cost, literal)
-            for count in (1, 2):
-                for chosen in permutations(range(arity), count):
-                    variables = [chosen.index(i) if i in chosen else None for i in range(arity)]
-                    self._keep(cost + (0.25 if count < arity else 0.0), literal.on(*variables))
-        if subject := unfinished(goals):
-            self._keep(1.0, subject)
+    def offer(self, action: Predicate, cost: float, literal: Literal, serves_goal: bool = False) -> None:
+        """Offer a condition whose variables are the action's arguments."""
+        if action in self.offers:
+            self.offers[action].append(Offer(cost, literal, serves_goal))
 
-    def _add_roles(self) -> None:
-        for role, concept in product(self._basic, self.simple):
-            if len(self.roles) < MAX_ROLES / 2 and role.columns[1] & concept.columns[0]:
-                self._keep(role.cost + concept.cost, whole(join((0, 1), [role.literal, concept.literal.on(1)])))
-        for role, other in permutations(self._basic, 2):
-            if len(self.roles) < MAX_ROLES / 2 and all(map(frozenset.intersection, role.columns, other.columns)):
-                for second in (other, _negated(other)):
-                    self._keep(role.cost + second.cost, whole(join((0, 1), [role.literal, second.literal])))
-        for level in (1, 2, 3):
-            for role in sorted([r for r in self.roles if int(r.cost) == level], key=lambda r: r.cost):
-                for step in self._basic:
-                    if len(self.roles) < MAX_ROLES and self._chains(role, step):
-                        chain = join((0, 1), [role.literal.on(0, 2), step.literal.on(2, 1)])
-                        self._keep(role.cost + step.cost, whole(chain))
+    def entry(self, cost: float, literal: Literal) -> Entry:
+        table = self.tables.where(literal)
+        positions = map(literal.variables.index, sorted(literal.variables))
+        return Entry(cost, literal, tuple([frozenset([row[position] for row in table]) for position in positions]))
 
-    def _chains(self, first: Entry, second: Entry) -> bool:
-        """Return whether two roles meet, and not in so few objects that all ends would be joined with all others."""
-        shared = len(first.columns[1] & second.columns[0])
-        sizes = len(self.tables.where(first.literal)) * len(self.tables.where(second.literal))
-        return shared > 0 and sizes < MAX_JOINED * max(len(first.columns[1]), len(second.columns[0]))
+    def columns(self, action: Predicate) -> tuple[frozenset[object], ...]:
+        """Return the objects that each of an action's arguments can be."""
+        return self.entry(0, whole(action)).columns
 
-    def _add_concepts(self) -> None:
-        for level in range(1, 5):
-            known = [*self.concepts, *map(_negated, self.concepts)]
-            for concept in sorted([c for c in known if int(c.cost) == level], key=lambda c: c.cost):
-                if len(self.concepts) > MAX_CONCEPTS:
-                    return
-                for role in self._basic:
-                    if role.columns[1] & concept.columns[0]:
-                        cost = concept.cost + role.cost
-                        some = whole(join((0,), [role.literal, concept.literal.on(1)]))
-                        # Recursion is the cheaper: where small problems cannot tell, it is what holds in large ones.
-                        if role.columns[0] & role.columns[1]:
-                            ends = whole(join((0,), [role.literal.on(None, 0), concept.literal]))
-                            target = concept.literal if concept.literal.positive else ends
-                            self._keep(cost - 0.1, whole(Reach(role.literal, target)))
-                        self._keep(cost, some)
-                for other in self.simple:
-                    if concept.columns[0] & other.columns[0] and (concept.literal.positive or other.literal.positive):
-                        self._keep(concept.cost + other.cost, whole(join((0,), [concept.literal, other.literal])))
+    def once(self, compute: Callable[["Pool"], T]) -> T:
+        """Return `compute(pool)`, which several kinds need."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        result: T = self._results[compute]
+        return result
 
-
-_PRIME = 2**60 - 93
-
-
-def _negated(entry: Entry) -> Entry:
-    return Entry(entry.cost + 0.5, entry.literal.negated(), entry.columns)
+    def _add_with_projections(self, cost: float, literal: Literal) -> None:
+        arity = literal.relation.arity
+        if literal.relation in self.model.dense:
+            cost += TUNING.dense_cost
+        if arity not in (1, 2):
+            self.add(cost, literal)
+        for count in (1, 2):
+            surcharge = TUNING.projection_cost if count < arity else 0.0
+            for chosen in permutations(range(arity), count):
+                variables = [chosen.index(i) if i in chosen else None for i in range(arity)]
+                self.add(cost + surcharge, literal.on(*variables), is_basic=True)

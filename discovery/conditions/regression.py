@@ -7,17 +7,69 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from asprl.discovery.conditions.effects import Model, Schema
-from asprl.discovery.conditions.goals import agendas, goals_in
-from asprl.discovery.conditions.language import Literal, Predicate, Relation, join, whole
-from asprl.discovery.conditions.tables import Tables
+from asprl.discovery.conditions.goals import agendas, goals_of
+from asprl.discovery.conditions.pool import Kind, Pool
+from asprl.discovery.language.joins import Join, holds_somewhere
+from asprl.discovery.language.relations import Literal, Predicate, Relation, variables_of, whole
+from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.effects import Schema
+from asprl.discovery.writing.writer import Writer
 
-MAX_DEPTH = 4
-MAX_WANTED = 400
+_UNMET_COST = 0.6
+_NEXT_COST = 0.5
+"""Serving a goal is cheaper than any fact, and serving one that will not have to be undone is cheapest."""
+_STEP_COST = 0.1
+"""For each action further back from the goal."""
+_UNCHECKED_COST = 0.05
+"""For each other precondition that is not known to hold, since the fact may then be wanted too early."""
+_LACKING_COST = 0.02
+"""For the literal that says that the fact does not hold yet."""
+_ONE_MOVE_COST = 1.0
+"""In small problems most places are one move away, which must not hide the need to search."""
+_INDIRECT_COST = 1.0
+"""For asking whether a fact is wanted, of an action that does not bring it about."""
+_ALL_SUBSETS = 3
+"""With more other preconditions than this, only all, one or none of them are asked to hold."""
+
+
+class Needed(Join, Kind, frozen=True):
+    """The facts that an action needs, where that action would serve a goal."""
+
+    serves: str = ""
+    """That action's name."""
+
+    @classmethod
+    def propose(cls, pool: Pool) -> None:
+        wanted = pool.once(regress)
+        for schema in pool.model.schemas:
+            for one in wanted:
+                for effect in one.effects_in(schema):
+                    surcharge = _ONE_MOVE_COST if (schema.action, effect) in pool.searched else 0.0
+                    pool.offer(schema.action, one.cost + surcharge, one.by(effect), serves_goal=True)
+        needed = [one for one in wanted if one.path]
+        pool.others += [pool.entry(one.cost + _INDIRECT_COST, whole(one.literal.relation)) for one in needed]
+
+    @property
+    def is_open(self) -> bool:
+        return True
+
+    def write(self, writer: Writer) -> None:
+        writer.define(self, self.bodies, f"What {self.serves} needs, where that would serve a goal.")
+
+    def atom(self, writer: Writer) -> str:
+        if writer.stems[self.name] == 1:
+            return writer.new_atom(self, self.name)
+        name = f"{self.name}_for_{self.serves}"
+        return writer.new_atom(self, name, f"{name}_given_{self.parts()[-1].stem()}")
+
+    def reason(self, positive: bool, name: str) -> str:
+        return f"{'to' if positive else 'not to'} prepare for {self.serves}"
 
 
 @dataclass(frozen=True)
 class Wanted:
+    """The facts of one predicate that would bring a goal nearer."""
+
     predicate: Relation
     literal: Literal
     """Holds of the wanted facts. Its variables are positions in `predicate`; any object will do in the others."""
@@ -35,56 +87,59 @@ class Wanted:
         return self.literal.on(*effect.arguments)
 
 
-def regress(model: Model, tables: Tables) -> list[Wanted]:
+def regress(pool: Pool) -> list[Wanted]:
     """Return what is wanted, nearest to the goals first, without those that the sample cannot tell apart."""
-    goals = goals_in(tables, model)
-    found = [Wanted(goal.aim.relation, whole(goal.unmet), 0.6, (), goal.aim.positive) for goal in goals]
-    found += [Wanted(one.goal.aim.relation, whole(one.next), 0.5) for one in agendas(goals, tables)]
+    found = [Wanted(g.aim.relation, whole(g.unmet), _UNMET_COST, true=g.aim.positive) for g in goals_of(pool)]
+    found += [Wanted(agenda.goal.aim.relation, whole(agenda.next), _NEXT_COST) for agenda in pool.once(agendas)]
     queue = list(found)
     seen: set[object] = set()
+    queued: set[object] = set()
     for wanted in queue:
-        for schema in model.schemas:
-            if schema.action in wanted.path or len(wanted.path) == MAX_DEPTH or len(found) > MAX_WANTED:
+        for schema in pool.model.schemas:
+            is_too_far = len(wanted.path) == TUNING.regression_depth or len(found) > TUNING.max_wanted
+            if is_too_far or schema.action in wanted.path:
                 continue
             for effect in wanted.effects_in(schema):
-                if not tables.compute(join((), [whole(schema.action), wanted.by(effect)])):
+                if not holds_somewhere(pool.tables, whole(schema.action), wanted.by(effect)):
                     continue
                 for earlier, goes_on in _needs(wanted, schema, effect):
-                    table = tables.where(earlier.literal)
+                    table = pool.tables.where(earlier.literal)
                     key = earlier.predicate, earlier.literal.variables, frozenset(table.items())
                     if table and key not in seen:
+                        seen.add(key)
                         found.append(earlier)
-                    if table and goes_on and (key, goes_on) not in seen:
+                    if table and goes_on and key not in queued:
+                        queued.add(key)
                         queue.append(earlier)
-                    seen.update([key, (key, goes_on)])
     return found
 
 
 def _needs(wanted: Wanted, schema: Schema, effect: Literal) -> Iterator[tuple[Wanted, bool]]:
     """Yield each precondition, as wanted once some of the others hold, and whether to work further back from it."""
+    useful = wanted.by(effect)
+    path = (*wanted.path, schema.action)
     for need in schema.fluent:
         if need.relation == effect.relation or not isinstance(need.relation, Predicate):
             continue
         others = [literal for literal in schema.fluent if literal != need]
-        sizes = range(len(others), -1, -1) if len(others) <= 3 else [len(others), 1, 0]
+        sizes = range(len(others), -1, -1) if len(others) <= _ALL_SUBSETS else [len(others), 1, 0]
         names = {"name": "_".join(["needed", *need.relation.words]), "serves": "_".join(schema.action.words)}
         for held in (some for size in sizes for some in combinations(others, size)):
-            useful = wanted.by(effect)
             body = [useful, *connected([*schema.static, *held], {*useful.variables, *need.variables})]
-            bound = {variable for literal in body for variable in literal.variables}
+            bound = variables_of(body)
             head = [variable for variable in need.variables if variable in bound]
             positions = tuple([need.arguments.index(variable) for variable in head])
+            cost = wanted.cost + _STEP_COST + _UNCHECKED_COST * (len(others) - len(held))
+            yield Wanted(need.relation, Literal(Needed.of(head, body, **names), positions), cost, path), False
             missing = Literal(need.relation, tuple([a if a in bound else None for a in need.arguments]), False)
-            cost = wanted.cost + 0.1 + 0.05 * (len(others) - len(held))
-            path = (*wanted.path, schema.action)
-            yield Wanted(need.relation, Literal(join(head, body, **names), positions), cost, path), False
-            lacking = Literal(join(head, [*body, missing], **names), positions)
-            yield Wanted(need.relation, lacking, cost + 0.02, path), not held
+            lacking = Literal(Needed.of(head, [*body, missing], **names), positions)
+            yield Wanted(need.relation, lacking, cost + _LACKING_COST, path), not held
 
 
 def connected(literals: Iterable[Literal], variables: set[int]) -> list[Literal]:
     """Return the literals that share a variable with `variables`, directly or through others, or have none."""
-    literals, variables = list(literals), set(variables)
+    literals = list(literals)
+    reached = set(variables)
     for _ in literals:
-        variables.update(*[literal.variables for literal in literals if variables & set(literal.variables)])
-    return [literal for literal in literals if set(literal.variables) <= variables]
+        reached |= variables_of([literal for literal in literals if reached & set(literal.variables)])
+    return [literal for literal in literals if set(literal.variables) <= reached]

@@ -1,19 +1,25 @@
 """Cuts problems that can be listed out of problems that cannot, by dropping objects and facts."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from random import Random
 from typing import NamedTuple
 
-from asprl.discovery.conditions.language import Predicate, read
 from asprl.discovery.examples.example import Example, example_of
+from asprl.discovery.language.facts import read
+from asprl.discovery.language.relations import Predicate
 from asprl.discovery.problems import Problem
+from asprl.discovery.tuning import TUNING
 from asprl.records import State
 
 Place = tuple[Predicate, int]
 Profile = frozenset[Place]
 """The argument positions in which an object stands. The state as a whole has one too: its predicates."""
 _STATE = ""
+_LEAST_RATE = 0.02
+"""At which the objects of a kind are dropped, where the most is about 1."""
+_FULL_ENOUGH = 3
+"""The next larger cut seldom has fewer than this many times the states, so listing it would be wasted."""
 
 
 class _Facts:
@@ -25,18 +31,43 @@ class _Facts:
         for fact in sorted(facts):
             self.change(fact, 1)
 
+    @property
+    def all(self) -> set[str]:
+        return self.of[_STATE]
+
     def change(self, fact: str, sign: int) -> tuple[str, ...]:
         """Add or remove a fact, and return the objects that it is about."""
         predicate, objects = read(fact)
         for position, name in enumerate([_STATE, *objects]):
             if name not in self.of:
-                self.of[name], self.places[name] = set(), Counter()
+                self.of[name] = set()
+                self.places[name] = Counter()
             self.places[name][predicate, position] += sign
-            (self.of[name].add if sign > 0 else self.of[name].discard)(fact)
+            if sign > 0:
+                self.of[name].add(fact)
+            else:
+                self.of[name].discard(fact)
         return objects
 
     def profile(self, name: str) -> Profile:
         return frozenset([place for place, count in self.places[name].items() if count])
+
+
+class _Turn(NamedTuple):
+    """Something that may be dropped: an object, or if there is a `fact`, that fact about it."""
+
+    kind: object
+    name: str
+    fact: str = ""
+
+
+def _turns(facts: _Facts, fixed: frozenset[str], constants: frozenset[str]) -> Iterator[_Turn]:
+    for name in sorted(set(facts.of) - {_STATE} - constants):
+        predicates = {fact: read(fact)[0] for fact in sorted(facts.of[name])}
+        types = tuple([predicate for fact, predicate in predicates.items() if fact in fixed and predicate.is_type])
+        yield _Turn(types or next(iter(predicates.values())), name)
+        # Facts about one object can go alone. Dropping those between objects would break symmetries.
+        yield from [_Turn(p, name, fact) for fact, p in predicates.items() if p.arity == 1 and not p.is_type]
 
 
 class Cuts(NamedTuple):
@@ -53,7 +84,10 @@ class Cuts(NamedTuple):
 
 
 class Cutter:
-    """Keeps a cut true to its domain: every object must stand in the facts as some real object does."""
+    """Makes problems smaller, and keeps them true to their domain.
+
+    Each object that is left must have the profile of an observed one. So a car is never left without a place.
+    """
 
     def __init__(self) -> None:
         self._profiles: set[Profile] = {frozenset()}
@@ -65,24 +99,21 @@ class Cutter:
     def cuts(self, problem: Problem, state: State, rng: Random) -> Cuts:
         """Drop objects one by one, and some kinds of object sooner than others."""
         facts = _Facts(state.all_facts())
-        sizes, dropped = [len(facts.of[_STATE])], []
-        kinds: dict[object, float] = {}
-        turns = []
-        for name in sorted(set(facts.of) - {_STATE} - problem.constants):
-            own = sorted(facts.of[name])
-            kind = tuple([read(f)[0] for f in own if f in state.fixed and read(f)[0].is_type]) or read(own[0])[0]
-            turns.append((kind, name, ""))
-            # Facts about one object can go alone. Dropping those between objects would break symmetries.
-            turns += [(read(f)[0], "", f) for f in own if read(f)[0].arity == 1 and not read(f)[0].is_type]
-        share = rng.random() ** 2
-        times = [rng.expovariate(kinds.setdefault(kind, rng.random() ** 2 + 0.02)) for kind, _, _ in turns]
-        for _, (_, name, fact) in sorted(zip(times, turns, strict=True), key=lambda turn: turn[0]):
-            if fact and (fact not in facts.of[_STATE] or rng.random() > share):
+        sizes = [len(facts.all)]
+        dropped = []
+        turns = list(_turns(facts, state.fixed, problem.constants))
+        # Squared, so that most cuts keep most single facts, and most kinds of object go late.
+        share_of_facts = rng.random() ** 2
+        rates: dict[object, float] = {}
+        times = [rng.expovariate(rates.setdefault(turn.kind, rng.random() ** 2 + _LEAST_RATE)) for turn in turns]
+        for _, turn in sorted(zip(times, turns, strict=True), key=lambda timed: timed[0]):
+            if turn.fact and (turn.fact not in facts.all or rng.random() > share_of_facts):
                 continue
-            if more := self._drop(facts, [fact] if fact else sorted(facts.of[name]), problem.constants):
+            more = self._drop(facts, [turn.fact] if turn.fact else sorted(facts.of[turn.name]), problem.constants)
+            if more:
                 dropped += more
-                sizes.append(len(facts.of[_STATE]))
-        return Cuts(problem, state.fixed, [*facts.of[_STATE], *reversed(dropped)], sizes)
+                sizes.append(len(facts.all))
+        return Cuts(problem, state.fixed, [*facts.all, *reversed(dropped)], sizes)
 
     def _drop(self, facts: _Facts, doomed: list[str], constants: frozenset[str]) -> list[str]:
         """Drop the facts, and the objects that are then unlike any real one. Undo it all if too much would go."""
@@ -91,7 +122,7 @@ class Cutter:
             touched = {name for fact in doomed for name in facts.change(fact, -1)}
             dropped += doomed
             odd = {name for name in [*touched, _STATE] if facts.profile(name) not in self._profiles}
-            if odd & {_STATE, *constants} or not facts.of[_STATE]:
+            if odd & {_STATE, *constants} or not facts.all:
                 for fact in dropped:
                     facts.change(fact, 1)
                 return []
@@ -100,7 +131,8 @@ class Cutter:
 
     def cut(self, problem: Problem, state: State, limit: int, rng: Random) -> Example | None:
         """Return the largest solvable cut, along one random order, that has at most `limit` states."""
-        best, unsolvable = None, 0
+        best = None
+        unsolvable = 0
         cuts = self.cuts(problem, state, rng)
         for size in reversed(cuts.sizes):
             smaller = cuts.with_size(size)
@@ -112,6 +144,6 @@ class Cutter:
             example = example_of(smaller, listing)
             best = example or best
             unsolvable += example is None
-            if unsolvable > 12 or (example and listing.state_count > limit / 3):
+            if unsolvable > TUNING.unsolvable_cuts or (example and listing.state_count > limit / _FULL_ENOUGH):
                 break
         return best

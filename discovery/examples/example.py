@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from asprl.discovery.problems import Problem
 from asprl.graphs import StateGraph
-from asprl.mdp import Dynamics, Flags, Indices, Values
-from asprl.mdp import starts_of_runs as starts_of_runs
+from asprl.mdp import Dynamics, Flags, Indices, Values, starts_of_runs
 
 Distances = NDArray[np.float32]
 GOAL, DEAD_END = -1, -2

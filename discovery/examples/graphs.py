@@ -1,15 +1,20 @@
 """Several examples side by side, so that a decision list can be judged exactly on all their states."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from asprl.discovery.conditions.language import Literal, Predicate, Rule, Rules, read, readings
-from asprl.discovery.conditions.tables import Row, Table, Tables, picker
-from asprl.discovery.examples.example import DEAD_END, GOAL, Distances, Example, starts_of_runs
-from asprl.discovery.problems import Flags, Indices, Values
+from asprl.discovery.examples.example import DEAD_END, GOAL, Distances, Example
+from asprl.discovery.language.facts import is_number, read, readings
+from asprl.discovery.language.relations import Literal, Predicate, Rule, Rules
+from asprl.discovery.language.tables import Row, Table, Tables, picker
+from asprl.discovery.tuning import TUNING
+from asprl.mdp import Flags, Indices, Values, starts_of_runs
 
 _CACHED_BYTES = 60_000_000
+_TABLE_BYTES_PER_STATE = 10
+"""A rough size of the tables behind one condition."""
 
 
 class Batch:
@@ -17,51 +22,59 @@ class Batch:
 
     def __init__(self, examples: Sequence[Example], chosen: Sequence[Indices]) -> None:
         self.size = sum(map(len, chosen))
-        facts: dict[Predicate, Table] = {}
-        grounded: dict[tuple[Predicate, Row], int] = {}
+        self._facts: dict[Predicate, Table] = {}
+        self._actions: dict[tuple[Predicate, Row], int] = {}
+        """The number of each ground action."""
         states, actions, origins = [], [], []
-        first_state = first_pair = 0
+        first_state = 0
+        first_pair = 0
         for example, some in zip(examples, chosen, strict=True):
-            problem, numbers = example.problem, _numbered(example)
-            held = [(atom, (1 << len(some)) - 1) for atom in problem.fixed_atoms]
-            for fact, bits in zip(example.facts, _integers(example.truth[some].T), strict=True):
-                held += [(atom, bits) for atom in readings(fact, problem.constants)]
             place = np.full(example.size, -1)
             place[some] = np.arange(len(some))
             pairs = np.flatnonzero(place[example.pair_state] >= 0)
             admissible = np.zeros((len(example.actions), len(some)), bool)
             admissible[example.pair_action[pairs], place[example.pair_state[pairs]]] = True
-            atoms = list(map(read, example.actions))
-            for (predicate, objects), bits in [*held, *zip(atoms, _integers(admissible), strict=True)]:
-                if bits:
-                    table, row = facts.setdefault(predicate, {}), tuple([numbers[name] for name in objects])
-                    table[row] = table.get(row, 0) | bits << first_state
-            own = [
-                grounded.setdefault((p, tuple([numbers[o] for o in objects])), len(grounded)) for p, objects in atoms
-            ]
+            action_numbers = self._add(example, some, admissible, first_state)
             states.append(place[example.pair_state[pairs]] + first_state)
-            actions.append(np.array(own)[example.pair_action[pairs]])
+            actions.append(action_numbers[example.pair_action[pairs]])
             origins.append(pairs + first_pair)
             first_state += len(some)
             first_pair += len(example.pair_state)
-        self.tables = Tables(facts, (1 << self.size) - 1)
+        self.tables = Tables(self._facts, (1 << self.size) - 1)
         self.pair_state: Indices = np.concatenate(states)
         self.origin: Indices = np.concatenate(origins)
         """The number of each pair among all the pairs of the examples."""
-        self._grounded, self._pair_action = list(grounded), np.concatenate(actions)
+        self._pair_action = np.concatenate(actions)
         self.pairs: dict[Predicate, Indices] = {}
-        for action in sorted({predicate for predicate, _ in grounded}):
-            mine = np.flatnonzero(np.array([predicate == action for predicate, _ in grounded])[self._pair_action])
-            if len(mine):
-                self.pairs[action] = mine
+        for action in sorted({predicate for predicate, _ in self._actions}):
+            is_own = np.array([predicate == action for predicate, _ in self._actions])[self._pair_action]
+            if is_own.any():
+                self.pairs[action] = np.flatnonzero(is_own)
         self._lookups: dict[tuple[Predicate, tuple[int, ...]], tuple[list[Row], Indices]] = {}
         self._truths: dict[tuple[Predicate, Literal], Flags] = {}
-        self._cached = 0
+        self._cached_bytes = 0
+
+    def _add(self, example: Example, states: Indices, admissible: Flags, first_state: int) -> Indices:
+        """Add the facts and actions of some states to the tables. Return the numbers of the example's actions."""
+        problem = example.problem
+        renamed = _renamed_objects(example)
+        held = [(atom, (1 << len(states)) - 1) for atom in problem.fixed_atoms]
+        for fact, bits in zip(example.facts, _integers(example.truth[states].T), strict=True):
+            held += [(atom, bits) for atom in readings(fact, problem.constants)]
+        actions = list(map(read, example.actions))
+        for (predicate, objects), bits in [*held, *zip(actions, _integers(admissible), strict=True)]:
+            if bits:
+                table = self._facts.setdefault(predicate, {})
+                row = tuple([renamed[name] for name in objects])
+                table[row] = table.get(row, 0) | bits << first_state
+        rows = [(predicate, tuple([renamed[name] for name in objects])) for predicate, objects in actions]
+        return np.array([self._actions.setdefault(row, len(self._actions)) for row in rows])
 
     def truth(self, action: Predicate, literal: Literal) -> Flags:
         """Return whether the literal holds, for each of `pairs[action]`."""
         rows, bits = self._lookup(action, literal.variables)
-        table, width = self.tables.where(literal), self.size // 8 + 1
+        table = self.tables.where(literal)
+        width = self.size // 8 + 1
         packed = b"".join([table.get(row, 0).to_bytes(width, "little") for row in rows])
         holds: Flags = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little").view(bool)[bits]
         return holds if literal.positive else ~holds
@@ -69,9 +82,10 @@ class Batch:
     def _lookup(self, action: Predicate, variables: tuple[int, ...]) -> tuple[list[Row], Indices]:
         """Return the rows that these arguments can form, and where each pair's bit is in their joined integers."""
         if (action, variables) not in self._lookups:
-            pick, pairs = picker(variables), self.pairs[action]
+            pick = picker(variables)
+            pairs = self.pairs[action]
             rows: dict[Row, int] = {}
-            numbers = [rows.setdefault(pick(row), len(rows)) if p == action else 0 for p, row in self._grounded]
+            numbers = [rows.setdefault(pick(row), len(rows)) if p == action else 0 for p, row in self._actions]
             bits = np.array(numbers)[self._pair_action[pairs]] * (self.size // 8 + 1) * 8 + self.pair_state[pairs]
             self._lookups[action, variables] = list(rows), bits
         return self._lookups[action, variables]
@@ -80,15 +94,15 @@ class Batch:
         """Return the pairs that a rule matches."""
         if rule.action not in self.pairs:
             return np.zeros(0, np.intp)
-        if self._cached > _CACHED_BYTES:
+        if self._cached_bytes > _CACHED_BYTES:
             self._truths.clear()
             self.tables.cache.clear()
-            self._cached = 0
+            self._cached_bytes = 0
         holds = np.ones(len(self.pairs[rule.action]), bool)
         for literal in rule.conditions:
             if (rule.action, literal) not in self._truths:
                 self._truths[rule.action, literal] = self.truth(rule.action, literal)
-                self._cached += len(holds) + 10 * self.size
+                self._cached_bytes += len(holds) + _TABLE_BYTES_PER_STATE * self.size
             holds &= self._truths[rule.action, literal]
         return self.pairs[rule.action][holds]
 
@@ -97,19 +111,28 @@ def _integers(flags: Flags) -> list[int]:
     return [int.from_bytes(row.tobytes(), "little") for row in np.packbits(flags, axis=1, bitorder="little")]
 
 
-def _numbered(example: Example) -> dict[str, tuple[str, int]]:
-    """Number the objects type by type, so that different problems share most of their rows."""
+def _renamed_objects(example: Example) -> dict[str, object]:
+    """Number the objects type by type, so that different problems share most of their rows. Numbers stay themselves."""
     types: dict[str, str] = dict.fromkeys(sorted(example.problem.constants), "")
     for text in [*sorted(example.problem.start.fixed), *example.facts, *example.actions]:
         predicate, objects = read(text)
         for name in objects:
             types[name] = types.get(name, "") + (predicate.pattern if predicate.is_type else "")
     counts: dict[str, int] = {}
-    numbers = {}
+    renamed: dict[str, object] = {}
     for name, kind in types.items():
         counts[kind] = counts.get(kind, 0) + 1
-        numbers[name] = kind, counts[kind]
-    return numbers
+        renamed[name] = name if is_number(name) else (kind, counts[kind])
+    return renamed
+
+
+class ExactScore(NamedTuple):
+    """How a list does on all the states of some examples."""
+
+    lost: int
+    """The number of states from which it can fail."""
+    cost: float
+    """The weighted distance of the others."""
 
 
 class Graph(Batch):
@@ -137,25 +160,26 @@ class Graph(Batch):
     @property
     def is_real(self) -> bool:
         """Whether the examples are whole problems, so that their exact costs say more than rollouts do."""
-        return not self.examples[0].problem.has_variants and self.examples[0].problem.has_goal
+        return not self.examples[0].problem.can_be_cut and self.examples[0].problem.has_goal
 
     @property
     def tolerance(self) -> float:
         """The share by which a simpler list may lengthen the plans."""
-        return 0.002 if self.is_real else 0.01
+        return TUNING.real_tolerance if self.is_real else TUNING.cut_tolerance
 
-    def score(self, distances: Distances) -> tuple[int, float]:
-        """Return the number of states that are lost, and the weighted distance of the others."""
+    def score(self, distances: Distances) -> ExactScore:
         lost = np.isinf(distances[: self.size])
-        return int(lost.sum()), float((self.weights[~lost] * distances[: self.size][~lost]).sum())
+        return ExactScore(int(lost.sum()), float((self.weights[~lost] * distances[: self.size][~lost]).sum()))
 
     def decide(self, rules: Rules) -> tuple[Flags, Flags]:
         """Return the states in which some rule matches, and the pairs that the first such rule matches."""
-        decided, taken = np.zeros(self.size, bool), np.zeros(len(self.costs), bool)
+        decided = np.zeros(self.size, bool)
+        taken = np.zeros(len(self.costs), bool)
         for rule in rules:
             pairs = self.matched(rule)
             pairs = pairs[~decided[self.pair_state[pairs]]]
-            decided[self.pair_state[pairs]] = taken[pairs] = True
+            decided[self.pair_state[pairs]] = True
+            taken[pairs] = True
         return decided, taken
 
     def deciders(self, rules: Rules) -> Indices:
@@ -169,10 +193,13 @@ class Graph(Batch):
         """Return the states that these pairs can lead to from the starts."""
         reached = np.zeros(self.size + 2, bool)
         reached[self.starts] = True
-        states, successors = self.pair_state[taken], self.successors[:, taken]
-        while not reached[next_states := successors[:, reached[states]]].all():
+        states = self.pair_state[taken]
+        successors = self.successors[:, taken]
+        while True:
+            next_states = successors[:, reached[states]]
+            if reached[next_states].all():
+                return reached[: self.size]
             reached[next_states] = True
-        return reached[: self.size]
 
     def distances(self, decided: Flags, taken: Flags, free: bool) -> Distances:
         """Return the cost to the goal, by the worst taken action in decided states, and the luckiest outcome.
@@ -187,9 +214,11 @@ class Graph(Batch):
             return distances
         first = starts_of_runs(self.pair_state[pairs])
         states = self.pair_state[pairs[first]]
-        signs = np.where(decided, -1, 1).astype(np.float32)
-        pair_signs, state_signs = signs[self.pair_state[pairs]], signs[states]
-        successors, costs = self.successors[:, pairs], self.costs[pairs]
+        signs = np.where(decided, -1, 1).astype(np.float32)  # The least of the negated costs is the worst.
+        pair_signs = signs[self.pair_state[pairs]]
+        state_signs = signs[states]
+        successors = self.successors[:, pairs]
+        costs = self.costs[pairs]
         last = distances[states]
         while True:
             after = distances.take(successors[0]) if len(successors) == 1 else distances[successors].min(axis=0)
@@ -198,7 +227,8 @@ class Graph(Batch):
             new = np.minimum.reduceat(after, first) * state_signs
             if np.array_equal(new, last):
                 return distances
-            distances[states] = last = new
+            distances[states] = new
+            last = new
 
     def lost(self, rules: Rules) -> int:
         """Return the number of states from which the rules can fail."""

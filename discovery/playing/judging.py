@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 from statistics import fmean
 
-from asprl.discovery.conditions.language import Rules, size
+from asprl.discovery.language.relations import Rules, size
 from asprl.discovery.playing.rollouts import Rollout, Switches
 from asprl.discovery.playing.workers import Workers
 from asprl.discovery.problems import Problem
+from asprl.discovery.tuning import TUNING
 
-WORD_PRICE = 0.001
-"""Each literal of a program has to shorten the plans by this share."""
+_UNPLAYED = Rollout(success=False, total=0.0, cost=0.0, stuck=(), fired=[])
 
 
 @dataclass
-class Result:
-    """A decision list and its rollouts, one for each of the judge's games."""
+class Played:
+    """A decision list and its rollouts, one for each game."""
 
     rules: Rules
     rollouts: list[Rollout]
@@ -32,62 +33,68 @@ class Result:
     def mean_return(self) -> float:
         return fmean([rollout.total for rollout in self.rollouts])
 
-    def saving_over(self, other: "Result") -> float:
+    def saving_over(self, other: "Played") -> float:
         """Return the cost saved for each step, on the games that both win."""
-        won = [(a, b) for a, b in zip(self.rollouts, other.rollouts, strict=True) if a.success and b.success]
-        return sum([b.cost - a.cost for a, b in won]) / max(1, sum([len(b.fired) for _, b in won]))
+        pairs = zip(self.rollouts, other.rollouts, strict=True)
+        won = [(ours, theirs) for ours, theirs in pairs if ours.success and theirs.success]
+        saved = sum([theirs.cost - ours.cost for ours, theirs in won])
+        return saved / max(1, sum([len(theirs.fired) for _, theirs in won]))
 
-    def merit_over(self, other: "Result") -> float:
-        return self.saving_over(other) - WORD_PRICE * (self.size - other.size)
+    def merit_over(self, other: "Played") -> float:
+        return self.saving_over(other) - TUNING.word_price * (self.size - other.size)
 
-    def is_like(self, other: "Result") -> bool:
-        return all(
-            a.success == b.success and a.cost == b.cost for a, b in zip(self.rollouts, other.rollouts, strict=True)
-        )
+    def is_like(self, other: "Played") -> bool:
+        pairs = zip(self.rollouts, other.rollouts, strict=True)
+        return all(ours.success == theirs.success and ours.cost == theirs.cost for ours, theirs in pairs)
 
-    def beats(self, other: "Result", margin: float = 0.0) -> bool:
+    def beats(self, other: "Played", margin: float = 0.0) -> bool:
+        """Return whether it solves more games, or as many and is cheaper or shorter."""
         if self.failures != other.failures:
             return self.failures < other.failures
         return self.merit_over(other) > margin
 
 
-class Judge:
-    """A game is a problem and a trial's number. With few problems, each is played several times."""
+class Games:
+    """About `count` games, each a problem and a trial's number. With few problems, each is played several times."""
 
-    def __init__(self, workers: Workers, problems: Sequence[Problem], games: int) -> None:
-        self.games = [(problem, trial) for trial in range(max(1, round(games / len(problems)))) for problem in problems]
+    def __init__(self, workers: Workers, problems: Sequence[Problem], count: int) -> None:
+        self.problems = problems
+        self.games = [(problem, trial) for trial in range(max(1, round(count / len(problems)))) for problem in problems]
         self.steps = 0
         """How many have been played. This measures effort, and unlike the clock it is the same in every run."""
-        self.check = workers.budget.check
         self._workers = workers
         self._refuting: list[int] = []
 
-    def play(self, rules: Rules, switches: Switches = ()) -> Result:
-        return Result(rules, self._rollouts(rules, range(len(self.games)), switches))
+    def play(self, rules: Rules, switches: Switches = ()) -> Played:
+        return Played(rules, self._rollouts(rules, range(len(self.games)), switches))
 
-    def preview(self, rules: Rules, failures: int) -> Result:
+    def preview(self, rules: Rules, failures: int) -> Played:
         """Play the games in order until more than `failures` are lost. The rest count as lost, with no steps."""
-        rollouts: list[Rollout] = []
-        while len(rollouts) < len(self.games) and Result(rules, rollouts).failures <= failures:
-            rollouts += self._rollouts(rules, range(len(self.games))[len(rollouts) : len(rollouts) + 6])
-        return Result(rules, rollouts + [Rollout(False, 0.0, 0.0, (), [])] * (len(self.games) - len(rollouts)))
+        played = Played(rules, [])
+        left = range(len(self.games))
+        while left and played.failures <= failures:
+            played.rollouts += self._rollouts(rules, left[: TUNING.preview_batch])
+            left = left[TUNING.preview_batch :]
+        played.rollouts += [_UNPLAYED] * len(left)
+        return played
 
-    def challenge(self, rules: Rules, best: Result, least_saving: float) -> Result | None:
+    def challenge(self, rules: Rules, best: Played, least_saving: float) -> Played | None:
         """Play the games in stages, and give up once the rules fail more often than `best`, or save too little."""
-        everything = range(len(self.games) - 1, -1, -1)
-        played: dict[int, Rollout] = {}
-        for stage, slack in (self._refuting, 1.0), (everything[::12], 0.03), (everything[::4], 0.01), (everything, 1.0):
-            games = [game for game in stage if game not in played]
-            played.update(zip(games, self._rollouts(rules, games), strict=True))
-            mine = Result(rules, list(played.values()))
-            theirs = Result(best.rules, [best.rollouts[game] for game in played])
-            if mine.failures > min(best.failures, theirs.failures + 1):
-                refuting = [game for game in played if best.rollouts[game].success > played[game].success]
-                self._refuting = list(dict.fromkeys([min(refuting), *self._refuting]))[:4]
+        largest_first = range(len(self.games))[::-1]
+        samples = [(largest_first[::stride], slack) for stride, slack in TUNING.stages]
+        rollouts: dict[int, Rollout] = {}
+        for stage, slack in [(self._refuting, inf), *samples, (largest_first, inf)]:
+            games = [game for game in stage if game not in rollouts]
+            rollouts.update(zip(games, self._rollouts(rules, games), strict=True))
+            ours = Played(rules, list(rollouts.values()))
+            theirs = Played(best.rules, [best.rollouts[game] for game in rollouts])
+            if ours.failures > min(best.failures, theirs.failures + 1):
+                refuting = min([game for game in rollouts if best.rollouts[game].success > rollouts[game].success])
+                self._refuting = list(dict.fromkeys([refuting, *self._refuting]))[: TUNING.refuting_games]
                 return None
-            if mine.failures >= theirs.failures and slack < 1 and mine.saving_over(theirs) < least_saving - slack:
+            if ours.failures >= theirs.failures and ours.saving_over(theirs) < least_saving - slack:
                 return None
-        return Result(rules, [played[game] for game in range(len(self.games))])
+        return Played(rules, [rollouts[game] for game in range(len(self.games))])
 
     def _rollouts(self, rules: Rules, games: Sequence[int], switches: Switches = ()) -> list[Rollout]:
         rollouts = self._workers.play(rules, switches, [self.games[game] for game in games])

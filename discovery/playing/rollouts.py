@@ -7,8 +7,9 @@ from random import Random
 from typing import Any, TypeVar
 from zlib import crc32
 
-from asprl.discovery.conditions.language import Predicate, Relation, Rule, Rules, closure, read, readings
-from asprl.discovery.conditions.tables import Row, Table, Tables, picker
+from asprl.discovery.language.facts import read, readings
+from asprl.discovery.language.relations import Predicate, Relation, Rule, Rules, closure
+from asprl.discovery.language.tables import Row, Table, Tables, picker
 from asprl.discovery.problems import ModelledProblem, Problem
 from asprl.records import Outcome, State
 
@@ -111,9 +112,7 @@ class Player:
             node.outcomes.clear()
         self.shared, self._nodes = {}, {}
 
-    def play(
-        self, rules: Rules, trial: int, switches: Switches = (), check: Callable[[], None] = lambda: None
-    ) -> Rollout:
+    def play(self, rules: Rules, trial: int, switches: Switches = ()) -> Rollout:
         """Follow the rules, choosing at random among the actions that match."""
         problem, instead = self.problem, dict(switches)
         attempt = None if isinstance(problem, ModelledProblem) else problem.attempt(Random(trial))
@@ -121,15 +120,13 @@ class Player:
         fired: list[int] = []
         visits: dict[_Node, int] = {}
         circles, by_chance, record = 0, False, node.met
-        limit = self._patience if problem.has_variants else max(HORIZON, self._patience * problem.has_goal)
+        limit = self._patience if problem.is_open_ended else max(HORIZON, self._patience * problem.has_goal)
 
         def ended(success: bool) -> Rollout:
             cost = len(fired) * problem.step_cost - total / problem.reward_unit
             return Rollout(success, total, cost, () if success else node.state.facts, fired)
 
         while len(fired) < limit:
-            if node.tables is None or attempt:
-                check()
             count = visits[node] = visits.get(node, 0) + 1
             circles = circles + 1 if count > 1 and not by_chance and problem.has_goal else 1
             for index, rule in enumerate(rules):

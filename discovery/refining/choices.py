@@ -1,17 +1,17 @@
 """Finds the states that can safely offer a second abstract action, and measures which of the two is better."""
 
+from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from asprl.discovery.examples.graphs import Graph
-from asprl.discovery.playing.judging import Judge, Result
-from asprl.discovery.refining.refiner import NOISE
-
-MAX_CHOICES = 4
-MAX_TRIED = 20
-LEAST_SHARE = 0.05
-"""Of the small problems' states in which a rule decides, the share in which the other must offer something new."""
+from asprl.discovery.language.relations import Rules
+from asprl.discovery.playing.judging import Games, Played
+from asprl.discovery.playing.rollouts import Switches
+from asprl.discovery.tuning import TUNING
+from asprl.mdp import Flags, Indices
 
 
 class Choice(NamedTuple):
@@ -25,38 +25,51 @@ class Choice(NamedTuple):
     """Whether the policy takes the second."""
 
 
-def choices_of(best: Result, graph: Graph, judge: Judge, stress: Judge) -> list[Choice]:
-    """However a learner mixes these, it reaches the goal from every state of a small problem where the list does."""
+class _Overlap(NamedTuple):
+    """The pairs that rule `second` adds in the states that `first` decides, and the number of those states."""
+
+    first: int
+    second: int
+    pairs: Indices
+    states: int
+
+
+def choices_of(best: Played, graph: Graph, real: Games, varied: Games) -> list[Choice]:
+    """Return choices that are safe: however they are mixed, no state of a small problem is lost."""
     rules = best.rules
     decided, taken = graph.decide(rules)
-    lost, deciders = graph.lost(rules), graph.deciders(rules)
-    options = []
-    for first in range(len(rules)):
-        own = deciders == first
-        for second in range(first + 1, len(rules)):
-            pairs = graph.matched(rules[second])
-            pairs = pairs[own[graph.pair_state[pairs]] & ~taken[pairs]]
-            if (count := len(np.unique(graph.pair_state[pairs]))) > LEAST_SHARE * own.sum():
-                options.append((count, first, second, pairs))
+    lost = graph.lost(rules)
+    varied_failures = varied.play(rules).failures
     choices: list[Choice] = []
-    switches: tuple[tuple[int, int], ...] = ()
-    stressed = stress.play(rules).failures
-    for _, first, second, pairs in sorted(options, key=lambda option: -option[0])[:MAX_TRIED]:
-        judge.check()
+    switches: Switches = ()
+    overlaps = sorted(_overlaps(rules, graph, taken), key=lambda overlap: -overlap.states)
+    for first, second, pairs, _ in overlaps[: TUNING.tried_choices]:
+        if len(choices) == TUNING.max_choices or first in [choice.first for choice in choices]:
+            continue
         wider = taken.copy()
         wider[pairs] = True
-        if len(choices) == MAX_CHOICES or first in [choice.first for choice in choices]:
-            continue
-        if np.isinf(graph.distances(decided, wider, free=False)[: graph.size]).sum() > lost:
+        if graph.score(graph.distances(decided, wider, free=False)).lost > lost:
             continue
         switched = (*switches, (first, second))
-        result = judge.play(rules, switched)
-        if [rollout.fired for rollout in result.rollouts] == [rollout.fired for rollout in best.rollouts]:
+        played = real.play(rules, switched)
+        if [rollout.fired for rollout in played.rollouts] == [rollout.fired for rollout in best.rollouts]:
             continue  # The real problems never offer it.
-        if result.failures <= best.failures and stress.play(rules, switched).failures <= stressed:
-            better = result.beats(best, NOISE)
-            choices.append(Choice(first, second, (best.mean_return, result.mean_return), better))
+        if played.failures <= best.failures and varied.play(rules, switched).failures <= varied_failures:
+            is_better = played.beats(best, TUNING.noise)
+            choices.append(Choice(first, second, (best.mean_return, played.mean_return), is_better))
             taken = wider
-            if better:
-                best, switches = result, switched
+            if is_better:
+                best = played
+                switches = switched
     return sorted(choices)
+
+
+def _overlaps(rules: Rules, graph: Graph, taken: Flags) -> Iterator[_Overlap]:
+    deciders = graph.deciders(rules)
+    for first, second in combinations(range(len(rules)), 2):
+        own = deciders == first
+        pairs = graph.matched(rules[second])
+        pairs = pairs[own[graph.pair_state[pairs]] & ~taken[pairs]]
+        states = len(np.unique(graph.pair_state[pairs]))
+        if states > TUNING.least_choice_share * own.sum():
+            yield _Overlap(first, second, pairs, states)

@@ -1,121 +1,143 @@
 """Makes a list shorter, and its plans too, by trying small changes on the real problems."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
-from asprl.discovery.conditions.language import Rules, size
 from asprl.discovery.examples.graphs import Graph
-from asprl.discovery.playing.judging import Judge, Result
+from asprl.discovery.language.relations import Rule, Rules, size
+from asprl.discovery.playing.judging import Games, Played
 from asprl.discovery.refining.advice import Options, additions
 from asprl.discovery.refining.editing import flattened, plainer_helpers, reorderings, simplifications
+from asprl.discovery.tuning import TUNING
 
-NOISE = 0.005
-"""A saving of less than this share of the plans' cost is taken for chance."""
-STEPS = 400_000
-"""How many steps may be played to try one kind of change."""
-MAX_ADDITIONS, SUGGESTIONS = 4, 10
-MANY_PROBLEMS = 20
-"""With fewer, a rule that none of them needs may well be needed by the next."""
+_ANY_COST = -1.0
+"""On the variations only failures count, so a list may be up to twice as dear there."""
 
 
 class Refiner:
-    """No change is kept that loses a real problem, a variation of one, or a state of a small one.
+    """A list that is being improved. `on_kept` is told of each change that is kept.
 
-    A list can work on all training problems by luck, so being shorter alone is no reason to take a risk.
+    A list can work on all real problems by luck, so being shorter or cheaper is no reason to take a risk: such a
+    change may lose no real problem, no variation of one, and no state of a small one. There are two exceptions.
+    A change that solves more real problems is kept whatever it does to the others. And with many real problems, a
+    rule is dropped that no problem's start leads to.
     """
 
     def __init__(
-        self, start: Result, graph: Graph, judge: Judge, stress: Judge, kept: Callable[[Result], None]
+        self, start: Played, graph: Graph, real: Games, varied: Games, on_kept: Callable[[Played], None]
     ) -> None:
-        self._graph, self._judge, self._stress, self._kept = graph, judge, stress, kept
-        self.best = Result(flattened(start.rules), start.rollouts)
-        self.stressed = stress.play(self.best.rules)
+        self._graph = graph
+        self._real = real
+        self._varied = varied
+        self._on_kept = on_kept
+        self._tried: set[tuple[int, int]] = set()
+        self.best = Played(flattened(start.rules), start.rollouts)
+        self.best_varied = varied.play(self.best.rules)
         self._measure_best()
-        self._refused: set[tuple[int, int]] = set()
 
     def refine(self, options: Options) -> None:
-        self._climb(simplifications, 0.0)
-        self._climb(reorderings, NOISE)
-        for _ in range(MAX_ADDITIONS):
-            suggested = additions(self.best.rules, self._graph, options)[:SUGGESTIONS]
-            if not any(self._attempt(flattened(rules), NOISE) for rules in suggested):
+        """Drop, move and add rules and conditions."""
+        self._simplify()
+        self._climb(reorderings, partial(self._keep_if_better, margin=TUNING.noise))
+        for _ in range(TUNING.max_additions):
+            suggested = additions(self.best.rules, self._graph, options)[: TUNING.suggestions]
+            if not any(self._keep_if_better(flattened(rules), TUNING.noise) for rules in suggested):
                 break
-        self._climb(simplifications, 0.0)
+        self._simplify()
 
     def tidy(self) -> None:
         """Leave out the rules that are never needed, and the parts of helpers that make no difference."""
-        before = None
-        while before != (before := self.best.size):
-            if len({problem for problem, _ in self._judge.games}) >= MANY_PROBLEMS:
+        is_shrinking = True
+        while is_shrinking:
+            before = self.best.size
+            if len(self._real.problems) >= TUNING.many_problems:
                 self._drop_unused()
-            self._climb(plainer_helpers, None)
-            self._climb(simplifications, 0.0)
+            self._climb(plainer_helpers, partial(self._keep_if_better, margin=0.0, must_be_alike=True))
+            self._simplify()
+            is_shrinking = self.best.size != before
+
+    def _simplify(self) -> None:
+        self._climb(simplifications, partial(self._keep_if_better, margin=0.0))
 
     def _drop_unused(self) -> None:
-        """A rule is used if it decides a step of a real problem, or can do so from the start of a small one."""
-        rules, graph = self.best.rules, self._graph
-        reached = graph.reached(self._taken)
-        used = {index for rollout in self.best.rollouts for index in rollout.fired}
-        used.update(np.unique(graph.deciders(rules)[reached]).tolist())
-        # A rule that an earlier one only narrows is what catches the rest, however seldom that is.
-        narrowed = [rule for index, rule in enumerate(rules) if index in used]
-        used.update([
-            index
-            for index, rule in enumerate(rules)
-            if any(rule.action == other.action and set(rule.conditions) < set(other.conditions) for other in narrowed)
-        ])  # fmt: skip
-        if len(fewer := tuple([rule for index, rule in enumerate(rules) if index in used])) < len(rules):
-            self.stressed = self._stress.play(fewer)
-            self._keep(self._judge.play(fewer))
+        """Keep the rules that decide a step of a real problem, or can do so from the start of a small one."""
+        rules = self.best.rules
+        reached = self._graph.reached(self._taken)
+        deciders = {index for rollout in self.best.rollouts for index in rollout.fired}
+        deciders.update(np.unique(self._graph.deciders(rules)[reached]).tolist())
+        used = [rule for index, rule in enumerate(rules) if index in deciders]
+        # A rule that a used one only narrows is what catches the rest, however seldom that is.
+        fewer = tuple(
+            [rule for index, rule in enumerate(rules) if index in deciders or any(_narrows(u, rule) for u in used)]
+        )
+        if len(fewer) < len(rules):
+            self._keep(self._real.play(fewer), self._varied.play(fewer))
 
-    def _climb(self, edits: Callable[[Rules], Iterable[Rules]], margin: float | None) -> None:
-        """Go round the edits, keeping each that is better, until none is or the steps are used up."""
-        limit, position, refused = self._judge.steps + STEPS, 0, 0
+    def _climb(self, edits: Callable[[Rules], Iterable[Rules]], keep: Callable[[Rules], bool]) -> None:
+        """Go round the edits, until none is kept or the steps are used up."""
+        limit = self._real.steps + TUNING.climb_steps
         candidates = list(edits(self.best.rules))
-        while refused < len(candidates) and self._judge.steps < limit:
-            if self._attempt(candidates[position % len(candidates)], margin):
-                candidates, refused = list(edits(self.best.rules)), 0
+        position = 0
+        refused = 0
+        while refused < len(candidates) and self._real.steps < limit:
+            if keep(candidates[position % len(candidates)]):
+                candidates = list(edits(self.best.rules))
+                refused = 0
             else:
-                position, refused = (position + 1) % len(candidates), refused + 1
+                position = (position + 1) % len(candidates)
+                refused += 1
 
-    def _attempt(self, rules: Rules, margin: float | None) -> bool:
-        """Keep the rules if they are better by the margin. With none, they must be shorter and do the same."""
-        self._judge.check()
-        best, graph = self.best, self._graph
+    def _keep_if_better(self, rules: Rules, margin: float, must_be_alike: bool = False) -> bool:
+        """Keep the rules if they are better by the margin, and return whether they were."""
+        lost = self._lost_if_promising(rules, must_be_alike)
+        if lost is None:
+            return False
+        played = self._real.challenge(rules, self.best, margin)
+        if played is None or not played.beats(self.best, margin):
+            return False
+        if must_be_alike and not played.is_like(self.best):
+            return False
+        varied = None
+        if played.failures < self.best.failures:
+            varied = self._varied.play(rules)
+        elif lost <= self._score.lost:
+            varied = self._varied.challenge(rules, self.best_varied, _ANY_COST)
+        if varied:
+            self._keep(played, varied)
+        return varied is not None
+
+    def _lost_if_promising(self, rules: Rules, must_be_alike: bool) -> int | None:
+        """Return how many states of the small problems the rules lose, or None if they are not worth playing."""
+        graph = self._graph
+        solves_all = not self.best.failures
         decided, taken = graph.decide(rules)
         if np.array_equal(taken, self._taken):
-            if size(rules) >= best.size and not best.failures:
-                return False
-            lost = self._lost
-        else:
-            # Many edits come to the same thing, and the first speaks for all.
-            key = hash(np.packbits(taken).tobytes()), size(rules)
-            if margin is None or key in self._refused:
-                return False
-            self._refused.add(key)
-            lost, cost = graph.score(graph.distances(decided, taken, free=False))
-            if graph.is_real and not best.failures and lost == self._lost and cost > (1 + graph.tolerance) * self._cost:
-                return False
-            if lost > self._lost and (graph.has_chance or not best.failures):
-                return False
-        result = self._judge.challenge(rules, best, margin or 0.0)
-        if result is None or not result.beats(best, margin or 0.0) or (margin is None and not result.is_like(best)):
-            return False
-        if result.failures < best.failures:
-            self.stressed = self._stress.play(rules)
-        elif lost <= self._lost and (stressed := self._stress.challenge(rules, self.stressed, -1.0)):
-            self.stressed = stressed
-        else:
-            return False
-        self._keep(result)
-        return True
+            return None if solves_all and size(rules) >= self.best.size else self._score.lost
+        # Many edits come to the same thing, and the first speaks for all.
+        key = hash(np.packbits(taken).tobytes()), size(rules)
+        if must_be_alike or key in self._tried:
+            return None
+        self._tried.add(key)
+        lost, cost = graph.score(graph.distances(decided, taken, free=False))
+        is_dearer = lost == self._score.lost and cost > (1 + graph.tolerance) * self._score.cost
+        if is_dearer and solves_all and graph.is_real:
+            return None
+        if lost > self._score.lost and (solves_all or graph.has_chance):
+            return None
+        return lost
 
-    def _keep(self, result: Result) -> None:
-        self.best = result
+    def _keep(self, played: Played, varied: Played) -> None:
+        self.best = played
+        self.best_varied = varied
         self._measure_best()
-        self._kept(result)
+        self._on_kept(played)
 
     def _measure_best(self) -> None:
         decided, self._taken = self._graph.decide(self.best.rules)
-        self._lost, self._cost = self._graph.score(self._graph.distances(decided, self._taken, free=False))
+        self._score = self._graph.score(self._graph.distances(decided, self._taken, free=False))
+
+
+def _narrows(rule: Rule, wider: Rule) -> bool:
+    return rule.action == wider.action and set(wider.conditions) < set(rule.conditions)

@@ -1,25 +1,64 @@
 """Building blocks that are written in ASP, and the facts that they add to a state."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from asprl.discovery.language.facts import NAME, defined_by, names_in
 from asprl.errors import AsprlError
 from asprl.protocols import Solver
 from asprl.records import Program, State
 
-_NEW, _KNOWN = "_newFact", "_knownFact"
+_COMMENT_OR_NAME = re.compile(f"%.*|{NAME.pattern}")
+_NEW = "_newFact"
+_KNOWN = "_knownFact"
 
 
 class Given(NamedTuple):
+    """A piece of ASP whose predicates conditions may read."""
+
     text: str = ""
     shown: tuple[str, ...] = ()
     """The signatures of the predicates that conditions may read."""
     whole: bool = False
     """Whether a discovered program keeps all of the text, and not only the paragraphs that it needs."""
+    is_host: bool = False
+    """Whether it is the program that the rules will be added to, and so is not to be written again."""
+
+
+class Namer:
+    """Gives out names that none of some texts has."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._taken = {name for text in texts for name in names_in(text)}
+
+    def __call__(self, name: str) -> str:
+        while name in self._taken:
+            name += "_"
+        self._taken.add(name)
+        return name
+
+
+def renamed_apart(given: Sequence[Given], host: str) -> list[Given]:
+    """Return the building blocks with other names for what they define and the host program mentions too."""
+    new_name = Namer([host, *[one.text for one in given]])
+    clashes = names_in(host) & {name for one in given if not one.is_host for name in defined_by(one.text)}
+    names = {name: new_name(name) for name in sorted(clashes)}
+
+    def renamed(text: str) -> str:
+        return _COMMENT_OR_NAME.sub(lambda found: names.get(found[0], found[0]), text)
+
+    return [
+        one if one.is_host else one._replace(text=renamed(one.text), shown=tuple(map(renamed, one.shown)))
+        for one in given
+    ]
 
 
 class Deriver:
-    """What follows from the fixed facts alone is derived once, unless it fails in one of the sample's states."""
+    """Adds to a state what the building blocks derive from it.
+
+    What follows from the fixed facts alone is derived once, unless it fails in one of the sample's states.
+    """
 
     def __init__(self, given: Sequence[Given], solver: Solver, sample: Sequence[State]) -> None:
         self.shown = list(dict.fromkeys([name for one in given for name in one.shown]))

@@ -5,15 +5,22 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from asprl.discovery.conditions.effects import Hints, Step
-from asprl.discovery.conditions.language import Atom, Literal, Predicate, read
+from asprl.discovery.language.facts import read
+from asprl.discovery.language.relations import Atom, Literal, Predicate
+from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.effects import Hints, Step
 from asprl.discovery.worlds.survey import Survey
 from asprl.terms import read_atom, show
 
-MAX_LOOK_BACK = 7
+_SURE = 0.9
+"""A move that fails with a greater chance was stopped by something, and did not just slip."""
+_TRIED_PLACES = 40
+"""Undoing the moves from about so many places shows how long that can take."""
 
 
 class Moves(NamedTuple):
+    """How the agent of a world gets from place to place."""
+
     leads: str
     """The name of the relation between an action, a place and the next place."""
     position: Predicate
@@ -33,24 +40,21 @@ def moves_of(survey: Survey) -> Moves | None:
     for name in sorted({p.words[0] for p in survey.rows if p.arity >= 3 and p not in survey.changing}):
         links = {link for fact in survey.facts if (link := link_of(fact, name))}
         for position in [p for p in survey.positions if p.arity == 1]:
-            weights = Counter[bool]()
-            for one in survey.samples:
-                link = (one.action, *survey.only(one.before, position), *survey.only(one.after, position))
-                weights[link in links] += one.chance * (link[1] != link[2])  # type: ignore[assignment]
-            if weights[True] > weights[False]:
+            moved = [(one, before, after) for one, before, after in survey.changes_of(position) if before != after]
+            explained = sum([one.chance for one, before, after in moved if (one.action, *before, *after) in links])
+            if 2 * explained > sum([one.chance for one, _, _ in moved]):
                 return Moves(name, position, _look_back(links))
     return None
 
 
 def position_of(survey: Survey) -> Predicate | None:
     """Return the position that most often goes to a place which the action names, from one that it does not."""
-    counts = Counter([
-        position
-        for position in survey.positions if position.arity == 1
-        for one in survey.samples
-        if survey.only(one.after, position)[0] in (objects := read(one.action)[1])
-        if survey.only(one.before, position)[0] not in objects and one.action not in survey.plain_actions
-    ])  # fmt: skip
+    counts = Counter[Predicate]()
+    for position in [p for p in survey.positions if p.arity == 1]:
+        for one, [before], [after] in survey.changes_of(position):
+            objects = read(one.action)[1]
+            if after in objects and before not in objects and one.action not in survey.plain_actions:
+                counts[position] += 1
     return max(counts, key=counts.__getitem__, default=None)
 
 
@@ -59,10 +63,10 @@ def _look_back(links: Iterable[tuple[str, ...]]) -> int:
     for _, start, end in sorted(links):
         ends.setdefault(start, []).append(end)
     most = 1
-    for start in list(ends)[:: 1 + len(ends) // 40]:
+    for start in list(ends)[:: 1 + len(ends) // _TRIED_PLACES]:
         for end in ends[start]:
             reached = {end}
-            for steps in range(1, MAX_LOOK_BACK + 1):
+            for steps in range(1, TUNING.max_look_back + 1):
                 reached.update(*[ends.get(place, ()) for place in reached])
                 if start in reached:
                     most = max(most, steps)
@@ -98,14 +102,16 @@ def detours(survey: Survey, steps: Sequence[Step], hints: Hints) -> list[list[Li
         if action == hints.move:
             own = fixed[step.fixed].get(objects[-1], set()) | marks(step.before).get(objects[-1], set())
             own = {mark for mark in own if mark.relation not in hints.hidden}
-            arrived = survey.only(one.after, hints.position) == objects[-1:]
+            arrived = survey.of(one.after, hints.position) <= {objects[-1:]}
             if arrived and (one.success or not one.ends or one.reward > 0):
                 entered.append(own)
-            elif arrived or one.chance > 0.9:
+            elif arrived or one.chance > _SURE:
                 refused.append(own)
     harmless = set[Literal]().union(*entered)
-    left, obstacles = [marks - harmless for marks in refused], []
-    while counts := Counter([mark for marks in left for mark in marks]):
+    left = [marks - harmless for marks in refused]
+    obstacles = []
+    while any(left):
+        counts = Counter([mark for marks in left for mark in marks])
         obstacles.append(min(counts, key=lambda mark: (-counts[mark], -mark.relation.arity, str(mark))))
         left = [marks for marks in left if obstacles[-1] not in marks]
     lasting = [mark for mark in obstacles if mark.relation not in changing]

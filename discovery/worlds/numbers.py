@@ -1,67 +1,90 @@
 """Building blocks for facts with numbers, written in ASP: where each move leads, or else how numbers compare."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from operator import sub
+from typing import NamedTuple
 
-from asprl.discovery.conditions.language import Predicate
-from asprl.discovery.worlds.given import Given, applied
-from asprl.discovery.worlds.survey import Survey
+from asprl.discovery.language.facts import is_number
+from asprl.discovery.language.relations import Predicate
+from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.given import Given, Namer, applied
+from asprl.discovery.worlds.survey import Row, Survey
 
-MAX_MOVES, MAX_NUMBERS = 12, 60
+_MOSTLY = 0.6
+"""An action's likeliest change of position must have this share, which leaves room for slipping."""
 _AXES = "XYZ"
 _POINT = re.compile(r"\(-?\d+(,-?\d+){1,2}\)")
 
 Point = tuple[int, ...]
-Namer = Callable[[str], str]
-"""It returns a name like the one given, that nothing else has."""
+
+
+class _Placed(NamedTuple):
+    """A predicate whose facts name a place."""
+
+    atom: str
+    """One of its facts, with variables."""
+    others: list[str]
+    """The variables that are no part of the place."""
+    points: list[Point]
+
+
+class _Quantity(NamedTuple):
+    """A number that every state has."""
+
+    name: str
+    atom: str
+    """Its fact, with the variable N for the number."""
+    values: set[str]
 
 
 def number_blocks(survey: Survey, new_name: Namer) -> tuple[list[Given], set[Predicate]]:
     """Return the building blocks, and the predicates that they replace."""
-    moving = [(position, offsets) for position in survey.positions if len(offsets := _offsets(survey, position)) > 1]
-    for position, offsets in sorted(moving, key=lambda pair: -len(pair[1])):
-        if blocks := _moves(survey, position, offsets, new_name):
+    offsets = {position: _offsets(survey, position) for position in survey.positions}
+    for position in sorted(offsets, key=lambda position: -len(offsets[position])):
+        blocks = _moves(survey, position, offsets[position], new_name) if len(offsets[position]) > 1 else []
+        if blocks:
             return blocks, set()
     # Where actions name objects, numbers are likely to name them too, and a rule should not single any out.
-    readings = dict(_readings(survey)) if survey.plain_actions == set(survey.actions) else {}
-    replaced = {predicate for predicate in readings if predicate.arity > 1}
-    thresholds = [block for own in readings.values() for reading in own for block in _thresholds(*reading, new_name)]
+    quantities = dict(_quantities(survey)) if survey.plain_actions == set(survey.actions) else {}
+    replaced = {predicate for predicate in quantities if predicate.arity > 1}
+    thresholds = [block for own in quantities.values() for one in own for block in _thresholds(one, new_name)]
     return [*thresholds, *_order(survey, replaced, new_name)], replaced
-
-
-def _is_number(text: str) -> bool:
-    return text.removeprefix("-").isdecimal()
 
 
 def _point(objects: tuple[str, ...]) -> Point | None:
     """Return the numbers of `3`, of `3,4` or of `(3,4)`."""
     if len(objects) == 1 and _POINT.fullmatch(objects[0]):
         objects = tuple(objects[0][1:-1].split(","))
-    return tuple(map(int, objects)) if 0 < len(objects) <= len(_AXES) and all(map(_is_number, objects)) else None
+    return tuple(map(int, objects)) if 0 < len(objects) <= len(_AXES) and all(map(is_number, objects)) else None
 
 
 def _offsets(survey: Survey, position: Predicate) -> dict[str, Point]:
     """Return the actions that mostly change the position by the same amount, if they change it."""
-    counts: dict[str, Counter[Point]] = {}
-    for one in survey.samples:
-        before, after = (_point(survey.only(state, position)) for state in (one.before, one.after))
+    chances: dict[str, dict[Point, float]] = {}
+    for one, *rows in survey.changes_of(position):
+        before, after = map(_point, rows)
         if before is None or after is None or len(before) != len(after):
             return {}
         if before != after:
-            counts.setdefault(one.action, Counter())[tuple(map(sub, after, before))] += one.chance  # type: ignore[assignment]
-    likeliest = {action: (*own.most_common(1)[0], own.total()) for action, own in sorted(counts.items())}
-    offsets = {action: offset for action, (offset, count, total) in likeliest.items() if count > 0.6 * total}
-    return offsets if len(counts) <= MAX_MOVES else {}
+            chances.setdefault(one.action, defaultdict(float))[tuple(map(sub, after, before))] += one.chance
+    if len(chances) > TUNING.few_actions:
+        return {}
+    offsets = {}
+    for action, own in sorted(chances.items()):
+        likeliest = max(own, key=own.__getitem__)
+        if own[likeliest] > _MOSTLY * sum(own.values()):
+            offsets[action] = likeliest
+    return offsets
 
 
 def _term(parts: list[str]) -> str:
     return parts[0] if len(parts) == 1 else f"({','.join(parts)})"
 
 
-def _placed(survey: Survey, predicate: Predicate, size: int) -> tuple[str, list[str], list[Point]] | None:
-    """If a predicate's facts name a place, return one with variables, its other variables, and the places."""
+def _placed(survey: Survey, predicate: Predicate, size: int) -> _Placed | None:
+    """Return where a predicate's facts name a place of so many numbers, if they all do."""
     rows = sorted(survey.rows[predicate])
     for width in dict.fromkeys([size, 1]):
         for first in reversed(range(predicate.arity - width + 1)):
@@ -69,7 +92,7 @@ def _placed(survey: Survey, predicate: Predicate, size: int) -> tuple[str, list[
             if len(points) == len(rows):
                 others = [f"What{i or ''}" for i in range(predicate.arity - width)]
                 place = list(_AXES[:size]) if width == size else [_term(list(_AXES[:size]))]
-                return predicate.pattern.format(*others[:first], *place, *others[first:]), others, points
+                return _Placed(predicate.pattern.format(*others[:first], *place, *others[first:]), others, points)
     return None
 
 
@@ -80,7 +103,8 @@ def _moves(survey: Survey, position: Predicate, offsets: dict[str, Point], new_n
     placed = {p: found for p in sorted(survey.rows) if (found := _placed(survey, p, size))}
     if len(placed) < 2:
         return []
-    blocks, unary = [], {}
+    blocks = []
+    unary = {}
     for predicate, (atom, others, _) in placed.items():
         unary[predicate] = predicate.pattern
         if predicate.arity > len(others) + 1:
@@ -92,27 +116,25 @@ def _moves(survey: Survey, position: Predicate, offsets: dict[str, Point], new_n
         p
         for p, (_, others, _) in placed.items()
         if p not in survey.changing and not others
-        if all(survey.only(state, position) in survey.of(state, p) for state in survey.states if state.actions)
+        if all(survey.of(state, position) <= survey.of(state, p) for state in survey.open_states)
     ]
     if floors:
-        place, lines = unary[min(floors, key=lambda p: len(survey.rows[p]))], list[str]()
+        place = unary[min(floors, key=lambda p: len(survey.rows[p]))]
+        lines: list[str] = []
     else:
         place, lines = _box(placed, axes, new_name)
     leads = new_name("leads")
     for action, offset in offsets.items():
-        start, end = (
-            _term(axes),
-            _term([f"{axis}{by:+}" if by else axis for axis, by in zip(axes, offset, strict=True)]),
-        )
+        start = _term(axes)
+        end = _term([f"{axis}{by:+}" if by else axis for axis, by in zip(axes, offset, strict=True)])
         lines.append(f"{leads}({action},{start},{end}) :- {place.format(start)}, {place.format(end)}.")
     return [*blocks, Given("\n".join(["% Where each move leads, if all goes well.", *lines]), (f"{leads}/3",))]
 
 
-def _box(
-    placed: dict[Predicate, tuple[str, list[str], list[Point]]], axes: list[str], new_name: Namer
-) -> tuple[str, list[str]]:
+def _box(placed: dict[Predicate, _Placed], axes: list[str], new_name: Namer) -> tuple[str, list[str]]:
     """Return the pattern and rules of all places between those that the survey or a state names."""
-    spot, place = new_name("spot"), new_name("place")
+    spot = new_name("spot")
+    place = new_name("place")
     columns = list(zip(*[point for _, _, points in placed.values() for point in points], strict=True))
     corners = [applied(spot, [str(end(column)) for column in columns]) for end in (min, max)]
     lines = [f"{corners[0]}.  {corners[1]}."]
@@ -125,26 +147,39 @@ def _box(
     return f"{place}({{}})", lines
 
 
-def _readings(survey: Survey) -> Iterator[tuple[Predicate, list[tuple[str, str, set[str]]]]]:
-    """Yield the predicates that hold one number for each of some quantities: its name, its fact, and its values."""
-    for predicate in [p for p in sorted(survey.changing) if all(_is_number(row[-1]) for row in survey.rows[p] if row)]:
-        name, rows, arity = "_".join(predicate.words), survey.rows[predicate], predicate.arity
+def _quantities(survey: Survey) -> Iterator[tuple[Predicate, list[_Quantity]]]:
+    """Yield the predicates that hold some quantities: one in each argument, or one for each value of the others."""
+    for predicate, rows in sorted(survey.rows.items()):
+        if not predicate.arity or not all(is_number(row[-1]) for row in rows):
+            continue
         keys = sorted({row[:-1] for row in rows})
-        if predicate in survey.positions and all(_is_number(part) for row in rows for part in row):
-            names = [name] if arity == 1 else [f"{name}_{_AXES[i].lower() if arity < 4 else i}" for i in range(arity)]
-            facts = [predicate.pattern.format(*["N" if j == i else "_" for j in range(arity)]) for i in range(arity)]
-            yield predicate, list(zip(names, facts, map(set, zip(*rows, strict=True)), strict=True))
-        elif arity and all(sorted([row[:-1] for row in survey.of(s, predicate)]) == keys for s in survey.states):
-            yield predicate, [
-                (re.sub(r"\W", "_", "_".join([name, *key])), predicate.pattern.format(*key, "N"),
-                 {row[-1] for row in rows if row[:-1] == key})
-                for key in keys
-            ]  # fmt: skip
+        if predicate in survey.variables and all(is_number(part) for row in rows for part in row):
+            yield predicate, [_argument(predicate, i, {row[i] for row in rows}) for i in range(predicate.arity)]
+        elif len(rows) > len(keys) and all(_keys(survey.of(state, predicate)) == keys for state in survey.open_states):
+            yield predicate, [_keyed(predicate, key, {row[-1] for row in rows if row[:-1] == key}) for key in keys]
 
 
-def _thresholds(name: str, fact: str, values: set[str], new_name: Namer) -> Iterator[Given]:
+def _keys(rows: set[Row]) -> list[Row]:
+    return sorted([row[:-1] for row in rows])
+
+
+def _argument(predicate: Predicate, position: int, values: set[str]) -> _Quantity:
+    words = predicate.words
+    if predicate.arity > 1:
+        words.append(_AXES[position].lower() if predicate.arity <= len(_AXES) else str(position))
+    atom = predicate.pattern.format(*["N" if i == position else "_" for i in range(predicate.arity)])
+    return _Quantity("_".join(words), atom, values)
+
+
+def _keyed(predicate: Predicate, key: Row, values: set[str]) -> _Quantity:
+    name = re.sub(r"\W", "_", "_".join([*predicate.words, *key]))
+    return _Quantity(name, predicate.pattern.format(*key, "N"), values)
+
+
+def _thresholds(quantity: _Quantity, new_name: Namer) -> Iterator[Given]:
+    name, fact, values = quantity
     numbers = sorted(map(int, values))
-    numbers = numbers[:: 1 + len(numbers) // MAX_NUMBERS]
+    numbers = numbers[:: 1 + len(numbers) // TUNING.max_numbers]
     for word, sign, some in ("at_least", ">=", numbers[1:]), ("is", "=", numbers[1:-1]):
         for number in some:
             head = new_name(f"{name}_{word}_{number}".replace("-", "minus_"))
@@ -152,14 +187,15 @@ def _thresholds(name: str, fact: str, values: set[str], new_name: Namer) -> Iter
 
 
 def _order(survey: Survey, replaced: set[Predicate], new_name: Namer) -> list[Given]:
+    """Return the order of the numbers as relations, which chains and recursion can follow."""
     columns = {
         (predicate, i): values
         for predicate, rows in sorted(survey.rows.items())
         for i, values in enumerate(map(set, zip(*rows, strict=True)))
-        if predicate not in replaced and len(values) > 1 and all(map(_is_number, values))
+        if predicate not in replaced and len(values) > 1 and all(map(is_number, values))
     }
     numbers = sorted({int(value) for values in columns.values() for value in values})
-    if len(columns) < 2 or len(numbers) > MAX_NUMBERS:
+    if len(columns) < 2 or len(numbers) > TUNING.max_numbers:
         return []
     number, less, following = map(new_name, ["number", "less", "follows"])
     atoms = [p.pattern.format(*["N" if j == i else "_" for j in range(p.arity)]) for p, i in columns]

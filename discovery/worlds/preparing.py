@@ -6,106 +6,123 @@ from random import Random
 from statistics import median
 
 from asprl.discovery.budget import Stopped
-from asprl.discovery.conditions.effects import Hints, Step, step_of, walk
-from asprl.discovery.conditions.language import Predicate
-from asprl.discovery.examples.bank import LAST_RESORTS, LIMITS
+from asprl.discovery.language.relations import Predicate
 from asprl.discovery.problems import Problem
-from asprl.discovery.worlds.given import Deriver, Given
-from asprl.discovery.worlds.moves import detours, moves_of, position_of
+from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.effects import Hints, Step, step_of, walk
+from asprl.discovery.worlds.given import Deriver, Given, Namer, renamed_apart
+from asprl.discovery.worlds.moves import Moves, detours, moves_of, position_of
 from asprl.discovery.worlds.numbers import number_blocks
-from asprl.discovery.worlds.roles import NAME, aims_of, constants_of
+from asprl.discovery.worlds.roles import aims_of, constants_of, destination_blocks
 from asprl.discovery.worlds.survey import Sample, Survey, samples_of
 from asprl.discovery.worlds.translation import BLOCKED, Translated, Translator, mixed_columns
-from asprl.programs import without_comments
 from asprl.protocols import Solver
-
-SURVEYED_PROBLEMS, SURVEYED_STATES = 10, 8000
 
 
 @dataclass
 class Prepared:
+    """A world as the search sees it."""
+
     problems: Sequence[Problem]
     given: list[Given] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     """Steps that show what the actions do. Without any, the search takes random ones."""
     hints: Hints = field(default_factory=Hints)
-    look_back: int = 1
     reports_success: bool = True
+    host: str = ""
+    """The program that the rules will be added to, if there is one."""
+
+    @property
+    def texts(self) -> list[str]:
+        """The ASP that will stand beside the rules."""
+        return [self.host, *[one.text for one in self.given]]
 
 
-def prepare(problems: Sequence[Problem], given: list[Given], solver: Solver, rng: Random) -> Prepared:
-    if problems[0].has_variants:
-        return _with_given(problems, given, solver, rng) if given else Prepared(problems)
+def prepare(problems: Sequence[Problem], given: list[Given], solver: Solver, rng: Random, host: str = "") -> Prepared:
+    """Find out what the search needs to know of a world. Nothing that is made for it gets a name that `host` has."""
+    given = renamed_apart(given, host)
+    if not problems[0].declares_goals:
+        return _after_survey(problems, given, solver, rng, host)
+    return Prepared(_with_given(problems, given, solver, rng) if given else problems, given, host=host)
+
+
+def _with_given(problems: Sequence[Problem], given: list[Given], solver: Solver, rng: Random) -> list[Problem]:
+    """Return the problems with the derived facts, which is all that a world with declared goals needs."""
+    some = problems[:: 1 + len(problems) // 6]
+    sample = [state for problem in some for state, _ in walk(problem, 20, rng)]
+    translator = Translator(Deriver(given, solver, sample))
+    listings = [problem.listing(TUNING.cut_limits[1]) for problem in problems[: TUNING.too_large_problems]]
+    has_chance = any(listing and listing.chances.min() < 1 for listing in listings)
+    translated: list[Problem] = [Translated(problem, translator) for problem in problems]
+    for problem in translated:
+        problem.has_chance = has_chance
+    return translated
+
+
+def _after_survey(problems: Sequence[Problem], given: list[Given], solver: Solver, rng: Random, host: str) -> Prepared:
     raw = _surveyed(problems, rng)
-    texts = [*raw.facts, *raw.actions, *[without_comments(one.text) for one in given]]
-    taken = {name for text in texts for name in NAME.findall(text)}
-
-    def new_name(name: str) -> str:
-        while name in taken:
-            name += "_"
-        taken.add(name)
-        return name
+    new_name = Namer([*raw.facts, *raw.actions, host, *[one.text for one in given]])
 
     def derived() -> tuple[Deriver, Survey]:
-        deriver = Deriver(given, solver, rng.sample(raw.states, min(len(raw.states), 12)))
+        deriver = Deriver(given, solver, rng.sample(raw.states, min(len(raw.states), TUNING.derived_states)))
         return deriver, raw.mapped(deriver.derive)
 
-    given, left_out, hints = list(given), frozenset[str](), Hints(hidden={BLOCKED})
-    if any(p.aim and p.aim.relation not in raw.rows for p in raw.rows if not p.arity):
-        # Here goal/1 names an object, and not a fact that is to hold.
-        name, left_out = new_name("destination"), frozenset(["goal"])
-        given.append(Given(f"{name}(X) :- goal(X).", (f"{name}/1",)))
+    hints = Hints(hidden={BLOCKED})
+    destinations, left_out = destination_blocks(raw, new_name)
+    given = [*given, *destinations]
     deriver, survey = derived()
     if not moves_of(survey):
         blocks, replaced = number_blocks(survey, new_name)
         given += blocks
         hints.hidden.update(replaced)
         deriver, survey = derived()
-    moves, move = moves_of(survey), new_name("move")
+    moves = moves_of(survey)
     hints.position = moves.position if moves else position_of(survey)
     translator = Translator(
-        deriver, mixed_columns(survey.facts), left_out, raw.plain_actions, hints.position, moves and moves.leads, move
+        deriver,
+        tags=mixed_columns(survey.facts),
+        left_out=left_out,
+        plain_actions=raw.plain_actions,
+        position=hints.position,
+        leads=moves.leads if moves else None,
+        move=new_name("move"),
     )
     least_success = _least_success(raw)
     seen = _translated(survey, translator, least_success)
     translated = _problems(problems, translator, seen, least_success)
-    fixed = {p: frozenset(translated[problems.index(p)].fixed_atoms) for p in {one.problem for one in seen.samples}}
-    steps = [step_of(translated[0], fixed[s.problem], s.before, s.action, s.after) for s in seen.samples]
+    steps = _steps(seen, dict(zip(problems, translated, strict=True)))
     hints.aims = aims_of(seen)
     if moves:
-        hints.move = Predicate(f"{move}({{}},{{}},{{}})", 3)
+        hints.move = Predicate(f"{translator.move}({{}},{{}},{{}})", 3)
         hints.hidden.update([p for p, _ in steps[0].fixed | steps[0].before if p.words[:1] == [moves.leads]])
         hints.detours = detours(seen, steps, hints)
-        position = moves.position.pattern.format("From")
-        rule = f"{move}(Action,From,To) :- admissible(Action), {position}, {moves.leads}(Action,From,To)."
-        given.append(Given(rule))
-    steps = [step for step in steps if step.before != step.after]
-    look_back, reports_success = moves.look_back if moves else 1, any(one.success for one in raw.samples)
-    return Prepared(translated, given, steps, hints, look_back, reports_success)
+        hints.look_back = moves.look_back
+        given.append(_move_block(moves, translator.move))
+    changes = [step for step in steps if step.before != step.after]
+    return Prepared(translated, given, changes, hints, any(one.success for one in raw.samples), host)
 
 
-def _with_given(problems: Sequence[Problem], given: list[Given], solver: Solver, rng: Random) -> Prepared:
-    """A world whose problems can be cut has goals and constants of its own, and needs only the derived facts."""
-    some = problems[:: 1 + len(problems) // 6]
-    translator = Translator(Deriver(given, solver, [state for one in some for state, _ in walk(one, 20, rng)]))
-    translated = [Translated(problem, translator) for problem in problems]
-    has_chance = any(listing and listing.chances.min() < 1 for listing in [p.listing(300) for p in problems[:5]])
-    for problem in translated:
-        problem.has_chance = has_chance
-    return Prepared(translated, given)
+def _move_block(moves: Moves, name: str) -> Given:
+    position = moves.position.pattern.format("From")
+    return Given(f"{name}(Action,From,To) :- admissible(Action), {position}, {moves.leads}(Action,From,To).")
 
 
 def _surveyed(problems: Sequence[Problem], rng: Random) -> Survey:
+    """Return steps of the first problems that can be listed, within the least limit that allows any."""
     distinct = list({problem.start: problem for problem in reversed(problems)}.values())[::-1]
-    for limit, tries in [(LIMITS[-1], 5), *[(limit, 2) for limit in LAST_RESORTS]]:
-        samples, listed, states = list[Sample](), 0, 0
+    limits = [(TUNING.cut_limits[-1], TUNING.too_large_problems), *[(limit, 2) for limit in TUNING.last_resorts]]
+    for limit, tries in limits:
+        samples: list[Sample] = []
+        sizes = []
         for problem in distinct:
-            if listing := problem.listing(limit):
+            listing = problem.listing(limit)
+            if listing:
                 samples += samples_of(problem, listing, rng)
-                listed, states = listed + 1, states + listing.state_count
+                sizes.append(listing.state_count)
             else:
                 tries -= 1
-            if not tries or listed == SURVEYED_PROBLEMS or states > SURVEYED_STATES:
+            has_enough = len(sizes) >= TUNING.surveyed_problems and sum(sizes) >= TUNING.least_surveyed_states
+            if not tries or has_enough or sum(sizes) > TUNING.surveyed_states:
                 break
         if samples:
             return Survey(samples)
@@ -114,9 +131,11 @@ def _surveyed(problems: Sequence[Problem], rng: Random) -> Survey:
 
 def _least_success(survey: Survey) -> float | None:
     """Where a world reports no success and no step pays, the endings that pay best count as its goal."""
-    rewards = [one.reward for one in survey.samples if not one.ends] or [0.0]
-    good = [one.reward for one in survey.samples if one.ends and one.reward >= median(rewards)]
-    if any(one.success for one in survey.samples) or max(rewards) > 0 or not good or max(good) == median(rewards) == 0:
+    usual = median(survey.step_rewards)
+    good = [one.reward for one in survey.samples if one.ends and one.reward >= usual]
+    if any(one.success for one in survey.samples) or max(survey.step_rewards) > 0:
+        return None
+    if not good or max(good) == usual == 0:
         return None
     return (min(good) + max(good)) / 2
 
@@ -132,13 +151,22 @@ def _translated(survey: Survey, translator: Translator, least_success: float | N
 def _problems(
     problems: Sequence[Problem], translator: Translator, survey: Survey, least_success: float | None
 ) -> list[Problem]:
-    rewards = [one.reward for one in survey.samples if not one.ends] or [0.0]
+    """Return the problems as rules see them, with what the survey has found."""
     has_goal = any(one.success for one in survey.samples)
-    paid = [abs(reward) for reward in rewards if reward]
-    constants, has_chance = constants_of(survey), any(one.chance < 1 for one in survey.samples)
+    has_chance = any(one.chance < 1 for one in survey.samples)
+    paid = [abs(reward) for reward in survey.step_rewards if reward]
+    steps_are_free = not median(survey.step_rewards)
+    constants = constants_of(survey)
     translated: list[Problem] = [Translated(problem, translator, least_success) for problem in problems]
     for problem in translated:
-        problem.constants, problem.has_chance, problem.has_goal = constants, has_chance, has_goal
+        problem.constants = constants
+        problem.has_chance = has_chance
+        problem.has_goal = has_goal
         problem.reward_unit = median(paid) if paid else 1.0
-        problem.step_cost = 1.0 if problem.has_goal and not median(rewards) else 0.0
+        problem.step_cost = 1.0 if has_goal and steps_are_free else 0.0
     return translated
+
+
+def _steps(survey: Survey, translated: dict[Problem, Problem]) -> list[Step]:
+    fixed = {problem: frozenset(translated[problem].fixed_atoms) for problem in {s.problem for s in survey.samples}}
+    return [step_of(translated[s.problem], fixed[s.problem], s.before, s.action, s.after) for s in survey.samples]

@@ -1,51 +1,80 @@
 """Finds what PDDL would declare: which facts are goals, and which objects mean the same in every problem."""
 
-import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import permutations
 
-from asprl.discovery.conditions.language import Literal, Predicate, read, whole
+from asprl.discovery.language.facts import NAME, read
+from asprl.discovery.language.relations import Literal, Predicate, whole
 from asprl.discovery.problems import Problem
+from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.given import Given, Namer
 from asprl.discovery.worlds.moves import marks
 from asprl.discovery.worlds.survey import Survey
 
-MAX_CONSTANTS = 12
-NAME = re.compile(r"[a-z][\w']*")
+Column = tuple[Predicate, int]
+"""One argument of a predicate."""
 
 
 def constants_of(survey: Survey) -> frozenset[str]:
-    """Return the values that tell facts apart in most problems, except things to act on of which there are several."""
+    """Return the names that a rule may use: those that tell facts apart, except things to act on that are several.
+
+    A name must stand in most problems, as `table` does, or be a value that differs among them, as in `light(red)`.
+    """
     facts: dict[Problem, set[str]] = {}
     for one in survey.samples:
         facts.setdefault(one.problem, set(one.before.fixed)).update(one.before.facts, one.after.facts)
-    counts = Counter(
-        [key for own in facts.values() for key in {(p, *at) for p, row in map(read, own) for at in enumerate(row)}]
-    )
-    columns: dict[tuple[Predicate, int], set[str]] = {}
-    for predicate, i, name in counts:
-        columns.setdefault((predicate, i), set()).add(name)
-    profiles = marks([atom for atom in map(read, [*survey.facts, *survey.actions]) if atom[0] in survey.changing])
+    problems_with = Counter([use for own in facts.values() for use in _uses(own)])
+    names_in = Counter([column for column, _ in problems_with])
+    columns_of = Counter([name for _, name in problems_with])
     acted_on = marks(map(read, survey.actions))
-    kinds = Counter([frozenset(own | profiles.get(name, set())) for name, own in acted_on.items()])
-    things = {name for name, own in acted_on.items() if kinds[frozenset(own | profiles.get(name, set()))] > 1}
-    return frozenset([
-        name
-        for (predicate, i, name), count in counts.items()
-        if 2 * count > len(facts) and name not in things and len(columns[predicate, i]) > 1
-        if NAME.fullmatch(name) and (name in acted_on or len(columns[predicate, i]) <= MAX_CONSTANTS)
-    ])  # fmt: skip
+    things = _things(survey, acted_on)
+    constants = set()
+    for (column, name), count in problems_with.items():
+        if name in things or names_in[column] == 1 or not NAME.fullmatch(name):
+            continue
+        is_one_of_few = names_in[column] <= TUNING.max_constants
+        recurs = 2 * count > len(facts) and (is_one_of_few or name in acted_on)
+        # Inside a function, as in key(red), a name that other facts have too serves to match things with each other.
+        is_value = is_one_of_few and (column[0].pattern.count("(") == 1 or columns_of[name] == 1)
+        if recurs or is_value:
+            constants.add(name)
+    return frozenset(constants)
+
+
+def _uses(facts: Iterable[str]) -> set[tuple[Column, str]]:
+    return {((predicate, i), name) for predicate, objects in map(read, facts) for i, name in enumerate(objects)}
+
+
+def _things(survey: Survey, acted_on: dict[str, set[Literal]]) -> set[str]:
+    """Return the objects that actions take, and that stand in the actions and changing facts just as another does."""
+    changing = marks([atom for atom in map(read, survey.facts) if atom[0] in survey.changing])
+    profiles = {name: frozenset(own | changing.get(name, set())) for name, own in acted_on.items()}
+    counts = Counter(profiles.values())
+    return {name for name, profile in profiles.items() if counts[profile] > 1}
+
+
+def destination_blocks(survey: Survey, new_name: Namer) -> tuple[list[Given], frozenset[str]]:
+    """Where goal/1 names an object, and not a fact that is to hold, return a block to read instead, and `goal`."""
+    if not any(p.aim and p.aim.relation not in survey.rows for p in survey.rows if not p.arity):
+        return [], frozenset()
+    name = new_name("destination")
+    return [Given(f"{name}(X) :- goal(X).", (f"{name}/1",))], frozenset(["goal"])
 
 
 def aims_of(survey: Survey) -> dict[Predicate, Literal]:
     """Return the unchanging predicates whose facts all hold of a changing one at the goal, and seldom before."""
     won = [one.after for one in survey.samples if one.success]
-    going = [state for state in survey.states if state.actions]
-    best: dict[Predicate, tuple[int, Predicate]] = {}
-    for goal, aim in permutations(sorted(survey.rows) if won else (), 2):
+    if not won:
+        return {}
+    aims: dict[Predicate, Literal] = {}
+    fewest_early: dict[Predicate, int] = {}
+    for goal, aim in permutations(sorted(survey.rows), 2):
         if goal.arity != aim.arity or goal.aim or goal in survey.changing or aim not in survey.changing:
             continue
         if goal.arity and all(set() < survey.of(state, goal) <= survey.of(state, aim) for state in won):
-            early = sum([survey.of(state, goal) <= survey.of(state, aim) for state in going])
-            if early < best.get(goal, (len(going) / 2,))[0]:
-                best[goal] = early, aim
-    return {goal: whole(aim) for goal, (_, aim) in best.items()}
+            early = sum([survey.of(state, goal) <= survey.of(state, aim) for state in survey.open_states])
+            if early < fewest_early.get(goal, len(survey.open_states) / 2):
+                fewest_early[goal] = early
+                aims[goal] = whole(aim)
+    return aims

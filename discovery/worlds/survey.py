@@ -5,19 +5,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
-from asprl.discovery.conditions.language import Predicate, read
+from asprl.discovery.language.facts import is_number, read
+from asprl.discovery.language.relations import Predicate
 from asprl.discovery.problems import Problem
+from asprl.discovery.tuning import TUNING
 from asprl.graphs import StateGraph
 from asprl.records import State
 
-_EACH_KIND = 12
-"""Of each problem, this many steps are kept for each action and way in which it can turn out."""
-
-Rows = dict[Predicate, set[tuple[str, ...]]]
+Row = tuple[str, ...]
+Rows = dict[Predicate, set[Row]]
 
 
 @dataclass(frozen=True)
 class Sample:
+    """One outcome of an action."""
+
     problem: Problem
     before: State
     action: str
@@ -27,29 +29,28 @@ class Sample:
     success: bool
 
     @property
-    def changes(self) -> bool:
-        return set(self.before.facts) != set(self.after.facts)
-
-    @property
     def ends(self) -> bool:
         return not self.after.actions
 
 
 def samples_of(problem: Problem, listing: StateGraph, rng: Random) -> Iterator[Sample]:
-    states, kinds = listing.states, dict[object, list[Sample]]()
-    few_actions = len(listing.actions) <= 12
+    """Return a few steps of each kind: for each action, and each way in which it can turn out."""
+    states = listing.states
+    has_few_actions = len(listing.actions) <= TUNING.few_actions
+    kinds: dict[object, list[Sample]] = {}
     for index in rng.sample(range(len(listing.chances)), len(listing.chances)):
-        pair, after = listing.outcome_pair[index], listing.outcome_state[index]
-        before, action = listing.pair_state[pair], listing.actions[listing.pair_action[pair]]
-        success, chance = bool(listing.success[after]), float(listing.chances[index])
-        shapes = frozenset([read(fact)[0] for fact in set(states[before].facts) ^ set(states[after].facts)])
-        own = kinds.setdefault(
-            (action if few_actions else read(action)[0], shapes, success, not states[after].actions), []
-        )
+        pair = listing.outcome_pair[index]
+        before = states[listing.pair_state[pair]]
+        action = listing.actions[listing.pair_action[pair]]
+        after = states[listing.outcome_state[index]]
+        success = bool(listing.success[listing.outcome_state[index]])
+        changed = frozenset([read(fact)[0] for fact in set(before.facts) ^ set(after.facts)])
+        kind = action if has_few_actions else read(action)[0], changed, success, not after.actions
+        own = kinds.setdefault(kind, [])
         # An action that does nothing can do so for many reasons.
-        if len(own) < (_EACH_KIND if shapes else 3 * _EACH_KIND):
-            reward = float(listing.outcome_reward[index])
-            own.append(Sample(problem, states[before], action, states[after], chance, reward, success))
+        if len(own) < TUNING.surveyed_steps * (1 if changed else 3):
+            chance = float(listing.chances[index])
+            own.append(Sample(problem, before, action, after, chance, float(listing.outcome_reward[index]), success))
     return (sample for own in kinds.values() for sample in own)
 
 
@@ -62,6 +63,8 @@ def rows_of(facts: Sequence[str] | frozenset[str]) -> Rows:
 
 @dataclass
 class Survey:
+    """Some steps of a world, and what they show of its facts and actions."""
+
     samples: list[Sample]
 
     def mapped(self, change: Callable[[State], State]) -> "Survey":
@@ -90,19 +93,39 @@ class Survey:
         return {read(fact)[0] for one in self.samples for fact in set(one.before.facts) ^ set(one.after.facts)}
 
     @cached_property
+    def open_states(self) -> list[State]:
+        """Those in which the episode goes on. A last state may lack any fact."""
+        return [state for state in self.states if state.actions]
+
+    @cached_property
+    def step_rewards(self) -> list[float]:
+        """Of the steps that do not end an episode."""
+        return [one.reward for one in self.samples if not one.ends] or [0.0]
+
+    @cached_property
+    def variables(self) -> list[Predicate]:
+        """The predicates of which each open state has exactly one fact, and not always the same."""
+        varying = [predicate for predicate in sorted(self.rows) if len(self.rows[predicate]) > 1]
+        return [p for p in varying if all(len(self.of(state, p)) == 1 for state in self.open_states)]
+
+    @cached_property
     def positions(self) -> list[Predicate]:
-        """The changing predicates of which each state has exactly one fact."""
-        return [
-            p for p in sorted(self.changing) if p.arity and all(len(self.of(state, p)) == 1 for state in self.states)
-        ]
+        """Those of the variables that steps change."""
+        return [predicate for predicate in self.variables if predicate in self.changing]
 
-    def of(self, state: State, predicate: Predicate) -> set[tuple[str, ...]]:
+    def changes_of(self, position: Predicate) -> Iterator[tuple[Sample, Row, Row]]:
+        """Yield the steps after which there still is a position, each with the position before and after."""
+        for one in self.samples:
+            if len(self.of(one.after, position)) == 1:
+                [before] = self.of(one.before, position)
+                [after] = self.of(one.after, position)
+                yield one, before, after
+
+    def of(self, state: State, predicate: Predicate) -> set[Row]:
         """Return a predicate's rows in one of the states."""
-        own, fixed = (self._rows[facts].get(predicate, set()) for facts in (state.facts, state.fixed))
+        own = self._rows[state.facts].get(predicate, set())
+        fixed = self._rows[state.fixed].get(predicate, set())
         return own | fixed if own and fixed else own or fixed
-
-    def only(self, state: State, position: Predicate) -> tuple[str, ...]:
-        return next(iter(self.of(state, position)))
 
     @cached_property
     def _rows(self) -> dict[tuple[str, ...] | frozenset[str], Rows]:
@@ -114,10 +137,10 @@ class Survey:
     def plain_actions(self) -> set[str]:
         """Those whose arguments, if they have any, are no objects of the facts. Each is a kind of action by itself."""
         columns = [set(column) for rows in self.rows.values() for column in zip(*rows, strict=True)]
-        names = {name for column in columns for name in column if not name.lstrip("-").isdecimal()}
+        names = {name for column in columns for name in column if not is_number(name)}
         plain = set()
         for predicate, rows in rows_of(self.actions).items():
             own = list(map(set, zip(*rows, strict=True)))
-            if len(rows) <= 12 and not any(column & names or column in columns for column in own):
+            if len(rows) <= TUNING.few_actions and not any(column & names or column in columns for column in own):
                 plain.update([predicate.pattern.format(*row) for row in rows])
         return plain

@@ -8,7 +8,8 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 
 from asprl.cache import Cache
-from asprl.discovery.conditions.language import VERBATIM, Body, Literal, Predicate, Rule, is_function, read, whole
+from asprl.discovery.language.facts import VERBATIM, is_function, read
+from asprl.discovery.language.relations import Body, Literal, Predicate, Rule, whole
 from asprl.discovery.problems import Attempt, Problem
 from asprl.discovery.worlds.given import Deriver, applied, name_of
 from asprl.discovery.worlds.moves import link_of
@@ -26,6 +27,8 @@ Column = tuple[str | int, ...]
 
 @dataclass
 class Translator:
+    """Turns a world's states into those that rules see. `concrete` leads back from their actions."""
+
     deriver: Deriver
     tags: set[Column] = field(default_factory=set)
     """Where some facts have a function, a name is part of the shape too, since in ASP a variable would match both."""
@@ -45,7 +48,8 @@ class Translator:
         self._movers: set[str] = set()
 
     def state(self, state: State) -> State:
-        if (seen := self._states.get(state)) is None:
+        seen = self._states.get(state)
+        if seen is None:
             seen = self.translated(self.deriver.derive(state))
             self._states.keep(state, seen, len(seen.facts) + len(seen.actions))
         return seen
@@ -56,7 +60,9 @@ class Translator:
             self._fixed[state.fixed] = frozenset(self._translated(state.fixed)), self._links(state.fixed)
         fixed, links = self._fixed[state.fixed]
         here = [objects[0] for p, objects in map(read, state.facts) if p == self.position][:1]
-        links = (own | links) if (own := self._links(state.facts)) else links
+        changing_links = self._links(state.facts)
+        if changing_links:
+            links = changing_links | links
         actions = tuple([self._action(action, here, links) for action in state.actions])
         self.concrete.update(zip(actions, state.actions, strict=True))
         return State(tuple(self._translated(state.facts)), actions, fixed)
@@ -67,7 +73,8 @@ class Translator:
         return {link[:2]: link[2] for link in links}
 
     def _action(self, action: str, here: list[str], links: dict[tuple[str, ...], str]) -> str:
-        if end := links.get((action, *here)):
+        end = links.get((action, *here))
+        if end:
             return applied(self.move, [quoted(action), *here, end])
         if action in self._movers or (self.position and not here):
             return BLOCKED.pattern.format(quoted(action))
@@ -98,13 +105,15 @@ def untranslated(literal: Literal, position: Predicate | None) -> Body:
     action = literal.relation
     if not isinstance(action, Predicate) or not action.pattern.startswith(f"{_DO}("):
         return (literal,)
-    pattern, (*own, here) = action.pattern[len(_DO) + 1 : -1], literal.arguments or (None,)
+    pattern = action.pattern.removeprefix(f"{_DO}(").removesuffix(")")
     if position is None:
         return (Literal(Predicate(pattern, action.arity), literal.arguments),)
+    *own, here = literal.arguments
     return Literal(Predicate(pattern.removesuffix(",{}"), len(own)), tuple(own)), Literal(position, (here,))
 
 
 def untranslated_rule(rule: Rule, position: Predicate | None) -> Rule:
+    """Return a rule whose action is the world's own."""
     action, *here = untranslated(whole(rule.action), position)
     is_read = any(rule.action.arity - 1 in condition.variables for condition in rule.conditions)
     assert isinstance(action.relation, Predicate)
@@ -127,11 +136,17 @@ def mixed_columns(facts: Iterable[str]) -> set[Column]:
 
 
 class Translated(Problem):
-    """`least_success` is for a world that does not say which endings are good: those with at least this reward."""
+    """A problem whose states are as rules see them.
+
+    `least_success` is for a world that does not say which endings are good: those with at least this reward.
+    """
 
     def __init__(self, inner: Problem, translator: Translator, least_success: float | None = None) -> None:
-        self._inner, self._translator, self._least_success = inner, translator, least_success
-        self.name, self.start = inner.name, translator.state(inner.start)
+        self._inner = inner
+        self._translator = translator
+        self._least_success = least_success
+        self.name = inner.name
+        self.start = translator.state(inner.start)
         self.constants = inner.constants
         self.ignored = inner.ignored
         self.can_be_cut = inner.can_be_cut
@@ -151,7 +166,8 @@ class Translated(Problem):
         return step
 
     def listing(self, limit: int) -> StateGraph | None:
-        if (listing := self._inner.listing(limit)) is None:
+        listing = self._inner.listing(limit)
+        if listing is None:
             return None
         renamed = listing.renamed(list(map(self._translator.state, listing.states)))
         if self._least_success is not None:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from asprl.discovery.language.facts import defined_by, names_in
+from asprl.discovery.language.relations import Predicate, Rules, relations_of
 from asprl.discovery.worlds.given import Given
-from asprl.discovery.writing.names import names_in
 from asprl.programs import statements, without_comments, without_origins
 
 _SHOW = re.compile(r"#show\s+[^.]*/\s*\d+\s*\. *")
@@ -12,16 +13,30 @@ _SHOW = re.compile(r"#show\s+[^.]*/\s*\d+\s*\. *")
 
 def paragraphs_for(rules: str, given: Sequence[Given]) -> list[str]:
     """Return the paragraphs that the rules read, directly or not, and all those of the user's own."""
-    paragraphs = []
+    paragraphs, own = [], []
     for one in given:
+        if one.is_host:
+            continue
         text = _SHOW.sub("", without_origins(one.text)).strip()
-        paragraphs += [(paragraph, one.whole) for paragraph in ([text] if one.whole else text.split("\n\n"))]
-    read, kept = names_in(rules), set[str]()
-    for _ in paragraphs:
-        kept.update([text for text, whole in paragraphs if whole or defined_by(text) & read])
-        read.update(*map(names_in, kept))
-    return [text for text, _ in paragraphs if text in kept]
+        paragraphs += [text] if one.whole else text.split("\n\n")
+        own += [text] if one.whole else []
+    read = _names_read(names_in("\n".join([rules, *own])), paragraphs)
+    return [text for text in paragraphs if text in own or defined_by(text) & read]
 
 
-def defined_by(text: str) -> set[str]:
-    return {found[0] for _, code in statements(without_comments(text)) if (found := re.match(r"[a-z][\w']*", code))}
+def unused(rules: Rules, given: Sequence[Given]) -> list[str]:
+    """Return the signatures that the user gave and that the rules do not read, directly or through others."""
+    patterns = [relation.pattern for relation in relations_of(rules) if isinstance(relation, Predicate)]
+    clauses = [code for one in given for _, code in statements(without_comments(one.text))]
+    read = _names_read(names_in(" ".join(patterns)), clauses)
+    shown = [signature for one in given if one.whole for signature in one.shown]
+    return [signature for signature in shown if signature.partition("/")[0].lstrip("-") not in read]
+
+
+def _names_read(names: set[str], texts: Sequence[str]) -> set[str]:
+    """Return the names, and all that the texts which define them read in turn."""
+    while True:
+        more = names.union(*[names_in(text) for text in texts if defined_by(text) & names])
+        if more == names:
+            return names
+        names = more

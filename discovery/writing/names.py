@@ -1,24 +1,27 @@
 """Names for a program's variables and helpers, made from the domain's own."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from asprl.discovery.conditions.effects import Model, movements
-from asprl.discovery.conditions.language import Atom, Join, Literal, Nearest, Predicate, Reach, Relation, parts
-from asprl.programs import without_comments
+from asprl.discovery.language.facts import names_in
+from asprl.discovery.language.relations import Atom, Literal, Predicate, Relation
+from asprl.discovery.worlds.effects import Model, movements
 
 _RESERVED = ("admissible", "not", "remembered", "did", "rule", "applicable", "choose")
 _LETTERS = "XYZUVW"
 
 
 class Vocabulary:
-    """What the world calls things. `problems` holds the facts and actions seen in each of some problems."""
+    """What the world calls things.
 
-    def __init__(self, problems: Sequence[Iterable[Atom]], model: Model, given: Iterable[str]) -> None:
-        self.taken = {*_RESERVED, *[name for text in given for name in names_in(text)]}
+    `problems` holds the facts and actions seen in each of some problems. No helper gets a name that is in `texts`.
+    """
+
+    def __init__(self, problems: Sequence[Iterable[Atom]], model: Model, texts: Iterable[str]) -> None:
+        self.taken = {*_RESERVED, *[name for text in texts for name in names_in(text)]}
         self.predicates: set[Predicate] = set()
-        self._types: dict[tuple[Predicate, int], set[str]] = {}
+        self._types: dict[tuple[Relation, int], set[str]] = {}
+        """For each argument of a predicate, the types that all its objects have."""
         self._members = Counter[str]()
         for atoms in map(list, problems):
             self._observe(atoms, model)
@@ -33,16 +36,13 @@ class Vocabulary:
             self._ends[model.hints.move, 0] = "Action"
 
     def _observe(self, atoms: list[Atom], model: Model) -> None:
-        """A type is a declared one, or where none is, any unchanging property."""
-        declared = any(p.is_type and p.words[-1] != "object" for p, _ in atoms)
-        actions = {schema.action for schema in model.schemas}
+        predicates = {predicate for predicate, _ in atoms if predicate.words}
+        self.predicates |= predicates
+        self.taken.update([predicate.words[0] for predicate in predicates])
+        type_predicates = _type_predicates(predicates, model)
         types: dict[str, set[str]] = {}
         for predicate, objects in atoms:
-            self.taken.update(predicate.words[:1])
-            self.predicates.update([predicate] if predicate.words else [])
-            is_property = predicate.arity == len(predicate.words) == 1 and predicate.pattern[0] != "{"
-            is_property = is_property and predicate not in model.changing and predicate not in actions
-            if (predicate.is_type if declared else is_property) and predicate.words[-1] != "object":
+            if predicate in type_predicates:
                 types.setdefault(objects[0], set()).add(predicate.words[-1])
         self._members.update([name for own in types.values() for name in own])
         for predicate, objects in atoms:
@@ -50,15 +50,19 @@ class Vocabulary:
                 own = types.get(name, set())
                 self._types[predicate, position] = self._types.get((predicate, position), own) & own
 
-    def variables(self, body: Sequence[Literal], head: Iterable[int]) -> dict[int, str]:
-        """Name a clause's variables. One that occurs once is anonymous."""
-        uses = Counter([*head, *[variable for lit in body for variable in lit.arguments if variable is not None]])
+    def variables(self, body: Sequence[Literal], elsewhere: Iterable[int]) -> dict[int, str]:
+        """Name a body's variables. One that occurs once, and not `elsewhere` in the clause, is anonymous."""
+        uses = Counter([*elsewhere, *[variable for lit in body for variable in lit.arguments if variable is not None]])
         stems = {variable: self._stem(body, variable) for variable in sorted(uses) if uses[variable] > 1}
-        names, counts = dict.fromkeys(uses, "_"), Counter(stems.values())
-        for variable, word in stems.items():
-            numbered = [f"{word or 'X'}{number}" for number in range(1, len(uses) + 2)]
-            first = [word] if word and counts[word] == 1 else [] if word else list(_LETTERS)
-            names[variable] = next(name for name in [*first, *numbered] if name not in names.values())
+        counts = Counter(stems.values())
+        names = dict.fromkeys(uses, "_")
+        for variable, stem in stems.items():
+            options = [f"{stem or 'X'}{number}" for number in range(1, len(uses) + 2)]
+            if not stem:
+                options = [*_LETTERS, *options]
+            elif counts[stem] == 1:
+                options = [stem, *options]
+            names[variable] = next(name for name in options if name not in names.values())
         return names
 
     def _stem(self, body: Sequence[Literal], variable: int) -> str:
@@ -75,14 +79,8 @@ class Vocabulary:
         return set().union(*found)
 
     def _column(self, relation: Relation, position: int) -> set[str]:
-        match relation:
-            case Join():
-                return set.intersection(*[self._types_in(body, position) for body in relation.bodies])
-            case Reach():
-                return self._types_in([relation.link], 0)
-            case Nearest():
-                return self._column(relation.steps, position)
-        return self._types.get((relation, position), set())
+        found = [self._types_in(body, variable) for body, variable in relation.sources(position)]
+        return set.intersection(*found) if found else self._types.get((relation, position), set())
 
     def new(self, *options: str) -> str:
         """Take the first of these names that is free, or else number the last."""
@@ -92,31 +90,13 @@ class Vocabulary:
         return name
 
 
+def _type_predicates(predicates: set[Predicate], model: Model) -> set[Predicate]:
+    """Return the declared types, or where there are none, the unchanging properties."""
+    telling = {predicate for predicate in predicates if predicate.words[-1] != "object"}
+    declared = {predicate for predicate in telling if predicate.is_type}
+    properties = {p for p in telling if p.arity == len(p.words) == 1 and not p.constant}
+    return declared or properties - model.changing - {schema.action for schema in model.schemas}
+
+
 def _positions(literal: Literal, variable: int) -> list[int]:
     return [position for position, argument in enumerate(literal.arguments) if argument == variable]
-
-
-def stem(relation: Relation) -> str:
-    """Return a name that says what a relation is made of."""
-    match relation:
-        case Predicate():
-            return "_".join(relation.words[1:] if relation.is_type else relation.words)
-        case Reach() if not relation.name:
-            return f"{stem(relation.link.relation)}_leads_to_{stem(relation.target.relation)}"
-        case Nearest():
-            return f"toward_{target_stem(relation)}"
-    if isinstance(relation, Reach) or relation.name:
-        return relation.name
-    words = [stem(lit.relation) if lit.positive else f"not_{stem(lit.relation)}" for lit in relation.bodies[0]]
-    return "_".join(words if len("_".join(words)) < 40 else list(dict.fromkeys([words[0], words[-1]])))
-
-
-def target_stem(nearest: Nearest) -> str:
-    target = nearest.target.relation
-    if isinstance(target, Join) and not target.name and len(parts(target)) == 1:
-        target = parts(target)[0]
-    return target.serves if isinstance(target, Join) and target.serves else stem(target)
-
-
-def names_in(text: str) -> set[str]:
-    return set(re.findall(r"\b[a-z][\w']*", without_comments(text)))

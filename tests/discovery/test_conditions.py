@@ -1,52 +1,143 @@
-"""The search's own evaluation of conditions, against plain clingo on the program that it writes."""
+"""The kinds of condition: the search's own evaluation, against plain clingo on the program that it writes."""
 
+from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
 from support import IN_PROCESS, plain_clingo
 
-from asprl.discovery.budget import Budget
+from asprl.discovery.conditions import kinds
 from asprl.discovery.conditions.candidates import conditions_for
-from asprl.discovery.conditions.language import Nearest, Rule
+from asprl.discovery.conditions.pool import Kind
 from asprl.discovery.examples.bank import Bank
 from asprl.discovery.examples.graphs import Batch
+from asprl.discovery.language.relations import Literal, Predicate, Relation, Rule, size, whole
+from asprl.discovery.language.tables import Tables
 from asprl.discovery.refining.editing import flattened
-from asprl.discovery.search import Search
+from asprl.discovery.worlds.effects import Hints, model_of
 from asprl.discovery.worlds.preparing import prepare
 from asprl.discovery.worlds.translation import untranslated_rule
+from asprl.discovery.worlds.walking import experience_of
+from asprl.discovery.writing.names import Vocabulary
 from asprl.discovery.writing.program import program_text
+from asprl.discovery.writing.writer import Writer
+from asprl.experiments.discovering import discover
 from asprl.experiments.discovering.given import building_blocks
 from asprl.experiments.discovering.problems import problems_of
+from asprl.experiments.evaluation import evaluate
 from asprl.experiments.launch.resolving import named_world
 from asprl.experiments.launch.services import Services
 
 
-@pytest.mark.parametrize("env", ["cafe/training", "blocks-any:4", "vacuum", "MiniGrid-LavaGapS5-v0"])
-def test_a_condition_means_in_asp_what_it_meant_to_the_search(env):
-    rng, budget = Random(0), Budget()
+def some_of_each_kind(literals, rng):
+    by_kind = {}
+    for literal in literals:
+        by_kind.setdefault(type(literal.relation), []).append(literal)
+    return [literal for own in by_kind.values() for literal in rng.sample(own, min(4, len(own)))]
+
+
+@pytest.mark.parametrize(
+    ("env", "kind"),
+    [("cafe/training", "Needed"), ("blocks-any:4", "Reach"), ("vacuum", "Less"), ("MiniGrid-LavaGapS5-v0", "Nearest")],
+)
+def test_a_condition_means_in_asp_what_it_meant_to_the_search(env, kind):
+    rng = Random(0)
     with Services(IN_PROCESS, named_world(env)) as services:
-        problems = problems_of(services, 0, budget.check)[:6]
+        problems = problems_of(services, 0, lambda: None)[:6]
         world = prepare(problems, building_blocks([], services.describe()), services.solver(), rng)
-        search = Search(world, 0, budget, print)
-        examples = sorted(Bank(world.problems, rng, budget.check).examples, key=lambda example: example.size)[-2:]
-        sample = Batch(examples, [np.arange(min(example.size, 60)) for example in examples])
-        options = conditions_for(sample, search.model, budget.check)
-        starts = {seen.start: raw.start for raw, seen in zip(problems, world.problems, strict=True)}
-        example = next(one for one in Bank(world.problems, rng, budget.check).examples if one.problem.start in starts)
-    first, state, matched = Batch([example], [np.arange(1)]), starts[example.problem.start], 0
+        experience = experience_of(world, rng)
+        examples = Bank(world.problems, rng).examples
+    model = model_of(experience.steps, world.hints)
+    words = Vocabulary(experience.atoms, model, world.texts)
+    largest = sorted(examples, key=lambda example: example.size)[-2:]
+    options = conditions_for(Batch(largest, [np.arange(min(example.size, 60)) for example in largest]), model)
+    starts = {seen.start: raw.start for raw, seen in zip(problems, world.problems, strict=True)}
+    example = next(one for one in examples if one.problem.start in starts)
+    first = Batch([example], [np.arange(1)])
+    state = starts[example.problem.start]
     concrete = dict(zip(example.problem.start.actions, state.actions, strict=True))
     atoms = [*state.all_facts(), *state.actions, *(f"admissible({action})" for action in state.actions)]
+    matched = set()
     for action, conditions in options.items():
-        searches = [literal for literal in conditions.literals if isinstance(literal.relation, Nearest)]
-        for literal in [*searches[:4], *rng.sample(conditions.literals, min(15, len(conditions.literals)))]:
+        for literal in some_of_each_kind(conditions.literals, rng):
             rule = Rule(action, (literal if rng.random() < 0.6 else literal.negated(),))
             names = [example.actions[example.pair_action[pair]] for pair in first.origin[first.matched(rule)]]
             written = untranslated_rule(flattened((rule,))[0], world.hints.position)
-            text = program_text((written,), [1], [], search.words, world)
+            text = program_text((written,), [1], [], words, world)
             [answer] = plain_clingo(
                 text=f"{text} {'. '.join(atoms)}. #show. #show A : cStateCovers(L,A), L != otherwise."
             )
             assert answer == {concrete[name] for name in names}, text
-            matched += bool(answer)
-    assert matched > 3
+            if answer:
+                matched.add(type(literal.relation).__name__)
+    assert kind in matched
+
+
+class Several(Relation, Kind, frozen=True):
+    """The objects that a role links to at least two others."""
+
+    role: Literal
+    arity: int = 1
+
+    @classmethod
+    def propose(cls, pool):
+        for role in pool.basic_roles:
+            pool.add(role.cost + 0.5, whole(cls(role.literal)))
+
+    def parts(self):
+        return [self.role.relation]
+
+    def evaluate(self, tables):
+        once, twice = {}, {}
+        for row, states in tables.where(self.role).items():
+            key = (row[self.role.variables.index(0)],)
+            twice[key] = twice.get(key, 0) | once.get(key, 0) & states
+            once[key] = once.get(key, 0) | states
+        return {key: states for key, states in twice.items() if states}
+
+    def write(self, writer):
+        body = (self.role, self.role.on(0, 2))
+        writer.helpers.append(writer.clause(writer.atom(self), [0], body, ("{} != {}", [1, 2])))
+
+    def stem(self):
+        return f"several_{self.role.relation.stem()}"
+
+
+PURSES = """
+% Each purse holds one coin, but for one that holds two. Take that.
+#const n = 3.  maxSteps(1).
+purse((1..n,0)).
+1 { fixed(holds(P,(0,1))) : purse(P) } 1 :- starting.
+fixed(holds((I,0),(I,1))) :- starting, I = 1..n.
+admissible(take(P)) :- purse(P), not won, not lost.
+next(won) :- does(take(P)), holds(P,(0,1)).
+next(lost) :- does(take(P)), not holds(P,(0,1)).
+success :- won.
+"""
+
+
+def test_a_kind_is_added_by_listing_its_class(monkeypatch):
+    Path("purses.lp").write_text(PURSES)
+    discover("purses.lp", "before", workers=1)
+    assert evaluate("before", set={"n": 8}, episodes=20, wiring=IN_PROCESS).success_rate < 0.6
+    monkeypatch.setattr("asprl.discovery.conditions.candidates.KINDS", [*kinds.KINDS, Several])
+    assert "several_holds" in discover("purses.lp", "after", workers=1).program
+    assert evaluate("after", set={"n": 8}, episodes=20, wiring=IN_PROCESS).success_rate == 1
+
+
+def test_every_kind_is_in_the_list():
+    for file in Path(kinds.__file__).parent.glob("*.py"):
+        __import__(f"asprl.discovery.conditions.{file.stem}")
+    assert {kind for kind in Kind.__subclasses__() if kind.__module__.startswith("asprl.")} == set(kinds.KINDS)
+
+
+def test_a_kind_that_does_not_say_how_it_works_is_never_passed_over():
+    class Mute(Relation, frozen=True):
+        arity: int = 0
+
+    rules = (Rule(Predicate("wait", 0), (whole(Mute()),)),)
+    words = Vocabulary([], model_of([], Hints()), [])
+    for use in lambda: size(rules), lambda: Tables({}, 1).table(Mute()), lambda: Writer(rules, words, Hints()):
+        with pytest.raises(NotImplementedError, match="Mute is a relation, and needs the method"):
+            use()

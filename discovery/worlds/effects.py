@@ -6,14 +6,22 @@ from dataclasses import dataclass, field
 from itertools import islice, product
 from random import Random
 
-from asprl.discovery.conditions.language import Atom, Literal, Predicate, Relation, join, read, readings
-from asprl.discovery.conditions.tables import Table, Tables
+from asprl.discovery.language.facts import read, readings
+from asprl.discovery.language.joins import holds_somewhere
+from asprl.discovery.language.relations import Atom, Literal, Predicate, Relation
+from asprl.discovery.language.tables import Table, Tables
 from asprl.discovery.problems import Problem
+from asprl.discovery.tuning import TUNING
 from asprl.records import State
+
+_MAX_LIFTINGS = 64
+"""An action with many equal arguments has very many ways to say one fact."""
 
 
 @dataclass(frozen=True)
 class Step:
+    """An action, and the facts before and after it."""
+
     fixed: frozenset[Atom]
     before: frozenset[Atom]
     action: str
@@ -29,7 +37,9 @@ def step_of(problem: Problem, fixed: frozenset[Atom], state: State, action: str,
 
 def walk(problem: Problem, length: int, rng: Random) -> Iterator[tuple[State, Step]]:
     """Take random steps. The kind of action is drawn first, so that kinds with few actions are met too."""
-    fixed, state, attempt = frozenset(problem.fixed_atoms), problem.start, problem.attempt(rng)
+    fixed = frozenset(problem.fixed_atoms)
+    state = problem.start
+    attempt = problem.attempt(rng)
     for _ in range(length):
         kind = rng.choice(sorted({read(action)[0] for action in state.actions}))
         action = rng.choice([action for action in state.actions if read(action)[0] == kind])
@@ -37,7 +47,8 @@ def walk(problem: Problem, length: int, rng: Random) -> Iterator[tuple[State, St
         yield state, step_of(problem, fixed, state, action, outcome.state)
         state = outcome.state
         if outcome.terminated or outcome.truncated or not state.actions:
-            state, attempt = problem.start, problem.attempt(rng)
+            state = problem.start
+            attempt = problem.attempt(rng)
 
 
 @dataclass
@@ -54,11 +65,13 @@ class Hints:
     """Where the agent is, if actions have been given that as an argument."""
     detours: list[list[Literal]] = field(default_factory=list)
     """Sets of obstacles that a search for paths may go round. Each is a literal over a place."""
+    look_back: int = 1
+    """The most steps that it takes to undo a move."""
 
 
 @dataclass
 class Schema:
-    """Literals are over the action's arguments."""
+    """The preconditions and effects of an action, as literals over its arguments."""
 
     action: Predicate
     static: list[Literal]
@@ -70,6 +83,8 @@ class Schema:
 
 @dataclass
 class Model:
+    """All that is known of how a world's facts change."""
+
     schemas: list[Schema]
     changing: set[Relation]
     dense: set[Relation]
@@ -88,22 +103,27 @@ def model_of(steps: Sequence[Step], hints: Hints) -> Model:
         by_action.setdefault(read(step.action)[0], []).append(step)
     made = {predicate for step in steps for predicate, _ in step.after - step.before}
     changing: set[Relation] = {predicate for step in steps for predicate, _ in step.after ^ step.before}
-    states = [_tables(step) for step in steps[:: max(1, len(steps) // 60)]]
+    states = [_tables(step) for step in steps[:: max(1, len(steps) // TUNING.inspected_states)]]
     schemas = []
     for action, own in sorted(by_action.items()):
         needs = _essential(_preconditions(own), changing, states)
-        added = _effects(own, [step.after - step.before for step in own], holds=True)
-        deleted = _effects(own, [step.before - step.after for step in own], holds=False)
-        static = [literal for literal in needs if literal.relation not in made]
-        schemas.append(Schema(action, static, [lit for lit in needs if lit not in static], added, deleted))
-    dense: set[Relation] = {
-        predicate
-        for state in states
-        for predicate, table in state.facts.items()
-        if len(table) > 5 * len({name for row in table for name in row}) > 0
-    }
-    plural: set[Relation] = {p for state in states for p, table in state.facts.items() if len(table) > 1}
+        schema = Schema(
+            action,
+            static=[literal for literal in needs if literal.relation not in made],
+            fluent=[literal for literal in needs if literal.relation in made],
+            added=_effects(own, [step.after - step.before for step in own], holds=True),
+            deleted=_effects(own, [step.before - step.after for step in own], holds=False),
+        )
+        schemas.append(schema)
+    tables = [(predicate, table) for state in states for predicate, table in state.facts.items()]
+    dense: set[Relation] = {predicate for predicate, table in tables if _is_dense(table)}
+    plural: set[Relation] = {predicate for predicate, table in tables if len(table) > 1}
     return Model(schemas, changing, dense, plural, hints)
+
+
+def _is_dense(table: Table) -> bool:
+    objects = {name for row in table for name in row}
+    return bool(objects) and len(table) > TUNING.dense_facts * len(objects)
 
 
 def _tables(step: Step) -> Tables:
@@ -115,9 +135,10 @@ def _tables(step: Step) -> Tables:
 
 def _liftings(atom: Atom, action: str) -> Iterator[Literal]:
     """Yield the ways to write a fact over the action's arguments."""
+    predicate, objects = atom
     arguments = read(action)[1]
-    places = [[i for i, argument in enumerate(arguments) if argument == name] for name in atom[1]]
-    return (Literal(atom[0], variables) for variables in islice(product(*places), 64))
+    places = [[i for i, argument in enumerate(arguments) if argument == name] for name in objects]
+    return (Literal(predicate, variables) for variables in islice(product(*places), _MAX_LIFTINGS))
 
 
 def _grounded(literal: Literal, action: str) -> tuple[Relation, tuple[str, ...]]:
@@ -126,11 +147,16 @@ def _grounded(literal: Literal, action: str) -> tuple[Relation, tuple[str, ...]]
 
 
 def _preconditions(steps: Sequence[Step]) -> list[Literal]:
+    """Return what held before each of these steps of one action, goals aside."""
+
+    def held(literal: Literal, step: Step) -> bool:
+        atom = _grounded(literal, step.action)
+        return atom in step.before or atom in step.fixed
+
     first = steps[0]
-    always = [literal for atom in sorted(first.fixed | first.before) for literal in _liftings(atom, first.action)]
-    for step in steps:
-        always = [lit for lit in always if (atom := _grounded(lit, step.action)) in step.before or atom in step.fixed]
-    return [lit for lit in always if isinstance(lit.relation, Predicate) and not lit.relation.aim]
+    atoms = [atom for atom in sorted(first.fixed | first.before) if not atom[0].aim]
+    literals = [literal for atom in atoms for literal in _liftings(atom, first.action)]
+    return [literal for literal in literals if all(held(literal, step) for step in steps)]
 
 
 def _essential(needs: list[Literal], changing: set[Relation], states: Sequence[Tables]) -> list[Literal]:
@@ -139,14 +165,16 @@ def _essential(needs: list[Literal], changing: set[Relation], states: Sequence[T
     def implies(other: Literal, literal: Literal) -> bool:
         if not set(literal.variables) <= set(other.variables):
             return False
-        exceptions = join((), [other, literal.negated()])
-        return not any(state.compute(exceptions) for state in states)
+        return not any(holds_somewhere(state, other, literal.negated()) for state in states)
 
     def is_type(literal: Literal) -> bool:
         return isinstance(literal.relation, Predicate) and literal.relation.is_type
 
+    def types_then_mirrored(literal: Literal) -> tuple[bool, bool]:
+        return not is_type(literal), literal.variables == tuple(sorted(literal.variables))
+
     kept = list(needs)
-    for literal in sorted(needs, key=lambda lit: (not is_type(lit), lit.variables == tuple(sorted(lit.variables)))):
+    for literal in sorted(needs, key=types_then_mirrored):
         others = [o for o in kept if o != literal and (is_type(literal) or o.relation not in changing)]
         if literal.relation not in changing and any(implies(other, literal) for other in others):
             kept.remove(literal)
@@ -183,15 +211,26 @@ def movements(model: Model) -> list[list[Move]]:
     groups: dict[Relation, list[Move]] = {}
     for schema in model.schemas:
         for new, old in product(schema.added, schema.deleted):
-            gained = [v for v in new.variables if v not in old.variables]
-            lost = [v for v in old.variables if v not in new.variables]
-            same = [v for v in new.variables if v in old.variables]
-            if not same and new.relation in model.plural:
-                continue  # Nothing moves. The place that is left becomes free, say, and another is taken.
-            if new.relation == old.relation and old in schema.fluent and len(gained) == len(lost) == 1 >= len(same):
-                move = Move(schema, new, same[0] if same else None, lost[0], gained[0])
+            move = _move(schema, old, new, model)
+            if move:
                 groups.setdefault(new.relation, []).append(move)
-    return [
-        [move for move in moves if len(move.schema.added) == min([len(other.schema.added) for other in moves])]
-        for moves in groups.values()
-    ]
+    return list(map(_plainest, groups.values()))
+
+
+def _move(schema: Schema, old: Literal, new: Literal, model: Model) -> Move | None:
+    """Return the move, if replacing one fact by the other takes one thing from one place to another."""
+    if new.relation != old.relation or old not in schema.fluent:
+        return None
+    origins = [v for v in old.variables if v not in new.variables]
+    destinations = [v for v in new.variables if v not in old.variables]
+    movers = [v for v in new.variables if v in old.variables]
+    if len(origins) != 1 or len(destinations) != 1 or len(movers) > 1:
+        return None
+    if not movers and new.relation in model.plural:
+        return None  # Nothing moves. The place that is left becomes free, say, and another is taken.
+    return Move(schema, new, movers[0] if movers else None, origins[0], destinations[0])
+
+
+def _plainest(moves: list[Move]) -> list[Move]:
+    fewest = min([len(move.schema.added) for move in moves])
+    return [move for move in moves if len(move.schema.added) == fewest]

@@ -1,0 +1,1 @@
+"""The rule language: what rules and relations are, and how they are evaluated."""
