@@ -41,10 +41,6 @@ class Problem(ABC):
     reward_unit = 1.0
     """Rules are compared by their steps at this cost, less their return in this unit."""
 
-    @property
-    def has_variants(self) -> bool:
-        return self.can_be_cut
-
     @cached_property
     def fixed_atoms(self) -> list[Atom]:
         """The fixed facts as rules read them, and for each constant the fact that it equals itself."""

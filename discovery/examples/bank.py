@@ -14,8 +14,6 @@ from asprl.discovery.tuning import TUNING
 from asprl.graphs import StateGraph
 from asprl.records import State
 
-LAST_RESORTS = TUNING.last_resorts
-
 
 class Bank:
     """The examples of a search. `problems` come smallest first."""

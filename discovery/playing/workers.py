@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from typing import NamedTuple, Self
 
 from asprl.discovery.budget import Budget
-from asprl.discovery.conditions.language import Rule, Rules
+from asprl.discovery.language.relations import Rule, Rules
 from asprl.discovery.playing.rollouts import Player, Rollout, Switches
 from asprl.discovery.problems import Problem
 

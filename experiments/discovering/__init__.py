@@ -10,8 +10,8 @@ from typing import TypeVar
 from msgspec.structs import replace as replace_fields
 
 from asprl.discovery.budget import Budget, Stopped
-from asprl.discovery.examples.bank import LAST_RESORTS
 from asprl.discovery.search import Found, Search
+from asprl.discovery.tuning import TUNING
 from asprl.discovery.worlds.given import Given
 from asprl.discovery.worlds.preparing import Prepared, prepare
 from asprl.errors import AsprlError, counted
@@ -138,7 +138,7 @@ def _search(
 def _too_large(task: Task) -> AsprlError:
     return AsprlError(
         f"No problem of {task.world.short_name} could be listed with a way to its goal, whole or cut down, in "
-        f"{LAST_RESORTS[-1]:,} states. Give discovery smaller problems that can be solved.",
+        f"{TUNING.last_resorts[-1]:,} states. Give discovery smaller problems that can be solved.",
         "too_large",
     )
 
@@ -188,5 +188,5 @@ def _finish(
         has_goal=reports_goal,
         unforeseen=UNFORESEEN in states,
         problems=inventory.accounts(),
-        unused=[],
+        unused=found.unused,
     )

@@ -24,7 +24,7 @@ from asprl.discovery.writing.program import program_text
 from asprl.discovery.writing.writer import Writer
 from asprl.experiments.discovering import discover
 from asprl.experiments.discovering.given import building_blocks
-from asprl.experiments.discovering.problems import problems_of
+from asprl.experiments.discovering.inventory import Inventory
 from asprl.experiments.evaluation import evaluate
 from asprl.experiments.launch.resolving import named_world
 from asprl.experiments.launch.services import Services
@@ -44,7 +44,9 @@ def some_of_each_kind(literals, rng):
 def test_a_condition_means_in_asp_what_it_meant_to_the_search(env, kind):
     rng = Random(0)
     with Services(IN_PROCESS, named_world(env)) as services:
-        problems = problems_of(services, 0, lambda: None)[:6]
+        inventory = Inventory(services, 0, print)
+        inventory.read()
+        problems = inventory.training[:6]
         world = prepare(problems, building_blocks([], services.describe()), services.solver(), rng)
         experience = experience_of(world, rng)
         examples = Bank(world.problems, rng).examples
