@@ -73,8 +73,15 @@ class LocalAbstractor:
         remember = tuple(best.remember) if self.completed.remembers else None
         wraps = wraps_in(answers, self.completed.program.text)
         last_resort = best.label in _GUTTERS or set(best.priorities) == {"#sup"}
+        last_resort = last_resort or self._gives_no_points(answers, best, actions)
         rests = () if best.label in _GUTTERS else best.rests
         return View(best.label, best.actions, tied, remember, tuple(best.forget), wraps, last_resort, rests)
+
+    def _gives_no_points(self, answers: Answers, best: _Candidate, actions: Sequence[str]) -> bool:
+        """Return whether a scorecard gives no action any points, and no other rule tells the actions apart."""
+        if not self.completed.scores or (self.completed.names.scored,) in answers[0]:
+            return False
+        return all(len(group) == len(actions) for group in best.actions.values())
 
     def _admissible(self, actions: tuple[str, ...]) -> tuple[tuple[str, ...], set[str]]:
         """Return the actions as clingo spells them, without repeats, and their set."""
@@ -116,6 +123,9 @@ class LocalAbstractor:
                 remember.append(atom[1])
             elif name == names.forget:
                 forget.append(atom[1])
+            elif name == names.unscorable:
+                reason = f"The points for {atom[2]} are {atom[1]}, which is no whole number. They are given"
+                raise fault_in(state, reason, "bad_program")
             elif name == names.unranked:
                 reason = f"The abstract state {atom[1]} has no priority. Give it one with {names.state}. It applies"
                 raise fault_in(state, reason, "bad_program")

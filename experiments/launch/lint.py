@@ -40,8 +40,8 @@ def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
     completed = complete(text)
     syntax, words = completed.syntax, completed.names
     outputs = words.signatures()
-    given = [*outputs[:3], *(_MEMORY if completed.remembers else ())]
-    findings = list(lint_names(text, syntax, predicates, [*outputs, "cRemember/1"], given))
+    given = [*outputs[:3], *completed.given()]
+    findings = list(lint_names(text, syntax, predicates, [*outputs, "cRemember/1", "cPoints/3"], given))
     heads: dict[str, list[Atom]] = {name: [] for name in outputs}
     for head in syntax.heads():
         heads.get(signature(head.term), []).append(head)
@@ -55,6 +55,8 @@ def lint_abstraction(text: str, predicates: Collection[str]) -> list[Finding]:
         message = f"no {words.applies} rule defines the label {_label(atom)}."
         findings.append(finding_at(text, atom, "fault", message, likeliest(_label(atom), map(_label, states))))
     findings += _unknown_actions(text, heads[outputs[3]], predicates, (), "note")
+    points = [head for head in syntax.heads() if completed.scores and signature(head.term) == "cPoints/3"]
+    findings += _unknown_actions(text, points, predicates, (), "note", place=1)
     return list(dict.fromkeys(findings))
 
 
@@ -67,11 +69,16 @@ def lint_constraints(text: str, predicates: Collection[str], facts: Collection[s
 
 
 def _unknown_actions(
-    text: str, heads: list[Atom], predicates: Collection[str], facts: Collection[str], level: Literal["fault", "note"]
+    text: str,
+    heads: list[Atom],
+    predicates: Collection[str],
+    facts: Collection[str],
+    level: Literal["fault", "note"],
+    place: int = -1,
 ) -> Iterator[Finding]:
-    """Find heads whose last argument cannot be one of the environment's actions."""
+    """Find heads whose argument at `place` cannot be one of the environment's actions."""
     for head in heads:
-        action = head.term[-1] if isinstance(head.term, tuple) else None
+        action = head.term[place] if isinstance(head.term, tuple) else None
         if not isinstance(action, int | str | tuple):
             continue
         if (name := signature(action)) in facts:
@@ -96,6 +103,8 @@ def lint_names(
             message = f"neither the program nor the environment defines {name}."
             if name in _MEMORY:
                 message += " Only an abstraction that derives cRemember/1 is given it."
+            elif name == "cTop/1":
+                message += " Only an abstraction that derives cPoints/3 is given it."
             yield finding_at(text, atom, "fault", message, _likeliest(name, defined))
         else:  # The environment declares nothing, or a directive may define it. So only a near miss is suspect.
             message = f"the program does not define {name}, so the environment has to."
