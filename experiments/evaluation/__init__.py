@@ -20,7 +20,7 @@ from asprl.experiments.evaluation.contenders import (
     playable,
     world_of,
 )
-from asprl.experiments.evaluation.hints import command, set_words
+from asprl.experiments.evaluation.hints import hints_for
 from asprl.experiments.evaluation.plans import PlanFolder
 from asprl.experiments.evaluation.problems import Attempts, Contest, Problems, Progress, problem_set
 from asprl.experiments.evaluation.results import Comparison, figures, problem_figures
@@ -105,7 +105,7 @@ def evaluate(
 
     home = Path(out) if out is not None else policy.folder if isinstance(policy, Run) else None
     result.fallback_file = str(save_state(home, result, state)) if state else None
-    result.hints = _hints(policy, result, problems, world)
+    result.hints = hints_for(policy, result, problems.members if problems else (), world)
     if out is not None:
         store(Path(out), result)
     elif home and (problems or baselines) and not break_loops:
@@ -199,27 +199,9 @@ def _fields(
         "env": ours.task.world.name,
         "title": str(ours.task.world),
         "name": ours.name,
+        "has_rules": ours.task.abstraction is not None,
         "has_goal": has_goal(ours.task.environment.has_goal, *scores),
         "against": against,
         "control": control,
         "control_actions": control_actions(ours.task, ours.policies[0]),
     }
-
-
-def _hints(policy: Playable, result: Evaluation, problems: Problems | None, world: Identity) -> dict[str, str]:
-    """A function or a program's text has no name that a command could take, and nor has a world that is an object."""
-    if not isinstance(policy, Run | Source) or result.name == TEXT:
-        return {}
-    hints = {}
-    if result.fallback_file:
-        program = policy.folder / ABSTRACTION if isinstance(policy, Run) else policy.name
-        hints["To see why no rule decided there"] = command("explain", program, result.fallback_file)
-    if problems and isinstance(result, ProblemsEvaluation) and world.kind != "object":
-        played = [attempt for attempt in result.problems if attempt.steps]
-        failed = next((attempt for attempt in played if result.has_goal and not attempt.success), None)
-        if shown := failed or (None if problems.are_planning else min(played, key=rank, default=None)):
-            member = next(member for member in problems.members if member.name == shown.name)
-            replay = ["--env", member.world.relative().name, "--replay", f"{shown.seed}:{shown.episode}"]
-            purpose = "To see a failure" if failed else "To see the worst episode"
-            hints[purpose] = command("evaluate", result.name, *set_words(member.world), *replay)
-    return hints

@@ -22,11 +22,14 @@ def margin_of(strata: Sequence[Sequence[float]], unseen: float = 0.0) -> float |
     count = len(values)
     if count < 2:
         return None
-    if count == len(strata):
+    are_merged = count == len(strata)
+    if are_merged:
         strata = [values]
     residuals = [residual for stratum in strata for residual in _residuals(stratum)]
     squares = sum(residual**2 for residual in residuals)
-    skew = abs(sum(residual**3 for residual in residuals)) / squares if squares else unseen
+    skew = unseen
+    if squares:  # One large problem among small ones is no rare outcome.
+        skew = 0.0 if are_merged else abs(sum(residual**3 for residual in residuals)) / squares
     freedom = count - len(strata)
     shift = _Z**2 * skew / (2 * count)
     return shift + hypot(shift, _student(freedom) * sqrt(squares / freedom / count))

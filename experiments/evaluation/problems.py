@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate
 from math import inf
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from asprl import limits
 from asprl.environment.problem_sets import Member, ProblemSet
@@ -18,9 +18,6 @@ from asprl.experiments.evaluation.workers import Attempters
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.settings import Wiring
-
-if TYPE_CHECKING:
-    from asprl.environment.pddl import PddlWorld
 
 Progress = Callable[[int, int, str], None]
 """Is told how many attempts have ended, of how many, and a note."""
@@ -54,10 +51,6 @@ def problem_set(services: Services) -> ProblemSet | None:
     path = services.world.path
     is_here = services.world.is_problem_set and (path is None or path.exists())
     return cast(ProblemSet, services.open()) if is_here else None
-
-
-def problems_of(services: Services) -> "PddlWorld | None":
-    return cast("PddlWorld", problem_set(services)) if services.world.kind == "pddl" else None
 
 
 class Contest:
@@ -114,7 +107,10 @@ class Contest:
         def playing(policies: Sequence[SeedPolicy], numbers: range, _: float) -> list[Attempt]:
             return self._play(attempters, place, members, policies, numbers, longest)
 
-        return play_within(playing, ours.policies[:1], effort, len(members))
+        attempts = play_within(playing, ours.policies[:1], effort, len(members))
+        # A planning problem that took too long was not solved. Of any other, a part of the episodes says nothing.
+        unknown = {attempt.name for attempt in attempts if not (attempt.is_finished or self._problems.are_planning)}
+        return [attempt for attempt in attempts if attempt.name not in unknown]
 
     def _play(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean, median
 from typing import Any
 
-from msgspec import field, structs
+from msgspec import Struct, field, structs
 
 from asprl.errors import counted
 from asprl.experiments.evaluation.attempts import Attempt
@@ -26,7 +26,7 @@ _WORST_SHOWN = 5
 _NAME_WIDTH = 40
 
 
-class Comparison(Printable):
+class Comparison(Struct):
     """A baseline, on the episodes that the policy played."""
 
     name: str
@@ -36,21 +36,41 @@ class Comparison(Printable):
     margin: float | None
     """Of the difference."""
     score: Score
-    both_solved: int
-    """The episodes in which both reached the goal."""
-    solved_difference: float | None
-    solved_margin: float | None
+    wins: int
+    """The episodes in which the policy did better: it alone reached the goal, or else it got the higher return."""
+    losses: int
+    unfinished: int
+    """The baseline's episodes that ran out of time or met an error."""
 
     @classmethod
     def of(cls, name: str, ours: Sequence[Trial], theirs: Sequence[Trial]) -> "Comparison":
         """The trials are of the same episodes, in the same order."""
         score = Score.of(theirs)
-        solved = [our for our, their in zip(ours, theirs, strict=True) if our.success and their.success]
-        where_solved = difference(solved, theirs) if solved else (None, None)
-        return cls(name, score.mean_return, *difference(ours, theirs), score, len(solved), *where_solved)
+        lead, margin = difference(ours, theirs)
+        ranks = list(zip(map(rank, ours), map(rank, theirs), strict=True))
+        return cls(
+            name=name,
+            mean_return=score.mean_return,
+            difference=lead,
+            margin=margin,
+            score=score,
+            wins=sum(our > their for our, their in ranks),
+            losses=sum(our < their for our, their in ranks),
+            unfinished=_unfinished(theirs),
+        )
+
+    def lead_text(self) -> str:
+        return "not finished" if self.unfinished else with_margin(self.difference, self.margin)
 
     def __str__(self) -> str:
-        return _lead(self.name, self.difference, self.margin)
+        lead, margin = self.difference, self.margin
+        if not (self.wins or self.losses):
+            return f"The policy and {self.name} got the same return in every episode."
+        if margin is None:
+            return f"In this one episode, the policy's lead over {self.name} is {self.lead_text()}."
+        if abs(lead) <= margin:
+            return f"The policy and {self.name} cannot be told apart: its lead is {self.lead_text()}."
+        return f"The policy does {'better' if lead > 0 else 'worse'} than {self.name}, by {with_margin(abs(lead), margin)}."
 
 
 class Evaluation(Printable, kw_only=True):
@@ -78,6 +98,8 @@ class Evaluation(Printable, kw_only=True):
     worst: list[Trial]
     has_goal: bool
     """If not, only the returns count."""
+    has_rules: bool = True
+    """Whether there is a program, whose rules could leave steps to chance."""
     name: str = ""
     """Of the run, program or function."""
     against: list[Comparison] = field(default_factory=list)
@@ -109,9 +131,9 @@ class Evaluation(Printable, kw_only=True):
         return ("yes" if trial.success else "no") if self.has_goal else ""
 
     def _score_table(self) -> str:
-        rows = [ScoreRow("Policy" if self.overridden is None else "Policy, breaking loops", self.score)]
+        rows = [ScoreRow("Policy" if self.overridden is None else "Policy, breaking loops", self.score, self.has_rules)]
         if len(self.seeds) > 1:
-            rows.append(ScoreRow(f"Its worst seed, {worst_of(self.seeds).seed}", worst_of(self.seeds)))
+            rows.append(ScoreRow(f"Its worst seed, {worst_of(self.seeds).seed}", worst_of(self.seeds), self.has_rules))
         rows += [ScoreRow(cut(baseline.name, _NAME_WIDTH), baseline.score) for baseline in self.against]
         rows.append(ScoreRow(f"Random {self.control_actions} actions", self.control, has_rules=False))
         return score_table(rows, self.has_goal, with_steps=True)
@@ -183,7 +205,7 @@ class ProblemsEvaluation(Evaluation, kw_only=True):
                     _endings(tries),
                     "" if objects is None else _plain(fmean(attempt.steps for attempt in solved or tries)),
                     _plain(fmean(attempt.cost or 0 for attempt in solved)) if solved and has_costs else "",
-                    "" if objects is None else percent(problem.fallback_share),
+                    "" if objects is None or not self.has_rules else percent(problem.fallback_share),
                     f"{fmean(attempt.seconds for attempt in tries):.2f}",
                     *(_outcome(baseline.score) for baseline in problem.against),
                 ]
@@ -205,11 +227,11 @@ class ProblemsEvaluation(Evaluation, kw_only=True):
         if len(self.seeds) > 1:
             worst = worst_of(self.seeds)
             lines.append(f"The worst seed, {worst.seed}, solved {_count(worst)}.")
-        for baseline in self.against:
-            lines.append(f"{baseline.name} solved {_count(baseline.score)}.")
-            if baseline.solved_difference is not None:
-                lead = _lead(baseline.name, baseline.solved_difference, baseline.solved_margin)
-                lines.append(f"On the {baseline.both_solved:,} that both solved, {lead[0].lower()}{lead[1:]}")
+        lines += [
+            f"{baseline.name} solved {_count(baseline.score)}. "
+            f"The policy did better in {counted(baseline.wins, 'episode')}, and worse in {baseline.losses:,}."
+            for baseline in self.against
+        ]
         return [*lines, self._control_coverage()]
 
     def _control_coverage(self) -> str:
@@ -236,16 +258,16 @@ class ProblemsEvaluation(Evaluation, kw_only=True):
                     problem.name,
                     problem.success_text() if self.has_goal else "",
                     problem.return_text(),
-                    percent(problem.fallback_share),
-                    *(with_margin(baseline.difference, baseline.margin) for baseline in problem.against),
+                    percent(problem.fallback_share) if self.has_rules else "",
+                    *(baseline.lead_text() for baseline in problem.against),
                     problem.control.return_text() if problem.control else "",
                 ]
             )
         return table(without_empty_columns(rows))
 
     def _overall(self) -> list[str]:
-        if self.unfinished:
-            return [f"{counted(self.unfinished, 'episode')} did not finish, so there is no mean over all problems."]
+        if unfinished := self.unfinished + sum(baseline.unfinished for baseline in self.against):
+            return [f"{counted(unfinished, 'episode')} did not finish, so there is no mean over all problems."]
         return ["Over all problems:", self._score_table(), *map(str, self.against)]
 
 
@@ -284,7 +306,7 @@ def problem_figures(
         ProblemScore(
             *structs.astuple(Score.of(ours)),
             name=name,
-            unfinished=sum(not attempt.is_finished for attempt in ours),
+            unfinished=_unfinished(ours),
             against=[Comparison.of(baseline, ours, tried[name]) for baseline, tried in theirs],
             control=Score.of(random[name]) if name in random else None,
         )
@@ -297,14 +319,8 @@ def problem_figures(
     }
 
 
-def _lead(name: str, lead: float, margin: float | None) -> str:
-    if lead == 0 and not margin:
-        return f"The policy and {name} get the same return."
-    if margin is None:
-        return f"The policy's return less that of {name} is {with_margin(lead, None)}, in a single episode."
-    if abs(lead) <= margin:
-        return f"The policy and {name} cannot be told apart: its lead is {with_margin(lead, margin)}."
-    return f"The policy does {'better' if lead > 0 else 'worse'} than {name}, by {with_margin(abs(lead), margin)}."
+def _unfinished(trials: Sequence[Trial]) -> int:
+    return sum(isinstance(trial, Attempt) and not trial.is_finished for trial in trials)
 
 
 def _endings(tries: Sequence[Attempt]) -> str:

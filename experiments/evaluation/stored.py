@@ -33,7 +33,10 @@ class _Stored(msgspec.Struct, omit_defaults=True):
         if not self.problems:
             return self.on_world or self.on_set
         known = figures(self.problems) | problem_figures(self.problems)
-        return ProblemsEvaluation(env=self.title, title=self.title, has_goal=True, is_planning=True, **known)
+        # These did not count the steps that were left to chance, so nothing is to be said of their rules.
+        return ProblemsEvaluation(
+            env=self.title, title=self.title, has_goal=True, has_rules=False, is_planning=True, **known
+        )
 
 
 def store(folder: Path, evaluation: Evaluation) -> None:

@@ -68,7 +68,7 @@ def _planning_rows(label: str, evaluation: ProblemsEvaluation) -> Iterator[list[
     has_costs = any(attempt.cost not in (None, attempt.steps) for attempt in solved)
     yield [
         *coverage(label, evaluation.score),
-        share(evaluation.fallback_share if evaluation.name else None),  # The oldest files do not say.
+        share(evaluation.fallback_share if evaluation.has_rules else None),
         number(fmean(attempt.steps for attempt in solved) if solved else None),
         number(sum(attempt.cost or 0 for attempt in solved) if has_costs else None),
         number(fmean(attempt.seconds for attempt in attempts)),
@@ -111,7 +111,7 @@ def _returns(label: str, evaluation: Evaluation, place: int) -> Exhibit:
             return [problem, name, number(score.episodes), *cells, share(fallbacks), *leads]
 
         return [
-            row(label, score, score.fallback_share),
+            row(label, score, score.fallback_share if evaluation.has_rules else None),
             *(row(baseline.name, baseline.score, baseline.score.fallback_share, baseline) for baseline in against),
             *([row(f"Random {evaluation.control_actions} actions", control, None)] if control else []),
         ]
@@ -120,9 +120,9 @@ def _returns(label: str, evaluation: Evaluation, place: int) -> Exhibit:
     caption = "Baselines play the policy's own episodes, so its lead over them is known better than either mean."
     caption = caption if evaluation.against else ""
     if isinstance(evaluation, ProblemsEvaluation):
-        finished = [problem for problem in evaluation.by_problem if not problem.unfinished]
+        finished = list(filter(_is_finished, evaluation.by_problem))
         rows = [row for each in finished for row in rows_of(each.name, each, each.against, each.control)]
-        if unfinished := [problem.name for problem in evaluation.by_problem if problem.unfinished]:
+        if unfinished := [problem.name for problem in evaluation.by_problem if not _is_finished(problem)]:
             caption += f" Left out, since episodes ran out of time or met an error: {some(unfinished, ', ')}."
         if len(finished) > 1:
             draw = partial(_by_problem, label, finished)
@@ -132,6 +132,10 @@ def _returns(label: str, evaluation: Evaluation, place: int) -> Exhibit:
     heading = ["Problem", "Played by", "Episodes", "Goal reached", "Mean return", "±", "Left to chance"]
     table = Table(f"evaluation-{place}", [*heading, "The policy's lead", "Lead ±"], rows).without_empty_columns()
     return Exhibit(evaluation.title, caption, table, plot)
+
+
+def _is_finished(problem: ProblemScore) -> bool:
+    return not problem.unfinished and not any(baseline.unfinished for baseline in problem.against)
 
 
 def _by_problem(label: str, problems: Sequence[ProblemScore], narrow: bool) -> Figure:

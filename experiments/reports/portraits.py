@@ -137,7 +137,11 @@ def _scores(portrait: Portrait, with_goal: bool) -> list[Cell]:
     return [
         number(len(portrait.trials)),
         *score_cells(portrait.score, with_goal),
-        share(portrait.score.fallback_share if portrait.score else None),
+        share(
+            portrait.score.fallback_share
+            if portrait.score and portrait.results.settings.abstraction != "none"
+            else None
+        ),
         *score_cells(worst_of(seeds) if len(seeds) > 1 else None, with_goal),
         *score_cells(portrait.control, with_goal),
         number(portrait.optimum),

@@ -91,12 +91,13 @@ class Summary(Printable):
         return "\n\n".join(paragraphs)
 
     def _scores(self) -> str:
+        has_rules = self.settings.abstraction != "none"
         rows = [
             ScoreRow("End of training, still exploring", self.recent, has_rules=False),
-            ScoreRow("Policy, on new episodes", self.score),
+            ScoreRow("Policy, on new episodes", self.score, has_rules),
         ]
         if len(self.seeds) > 1:
-            rows.append(ScoreRow(f"Its worst seed, {worst_of(self.seeds).seed}", worst_of(self.seeds)))
+            rows.append(ScoreRow(f"Its worst seed, {worst_of(self.seeds).seed}", worst_of(self.seeds), has_rules))
         rows.append(ScoreRow("Random abstract actions", self.control, has_rules=False))
         return score_table(rows, self.has_goal)
 
