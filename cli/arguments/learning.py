@@ -51,7 +51,11 @@ def train(p: ArgumentParser) -> None:
     add("--epsilon", type=float, metavar="X", help=f"the share of random actions (default: {_defaults('epsilon')})")
     add("--q0", type=float, metavar="X", help=f"the initial value (default: {_defaults('q0')})")
     p.add_argument("--out", metavar="DIR", help="the run folder (default: a new one under runs/)")
-    p.add_argument("--resume", action="store_true", help="start or continue the run in --out")
+    p.add_argument(
+        "--resume",
+        action="store_true",
+        help="continue the run in --out, or without --out the one that this command left unfinished; else start it",
+    )
     add_json(p)
     add_wiring(p).add_argument(
         "--agents",

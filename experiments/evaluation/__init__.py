@@ -27,13 +27,12 @@ from asprl.experiments.evaluation.results import Comparison, figures, problem_fi
 from asprl.experiments.evaluation.results import Evaluation as Evaluation
 from asprl.experiments.evaluation.results import ProblemsEvaluation as ProblemsEvaluation
 from asprl.experiments.evaluation.scorer import Effort, Scored, control_actions, score
-from asprl.experiments.evaluation.scores import Score, has_goal, rank
+from asprl.experiments.evaluation.scores import Score, has_goal
 from asprl.experiments.evaluation.stored import save_state, store
 from asprl.experiments.evaluation.trials import Trial
 from asprl.experiments.evaluation.varied import Variation, members_varied
-from asprl.experiments.launch.programs import TEXT, Source
 from asprl.experiments.launch.services import Services
-from asprl.experiments.runs.folder import ABSTRACTION, Run
+from asprl.experiments.runs.folder import Run
 from asprl.experiments.settings import DEFAULT_WIRING, Wiring
 from asprl.parameters import plain
 from asprl.records import Parameters

@@ -63,14 +63,16 @@ class Comparison(Struct):
         return "not finished" if self.unfinished else with_margin(self.difference, self.margin)
 
     def __str__(self) -> str:
-        lead, margin = self.difference, self.margin
+        lead = self.difference
+        margin = self.margin
         if not (self.wins or self.losses):
             return f"The policy and {self.name} got the same return in every episode."
         if margin is None:
             return f"In this one episode, the policy's lead over {self.name} is {self.lead_text()}."
         if abs(lead) <= margin:
             return f"The policy and {self.name} cannot be told apart: its lead is {self.lead_text()}."
-        return f"The policy does {'better' if lead > 0 else 'worse'} than {self.name}, by {with_margin(abs(lead), margin)}."
+        verdict = "better" if lead > 0 else "worse"
+        return f"The policy does {verdict} than {self.name}, by {with_margin(abs(lead), margin)}."
 
 
 class Evaluation(Printable, kw_only=True):
@@ -239,7 +241,7 @@ class ProblemsEvaluation(Evaluation, kw_only=True):
         if self.control is None:
             return f"{random} were not tried: the problems are too large."
         tried = sum(problem.control is not None for problem in self.by_problem)
-        which = "" if tried == len(self.by_problem) else f", on the smallest {counted(tried, 'problem')}"
+        which = "" if tried == len(self.by_problem) else f". They tried only the smallest {tried} of the problems"
         steps = f", in {self.control.mean_steps:,.1f} steps on average" if self.control.success_rate == 1 else ""
         return f"{random} solved {_count(self.control)}{steps}{which}."
 

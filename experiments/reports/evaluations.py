@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from asprl.experiments.evaluation.results import Comparison, Evaluation, ProblemScore, ProblemsEvaluation
-from asprl.experiments.evaluation.scores import Score
+from asprl.experiments.evaluation.scores import Score, ScoreRow
 from asprl.experiments.printing import some
 from asprl.experiments.reports.drawing import COLOURS, Plot, count_axis, legend, logarithmic_y, panels
 from asprl.experiments.reports.tables import Cell, Number, Table, mean_and_margin, number, share
@@ -74,12 +74,13 @@ def _planning_rows(label: str, evaluation: ProblemsEvaluation) -> Iterator[list[
         number(fmean(attempt.seconds for attempt in attempts)),
         number(max(attempt.seconds for attempt in attempts)),
     ]
-    others = [(baseline.name, baseline.score) for baseline in evaluation.against]
-    if evaluation.control:
-        others.append((f"Random {evaluation.control_actions} actions", evaluation.control))
-    for name, score in others:
+    others = [ScoreRow(baseline.name, baseline.score) for baseline in evaluation.against]
+    others.append(ScoreRow(f"Random {evaluation.control_actions} actions", evaluation.control, has_rules=False))
+    for name, score, has_rules in others:
+        if score is None:
+            continue
         length = number(score.mean_steps if score.success_rate == 1 else None)
-        yield [*coverage(name, score), number(None), length, *[number(None)] * 3]
+        yield [*coverage(name, score), share(score.fallback_share if has_rules else None), length, *[number(None)] * 3]
 
 
 def _by_size(evaluations: Sequence[tuple[str, ProblemsEvaluation]], narrow: bool) -> Figure:
