@@ -100,12 +100,14 @@ class Witness:
         for key, value in state.items():
             name, objects = self.model.parse_grounded(key)
             kind = self.model.variable_ranges[name]
+            arguments = list(map(spelt, objects))
             if kind in ("int", "real"):
-                objects = [*objects, str(round(value * (1000 if kind == "real" else 1)))]
+                arguments.append(str(round(value * (1000 if kind == "real" else 1))))
             elif kind != "bool":
-                objects = [*objects, value if isinstance(value, str) else self.model.type_to_objects[kind][int(value)]]
+                named = value if isinstance(value, str) else self.model.type_to_objects[kind][int(value)]
+                arguments.append(spelt(named))
             if kind != "bool" or value:
-                facts.add(spelt(name) + (f"({','.join(map(spelt, objects))})" if objects else ""))
+                facts.add(spelt(name) + (f"({','.join(arguments)})" if arguments else ""))
         return facts
 
     def fixed_facts(self, spelt):
