@@ -65,8 +65,9 @@ def test_functions_agree():
 
 
 def test_enumerations_and_objects_as_values_agree():
-    fluents = f"""{state("paint(thing)", "hue", "@green")} {state("best", "hue", "@red")} {state("worst", "hue", "@red")}
-        {state("die", "face", "@1")} {state("luck", "hue", "@red")} {state("seen(hue)", "int", 0)}
+    fluents = f"""{state("paint(thing)", "hue", "@green")} {state("best", "hue", "@red")}
+        {state("worst", "hue", "@red")} {state("die", "face", "@1")}
+        {state("luck", "hue", "@red")} {state("seen(hue)", "int", 0)}
         NEXT(hue) : {{ non-fluent, hue, default = @red }}; WORTH(hue) : {{ non-fluent, int, default = 1 }};"""
     cpfs = """
         paint'(?t) = if (poke(?t)) then NEXT(paint(?t)) else switch (paint(?t)) {

@@ -129,7 +129,7 @@ def test_the_domain_is_given_or_in_the_same_file_or_the_nearest_above():
     instance = instance.rename("set/deep/i.rddl")
     assert identify("set").kind == "rddl" and first(world("set")) == expected
     assert [member.name for member in world("set").members()] == ["deep/i"]
-    with pytest.raises(AsprlError, match="is a domain. Name one of its instances"):
+    with pytest.raises(AsprlError, match=r"is a domain\. Name one of its instances"):
         world("domain.rddl")
     domain = domain.rename("bikes.rddl")
     with pytest.raises(AsprlError, match="Found no domain"):
