@@ -32,7 +32,11 @@ class Transition(Struct, frozen=True, gc=False):
     """The share of a whole step's discount that applies. See `Outcome.signal`."""
 
     def discount(self, gamma: float) -> float:
-        return gamma if self.duration == 1 else 1 - (1 - gamma) * self.duration
+        return discount_over(self.duration, gamma)
+
+
+def discount_over(duration: float, gamma: float) -> float:
+    return gamma if duration == 1 else 1 - (1 - gamma) * duration
 
 
 def score_of(path: Sequence[Transition]) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 
 from asprl.agent.choices import best_of
 from asprl.agent.learner import Learner
-from asprl.agent.observation import Observation, Transition
+from asprl.agent.observation import Observation, Transition, discount_over
 from asprl.agent.policy import Policy
 from asprl.agent.table import Row, Table
 
@@ -29,19 +29,19 @@ NEGLIGIBLE = 1e-3
 class Entry:
     """What is known of one action in one state."""
 
-    __slots__ = ("action", "discount", "node", "rewards", "run_chance", "samples", "successors")
+    __slots__ = ("action", "duration", "node", "rewards", "run_chance", "samples", "successors")
 
     def __init__(self, node: "Node", action: str) -> None:
         self.node = node
         self.action = action
-        self.discount = 0.0
-        """The mean of its steps' discounts."""
+        self.duration = 1.0
+        """The mean of its steps'. A short step is discounted less, and has less optimism."""
         self.samples = self.rewards = 0.0
         self.successors: dict[Node, float] = {}
         self.run_chance = 1.0
         """The chance of the latest run of rare successors."""
 
-    def count(self, reward: float, discount: float, successor: "Node | None") -> None:
+    def count(self, reward: float, duration: float, successor: "Node | None") -> None:
         chance = 1.0
         if successor is not None:
             if successor not in self.successors:
@@ -58,7 +58,7 @@ class Entry:
                 self.successors[node] *= fade
         self.samples += 1
         self.rewards += reward
-        self.discount += (discount - self.discount) / self.samples
+        self.duration += (duration - self.duration) / self.samples
         if successor is not None:
             self.successors[successor] += 1
 
@@ -115,7 +115,7 @@ class ModelBased(Learner):
         return entry, self._node(transition.successor) if transition.successor else None
 
     def learn(self, entry: Entry, transition: Transition, successor: Node | None) -> None:
-        entry.count(transition.reward, transition.discount(self._gamma), successor)
+        entry.count(transition.reward, transition.duration, successor)
         self._evaluate(entry)
         self._propagate(entry.node)
         self._path.append(entry.node)
@@ -137,27 +137,29 @@ class ModelBased(Learner):
         future = 0.0
         for successor, count in entry.successors.items():
             future += count * successor.value
-        return entry.rewards + entry.discount * future
+        return entry.rewards + discount_over(entry.duration, self._gamma) * future
 
     def _evaluate(self, entry: Entry) -> None:
-        total = self._total(entry) + self._optimism * self.table.initial
-        self.table.changing(entry.node.values)[entry.action] = total / (entry.samples + self._optimism)
+        imagined = self._optimism * entry.duration
+        total = self._total(entry) + imagined * self.table.initial
+        self.table.changing(entry.node.values)[entry.action] = total / (entry.samples + imagined)
 
     def _propagate(self, node: Node) -> None:
         """Pass a state's new value on to the entries that lead to it, and queue their states."""
         change = node.best() - node.value
         node.priority = 0.0
-        negligible, changing = NEGLIGIBLE * self.table.initial, self.table.changing
+        negligible = NEGLIGIBLE * self.table.initial
+        changing = self.table.changing
         if abs(change) <= negligible:
             return
         node.value += change
         for entry in node.predecessors:
-            before = entry.node
-            changing(before.values)[entry.action] += (
-                entry.discount * change * entry.successors[node] / (entry.samples + self._optimism)
-            )
+            passed_on = discount_over(entry.duration, self._gamma) * change * entry.successors[node]
+            weight = entry.samples + self._optimism * entry.duration
+            changing(entry.node.values)[entry.action] += passed_on / weight
         for before in {entry.node for entry in node.predecessors}:
-            if (priority := abs(before.best() - before.value)) > max(negligible, before.priority):
+            priority = abs(before.best() - before.value)
+            if priority > max(negligible, before.priority):
                 before.priority = priority
                 heappush(self._queue, (-priority, before.number, before))
 
@@ -190,33 +192,40 @@ class ModelBased(Learner):
 
     def policy(self) -> Policy:
         """Plan once more, without the optimism that would keep a finished policy trying what it hardly knows."""
+        entries = [entry for node in self._nodes.values() for entry in node.usable()]
+        values = self._planned_values(entries)
+        rows = list(self._nodes)
+        policy: dict[Row, dict[str, float]] = {}
+        for entry, value in sorted(zip(entries, values, strict=True), key=lambda pair: pair[0].action):
+            policy.setdefault(rows[entry.node.number], {})[entry.action] = value
+        return Policy.greedy(policy, self.table.visits)
+
+    def _planned_values(self, entries: list[Entry]) -> list[float]:
+        """Return the entries' values by value iteration on their counts."""
         import numpy as np
 
         from asprl.mdp import Dynamics
 
-        entries = [entry for node in self._nodes.values() for entry in node.usable()]
         owners = np.array([entry.node.number for entry in entries], int)
         rewards = np.array([entry.rewards / entry.samples for entry in entries], float)
-        # A step that is discounted less than a whole one passes on more of its successors' values.
+        discounts = np.array([discount_over(entry.duration, self._gamma) for entry in entries], float)
         links = [
-            (pair, successor.number, count / entry.samples * (entry.discount / self._gamma if self._gamma else 1))
+            (pair, successor.number, count / entry.samples)
             for pair, entry in enumerate(entries)
             for successor, count in entry.successors.items()
         ]
         sources, targets, chances = np.array(links).reshape(-1, 3).T
-        model = Dynamics(len(self._nodes), owners, rewards, sources.astype(int), targets.astype(int), chances)
+        pairs = sources.astype(int)
+        gamma = self._gamma
         start = None
-        if any(entry.discount != self._gamma for entry in entries):
+        if (discounts != gamma).any():
+            chances = chances * discounts[pairs]
+            gamma = 1.0
             # From above, a circle of short steps would take very many sweeps to lose its appeal.
-            circling = min(entry.rewards / entry.samples / max(1 - entry.discount, 1e-6) for entry in entries)
-            start = np.full(len(self._nodes), circling)
-        values, _ = model.iterate(self._gamma, FINAL_SWEEPS, 1e-9 * np.abs(rewards).max(initial=0.0), start=start)
-        q = model.backup(values, self._gamma)
-        rows = list(self._nodes)
-        policy: dict[Row, dict[str, float]] = {}
-        for entry, value in sorted(zip(entries, q.tolist(), strict=True), key=lambda pair: pair[0].action):
-            policy.setdefault(rows[entry.node.number], {})[entry.action] = value
-        return Policy.greedy(policy, self.table.visits)
+            start = np.full(len(self._nodes), (rewards / (1 - discounts)).min())
+        model = Dynamics(len(self._nodes), owners, rewards, pairs, targets.astype(int), chances)
+        values, _ = model.iterate(gamma, FINAL_SWEEPS, 1e-9 * np.abs(rewards).max(initial=0.0), start=start)
+        return list(map(float, model.backup(values, gamma)))
 
     def save(self) -> Any:
         rows = {row: number for number, row in enumerate(self.table)}
@@ -247,7 +256,7 @@ class ModelBased(Learner):
             for action, samples, rewards, run_chance, successors, *later in entries:
                 entry = node.entries[action] = Entry(node, action)
                 entry.samples, entry.rewards, entry.run_chance = samples, rewards, run_chance
-                entry.discount = later[0] if later else self._gamma
+                entry.duration = later[0] if later else 1.0
                 entry.successors = {nodes[number]: count for number, count in successors}
                 for successor in entry.successors:
                     successor.predecessors.append(entry)
@@ -256,4 +265,4 @@ class ModelBased(Learner):
 
 def _saved(entry: Entry) -> Any:
     successors = [(node.number, count) for node, count in entry.successors.items()]
-    return entry.action, entry.samples, entry.rewards, entry.run_chance, successors, entry.discount
+    return entry.action, entry.samples, entry.rewards, entry.run_chance, successors, entry.duration

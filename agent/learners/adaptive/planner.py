@@ -58,13 +58,13 @@ class Planner(ModelBased):
         if entry.samples >= LEAST_SAMPLES:
             value = entry.node.values[entry.action]
             target = reward + discount * successor.value if successor else reward
-            expected = value + (value - self.table.initial) * self._optimism / entry.samples
+            expected = value + (value - self.table.initial) * self._optimism * entry.duration / entry.samples
             self._noise += AVERAGING * (abs(target - expected) - self._noise)
             self._distance += AVERAGING * (abs(self.table.initial - value) - self._distance)
         if self.acting:
             super().learn(entry, transition, successor)
         else:
-            entry.count(reward, discount, successor)
+            entry.count(reward, transition.duration, successor)
             self._counted[entry] = None
 
     def end_episode(self) -> None:
