@@ -3,14 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from asprl.environment.identity import Identity
 from asprl.environment.world import ExactWorld, World
 from asprl.errors import AsprlError
-from asprl.graphs import StateGraph
-from asprl.listing import Limits, list_states
 from asprl.records import State
+
+if TYPE_CHECKING:
+    from asprl.graphs import StateGraph
 
 
 class Member(NamedTuple):
@@ -91,6 +92,12 @@ class RelationalWorld(ProblemSet, ExactWorld):
     def state_of(self, facts: Iterable[str], fixed: frozenset[str]) -> State:
         """Return the state in which these facts hold, with its derived facts and its actions."""
 
-    def listing(self, start: State, most_states: int) -> StateGraph | None:
+    def is_hopeless(self, start: State) -> bool:
+        """Return whether a quick test shows that no plan leads from here to the goal."""
+        return False
+
+    def listing(self, start: State, most_states: int) -> "StateGraph | None":
         """List all that can be reached from a state, unless that is too much. A format may have a quicker way."""
+        from asprl.listing import Limits, list_states  # It loads NumPy, which playing does without.
+
         return list_states([(1.0, start)], self.outcomes, Limits(most_states))

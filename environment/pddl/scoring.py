@@ -8,7 +8,7 @@ from asprl.records import Outcome
 
 UNEVEN = 10
 """Where one step can cost more than this many others, circling may look cheaper to a learner than solving."""
-FREE_SHARE = 0.1
+FREE_SHARE = 0.05
 """To a learner, a free step costs this share of the cheapest paid one. Less would make it slow to leave a circle."""
 WIDEST_RANGE = 1000
 """For the same reason, no step looks more than this many times cheaper than the dearest."""

@@ -8,6 +8,7 @@ from hashlib import sha256
 from itertools import accumulate
 from math import ceil, fsum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -15,7 +16,6 @@ from asprl.cache import Cache
 from asprl.circling import Circling
 from asprl.environment.pddl.domains import read_domain
 from asprl.environment.pddl.files import PddlText, find_problems
-from asprl.environment.pddl.listing import list_states
 from asprl.environment.pddl.metrics import METRIC_FACTS
 from asprl.environment.pddl.model import GOAL_REWARD, NO_GOAL, Domain, Problem, atom_of
 from asprl.environment.pddl.problems import read_problem
@@ -24,8 +24,10 @@ from asprl.environment.pddl.simulator import Simulator
 from asprl.environment.pddl.transitions import Arrivals, Transitions, step_limit
 from asprl.environment.problem_sets import Member, NoEpisode, Plan, RelationalWorld
 from asprl.errors import AsprlError
-from asprl.graphs import StateGraph
 from asprl.records import Episode, Outcome, State
+
+if TYPE_CHECKING:
+    from asprl.graphs import StateGraph
 
 _CURRICULUM = 500
 """Training draws from all the problems after this many episodes at the latest."""
@@ -198,7 +200,14 @@ class PddlWorld(RelationalWorld):
     def outcomes(self, state: State, action: str) -> list[tuple[float, Outcome]]:
         return self._model(state.fixed, state.facts).outcomes(state, action)
 
-    def listing(self, start: State, most_states: int) -> StateGraph | None:
+    def is_hopeless(self, start: State) -> bool:
+        from asprl.environment.pddl.listing import is_hopeless
+
+        return is_hopeless(self._model(start.fixed, start.facts), start)
+
+    def listing(self, start: State, most_states: int) -> "StateGraph | None":
+        from asprl.environment.pddl.listing import list_states  # It loads NumPy, which playing does without.
+
         return list_states(self._model(start.fixed, start.facts), start, most_states)
 
     def reset(self, episode: Episode) -> State:
