@@ -11,6 +11,8 @@ from asprl.experiments.task import Task
 from asprl.records import Episode
 from asprl.terms import read_atom, signature
 
+_UNIVERSAL = {"goal/1", "type/2", "noop/0", "chosen/1"}
+"""Every domain of a format has these, so a rule that needs no more is no sign that the program fits."""
 _WALK_STEPS = 300
 """Of random actions, to meet the predicates of a world that declares none."""
 
@@ -24,13 +26,14 @@ def require_fit(name: str, task: Task, services: Services) -> None:
     if completed.syntax.directives or not inputs:  # A directive may define anything.
         return
     if declared := task.environment.predicates:
-        fits = _can_match(completed, declared)
+        particular = inputs - _UNIVERSAL
+        fits = _can_match(completed, declared) and not (particular and particular.isdisjoint(declared))
     else:  # A walk may miss a rare fact, so any name in common will do.
         fits = _meets(inputs | _actions_named(completed), task, services)
     if not fits:
         missing = some(sorted(inputs - set(declared)), ", ", 6)
         raise AsprlError(
-            f"{name} does not fit {task.world}: none of its rules can match, since the world has no {missing}. "
+            f"{name} does not fit {task.world}: its rules need {missing}, which that world lacks. "
             "Name a world that it was written for with --env.",
             "bad_program",
         )
@@ -39,13 +42,12 @@ def require_fit(name: str, task: Task, services: Services) -> None:
 def _can_match(completed: Completed, predicates: Collection[str]) -> bool:
     """Return whether a rule that decides can fire. Rules that need nothing of the world count neither way."""
     rules = [rule for statement in completed.syntax.statements for rule in statement.rules]
-    own = {*completed.names.signatures(), "admissible/1", "remembered/1", "did/1"}
+    own = {*completed.names.signatures(), "admissible/1", *completed.given()}
     derivable = _derivable(rules, {*own, *predicates, *(signature(fact) for fact, _ in completed.syntax.facts)})
-    inputs = set(completed.inputs())
     unread = {signature(head.term) for head in completed.syntax.heads()}
     unread -= {signature(atom.term) for atom in completed.syntax.reads()}
     # What the program derives and never reads is for the service.
-    outputs = (own | unread) - inputs
+    outputs = own | unread
     deciding = [rule for rule in rules if _derives(rule) & outputs and _needs(rule) - own]
     return not deciding or any(_needs(rule) <= derivable for rule in deciding)
 

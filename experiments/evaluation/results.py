@@ -144,7 +144,7 @@ class Evaluation(Printable, kw_only=True):
         remarks = []
         if self.fallback_file:
             remarks.append(
-                f"No rule decided {percent(self.fallback_share)} of the steps, so they were left to chance. "
+                f"{percent(self.fallback_share)} of the steps were left to chance: no rule decided them. "
                 f"The first such state is in {self.fallback_file}."
             )
         if self.unseen_share:

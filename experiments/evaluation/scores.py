@@ -12,6 +12,8 @@ from asprl.experiments.printing import percent, table, with_margin, without_empt
 
 _STEPS_WITHOUT_CHANCE = 30
 """Episodes that are all alike show that there is no chance only if they have this many steps between them."""
+_DECIMALS = 9
+"""Of a difference of returns. Below them, it is the rounding of sums."""
 
 AnyTrial = TypeVar("AnyTrial", bound=Trial)
 Key = TypeVar("Key", bound=Hashable)
@@ -98,10 +100,12 @@ def difference(ours: Sequence[Trial], theirs: Sequence[Trial]) -> tuple[float, f
     theirs = [other[_episode_of(trial)] for trial in ours]
 
     def gain(trial: Trial) -> float:
-        return trial.total - other[_episode_of(trial)].total
+        return round(trial.total - other[_episode_of(trial)].total, _DECIMALS)
 
     are_twins = list(map(_course, ours)) == list(map(_course, theirs))
-    unseen = 0.0 if are_twins else max(_unseen_return(ours), _unseen_return(theirs))
+    # Where returns vary and their difference does not, luck has come up and has dropped out.
+    is_luck_seen = any(len({trial.total for trial in stratum}) > 1 for stratum in _strata(ours))
+    unseen = 0.0 if are_twins or is_luck_seen else max(_unseen_return(ours), _unseen_return(theirs))
     return fmean(map(gain, ours)), _margin(ours, gain, unseen)
 
 

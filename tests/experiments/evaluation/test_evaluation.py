@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
@@ -16,7 +17,7 @@ from asprl.errors import AsprlError
 from asprl.experiments.checking import check
 from asprl.experiments.evaluation import evaluate
 from asprl.experiments.evaluation.loading import load_policy
-from asprl.experiments.evaluation.policy_table import disagreements, policy_lines
+from asprl.experiments.evaluation.policy_table import disagreements, policy_lines, ranked_share
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.training import train
 from asprl.records import Episode, State
@@ -144,3 +145,11 @@ def test_a_policy_takes_actions_as_the_user_spells_them():
         theirs = State(state.facts, spaced + spaced, state.fixed)
         assert policy.probabilities(theirs) == policy.probabilities(state)
         assert policy.act(theirs) in spaced
+
+
+def test_rows_that_differ_only_in_what_is_on_offer_are_shown_as_a_ranking():
+    offers = [offer for size in (1, 2, 3) for offer in combinations("abcdef", size)]
+    policy = Policy({("s", offer): Decision.greedy({a: ord(a) for a in offer}, 1) for offer in offers})
+    lines = policy_lines(policy, 20)
+    assert [line.choice() for line in lines] == ["1. f", "2. e", "3. d", "4. c", "5. b", "6. a"]
+    assert ranked_share(policy, lines) == 1

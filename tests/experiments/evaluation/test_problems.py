@@ -89,11 +89,6 @@ def test_each_failure_is_named_and_stops_no_other_problem(waiter, tmp_path):
         train(Settings(str(folder)), tmp_path / "run", IN_PROCESS)
 
 
-def test_a_problem_that_outlasts_its_time_is_given_up(waiter):
-    result = evaluate(waiter, "cafe/testing/guests-400.pddl", wiring=IN_PROCESS, seconds=0.001)
-    assert [attempt.ending for attempt in result.problems] == ["time limit"] * 2
-
-
 def test_a_worker_that_hangs_in_a_step_is_replaced(tmp_path):
     (tmp_path / "domain.pddl").write_text(
         """(define (domain slow) (:predicates (done))
@@ -153,3 +148,39 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(blocks["python"], {})
     assert "0.25 ('broken(glass1)', 'clean(glass1)')" in capsys.readouterr().out
+
+
+def test_plans_replace_only_those_that_asprl_wrote(waiter, tmp_path):
+    folder = problem_set(tmp_path, a=GOOD, b=GOOD)
+    for _ in range(2):
+        evaluate(waiter, folder, wiring=IN_PROCESS, plans="plans")
+    (tmp_path / "plans" / "a.plan").unlink()
+    (tmp_path / "plans" / "b.plan").write_text("(another planner's)\n")
+    with pytest.raises(AsprlError, match=r"b\.plan exists, and asprl did not make it"):
+        evaluate(waiter, folder, wiring=IN_PROCESS, plans="plans")
+    assert [path.read_text() for path in (tmp_path / "plans").iterdir()] == ["(another planner's)\n"]
+
+
+def test_the_cheapest_plan_is_written_though_it_is_longer(tmp_path):
+    (tmp_path / "domain.pddl").write_text(
+        """(define (domain trip) (:requirements :action-costs) (:predicates (home) (midway) (there))
+        (:functions (total-cost))
+        (:action fly :precondition (home) :effect (and (not (home)) (there) (increase (total-cost) 9)))
+        (:action set-out :precondition (home) :effect (and (not (home)) (midway) (increase (total-cost) 2)))
+        (:action arrive :precondition (midway) :effect (there)))"""
+    )
+    (tmp_path / "p.pddl").write_text(
+        "(define (problem p) (:domain trip) (:init (home)) (:goal (there)) (:metric minimize (total-cost)))"
+    )
+    anything = "cState(s,1). cStateCovers(s,()). cActionRest(any)."
+    result = evaluate(anything, tmp_path / "p.pddl", 12, IN_PROCESS, plans="plans")
+    assert {(attempt.steps, attempt.cost) for attempt in result.problems} == {(1, 9), (2, 2)}
+    assert (tmp_path / "plans" / "p.plan").read_text() == "(set-out)\n(arrive)\n"
+    assert result.control.success_rate == 1
+
+
+def test_a_time_out_neither_flatters_nor_drowns_the_mean(waiter):
+    result = evaluate(waiter, "cafe/testing/guests-400.pddl", wiring=IN_PROCESS, seconds=0.001)
+    assert [attempt.ending for attempt in result.problems] == ["time limit"] * 2
+    assert (result.unfinished, result.mean_return) == (2, -1000)
+    assert "Mean return" not in str(result)

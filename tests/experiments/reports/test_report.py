@@ -1,4 +1,5 @@
 import csv
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from support import IN_PROCESS, asprl, learn, needed, world
 
 from asprl.environment.exact import enumerate_world
+from asprl.errors import AsprlError
 from asprl.experiments.evaluation import evaluate
 from asprl.experiments.evaluation.stored import stored
 from asprl.experiments.reports.comparison import beating_table
@@ -106,3 +108,32 @@ def test_a_set_of_problems_is_shown_as_last_evaluated_until_the_policy_changes()
     assert [each.problems for each in stored(Path("run"))] == [[attempt]]
     learn("run", "cafe/training", resume=True, episodes=3)
     assert stored(Path("run")) == []
+
+
+def test_a_report_replaces_none_of_the_users_files():
+    learn("run", "blocks:2", episodes=2)
+    Path("mine.html").write_text("<!doctype html><title>Notes on asprl</title>")
+    with pytest.raises(AsprlError, match="did not make it"):
+        report("run", "mine.html")
+    table = Path("run/report-tables/blocks-2-scores.tex")
+    report("run")
+    table.write_text("My edits")
+    with pytest.raises(AsprlError, match="has been edited"):
+        report("run")
+    assert table.read_text() == "My edits"
+
+
+def test_an_evaluation_that_format_2_stored_still_opens():
+    learn("run", "blocks:2", episodes=2)
+    digest = sha256(
+        b"".join(Path("run", name).read_bytes() for name in ("abstraction.lp", "policy.json", "values.json"))
+    )
+    Path("run/evaluations").mkdir()
+    Path("run/evaluations/cafe-testing.json").write_text(
+        f'{{"title":"cafe/testing","policy":"{digest.hexdigest()[:16]}","problems":[{{"seed":0,"episode":1,'
+        '"total":-131.0,"steps":131,"success":true,"unseen":0,"overridden":0,"name":"guests-30","ending":"solved",'
+        '"seconds":0.86,"objects":52,"error":null}]}'
+    )
+    [evaluation] = stored(Path("run"))
+    assert "Solved 1 of 1 (100.0%), with plans of 131.0 steps" in str(evaluation)
+    assert "Left to chance" not in str(evaluation)
