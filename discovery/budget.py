@@ -59,7 +59,6 @@ class Budget:
         self._started = time.monotonic()
         self._callers_bytes = max(0.0, psutil.Process().memory_info().rss - _OWN_BYTES)
         self._used_bytes = 0.0
-        self._check_due = 0.0
         self._ran_out_of_memory = False
         self._emptied_at_bytes = 0.0
 
@@ -83,11 +82,13 @@ class Budget:
 
         Work without which nothing could be saved may ask for `least_seconds`, however little is left.
         """
+        # A short search leaves more than its share for finishing, but keeps half of the time.
+        deadline = min(SEARCH_SHARE * self.seconds, max(self.seconds - LEAST_FINISHING_SECONDS, self.seconds / 2))
         if least_seconds:
-            return self._within(work, max(SEARCH_SHARE * self.seconds, self.elapsed + least_seconds), inf, 0)
+            return self._within(work, max(deadline, self.elapsed + least_seconds), inf, 0)
         if self._ran_out_of_memory:
             raise Stopped("memory")
-        return self._within(work, SEARCH_SHARE * self.seconds, SEARCH_SHARE * self.memory, 0)
+        return self._within(work, deadline, SEARCH_SHARE * self.memory, 0)
 
     def finish(self, work: Callable[[], T]) -> T:
         """Like `run`, for the scoring after a search. It has a share of its own, and outlives one earlier Ctrl-C."""
@@ -105,19 +106,6 @@ class Budget:
             return False
         self._emptied_at_bytes = self._used_bytes
         return True
-
-    def check(self) -> None:
-        """Stop work that is not yet handed to `run`."""
-        if self.interrupts:
-            raise Stopped("interrupt")
-        if self.elapsed > SEARCH_SHARE * self.seconds:
-            raise Stopped("time")
-        if self._ran_out_of_memory:
-            raise Stopped("memory")
-        if self.elapsed > self._check_due:
-            self._check_due = self.elapsed + _WATCH_SECONDS
-            if self._measure() > SEARCH_SHARE * self.memory:
-                raise Stopped("memory")
 
     def _within(self, work: Callable[[], T], deadline: float, memory: float, interrupts: int) -> T:
         def reason_to_stop() -> str | None:

@@ -77,7 +77,9 @@ def test_the_rules_that_the_readme_shows_do_the_work():
     assert problem.success and problem.steps < 5 * 30  # A guest takes four: walk, brew, walk, serve.
 
 
-@pytest.mark.parametrize("page", ["checking", "commands", "discovery", "environments", "minigrid", "pddl", "runs"])
+@pytest.mark.parametrize(
+    "page", ["abstractions", "checking", "commands", "discovery", "environments", "minigrid", "pddl", "rddl", "runs"]
+)
 def test_the_shell_examples_run(page):
     page += ".md"
     for program in blocks(page, "prolog"):
@@ -89,7 +91,7 @@ def test_the_shell_examples_run(page):
 
 
 def test_the_python_examples_run(environment, abstraction):
-    for code in [*blocks("python.md", "python"), *blocks("pddl.md", "python")]:
+    for code in [*blocks("python.md", "python"), *blocks("pddl.md", "python"), *blocks("rddl.md", "python")]:
         code = code.replace('"encodings/', f'"{ROOT}/encodings/')
         code = code.replace("tcp://127.0.0.1:5555", environment.endpoint)
         exec(code.replace("tcp://127.0.0.1:5556", abstraction.endpoint), {})
@@ -97,7 +99,7 @@ def test_the_python_examples_run(environment, abstraction):
 
 
 def test_the_example_files_are_valid():
-    examples = {"a.lp": "blocks:3", "a.carcass": "blocks:3", "memory.lp": "vacuum"}
+    examples = {"a.lp": "blocks:3", "a.carcass": "blocks:3", "sweeper.lp": "vacuum", "memory.lp": "vacuum"}
     for (name, env), program in zip(examples.items(), blocks("abstractions.md", "prolog"), strict=True):
         Path(name).write_text(program)
         assert check(name, env, states=300).findings == []

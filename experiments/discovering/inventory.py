@@ -1,11 +1,13 @@
 """What discovery does with each problem of a world: learn from it, keep it aside, or leave it out for a reason."""
 
+import time
 from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
 
 from asprl.discovery.problems import Problem
+from asprl.discovery.tuning import TUNING
 from asprl.environment.problem_sets import Member, NoEpisode, RelationalWorld
 from asprl.errors import AsprlError
 from asprl.experiments.discovering.problems import RelationalProblem, drawn_episodes, relational_world
@@ -17,10 +19,12 @@ MAX_PROBLEMS = 200
 MAX_WORDS = 20_000
 """No problem is used whose file has more words, unless all do. Every list that is tried would be played on it."""
 HELD_OUT_EVERY = 5
-_SCREENED_STATES = 3000
-"""Listing this many states, to see whether a goal is among them, takes a small share of a second."""
+_SCREENED_STATES = TUNING.cut_limits[-1]
+"""The search lists problems up to this size anyway, so seeing whether a goal is among their states costs nothing."""
 _SCREENING_PATIENCE = 5
 """Problems come smallest first, so after this many have had too many states, the rest will too."""
+_SCREENING_SECONDS = 3.0
+"""Of CPU time. It is enough for a hundred usual problems, and large ones must not use up the search's time."""
 
 Use = Literal["learnt_from", "kept_aside", "too_large", "nothing_to_do", "unsolvable", "broken", "not_read"]
 FAULTY: tuple[Use, ...] = ("unsolvable", "broken")
@@ -87,17 +91,22 @@ class Inventory:
         if self._world is None:
             return
         too_large = 0
+        deadline = time.thread_time() + _SCREENING_SECONDS
         for problem in list(self._usable):
-            if too_large == _SCREENING_PATIENCE:
+            if time.thread_time() > deadline:
                 break
+            assert isinstance(problem, RelationalProblem)
             if self._world.failure_return(self._members[problem.name]) is None:
                 continue  # It has no goal.
-            graph = problem.listing(_SCREENED_STATES)
+            graph = problem.list_ahead(_SCREENED_STATES) if too_large < _SCREENING_PATIENCE else None
             if graph is None:
                 too_large += 1
-            elif not graph.success.any():
+                is_unsolvable = self._world.is_hopeless(problem.start)
+            else:
+                is_unsolvable = not graph.success.any()
+            if is_unsolvable:
                 self._usable.remove(problem)
-                self._leave_out(problem.name, "unsolvable", "none of the states that it can reach meets its goal")
+                self._leave_out(problem.name, "unsolvable", "no state that can be reached meets its goal")
         self._require_some()
 
     def _read_member(self, world: RelationalWorld, member: Member) -> None:

@@ -28,6 +28,7 @@ class RelationalProblem(ModelledProblem):
         self.start = start
         self.constants = world.constants
         self.ignored = world.bookkeeping
+        self._listed_ahead: dict[int, StateGraph | None] = {}
 
     def outcomes(self, state: State, action: str) -> Outcomes:
         return self.world.outcomes(state, action)
@@ -36,7 +37,14 @@ class RelationalProblem(ModelledProblem):
         return RelationalProblem(self.world, self.name, self.world.state_of(facts, frozenset(fixed)))
 
     def listing(self, limit: int) -> StateGraph | None:
+        if limit in self._listed_ahead:
+            return self._listed_ahead.pop(limit)
         return self.world.listing(self.start, limit)
+
+    def list_ahead(self, limit: int) -> StateGraph | None:
+        """Return a listing, and keep it for the search, which would otherwise make it again."""
+        self._listed_ahead[limit] = self.listing(limit)
+        return self._listed_ahead[limit]
 
 
 def relational_world(services: Services) -> RelationalWorld | None:
@@ -63,9 +71,3 @@ def drawn_episodes(services: Services, seed: int) -> Iterator[Problem]:
 def _model_of(world: ExactWorld, episode: Episode) -> Model:
     world.reset(episode)
     return world.outcomes
-
-
-def problems_of(services: Services, seed: int, _: object = None) -> list[Problem]:
-    if world := relational_world(services):
-        return [RelationalProblem(world, one.name, world.first_state(one)) for one in world.smallest_first()]
-    return [problem for problem in drawn_episodes(services, seed) if problem.start.actions]

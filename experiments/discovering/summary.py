@@ -145,7 +145,7 @@ class Discovery(Printable):
     def _accounting(self) -> Iterator[str]:
         counts = []
         for use, words in _USES.items():
-            if names := [account.name for account in self.problems if account.use == use]:
+            if names := self._named(use):
                 is_used = use in ("learnt_from", "kept_aside")
                 named = "" if is_used else f" ({some(names, ', ', _NAMES_SHOWN)})"
                 counts.append(f"{len(names):,} {words}{named}")
@@ -158,23 +158,34 @@ class Discovery(Printable):
             yield f"Of --given, no rule uses {', '.join(self.unused)}."
 
     def _scores(self) -> str:
+        shares: dict[str, tuple[Share | None, Use]] = {"On new episodes": (self.held_out, "kept_aside")}
         if self.problems:
-            shares = {"Learnt from": self.training, "Kept aside": self.held_out}
-        else:
-            shares = {"On new episodes": self.held_out}
-        rows = {name: share.cells() for name, share in shares.items() if share}
+            shares = {"Learnt from": (self.training, "learnt_from"), "Kept aside": (self.held_out, "kept_aside")}
+        rows = {name: self._cells(share, use) for name, (share, use) in shares.items() if share}
         if not rows:
             return "It was not scored, since no episode ended before the stop. `asprl evaluate` scores it."
         if self.control:
-            rows["Random actions on those"] = self.control.cells() | {"Left to chance": ""}
+            use: Use = "kept_aside" if self._named("kept_aside") else "learnt_from"
+            rows["Random actions"] = self._cells(self.control, use) | {"Left to chance": ""}
         hidden = [] if self.has_goal else ["Goal reached", "Steps to it"]
         if not self.problems:
             hidden.append("Problems")
         columns = [column for column in next(iter(rows.values())) if column not in hidden]
         return table([("", *columns), *((name, *map(cells.get, columns)) for name, cells in rows.items())])
 
+    def _cells(self, share: Share, use: Use) -> dict[str, str]:
+        cells = share.cells()
+        if share.problems < len(self._named(use)):  # The time for scoring ran out.
+            cells["Problems"] = f"{share.problems:,} smallest"
+        if self.problems and self.has_goal and share.success_rate < 1:
+            cells["Mean return"] = ""  # It would be mostly the charge for failing.
+        return cells
+
+    def _named(self, use: Use) -> list[str]:
+        return [account.name for account in self.problems if account.use == use]
+
     def _warnings(self) -> Iterator[str]:
-        if self.problems and all(account.use != "kept_aside" for account in self.problems):
+        if self.problems and not self._named("kept_aside"):
             yield "There are too few problems to keep any aside, so try the policy on others."
         if failure := self.failure:
             last_actions = cut(" ".join(failure.last_actions), _WIDTH)
@@ -186,7 +197,7 @@ class Discovery(Printable):
             yield self._explaining(UNFORESEEN)
         share = self.training if self.problems else self.held_out
         if self.has_goal and self.ending == "done" and share and share.success_rate < _GOOD_SUCCESS_RATE:
-            yield "No short list of rules may be enough here, unless the failures are bad luck. Try --given with"
+            yield "No short list of rules may be enough here, unless no policy could do better. Try --given with"
             yield "predicates that say what matters, or `asprl train`, which can learn a table."
 
     def _explaining(self, state_file: str) -> str:

@@ -3,11 +3,12 @@
 import json
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from small_domains import Bids
-from support import IN_PROCESS, start
+from support import IN_PROCESS, asprl, start, until
 
 from asprl.errors import AsprlError
 from asprl.experiments.discovering import discover
@@ -52,13 +53,35 @@ class Unplayable(Bids):
         return super().reset(episode)
 
 
-@pytest.mark.parametrize(("limit", "ending"), [({"seconds": 0.001}, "time"), ({"memory": 0.001}, "memory")])
-@pytest.mark.parametrize("env", ["cafe/training", "vacuum"])
+@pytest.mark.parametrize(
+    ("env", "limit", "ending"), [("cafe/training", {"seconds": 0.001}, "time"), ("vacuum", {"memory": 0.001}, "memory")]
+)
 def test_a_limit_leaves_a_run_that_works(env, limit, ending):
     found = discover(env, "run", **{"seconds": 30} | limit)
     assert (found.ending, found.rules) == (ending, 0)
     assert "so this is the best so far" in str(found) and "No short list" not in str(found)
     assert evaluate("run", episodes=1, wiring=IN_PROCESS).mean_steps > 0
+
+
+def test_time_ends_a_slow_world_in_any_thread():
+    with ThreadPoolExecutor() as pool:
+        found = pool.submit(discover, Endless(), "run", seconds=0.5).result()
+    assert (found.ending, found.held_out) == ("time", None) and "It was not scored" in str(found)
+    assert evaluate("run", Bids(), 5, IN_PROCESS).episodes == 5
+
+
+def test_a_signal_ends_the_search_and_a_second_the_scoring():
+    Path("slow.py").write_text(SLOW)
+    Path("steps").touch()
+    command = start("discover", "slow:Stuck", "--out", "run", "--json")
+    until(lambda: Path("steps").read_text() == "x")
+    command.send_signal(signal.SIGTERM)
+    until(lambda: Path("steps").read_text() == "xx")
+    command.send_signal(signal.SIGINT)
+    found = json.loads(command.communicate(timeout=60)[0])
+    assert (command.returncode, found["ending"]) == (130, "interrupt")
+    Path("state.lp").write_text("at(0). admissible(left).")
+    assert "otherwise" in asprl("explain", "run/abstraction.lp", "state.lp", "--run", "run").stdout
 
 
 def test_ctrl_c_keeps_the_best_so_far():

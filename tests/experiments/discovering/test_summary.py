@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from small_domains import PRESENTS, Bids
+from small_domains import FOUNDRY, PRESENTS, Bids
 from support import IN_PROCESS, asprl
 
 from asprl import Outcome, State, World
@@ -16,18 +16,18 @@ SCREEN_LINES = 45
 
 
 class Corridor(World):
+    """Its episodes are long, and need no rule."""
+
     max_steps = 3000
 
     def reset(self, episode):
         self.place = 0
-        return State(("at(0)",), ("on", "quit"))
+        return State(("walking",), ("on",))
 
     def step(self, action):
-        self.place += action == "on"
+        self.place += 1
         arrived = self.place == 1100
-        return Outcome(
-            State((f"at({self.place})",), ("on", "quit")), 10 * arrived, arrived or action == "quit", success=arrived
-        )
+        return Outcome(State(("walking",), ("on",)), 10 * arrived, arrived, success=arrived)
 
 
 class Wager(World):
@@ -58,7 +58,7 @@ def problem(init, goal):
 
 
 def test_episodes_end_where_evaluate_ends_them():
-    held_out = discover(Corridor(), "run", workers=1).held_out
+    held_out = discover(Corridor(), "run", memory=0.001).held_out  # The search is skipped.
     assert (held_out.success_rate, held_out.mean_steps) == (1, 1100)
 
 
@@ -101,11 +101,24 @@ def test_each_problem_of_a_folder_is_accounted_for():
     assert "hopeless, which is unsolvable" in before_the_search
 
 
+def test_an_unsolvable_problem_is_named_even_if_it_is_too_large_to_list():
+    FOUNDRY.write("set", [2, 20])
+    large = Path("set/p01.pddl")
+    large.write_text(large.read_text().replace("(:goal (and", "(:goal (and (made metal0 metal1)"))
+    assert [account.use for account in discover("set", "run", workers=1).problems] == ["learnt_from", "unsolvable"]
+
+
 def test_a_folder_of_unsolvable_problems_is_refused():
     PRESENTS.write("set", [])
     Path("set/hopeless.pddl").write_text(problem("(waits g) (wrapped p)", "(happy g)"))
     with pytest.raises(AsprlError, match="hopeless, which is unsolvable"):
         discover("set", "run")
+
+
+def test_given_predicates_that_no_rule_uses_are_named():
+    Path("hints.lp").write_text("good :- bid(B), price(P), B > P.\nround_bid :- bid(B), B \\ 2 = 0.\n")
+    found = discover(Bids(), "run", given="hints.lp", workers=1)
+    assert found.unused == ["round_bid/0"] and "no rule uses round_bid/0" in str(found)
 
 
 @pytest.mark.parametrize("name", ["unsolved.lp", "unforeseen.lp", "abstraction.lp"])
