@@ -8,6 +8,9 @@ from asprl.cli.output import parameters_of, print_result
 from asprl.experiments import discovering
 from asprl.experiments.settings import Wiring
 
+_INTERRUPTED = 130
+"""The status with which a shell reports Ctrl-C."""
+
 
 def discover(arguments: Namespace) -> int:
     started = time.monotonic()
@@ -16,10 +19,10 @@ def discover(arguments: Namespace) -> int:
         print(f"{time.monotonic() - started:4.0f} s  {note}", file=sys.stderr, flush=True)
 
     names = ("given", "start_from", "seconds", "seed", "memory", "workers")
-    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     wiring = Wiring(environment_at=arguments.environment_at, key=arguments.key, wait=arguments.wait)
     found = discovering.discover(
-        arguments.env, arguments.out, set=parameters_of(arguments), wiring=wiring, progress=progress, **given
+        arguments.env, arguments.out, set=parameters_of(arguments), wiring=wiring, progress=progress, **options
     )
     print_result(found, arguments)
-    return 130 if found.ending == "interrupt" else 0
+    return _INTERRUPTED if found.ending == "interrupt" else 0

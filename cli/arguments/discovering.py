@@ -15,10 +15,15 @@ def discover(p: ArgumentParser) -> None:
     )
     p.add_argument("--out", type=Path, metavar="DIR", help="the run folder (default: a new one under runs/)")
     p.add_argument("--seed", type=at_least(0), metavar="N", help="the same seed finds the same program (default: 0)")
-    p.add_argument("--seconds", type=seconds, metavar="N", help="search for this long at most (default: 240)")
+    p.add_argument(
+        "--seconds", type=seconds, metavar="N", help="take this long at most, with the scoring (default: 240)"
+    )
     p.add_argument("--memory", type=_gigabytes, metavar="GB", help="use this much at most (default: 2)")
     p.add_argument(
-        "--workers", type=at_least(1), metavar="N", help="processes; it changes no result (default: all cores)"
+        "--workers",
+        type=at_least(1),
+        metavar="N",
+        help="processes, on Linux; it changes no result (default: all cores)",
     )
     p.add_argument("--environment-at", metavar="ENDPOINT", help="a running environment server")
     add_client(p)
