@@ -1,9 +1,20 @@
+import compileall
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 from support import Server
 
+import asprl
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Compile asprl once. Under PYTHONDONTWRITEBYTECODE, each of the hundreds of processes of the tests would do so."""
+    if not hasattr(config, "workerinput"):  # Not in each of xdist's workers too.
+        compileall.compile_dir(Path(asprl.__file__).parent, quiet=2)
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,7 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgpack
 import pytest
@@ -58,6 +59,10 @@ class Exits(Held):
 class Dies(Held):
     def step(self, action):
         os._exit(0)
+
+class HeldInTraining(Held):
+    def step(self, action):
+        return super().step(action) if os.path.exists("run/settings.json") else Outcome(STATE, 7, terminated=True)
 """
 
 
@@ -71,7 +76,9 @@ def moves_made():
     return Path("moves").stat().st_size
 
 
-def test_sessions_are_bounded_and_idle_ones_expire():
+def test_sessions_are_bounded_and_idle_ones_expire(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: 0.0)
+    monkeypatch.setattr("asprl.environment.server.time", clock)
     server = EnvironmentServer(Offers(Catalog(LocalSolver), []), capacity=2, idle_seconds=0.5)
 
     def reset():
@@ -79,7 +86,7 @@ def test_sessions_are_bounded_and_idle_ones_expire():
         return msgpack.unpackb(reply_of(server, msgpack.packb(request)))["results"][0].get("error", {}).get("code")
 
     assert [reset(), reset(), reset()] == [None, None, "too_many_sessions"]
-    time.sleep(0.6)
+    clock.monotonic = lambda: 0.6
     assert reset() is None
 
 
@@ -119,12 +126,14 @@ def test_a_step_that_outlasts_the_clients_patience_is_no_death(serve, worlds):
         assert step.result()[0].reward == 7
 
 
-def test_ctrl_c_does_not_wait_for_such_a_step(worlds):
-    agent = start("train", "trying:Held", "--out", "run")
+@pytest.mark.parametrize(("world", "has_begun"), [("Held", False), ("HeldInTraining", True)])
+def test_ctrl_c_does_not_wait_for_such_a_step(world, has_begun, worlds):
+    agent = start("train", f"trying:{world}", "--out", "run")
     until(Path("held").exists)
     children = agent.children(recursive=True)
     agent.send_signal(signal.SIGINT)
-    assert "--resume" in agent.communicate(timeout=60)[1]
+    assert ("--resume" in agent.communicate(timeout=60)[1]) == has_begun
+    assert agent.returncode == 130
     assert gone(children)
 
 

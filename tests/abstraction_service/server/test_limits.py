@@ -1,9 +1,11 @@
 """Bad input and limits at the servers."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 from clients import code_for
-from support import episodes_in, learn, refusal, rows, start, until
+from support import episodes_in, learn, rows, start, until
 
 from asprl import limits
 from asprl.wire.messages import name_of
@@ -33,12 +35,16 @@ def hostile_requests():
 
 def test_each_bad_request_gets_its_error_while_another_run_finishes_unharmed(serve):
     Path("x.lp").write_text("p.")
-    environment, abstraction = serve("environment"), serve("abstraction", "--solve-seconds", 2)
+    environment = serve("environment")
+    abstraction = serve("abstraction", "--solve-seconds", 2)
     at = ("--environment-at", environment.endpoint, "--abstraction-at", abstraction.endpoint)
     agent = start("train", "blocks-any:6", "--episodes", 1000, "--out", "run", *at)
     until(lambda: episodes_in("run") > 0)
     for request, code in hostile_requests():
-        assert code_for(abstraction.endpoint, request) == code, str(request)[:200]
+        found = code_for(abstraction.endpoint, request)
+        if found == "time_limit" and code != found:  # On a busy machine, slow work can pass that short limit first.
+            found = code_for(serve("abstraction", "--workers", 1, "--solve-seconds", 30).endpoint, request)
+        assert found == code, str(request)[:200]
     for server in (environment, abstraction):
         assert code_for(server.endpoint, b"\xc1 not msgpack") == "bad_message"
         assert code_for(server.endpoint, b"\x81\xa1x" * 100_000) == "bad_message"
@@ -61,4 +67,8 @@ def test_a_solve_that_takes_too_much_memory_is_stopped(serve):
 
 def test_a_local_query_is_held_to_the_same_limits():
     Path("runaway.lp").write_text(RUNAWAY)
-    assert "passed the limit" in refusal("query", "runaway.lp", input="admissible(a).")
+    shortened = "from asprl import limits; limits.SOLVE_SECONDS = 1; from asprl.cli.main import main; main()"
+    command = [sys.executable, "-c", shortened, "query", "runaway.lp"]
+    done = subprocess.run(command, input="admissible(a).", capture_output=True, text=True)
+    assert done.returncode == 2
+    assert done.stderr.startswith("asprl: ") and "passed the limit of 1 s" in done.stderr

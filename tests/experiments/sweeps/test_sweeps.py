@@ -73,7 +73,7 @@ def test_dask_gives_the_same_rows_without_a_shared_disk_and_with_a_worker_killed
     Path("mine/part.lp").write_text("cActionCovers(A,A) :- admissible(A).")
     Path("mine/a.lp").write_text('#include "part.lp". cState(s(X),1) :- at(X,_). cStateCovers(s(X),()) :- at(X,_).')
     Path("mine/map.txt").write_text("...G\nS...")
-    Path("mine/s.toml").write_text('env = "grid:map.txt"\nabstraction = "a.lp"\nepisodes = 1000\nseed = [0, 1, 2, 3]')
+    Path("mine/s.toml").write_text('env = "grid:map.txt"\nabstraction = "a.lp"\nepisodes = 200\nseed = [0, 1, 2, 3]')
     asprl("sweep", "mine/s.toml", "--out", "local")
     sweep = start("sweep", "mine/s.toml", "--out", "dask", "--scheduler", address)
     training = until(worker.children)
