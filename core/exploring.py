@@ -57,10 +57,8 @@ class Explorer:
     `listing` explores all of an episode. A subclass that explores only a part says which through `wants`.
     """
 
-    def __init__(self, play: Play, seed: int, check: Callable[[], None] = lambda: None) -> None:
-        """`check` is called before each step that explores, and may raise to stop it."""
+    def __init__(self, play: Play, seed: int) -> None:
         self.play = play
-        self._check = check
         self.visited: dict[State, Visited] = {}
         self.has_chance = False
         """Whether one action has led from one state to different ones."""
@@ -108,14 +106,12 @@ class Explorer:
 
     def replay(self, history: History) -> State:
         """Play a history again. Return the state that it ends in, without actions if the episode is over."""
-        self._check()
         outcome = self.play(history.episode)
         if outcome.state not in self.visited:
             self.reach(outcome.state, History(history.episode))
         for action in history.actions:
             if action not in outcome.state.actions:
                 return _OVER
-            self._check()
             outcome = self.play(action)
             if outcome.truncated or outcome.terminated:
                 return _OVER
@@ -140,7 +136,6 @@ class Explorer:
 
     def step(self, state: State, history: History) -> State:
         """Take a history's last action in `state`. Return the next state, without actions if the episode is over."""
-        self._check()
         outcome = self.play(history.actions[-1])
         self.note(state, history, outcome)
         if not outcome.terminated:

@@ -1,24 +1,20 @@
 """Checking an abstraction: the Python form of `asprl check`."""
 
+from functools import cache, partial
 from pathlib import Path
 
 from asprl.abstraction_service.completion import complete
 from asprl.environment.builtin import usual_world
-from asprl.environment.world import World
+from asprl.environment.exact import EXACT, require_exact, too_large
 from asprl.errors import AsprlError
+from asprl.experiments.checking.losses import commonest_label, contrast_of, losses_of
 from asprl.experiments.checking.properties import Abstracted, Counterexample
 from asprl.experiments.checking.result import Checked
 from asprl.experiments.checking.sampling import Sampler
-from asprl.experiments.diagnosis.judge import Judge
-from asprl.experiments.diagnosis.listed import ListedJudge
-from asprl.experiments.diagnosis.verdict import (
-    commonest_label,
-    contrast_of,
-    judge_for,
-    listing,
-    losses_of,
-    quick_policy,
-)
+from asprl.experiments.diagnosis.judge import Verdict, tolerance
+from asprl.experiments.diagnosis.modelled import Listed
+from asprl.experiments.diagnosis.verdict import Subject, quick_policy
+from asprl.experiments.launch.auditing import audit_thoroughly, require_repeatable
 from asprl.experiments.launch.lint import Finding, lint_abstraction
 from asprl.experiments.launch.lint_worlds import lint_world
 from asprl.experiments.launch.programs import read_abstraction
@@ -33,10 +29,14 @@ from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Run
 from asprl.experiments.settings import Settings, Wiring
 from asprl.experiments.task import Task
-from asprl.graphs import StateGraph
+from asprl.listing import Limits
 from asprl.records import Parameters
 
-_SAMPLE = {"episodes": 30, "steps": 250_000, "seconds": 3}
+_LISTED = Limits(states=10_000, pairs=30_000, outcomes=500_000, atoms=300_000)
+"""A larger world is listed only on request."""
+_SEARCHED_EPISODES = 30
+_SEARCHING_WORK = 60_000
+_NOISE_MARGINS = 2
 
 
 def check(
@@ -50,7 +50,10 @@ def check(
     set: Parameters | None = None,
     verdict: bool = True,
 ) -> Checked:
-    """Faults in the program or the world are findings. Anything else that stands in the way is an error."""
+    """Look for mistakes in an abstraction and its world, and say whether it is good enough.
+
+    Faults in the program or the world are findings. Anything else that stands in the way is an error.
+    """
     saved = Run(run) if run else None
     try:
         source = read_abstraction(abstraction)
@@ -75,55 +78,90 @@ def check(
             if saved:
                 require_same_abstraction(saved, source)
             task = evaluated_task(saved, services) if saved else new_task(Settings(identity.name), services, source)
-            mdp = listing(task, services) if exact else None
-            sampler = Sampler(source.text, services.solver())
-            sampler.walk(world, states)
+            if exact and (require_exact(world, str(identity)).size() or 0) > EXACT.states:
+                raise too_large(str(identity))
+            if source.text is None:
+                checked.replayed = audit_thoroughly(services)
+            else:
+                require_repeatable(services, task.settings.max_steps)
+            sampler = Sampler(task, services)
+            sampler.walk(states)
             checked.findings += sampler.findings()
             checked.sampled = sampler.sampled
             if not checked.has_faults() and (exact or saved or (verdict and source.text is not None)):
-                _judge(checked, task, world, mdp, saved, services)
+                _judge(checked, task, services, saved, exact)
         except AsprlError as error:
             checked.findings.append(_as_finding(error, str(identity)))
     return checked
 
 
-def _judge(
-    checked: Checked, task: Task, world: World, mdp: StateGraph | None, saved: Run | None, services: Services
-) -> None:
+def _judge(checked: Checked, task: Task, services: Services, saved: Run | None, exact: bool) -> None:
     """Judge the first seed's policy of a run, or else one that is learnt now."""
-    text, policy = task.abstraction, saved.policy() if saved else quick_policy(task, services)
-    judge: Judge
-    if mdp:
-        judge = listed = ListedJudge(mdp, task.environment.max_steps, services)
-        views = {number: seen.view for number, seen in listed.observations(text).items()}
-        _decide(checked, Abstracted(mdp, [views.get(number) for number in range(len(mdp.states))]))
-    else:
-        judge = judge_for(task, services, policy, **_SAMPLE)
-    learnt = judge.assess(text, policy.policy, policy.guard(services.constraints(task)))
-    best = judge.best(text, [learnt])
-    checked.method, checked.learnt_episodes = judge.method, policy.episodes
-    checked.search = "complete" if judge.is_complete else "no goal" if judge.is_blind else "partial"
-    checked.optimal_return = max(judge.optimum, best.total)
-    checked.best_return, checked.learnt_return = best.total, learnt.total
+    text = task.abstraction
+    learnt = saved.policy() if saved else quick_policy(task, services)
+    subject = Subject(task, services, learnt, is_run=saved is not None)
+    listing = cache(partial(subject.listed, EXACT if exact else _LISTED))
+    if exact:
+        listed = listing()
+        if listed is None:
+            raise too_large(str(task.world))
+        _note_properties(checked, listed, subject, text)
+    judge = subject.judge(_SEARCHED_EPISODES, _SEARCHING_WORK, listing)
+    verdict = judge.verdict(text, learnt.policy, learnt.guard(services.constraints(task)))
+    checked.learnt_episodes = learnt.episodes
+    _note_verdict(checked, verdict)
+    loss = verdict.optimum - verdict.best.total
+    if text is not None and checked.shows_losses() and loss > max(tolerance(verdict.optimum), _noise(verdict)):
+        checked.contrast = contrast_of(text, verdict.best, subject.picture, services)
+
+
+def _noise(verdict: Verdict) -> float:
+    """In an estimated graph, actions that are equally good seem to differ, and states then seem to need their own."""
+    return _NOISE_MARGINS * verdict.best.margin if verdict.search == "estimated" else 0.0
+
+
+def _note_verdict(checked: Checked, verdict: Verdict) -> None:
+    best = verdict.best
+    learnt = verdict.learnt
+    checked.verdict = verdict.answer
+    checked.reason = verdict.reason
+    checked.method = verdict.method
+    checked.search = verdict.search
+    checked.optimal_return = max(verdict.optimum, best.total)
+    checked.best_return = best.total
+    checked.learnt_return = learnt.total
     checked.margins = best.margin, learnt.margin
-    checked.losses = losses_of(learnt, best)
+    checked.return_margins = verdict.optimum_margin, best.total_margin, learnt.total_margin
+    checked.losses = losses_of(learnt, best) if checked.shows_losses() else []
     checked.commonest_label = commonest_label(best.examples)
-    if text is not None and checked.abstraction_loses():
-        checked.contrast = contrast_of(text, best, world, services)
 
 
-def _decide(checked: Checked, abstracted: Abstracted) -> None:
-    checked.states, checked.pairs = len(abstracted.mdp.states), len(abstracted.mdp.pairs)
-    checked.abstract_states, checked.abstract_pairs = len(abstracted.members), len(abstracted.covered)
+def _note_properties(checked: Checked, listed: Listed, subject: Subject, text: str | None) -> None:
+    if not subject.is_as_listed(listed, with_step_limit=False):
+        raise AsprlError(
+            f"The steps of {checked.env} are not those that its outcomes() list, so it has no exact analysis. "
+            "Does it keep something out of its states, such as a layout that it draws for each episode?",
+            "not_exact",
+        )
+    graph = listed.graph
+    views = iter(seen.view for seen in subject.observe(text, [state for state in graph.states if state.actions]))
+    abstracted = Abstracted(graph, [next(views) if state.actions else None for state in graph.states])
+    checked.states = graph.state_count
+    checked.pairs = len(graph.pairs)
+    checked.abstract_states = len(abstracted.members)
+    checked.abstract_pairs = len(abstracted.covered)
     checked.gamma = abstracted.gamma
+    checked.starts_from = listed.episodes if listed.starts_vary else 0
     for name, decided in abstracted.decide().items():
-        checked.properties[name] = False if isinstance(decided, Counterexample) else decided
         if isinstance(decided, Counterexample):
+            checked.properties[name] = False
             checked.counterexamples[name] = decided
+        else:  # A start that did not come up might refute it.
+            checked.properties[name] = None if listed.starts_vary else decided
 
 
 def _as_finding(error: AsprlError, name: str) -> Finding:
-    if error.code in ("no_answer_set", "no_action"):  # In a state that only a good policy reaches.
+    if error.code in ("no_answer_set", "no_action", "integer_wrap", "unrepeatable_world"):
         return Finding("fault", name, str(error))
     if error.code not in ("bad_program", "bad_world"):
         raise error

@@ -1,18 +1,17 @@
 """What a check found."""
 
+from math import hypot
 from textwrap import indent
-from typing import Literal
 
 from msgspec import field
 
 from asprl.errors import counted
+from asprl.experiments.checking.losses import Contrast, Loss
 from asprl.experiments.checking.properties import Counterexample
-from asprl.experiments.diagnosis.verdict import Contrast, Loss
+from asprl.experiments.diagnosis.judge import Answer, Search, tolerance
 from asprl.experiments.launch.lint import Finding
-from asprl.experiments.printing import Printable, cut, some, table
+from asprl.experiments.printing import Printable, cut, some, table, with_margin
 
-_GOOD_ENOUGH = 0.01
-"""Of the optimal return, the share that may be lost."""
 _NEARLY_ALL = 0.9
 _LOSSES_SHOWN = 6
 _MEANINGS = {
@@ -26,21 +25,28 @@ _MEANINGS = {
 
 
 class Checked(Printable, omit_defaults=True):
-    """The fields from `method` on are the verdict, and those from `states` on are of an exact check alone."""
+    """What a check found. The fields from `verdict` on need one, and those from `states` on need `--exact`."""
 
     env: str | None
     findings: list[Finding]
     sampled: int = 0
+    replayed: int = 0
+    """The episodes that were played again, to test that the world repeats them."""
+    verdict: Answer | None = None
+    reason: str = ""
+    """What shows the verdict, or else what would decide it."""
     method: str = ""
     optimal_return: float | None = None
+    """Unless `search` is complete or estimated, only the return of the best plans found."""
     best_return: float | None = None
     """Of the best policy that was found over the abstraction."""
     learnt_return: float | None = None
     learnt_episodes: int = 0
-    search: Literal["complete", "partial", "no goal"] = "complete"
-    """Unless it is complete, the true optimum may be higher."""
+    search: Search = "complete"
     margins: tuple[float, float] = (0.0, 0.0)
     """Of those two policies' losses: half the width of a 95% interval."""
+    return_margins: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """Of the three returns."""
     losses: list[Loss] = field(default_factory=list)
     commonest_label: tuple[str, float] = ("", 0.0)
     """With its share of the states that were met."""
@@ -50,62 +56,81 @@ class Checked(Printable, omit_defaults=True):
     abstract_states: int = 0
     abstract_pairs: int = 0
     gamma: float = 0.0
+    starts_from: int = 0
+    """Where episodes have starts of their own, how many episodes gave them."""
     properties: dict[str, bool | None] = field(default_factory=dict)
     counterexamples: dict[str, Counterexample] = field(default_factory=dict)
 
     def has_faults(self) -> bool:
         return any(finding.level == "fault" for finding in self.findings)
 
-    def abstraction_loses(self) -> bool:
-        return self._is_a_loss(self.optimal_return, self.best_return)
+    def shows_losses(self) -> bool:
+        """Return whether the best actions are known well enough to say where return is lost."""
+        return self.search not in ("lucky", "no goal")
 
     def __str__(self) -> str:
         faults = sum(finding.level == "fault" for finding in self.findings)
         tried = f", on {counted(self.sampled, 'state')} of {self.env}" if self.sampled else ""
         advice = ". Give --env to check it against a world" if self.env is None and not faults else ""
-        total = f"{counted(faults, 'fault')} and {counted(len(self.findings) - faults, 'note')}{tried}{advice}."
-        paragraphs = [*self._verdict(), *self._places()] if self.method else []
-        paragraphs.append("\n".join([*map(str, self.findings), total]))
+        lines = [str(finding) for finding in self.findings]
+        if self.replayed:
+            lines.append(
+                f"The world repeats its episodes: {self.replayed:,} were played again on other copies, with the same "
+                "actions, and came out alike."
+            )
+        lines.append(f"{counted(faults, 'fault')} and {counted(len(self.findings) - faults, 'note')}{tried}{advice}.")
+        paragraphs = [self._verdict(), *self._places()] if self.verdict else []
+        paragraphs.append("\n".join(lines))
         return "\n\n".join(paragraphs) + ("\n" + "\n".join(self._exact_lines()) if self.states else "")
 
-    def _is_a_loss(self, more: float | None, less: float | None) -> bool:
-        return (more or 0) - (less or 0) > max(_GOOD_ENOUGH * abs(self.optimal_return or 0), 1e-6)
+    def _returns(self) -> tuple[float, float, float]:
+        return self.optimal_return or 0.0, self.best_return or 0.0, self.learnt_return or 0.0
 
-    def _verdict(self) -> list[str]:
-        optimum, best, learnt = self.optimal_return or 0.0, self.best_return or 0.0, self.learnt_return or 0.0
-        if self.abstraction_loses():
-            surely = "is" if optimum - best > self.margins[0] else "may be"
-            headline = f"The abstraction {surely} too coarse: the best policy found over it loses {optimum - best:.3g}."
-        elif self.search == "no goal":
-            headline = "Neither a policy nor a search reached a goal, so there is no verdict. Try a smaller world."
-        elif self.search == "partial":
-            headline = "No better policy was found than one that the abstraction holds."
-        else:
-            headline = "The abstraction is good enough: it holds a policy within 1% of the optimum."
-        if self._is_a_loss(best, learnt):
-            headline += f" The learner loses {best - learnt:.3g} more."
+    def _verdict(self) -> str:
+        optimum, best, learnt = self._returns()
+        is_known = self.search in ("complete", "estimated")
+        returns = list(map(with_margin, self._returns(), self.return_margins))
         rows = [
-            ("", "Return", "Lost"),
-            ("Optimum", f"{optimum:.4g}", ""),
-            ("Best policy found over the abstraction", f"{best:.4g}", _loss(optimum - best, self.margins[0])),
+            ("", "Return", "Lost" if is_known else "Behind"),
+            ("Optimum" if is_known else "Best plans that a search found", returns[0], ""),
+            ("Best policy found over the abstraction", returns[1], _loss(optimum - best, self.margins[0])),
             (
                 f"Learnt in {counted(self.learnt_episodes, 'episode')}",
-                f"{learnt:.4g}",
+                returns[2],
                 _loss(optimum - learnt, self.margins[1]),
             ),
         ]
-        lines = [headline, table(rows), f"These are {self.method}."]
+        lines = [self._headline(), table(rows), f"These are {self.method}."]
+        if self.reason and self.verdict != "undecided":
+            lines.append(self.reason)
         label, share = self.commonest_label
         if share >= _NEARLY_ALL and self.sampled >= 10:
             lines.append(f"Nearly all states, {share:.0%}, share the one label {cut(label, 60)}.")
-        return ["\n".join(lines)]
+        return "\n".join(lines)
+
+    def _headline(self) -> str:
+        optimum, best, learnt = self._returns()
+        if self.verdict == "undecided":
+            return f"Undecided. {self.reason}"
+        if self.verdict == "too_coarse":
+            loss = _loss(optimum - best, self.margins[0])
+            headline = f"The abstraction is too coarse: the best policy found over it loses {loss}."
+        else:
+            headline = "The abstraction is good enough: it holds a policy within 1% of the optimum."
+        margin = hypot(*self.margins)
+        if best - learnt > tolerance(optimum) + margin:
+            headline += f" The learner loses {_loss(best - learnt, margin)} more."
+        return headline
 
     def _places(self) -> list[str]:
-        if not self._is_a_loss(self.optimal_return, self.learnt_return):
+        optimum, _, learnt = self._returns()
+        noise = self.margins[1] if self.search == "estimated" else 0.0
+        if not self.losses or optimum - learnt <= tolerance(optimum) + noise:
             return []
+        digits = 3 if self.search == "complete" else 2
         worst = [loss for loss in self.losses if max(loss.lost, loss.lost_at_best) > 0][:_LOSSES_SHOWN]
         rows = [
-            (cut(each.label, 70), f"{each.lost:.3g}", f"{each.lost_at_best:.3g}", f"{each.visits:.3g}")
+            (cut(each.label, 70), *(_rounded(n, digits) for n in (each.lost, each.lost_at_best, each.visits)))
             for each in worst
         ]
         heading = ("Abstract state", "Learnt policy", "Best policy", "Visits")
@@ -123,6 +148,11 @@ class Checked(Printable, omit_defaults=True):
             f"\nWithin each abstract state, with a discount of {self.gamma:g}:",
             table((name, words[verdict], _MEANINGS[name]) for name, verdict in self.properties.items()),
         ]
+        if self.starts_from:
+            lines.append(
+                f"The starts are those of {self.starts_from:,} episodes. Others may have more, so a property can only "
+                "be refuted."
+            )
         for name, example in self.counterexamples.items():
             sharing = [other for other, its in self.counterexamples.items() if its is example]
             if name == sharing[0]:
@@ -134,7 +164,11 @@ class Checked(Printable, omit_defaults=True):
 
 
 def _loss(loss: float, margin: float) -> str:
-    return f"{round(loss, 6) + 0:.3g}" + (f" ± {margin:.2g}" if margin else "")  # Adding 0 turns -0 into 0.
+    return with_margin(loss, margin) if margin else _rounded(loss, 3)
+
+
+def _rounded(number: float, digits: int) -> str:
+    return f"{float(f'{round(number, 6):.{digits}g}') + 0:g}"  # Adding 0 turns -0 into 0.
 
 
 def _worded(contrast: Contrast) -> str:

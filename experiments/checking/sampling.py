@@ -1,69 +1,100 @@
 """The checks that try an abstraction on states of its world."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from tempfile import mkdtemp
 
+from msgspec.structs import replace as replace_fields
+
 from asprl.abstraction_service.syntax import variables, written
 from asprl.abstraction_service.views import GUTTER
-from asprl.environment.asp_world import AspWorld
-from asprl.environment.session import Session
-from asprl.environment.world import World
+from asprl.agent.observation import Observation
+from asprl.agent.policy import Policy
 from asprl.errors import AsprlError
 from asprl.experiments.checking.coverage import Inspector
+from asprl.experiments.evaluation.trials import Recording, Stop, record
 from asprl.experiments.launch.lint import Finding
+from asprl.experiments.launch.services import Services
+from asprl.experiments.runs.policies import SeedPolicy
+from asprl.experiments.task import Task
 from asprl.memory import Memory
 from asprl.programs import position
-from asprl.protocols import Solver
-from asprl.records import Episode, State, View
+from asprl.records import State, View
 from asprl.reserved import WRAP_MESSAGE
 from asprl.states import state_text
 from asprl.terms import signature
 
+_STEPS_PER_STATE = 5
+"""A small world has fewer states than are asked for, so the walks also end after this many steps for each."""
+_FAILURES_OF_THE_SOLVER = ("solver_disagreement", "solver_crashed", "time_limit", "memory_limit")
+_MOST_FINDINGS = 20
 _LONGEST_WALK = 60
 """Many short walks see more layouts than a few long ones."""
+
+
+class _Walker(Policy):
+    """Takes any abstract action. It asks for the views itself, so that a state without one is only a finding."""
+
+    def __init__(self, view_of: Callable[[State], View | None], strays: bool) -> None:
+        super().__init__({})
+        self._view_of = view_of
+        self._strays = strays
+        self._memory = Memory()
+        self.steps = 0
+
+    def choose(self, seen: Observation, rng: Random) -> str:
+        view = self._view_of(self._memory.recall(seen.state))
+        if view is None or (self._strays and rng.random() < 0.5):
+            action = rng.choice(seen.state.actions)
+        else:
+            action = rng.choice(rng.choice(list(view.actions.values())))
+        if view:
+            self._memory.update(view, action)
+        self.steps += 1
+        return action
+
+    def recordings(self, task: Task, most: int, stop: Stop) -> Iterator[Recording]:
+        """Yield trial after trial. They must be played one at a time, since each starts with an empty memory."""
+        for number in range(1, most + 1):
+            self._memory = Memory()
+            yield Recording(SeedPolicy(task.settings.seed_range()[0], 1, self, {}), number, stop=stop)
 
 
 class Sampler:
     """Walks at random, through the abstraction's own actions, and keeps the first state that shows each thing."""
 
-    def __init__(self, text: str | None, solver: Solver) -> None:
-        self._text, self._solver = text or "", solver
-        self._inspector = None if text is None else Inspector(text, solver)
+    def __init__(self, task: Task, services: Services) -> None:
+        self._task = task
+        self._services = services
+        self._text = task.abstraction or ""
+        self._inspector = None if task.abstraction is None else Inspector(task.abstraction, services.solver())
         self._shown: dict[tuple[str, str], State] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._views: dict[State, View | None] = {}
         self._views_astray: list[View | None] = []
         self._folder: Path | None = None
         self._wraps: dict[str, State] = {}
-        self._world_wraps: Collection[str] = ()
 
-    def walk(self, world: World, count: int) -> None:
-        self._walk(world, count, strays=False)
+    def walk(self, states: int) -> None:
+        self._walk(states, strays=False)
         if self._unmet():
             # Some rules are for states that the abstraction's own actions never lead to. Those show no faults.
-            other = Sampler(self._text, self._solver)
-            other._walk(world, count, strays=True)
+            other = Sampler(self._task, self._services)
+            other._walk(states, strays=True)
             self._views_astray = list(other._views.values())
 
-    def _walk(self, world: World, count: int, strays: bool) -> None:
-        session, rng, steps, number = Session(world), Random(0), 0, 0
-        self._world_wraps = world.wraps if isinstance(world, AspWorld) else ()
-        while len(self._views) < count and steps < 5 * count:
-            number += 1
-            outcome, memory = session.reset(Episode(0, 1, number)), Memory()
-            for _ in range(_LONGEST_WALK):
-                if outcome.terminated or outcome.truncated or len(self._views) >= count:
-                    break
-                view = self._view(memory.recall(outcome.state))
-                group = rng.choice(list(view.actions.values())) if view else outcome.state.actions
-                group = rng.choice([group, outcome.state.actions]) if strays else group
-                action = rng.choice(group)
-                outcome, steps = session.step(action), steps + 1
-                if view:
-                    memory.update(view, action)
+    def _walk(self, states: int, strays: bool) -> None:
+        walker = _Walker(self._view, strays)
+
+        def stop() -> bool:
+            return self.sampled >= states or walker.steps >= _STEPS_PER_STATE * states
+
+        settings = replace_fields(self._task.settings, max_steps=min(_LONGEST_WALK, self._task.environment.max_steps))
+        driver = self._services.driver(replace(self._task, settings=settings, abstraction=None, constraints=None))
+        record(driver, walker.recordings(self._task, _STEPS_PER_STATE * states, stop))
 
     @property
     def sampled(self) -> int:
@@ -76,7 +107,6 @@ class Sampler:
             yield Finding("fault" if level == "fault" else "note", self._saved(state), f"{message}, in {share}.")
         for place, state in self._wraps.items():
             yield Finding("fault", place, f"{WRAP_MESSAGE} It happens in {self._saved(state)}.")
-        yield from (Finding("fault", place, WRAP_MESSAGE) for place in self._world_wraps)
         for words, where in self._unmet().items():
             yield Finding("note", where, f"the {words} in {self.sampled:,} sampled states.")
 
@@ -110,12 +140,7 @@ class Sampler:
             try:
                 view = self._views[state] = self._inspector.abstractor.abstract([state])[0]
             except AsprlError as error:
-                if not error.attachment or error.code in (
-                    "solver_disagreement",
-                    "solver_crashed",
-                    "time_limit",
-                    "memory_limit",
-                ):
+                if not error.attachment or error.code in _FAILURES_OF_THE_SOLVER:
                     raise
                 reason = error.reason.removesuffix(". It applies")
                 self._note(state, "fault", reason[0].lower() + reason[1:])
@@ -138,7 +163,7 @@ class Sampler:
             self._note(state, "note", f"{abstract} covers an inadmissible action, which is left out")
 
     def _note(self, state: State, level: str, message: str) -> None:
-        if (level, message) in self._shown or len(self._shown) < 20:
+        if (level, message) in self._shown or len(self._shown) < _MOST_FINDINGS:
             self._shown.setdefault((level, message), state)
             self._counts[level, message] += 1
 

@@ -2,16 +2,38 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from asprl.agent.constraints import Guard
 from asprl.agent.observation import Observation
 from asprl.agent.policy import Decision, Policy
 from asprl.agent.table import Row
-from asprl.records import View
+from asprl.records import State, View
+
+Answer = Literal["good_enough", "too_coarse", "undecided"]
+Search = Literal["complete", "estimated", "partial", "lucky", "no goal"]
+"""How the optimum was found. It is known if the search was complete, and has a margin if it was estimated.
+
+The others give only the return of the best plans found, which in a lucky search no policy may be able to reach.
+"""
+
+_GOOD_ENOUGH = 0.01
+"""Of the optimal return, the share that may be lost."""
+_ATOMS_PER_STEP = 40
+
+
+class NoGraph(Exception):
+    """The world's state graph cannot be had. The message says why, and what would help."""
+
+
+def too_many_states(advice: str = "") -> NoGraph:
+    reason = "The world has too many states for its optimum to be known. A smaller world would decide it."
+    return NoGraph(f"{reason} {advice}".strip())
 
 
 class Example(NamedTuple):
+    """A state, as the abstraction sees it, with what each action loses there."""
+
     seen: Observation
     weight: float
     """How often it is met."""
@@ -31,6 +53,8 @@ class Example(NamedTuple):
 
 
 class Assessment(NamedTuple):
+    """What a policy over the abstraction returns, and where it loses."""
+
     policy: Policy
     total: float
     """Its expected return."""
@@ -42,16 +66,38 @@ class Assessment(NamedTuple):
     """By label, for each episode."""
     examples: list[Example]
     """States that it meets, and that the best actions lead to."""
+    total_margin: float = 0.0
+
+
+class Verdict(NamedTuple):
+    """Whether an abstraction is good enough, with the figures behind that. It is undecided until shown otherwise."""
+
+    method: str
+    search: Search
+    optimum: float
+    best: Assessment
+    """Of the best policy that was found over the abstraction."""
+    learnt: Assessment
+    optimum_margin: float = 0.0
+    answer: Answer = "undecided"
+    reason: str = ""
+    """What shows it, or else what would decide it."""
+
+    def decided(self, answer: Answer, reason: str = "") -> "Verdict":
+        return self._replace(answer=answer, reason=reason)
+
+    def undecided(self, reason: str) -> "Verdict":
+        return self.decided("undecided", reason)
 
 
 class Judge(Protocol):
-    """One world, whose optimum is worked out once. `text` is the abstraction's program."""
+    """Judges policies in one world, whose optimum is worked out once. `text` is the abstraction's program."""
 
     optimum: float
-    is_complete: bool
-    """Whether every state that can be reached was looked at."""
+    knows_optimum: bool
+    """If not, `optimum` is an estimate, or only the return of the best plans found."""
     is_blind: bool
-    """Whether the search stopped short of any goal."""
+    """Whether the world has a goal, and the search stopped short of it."""
     method: str
     """How the figures were found, and how sure they are."""
 
@@ -59,6 +105,19 @@ class Judge(Protocol):
 
     def best(self, text: str | None, known: Sequence[Assessment] = ()) -> Assessment:
         """Return the best policy that it finds over the abstraction, which is no worse than those `known`."""
+
+    def verdict(self, text: str | None, policy: Policy, guard: Guard | None) -> Verdict:
+        """Return the verdict on the abstraction, with the figures of a learnt policy."""
+
+
+def tolerance(optimum: float) -> float:
+    """Return how much an abstraction may lose and still be good enough."""
+    return max(_GOOD_ENOUGH * abs(optimum), 1e-6)
+
+
+def work_of(state: State, with_fixed: bool = False) -> int:
+    """Return what a step to this state counts towards a budget. Budgets are in work, so that load changes nothing."""
+    return 1 + (len(state.facts) + len(state.actions) + with_fixed * len(state.fixed)) // _ATOMS_PER_STEP
 
 
 def concrete_chances(view: View, abstract_chances: dict[str, float]) -> dict[str, float]:

@@ -1,100 +1,121 @@
-"""Judging policies on a sample of episodes, each of which is searched for its best actions."""
+"""Judging policies on a few episodes of a large world, each of which is searched for its best actions.
 
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+That shows where return may be lost, but it bounds neither the optimum nor what the abstraction can hold.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from random import Random
-from statistics import fmean, median, stdev
+from statistics import fmean, median
+from typing import NamedTuple
 
-from asprl.agent.choices import any_of, draw
+from msgspec.structs import replace as replace_fields
+
+from asprl.agent.choices import any_of
 from asprl.agent.constraints import Guard
-from asprl.agent.loop import Driver, Player
+from asprl.agent.loop import Driver
 from asprl.agent.observation import Observation
 from asprl.agent.policy import Policy
-from asprl.environment.exploring import Explored, explore
 from asprl.errors import counted
-from asprl.experiments.diagnosis.judge import Assessment, Example, imitating, least_regret
+from asprl.experiments.diagnosis.judge import Assessment, Example, Verdict, imitating, least_regret, work_of
+from asprl.experiments.diagnosis.searching import Regrets, Searched, search
+from asprl.experiments.evaluation.margins import margin_of
+from asprl.experiments.evaluation.trials import Recording, play
 from asprl.experiments.launch.services import Services
+from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
-from asprl.records import Episode
+from asprl.memory import Memory
 
 _LEAST_EPISODES = 3
-_STEPS_PER_SEARCH = 40_000
-_LONGEST_WALK = 2000
-_REPEATS = 3
-_REPEATED_STEPS = 3000
-"""Episodes are played again, with other random choices, while all walks together are shorter than this."""
+_WORK_PER_SEARCH = 40_000
+_LONGEST_EPISODE = 2000
 _WORST_REGRET = 10
 """In units of a usual one. The search may have stopped short, so a larger regret says little."""
 
 
-@dataclass
-class _Walk:
-    episode: int
-    steps: list[tuple[Observation, str]] = field(default_factory=list)
-    total: float = 0.0
+class _Walk(NamedTuple):
+    """How one of the sampled episodes was played."""
+
+    total: float
+    steps: list[tuple[Observation, str]]
 
 
-Choose = Callable[[int, Observation, Random], str]
-"""From an episode's place in the sample, and an observation, to a concrete action."""
+class _Plan(Policy):
+    """Takes the best actions that a search found. It is played without an abstraction."""
+
+    def __init__(self, regrets: Regrets) -> None:
+        super().__init__({})
+        self._regrets = regrets
+        self.is_lost = False
+        """Whether it has come to a state that the search did not look into."""
+
+    def choose(self, seen: Observation, rng: Random) -> str:
+        best = [action for action, regret in self._regrets.get(seen.state, {}).items() if regret <= 0]
+        self.is_lost |= not best
+        return any_of(best or seen.state.actions, rng)
 
 
 class SampledJudge:
+    knows_optimum = False
+
     def __init__(
-        self, task: Task, services: Services, policy: Policy, first: Episode, episodes: int, steps: int, seconds: float
+        self, task: Task, services: Services, learnt: SeedPolicy, episodes: int, work: int, obstacle: str
     ) -> None:
-        """Search up to `episodes` trials from `first` on, while `steps` and `seconds` last. `policy` gives a start."""
-        self._driver = lru_cache(maxsize=2)(lambda text: self._new_driver(replace(task, abstraction=text), services))
-        self._episodes: list[Episode] = []
-        self._explored: list[Explored] = []
-        world, deadline = services.open(task.settings.max_steps), time.monotonic() + seconds
-        while len(self._episodes) < _LEAST_EPISODES or (
-            len(self._episodes) < episodes and steps > 0 and time.monotonic() < deadline
-        ):
-            number = len(self._episodes)
-            self._episodes.append(Episode(first.seed, first.number, first.trial + number))
-            [walk] = self._walks(task.abstraction, _following(policy), [number], 0)
-            found = explore(world, self._episodes[-1], [[action for _, action in walk.steps]], _STEPS_PER_SEARCH)
-            self._explored.append(found)
-            steps -= found.steps
-        regrets = [r for each in self._explored for known in each.regrets.values() for r in known.values() if r > 0]
+        """Search up to `episodes` trials while `work` lasts. `obstacle` says why no better judge could be had."""
+        is_cut = task.environment.max_steps > _LONGEST_EPISODE
+        if is_cut:
+            task = replace(task, settings=replace_fields(task.settings, max_steps=_LONGEST_EPISODE))
+        self._services = services
+        self._task = task
+        self._learnt = learnt
+        self._obstacle = obstacle
+        self._driver = lru_cache(maxsize=3)(
+            lambda text: services.driver(replace(task, abstraction=text, constraints=None))
+        )
+        self._searches: list[Searched] = []
+        self._plans: list[_Walk] = []
+        self._search_trials(episodes, work)
+        regrets = [r for each in self._searches for known in each.regrets.values() for r in known.values() if r > 0]
         self._cap = _WORST_REGRET * median(regrets or [1.0])
-        self._fallback = policy
-        self._optimal_walks = lru_cache(maxsize=2)(self._walk_optimally)
-        self._optima = _mean_totals(self._optimal_walks(task.abstraction))
-        self.optimum = fmean(self._optima)
-        self.is_complete = all(each.complete for each in self._explored)
-        self.is_blind = not self.is_complete and not any(each.success for each in self._explored)
-        self.method = f"from {counted(len(self._episodes), 'sampled episode')}"
-        if any(each.lucky for each in self._explored):
-            self.method += ". The optimum is that of a search, which may count on luck or on what is hidden"
-        elif not self.is_complete:
-            self.method += ". The optimum is the best that a search found, so the true one may be higher"
+        self._planned_examples = lru_cache(maxsize=2)(self._examples_of_plans)
+        self.optimum = fmean(plan.total for plan in self._plans)
+        self._is_complete = all(each.is_complete for each in self._searches)
+        self._has_chance = any(each.has_chance for each in self._searches)
+        has_success = any(each.has_success for each in self._searches)
+        self.is_blind = bool(task.environment.has_goal) and not has_success and not self._is_complete
+        within = f", within {_LONGEST_EPISODE:,} steps" if is_cut else ""
+        self.method = f"from {counted(len(self._plans), 'sampled episode')}{within}"
+        if self._has_chance:
+            self.method += ". The search knows each episode's luck, as no policy can, so its lead is no loss"
+        elif not self._is_complete:
+            self.method += ". The search did not finish, so the optimum may be higher"
 
     def assess(self, text: str | None, policy: Policy, guard: Guard | None = None) -> Assessment:
-        walks = self._repeated(text, _following(policy, guard))
-        totals = _mean_totals(walks)
-        losses = [optimum - total for optimum, total in zip(self._optima, totals, strict=True)]
-        regrets, visits = defaultdict[str, float](float), Counter[str]()
-        for walk in walks:
-            known = self._explored[walk.episode].regrets
+        driver = self._driver(text)
+        if guard:
+            driver = replace(driver, constraints=self._services.constraints(self._task))
+        walks = self._walks(driver, policy, range(1, len(self._plans) + 1))
+        totals = [walk.total for walk in walks]
+        losses = [plan.total - total for plan, total in zip(self._plans, totals, strict=True)]
+        regrets: dict[str, float] = defaultdict(float)
+        visits: dict[str, float] = defaultdict(float)
+        for walk, searched in zip(walks, self._searches, strict=True):
             for seen, action in walk.steps:
-                visits[seen.view.label] += 1
-                regrets[seen.view.label] += min(known.get(seen.world_state, {}).get(action, 0.0), self._cap)
+                regret = searched.regrets.get(seen.world_state, {}).get(action, 0.0)
+                regrets[seen.view.label] += min(regret, self._cap)
+                visits[seen.view.label] += 1 / len(walks)
         # The regrets say where return is lost, and the real returns how much.
         shares = regrets if any(regrets.values()) else visits
         lost = {label: max(0.0, fmean(losses)) * shares[label] / sum(shares.values()) for label in visits}
-        margin = _students_t(len(losses)) * stdev(losses) / len(losses) ** 0.5
-        examples = self._examples(self._optimal_walks(text)) + self._examples(walks)
-        met = {label: count / len(walks) for label, count in visits.items()}
-        return Assessment(policy, fmean(totals), margin, lost, met, examples)
+        examples = self._planned_examples(text) + self._examples([[seen for seen, _ in walk.steps] for walk in walks])
+        return Assessment(policy, fmean(totals), _margin(losses), lost, dict(visits), examples, _margin(totals))
 
     def best(self, text: str | None, known: Sequence[Assessment] = ()) -> Assessment:
         """Each round learns from the states that the last policy strayed into."""
-        found, examples = list(known), self._examples(self._optimal_walks(text))
-        examples += [example for each in known for example in each.examples]
+        found = list(known)
+        examples = self._planned_examples(text) + [example for each in known for example in each.examples]
         for sharpness in (None, None, 3.0, 1.0):
             if not examples or (found and max(each.total for each in found) >= self.optimum - 1e-9):
                 break
@@ -103,71 +124,67 @@ class SampledJudge:
             examples += found[-1].examples
         return max(found or [self.assess(text, Policy({}))], key=lambda each: each.total)
 
-    @staticmethod
-    def _new_driver(task: Task, services: Services) -> Driver:
-        return services.driver(replace(task, constraints=None))
+    def verdict(self, text: str | None, policy: Policy, guard: Guard | None) -> Verdict:
+        learnt = self.assess(text, policy, guard)
+        best = self.best(text, [learnt])
+        margin = _margin([plan.total for plan in self._plans])
+        verdict = Verdict(self.method, "partial", self.optimum, best, learnt, margin)
+        if self.is_blind:
+            verdict = verdict._replace(search="no goal")
+            return verdict.undecided("Neither a policy nor a search reached a goal. A smaller world would decide it.")
+        return verdict._replace(search="lucky" if self._has_chance else "partial").undecided(self._obstacle)
 
-    def _walk_optimally(self, text: str | None) -> list[_Walk]:
-        otherwise = _following(self._fallback)
+    def _search_trials(self, episodes: int, work: int) -> None:
+        """The learnt policy shows each search a way, and stands in where the search finds no better."""
+        world = self._services.open(self._task.settings.max_steps)
+        each = min(_WORK_PER_SEARCH, work // (2 * _LEAST_EPISODES))
+        for number in range(1, episodes + 1):
+            if number > _LEAST_EPISODES and work < each:
+                break
+            trial = range(number, number + 1)
+            [learnt] = self._walks(self._driver(self._task.abstraction), self._learnt.policy, trial)
+            episode = Recording(self._learnt, number).which
+            searched = search(world, episode, [action for _, action in learnt.steps], each)
+            planned = self._walks(self._driver(None), _Plan(searched.regrets), trial)
+            self._searches.append(searched)
+            self._plans.append(max([*planned, learnt], key=lambda walk: walk.total))
+            work -= searched.work + sum(work_of(seen.state) for seen, _ in learnt.steps)
 
-        def choose(episode: int, seen: Observation, rng: Random) -> str:
-            known = self._explored[episode].regrets.get(seen.world_state, {})
-            best = [action for action, regret in known.items() if regret <= 0]
-            return any_of(best, rng) if best else otherwise(episode, seen, rng)
+    def _walks(self, driver: Driver, policy: Policy, trials: range) -> list[_Walk]:
+        """Play a policy. A plan that loses its way is given up, and has no walk."""
+        walks: dict[int, _Walk] = {}
 
-        return self._repeated(text, choose)
+        def keep(recording: Recording) -> None:
+            walks[recording.number] = _Walk(recording.total, [(step.seen, step.concrete) for step in recording.steps])
 
-    def _repeated(self, text: str | None, choose: Choose) -> list[_Walk]:
-        walks: list[_Walk] = []
-        for repeat in range(_REPEATS):
-            if sum(len(walk.steps) for walk in walks) < _REPEATED_STEPS:
-                walks += self._walks(text, choose, range(len(self._episodes)), repeat)
-        return walks
+        stop = (lambda: policy.is_lost) if isinstance(policy, _Plan) else None
+        play(driver, [self._learnt._replace(policy=policy)], trials, keep_steps=True, stop=stop, watch=keep)
+        return [walks[number] for number in sorted(walks)]
 
-    def _walks(self, text: str | None, choose: Choose, episodes: Sequence[int], repeat: int) -> list[_Walk]:
-        walks = [_Walk(episode) for episode in episodes]
+    def _examples_of_plans(self, text: str | None) -> list[Example]:
+        """Return the states along the plans, as an abstraction sees them."""
+        observer = self._driver(text).observer
+        episodes = []
+        for plan in self._plans:
+            memory = Memory()
+            episode: list[Observation] = []
+            for seen, action in plan.steps:
+                episode += observer.observe([memory.recall(seen.world_state)])
+                memory.update(episode[-1].view, action)
+            episodes.append(episode)
+        return self._examples(episodes)
 
-        def player() -> Player:
-            for walk in walks:
-                rng = Random(self._episodes[walk.episode].entropy(purpose=1) * _REPEATS + repeat)
-                outcome, seen = yield self._episodes[walk.episode]
-                while seen is not None and not outcome.truncated and len(walk.steps) < _LONGEST_WALK:
-                    walk.steps.append((seen, choose(walk.episode, seen, rng)))
-                    outcome, seen = yield walk.steps[-1][1]
-                    walk.total += outcome.reward
-
-        self._driver(text).drive([player()])
-        return walks
-
-    def _examples(self, walks: list[_Walk]) -> list[Example]:
-        """A state counts once in a walk, however often a loop comes back to it."""
-        counts = Counter((walk.episode, state) for walk in walks for state in {s.state: 0 for s, _ in walk.steps})
-        observations = {seen.state: seen for walk in walks for seen, _ in walk.steps}
+    def _examples(self, episodes: list[list[Observation]]) -> list[Example]:
+        """A state counts once in an episode, however often a loop comes back to it."""
         examples = []
-        for (episode, state), count in counts.items():
-            seen = observations[state]
-            known = self._explored[episode].regrets.get(seen.world_state, {})
-            if len(known) == len(state.actions) and (any(known.values()) or len(known) == 1):
-                regrets = {action: min(regret, self._cap) for action, regret in known.items()}
-                examples.append(Example(seen, count / len(walks), regrets))
+        for episode, searched in zip(episodes, self._searches, strict=True):
+            for seen in {seen.state: seen for seen in episode}.values():
+                known = searched.regrets.get(seen.world_state, {})
+                if len(known) == len(seen.state.actions) and (any(known.values()) or len(known) == 1):
+                    regrets = {action: min(regret, self._cap) for action, regret in known.items()}
+                    examples.append(Example(seen, 1 / len(episodes), regrets))
         return examples
 
 
-def _following(policy: Policy, guard: Guard | None = None) -> Choose:
-    def choose(episode: int, seen: Observation, rng: Random) -> str:
-        offered = (guard.restrict(seen) if guard else seen).view.actions
-        return any_of(offered[draw(policy.probabilities(seen.row, offered), rng)], rng)
-
-    return choose
-
-
-def _mean_totals(walks: list[_Walk]) -> list[float]:
-    totals = defaultdict(list)
-    for walk in walks:
-        totals[walk.episode].append(walk.total)
-    return list(map(fmean, totals.values()))
-
-
-def _students_t(count: int) -> float:
-    """Approximate the factor of a 95% interval around the mean of so many values."""
-    return 1.96 + 2.4 / (count - 1) + 4.5 / (count - 1) ** 2
+def _margin(values: Sequence[float]) -> float:
+    return margin_of([values]) or 0.0

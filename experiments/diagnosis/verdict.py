@@ -1,148 +1,124 @@
-"""The verdict on an abstraction: how much return it loses, where, and what would tell those states apart."""
+"""Finding the best judge that a world allows, and a policy for it to judge."""
 
-from collections import Counter
-from collections.abc import Sequence
-from heapq import nlargest
-
-from msgspec import Struct
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 from asprl.agent.loop import Player, episode
-from asprl.agent.policy import Policy
-from asprl.environment.exact import enumerate_world
-from asprl.environment.pictures import as_text
-from asprl.environment.world import World
+from asprl.agent.observation import Observation
+from asprl.environment.pictures import Picture
+from asprl.environment.problem_sets import RelationalWorld
+from asprl.environment.world import ExactWorld
 from asprl.errors import AsprlError
-from asprl.experiments.diagnosis.judge import Assessment, Example, Judge
+from asprl.experiments.diagnosis.estimated import EstimatedJudge
+from asprl.experiments.diagnosis.estimating import Estimator
+from asprl.experiments.diagnosis.judge import Judge, NoGraph, too_many_states, work_of
 from asprl.experiments.diagnosis.listed import ListedJudge
+from asprl.experiments.diagnosis.modelled import Listed, failure_returns, list_episodes, plays_as_listed
 from asprl.experiments.diagnosis.remembering import with_memory
 from asprl.experiments.diagnosis.sampled import SampledJudge
-from asprl.experiments.diagnosis.splits import Split, find_splits
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
-from asprl.graphs import StateGraph
-from asprl.records import Episode
+from asprl.listing import Limits
+from asprl.records import Episode, State
 
-_LEARNING_STEPS = 40_000
-_FACTS_PER_STEP = 40
-_QUICKLY_LISTED = 6000
-"""Pairs. A larger world is sampled, unless it is listed on request."""
-_EFFORT = 12_000
-
-
-class Loss(Struct):
-    label: str
-    lost: float
-    """By the learnt policy: expected visits times regret against the optimal values."""
-    lost_at_best: float
-    """The same for the best policy found over the abstraction."""
-    visits: float
-    """By the learnt policy, in an episode."""
-
-
-class Witness(Struct):
-    facts: tuple[str, ...]
-    picture: str
-    best: list[str]
-    """Its optimal actions."""
-
-
-class Contrast(Struct):
-    """States of one row that need different actions. The rule holds in the first, and not in the second."""
-
-    label: str
-    states: list[Witness]
-    rule: str | None
+_LEARNING_WORK = 40_000
+_ESTIMATING_WORK = 80_000
+_QUICKLY_LISTED = Limits(states=6000, pairs=6000, outcomes=500_000, atoms=300_000)
 
 
 def quick_policy(task: Task, services: Services) -> SeedPolicy:
     """Learn as `asprl train` does with no option, but stop early where that would take more than seconds."""
-    learner, done, steps = task.new_learner(services.solver()), 0, 0.0
+    learner = task.new_learner(services.solver())
     seed = task.settings.seed_range()[0]
-    state = services.open().reset(Episode(seed, 1))
-    cost = 1 + (len(state.facts) + len(state.actions)) / _FACTS_PER_STEP
+    most_steps = _LEARNING_WORK / work_of(services.open().reset(Episode(seed, 1)))
+    done = 0
 
     def player() -> Player:
-        nonlocal done, steps
-        while done < task.episodes and steps < _LEARNING_STEPS:
+        nonlocal done
+        steps = 0
+        while done < task.episodes and steps < most_steps:
             done += 1
-            steps += cost * (yield from episode(Episode(seed, done), learner, None)).steps
+            result = yield from episode(Episode(seed, done), learner, None)
+            steps += result.steps
 
     services.driver(task).drive([player()])
     return SeedPolicy(seed, done, learner.policy(), {})
 
 
-def listing(task: Task, services: Services, pairs: int | None = None) -> StateGraph:
-    world = with_memory(services.open(task.settings.max_steps), task.abstraction, services.solver())
-    return enumerate_world(world, str(task.world), most_pairs=pairs)
+class Subject:
+    """The world to judge, as a policy last saw it: with its seed, in its phase, and with the abstraction's memory."""
 
+    def __init__(self, task: Task, services: Services, learnt: SeedPolicy, is_run: bool = False) -> None:
+        self._task = task
+        self._services = services
+        self._learnt = learnt
+        self._plain = services.open(task.settings.max_steps)
+        self._keeps_number = is_run or bool(self._plain.changes())
+        self.world = with_memory(self._plain, task.abstraction, services.solver())
 
-def judge_for(task: Task, services: Services, learnt: SeedPolicy, episodes: int, steps: int, seconds: float) -> Judge:
-    """Return an exact judge if the world is quick to list. Otherwise the numbers bound the sample."""
-    if not services.open().changes():
+    def episode(self, trial: int) -> Episode:
+        """Return an episode that training did not play. A run's are those that `evaluate` plays."""
+        last = self._learnt.episodes
+        return Episode(self._learnt.seed, last if self._keeps_number else 1 + trial % last, trial)
+
+    def listed(self, limits: Limits) -> Listed | None:
+        assert isinstance(self.world, ExactWorld)
+        return list_episodes(self.world, self.episode, limits)
+
+    def is_as_listed(self, listed: Listed, with_step_limit: bool = True) -> bool:
+        # A relational world's states say all there is to know, and it charges for failure only when played.
+        if isinstance(self._plain, RelationalWorld):
+            return True
+        return plays_as_listed(self.world, listed.graph, self.episode, with_step_limit)
+
+    def picture(self, state: State) -> Picture:
+        """Draw a state of an episode like these."""
+        self._plain.reset(self.episode(1))
+        return self._plain.picture(state)
+
+    def judge(self, episodes: int, work: int, listing: Callable[[], Listed | None]) -> Judge:
+        """Return an exact judge, or else one that estimates the graph, or else one that searches some episodes.
+
+        `episodes` and `work` bound those searches.
+        """
         try:
-            return ListedJudge(listing(task, services, _QUICKLY_LISTED), task.environment.max_steps, services)
+            return self._exact_judge(listing) or self._estimated_judge()
+        except NoGraph as obstacle:
+            return SampledJudge(self._task, self._services, self._learnt, episodes, work, str(obstacle))
+
+    def observe(self, text: str | None, states: Sequence[State]) -> list[Observation]:
+        return self._services.observer(replace(self._task, abstraction=text)).observe(states)
+
+    def _exact_judge(self, listing: Callable[[], Listed | None]) -> Judge | None:
+        """Return None where samples may succeed in place of the world's own model."""
+        if not isinstance(self._plain, ExactWorld):
+            return None
+        if self._plain.horizon not in (None, self._plain.max_steps):
+            raise NoGraph("A time step takes several choices here, and the optimum is worked out only for one.")
+        try:
+            listed = listing()
         except AsprlError as error:
             if error.code not in ("too_large", "not_exact"):
                 raise
-    return SampledJudge(
-        task, services, learnt.policy, Episode(learnt.seed, learnt.episodes, 1), episodes, steps, seconds
-    )
+            return None
+        if listed is None:
+            raise too_many_states("So may --exact, which lists more.")
+        if listed.starts_vary or not self.is_as_listed(listed):
+            return None
+        failure = failure_returns(self._plain, listed.graph)
+        return ListedJudge(listed.graph, self._task.environment.max_steps, self.observe, failure)
+
+    def _estimated_judge(self) -> Judge:
+        estimator = Estimator(self.world, self.episode, _ESTIMATING_WORK)
+        estimator.run()
+        return EstimatedJudge(estimator, self.observe)
 
 
-def losses_of(learnt: Assessment, best: Assessment) -> list[Loss]:
-    """Return them worst first."""
-    losses = [
-        Loss(
-            label, _tidy(learnt.lost.get(label, 0)), _tidy(best.lost.get(label, 0)), _tidy(learnt.visits.get(label, 0))
-        )
-        for label in learnt.lost | best.lost
-    ]
-    return sorted(losses, key=lambda loss: (-loss.lost, -loss.lost_at_best, -loss.visits, loss.label))
-
-
-def commonest_label(examples: Sequence[Example]) -> tuple[str, float]:
-    """Return it with its share of the different states."""
-    counts = Counter({example.seen.state: example.seen.view.label for example in examples}.values())
-    return next(((label, count / counts.total()) for label, count in counts.most_common(1)), ("", 0.0))
-
-
-def contrast_of(text: str, best: Assessment, world: World, services: Services) -> Contrast | None:
-    """Look into the abstract state in which even the best policy loses most."""
-    label = max(best.lost, key=best.lost.__getitem__)
-    splits = find_splits(text, best.examples, best.policy, services.solver(), 1, _EFFORT, label)
-    pair = _pair(best.examples, best.policy, label, splits[0] if splits else None)
-    witnesses = [
-        Witness(state.all_facts(), as_text(world.picture(state)), example.best_actions())
-        for example in pair
-        if (state := example.seen.world_state)
-    ]
-    return Contrast(label, witnesses, splits[0].rule if splits else None) if pair else None
-
-
-def _pair(examples: Sequence[Example], policy: Policy, label: str, split: Split | None) -> list[Example]:
-    """Return a state in which the policy goes wrong, and the likest one of its row that needs another action."""
-    own = {place: example for place, example in enumerate(examples) if example.seen.view.label == label}
-    picks = split.picks if split else {}
-    helped = [own[place] for place, actions in picks.items() if set(actions) <= set(own[place].best_actions())]
-    wrong = nlargest(20, helped or own.values(), key=lambda example: example.weight * example.regret_under(policy))
-    matched = {own[place].seen.state for place in picks}
-    others = [e for place, e in own.items() if e.seen.state not in matched and (not split or place in split.tried)]
-    pairs = [
-        (one, other)
-        for one in wrong
-        for other in others
-        if one.seen.row == other.seen.row
-        and not set(one.best_actions()) & set(other.best_actions())
-        and not any(one.regret_of(a) <= 0 and other.regret_of(a) <= 0 for a in one.seen.row[1])
-    ]
-    return list(min(pairs, key=_difference)) if pairs else wrong[:1]
-
-
-def _difference(pair: tuple[Example, Example]) -> int:
-    one, other = (example.seen.state for example in pair)
-    return len(set(one.facts) ^ set(other.facts)) + len(one.fixed ^ other.fixed)
-
-
-def _tidy(number: float) -> float:
-    return round(number, 9) + 0.0  # Adding 0 turns -0 into 0.
+def judge_for(
+    task: Task, services: Services, learnt: SeedPolicy, episodes: int, steps: int, seconds: float = 0
+) -> Judge:
+    """Return a judge that is quick enough to be asked about many programs."""
+    subject = Subject(task, services, learnt)
+    return subject.judge(episodes, steps, partial(subject.listed, _QUICKLY_LISTED))

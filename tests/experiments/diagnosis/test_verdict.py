@@ -7,10 +7,9 @@ import pytest
 from support import ROOT, asprl, learn, world
 
 from asprl.environment.exact import enumerate_world
-from asprl.environment.exploring import explore
 from asprl.environment.session import Session
 from asprl.experiments.checking import check
-from asprl.experiments.diagnosis import verdict
+from asprl.experiments.diagnosis.searching import search
 from asprl.records import Episode
 
 POST, COARSE = (ROOT / "tests" / "stored" / "worlds" / name for name in ("post.lp", "post-coarse.lp"))
@@ -48,21 +47,12 @@ def test_the_line_to_paste_tells_the_two_states_apart_and_gains_return():
     assert pasted.best_return > checked.best_return + 3
 
 
-def test_a_sample_agrees_with_the_exact_verdict_within_its_margin(monkeypatch):
-    learn("run", "vacuum", abstraction=BLIND, learner="q-learning", episodes=5, set={"rooms": 4})
-    exact = check(BLIND, run="run", exact=True)
-    monkeypatch.setattr(verdict, "_QUICKLY_LISTED", 1)
-    sampled = check(BLIND, run="run")
-    assert "sampled episodes" in sampled.method
-    loss = sampled.optimal_return - sampled.learnt_return
-    assert loss == pytest.approx(exact.optimal_return - exact.learnt_return, abs=sampled.margins[1])
-    assert "Nearly all states, 100%, share the one label s" in str(sampled)
-
-
-def test_minigrid_is_judged_from_samples():
+def test_minigrid_is_judged_from_samples_which_decide_nothing():
     checked = check(BLIND, "MiniGrid-DoorKey-5x5-v0", states=50)
     assert checked.optimal_return > 0.95 > 0.7 > checked.best_return
     assert checked.contrast.states[0].picture
+    assert checked.verdict == "undecided"
+    assert "Optimum" not in str(checked)
 
 
 @pytest.mark.parametrize("name", ["MiniGrid-Empty-Random-6x6-v0", "MiniGrid-DoorKey-5x5-v0"])
@@ -82,7 +72,7 @@ def test_exploring_finds_a_way_that_plain_breadth_first_search_cannot_beat(name)
         if outcome.state not in seen:
             seen.add(outcome.state)
             paths += [(*path, action) for action in ("left", "right", "forward", "pickup", "toggle")]
-    regrets, found = explore(world(name), episode, [], 40_000).regrets, ()
+    regrets, found = search(world(name), episode, [], 40_000).regrets, ()
     while not (outcome := after(found)).success:
         found += (min(regrets[outcome.state], key=regrets[outcome.state].get),)
     assert len(found) == len(path)
