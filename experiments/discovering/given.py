@@ -32,6 +32,11 @@ def building_blocks(files: Sequence[str | Path], environment: Description) -> li
         raise fault_at(everything, part.start(1), reason)
     _require_helpers_only(everything, syntax)
     defined = [signature(head.term) for head in syntax.heads()]
+    if syntax.statements and not defined:
+        reason = "--given takes helper predicates, and this defines none."
+        raise AsprlError.at(position(everything, syntax.statements[0].line), reason)
+    if environment.predicates and not syntax.directives:
+        _require_defined(everything, {*defined, *environment.predicates})
     findings = lint_names(everything, syntax, environment.predicates, defined)
     if faults := [str(finding) for finding in findings if finding.level == "fault"]:
         raise AsprlError("\n".join(dict.fromkeys(faults)))
@@ -48,6 +53,13 @@ def _require_helpers_only(text: str, syntax: Syntax) -> None:
         else:
             continue
         raise AsprlError.at(position(text, head.line), reason)
+
+
+def _require_defined(text: str, defined: set[str]) -> None:
+    for shown in _SHOWN.finditer(without_comments(text)):
+        name = "/".join(shown.groups())
+        if name not in defined:
+            raise fault_at(text, shown.start(), f"#show names {name}, which nothing defines")
 
 
 def _shown(text: str) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import pytest
 from support import IN_PROCESS, asprl, plain_clingo, refusal, rows, walk
 
 from asprl.environment.identity import PDDL_WORLDS
+from asprl.errors import AsprlError
 from asprl.experiments.checking import check
 from asprl.experiments.discovering import discover
 from asprl.experiments.evaluation import evaluate
@@ -87,12 +88,17 @@ def test_given_predicates_are_used_and_included():
         ("near(P) :- sit(_,P).", "mine.lp:1: fault: neither the program nor the environment defines sit/2"),
         ("cState(a,1).", "To improve an abstraction, use --from"),
         ("a.\n#program extra.\nb.", "mine.lp:2:1: --given takes no #program part but base"),
+        (":- hand_free.", "mine.lp:1: --given takes helper predicates, and this defines none"),
+        ("a. #show b/1.", "#show names b/1, which nothing defines"),
         ("{ lucky }.", "it has several answer sets"),
     ],
 )
 def test_unusable_building_blocks_are_refused(text, said):
     Path("mine.lp").write_text(text)
-    assert said in refusal("discover", "cafe/training", "--given", "mine.lp", "--out", "run")
+    notes = []
+    with pytest.raises(AsprlError, match=re.escape(said)):
+        discover("cafe/training", "run", given="mine.lp", progress=notes.append)
+    assert not any("round" in note for note in notes)
     assert not Path("run").exists()
 
 
