@@ -17,6 +17,9 @@ _NOISY_PATIENCE = 12
 _LAST_RESORT = 20
 """An action that seems harmful, or has no value, breaks a loop only after this many rounds of the others."""
 _FATAL_LOSS = 0.9
+"""An action that loses this share of the best value probably ends the episode badly."""
+_PRIOR_VISITS = 1e-3
+"""In a ranking, every action starts as if it had been offered so often, and taken half the time."""
 
 
 class Decision(Struct):
@@ -123,13 +126,13 @@ def _among_best(values: Mapping[str, float]) -> dict[str, float]:
 
 
 def _ranked(decisions: list[tuple[Row, Decision]]) -> dict[str, int]:
-    # Every action starts as if it had been taken on half of one visit. A row without a choice adds nothing to that.
+    """A row without a choice says nothing of its action, which then stays in the middle."""
     totals: dict[str, tuple[float, float, float]] = {}
     for (_, actions), decision in decisions:
         visits = max(decision.visits, 1) if len(actions) > 1 else 0
         best = max(decision.values.values(), default=0.0)
         for action in decision.probabilities | decision.values:
-            offers, taken, advantage = totals.get(action, (1e-3, 5e-4, 0.0))
+            offers, taken, advantage = totals.get(action, (_PRIOR_VISITS, _PRIOR_VISITS / 2, 0.0))
             totals[action] = (
                 offers + visits,
                 taken + visits * decision.probabilities.get(action, 0.0),
@@ -170,7 +173,8 @@ class Follower:
         return action
 
     def _least_tried(self, seen: Observation, intended: str) -> dict[str, float]:
-        decision, tries = self.policy.rows.get(seen.row), self._tries[seen.state]
+        decision = self.policy.rows.get(seen.row)
+        tries = self._tries[seen.state]
         known = decision.values if decision and intended in decision.values else dict.fromkeys(seen.view.actions, 0.0)
         least = least_acceptable(known[intended])
         values = {action: known.get(action, -inf) for action in seen.view.actions}
@@ -183,7 +187,8 @@ class Follower:
 
     def update(self, transition: Transition) -> None:
         if self._break_loops and transition.successor:
-            state, successor = transition.seen.state, transition.successor.state
+            state = transition.seen.state
+            successor = transition.successor.state
             tries = self._tries.setdefault(state, {})
             tries[transition.abstract] = tries.get(transition.abstract, 0) + 1
             if self._successors.setdefault((state, transition.concrete), successor) != successor:

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from asprl import limits
-from asprl.environment.identity import Identity
 from asprl.environment.problem_sets import Member
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.contenders import (
@@ -23,14 +21,14 @@ from asprl.experiments.evaluation.contenders import (
 from asprl.experiments.evaluation.hints import hints_for
 from asprl.experiments.evaluation.plans import PlanFolder
 from asprl.experiments.evaluation.problems import Attempts, Contest, Problems, Progress, problem_set
-from asprl.experiments.evaluation.results import Comparison, figures, problem_figures
+from asprl.experiments.evaluation.results import BaselineScore, figures, problem_figures
 from asprl.experiments.evaluation.results import Evaluation as Evaluation
 from asprl.experiments.evaluation.results import ProblemsEvaluation as ProblemsEvaluation
 from asprl.experiments.evaluation.scorer import Effort, Scored, control_actions, score
 from asprl.experiments.evaluation.scores import Score, has_goal
 from asprl.experiments.evaluation.stored import save_state, store
 from asprl.experiments.evaluation.trials import Trial
-from asprl.experiments.evaluation.varied import Variation, members_varied
+from asprl.experiments.evaluation.varied import Variation, members_varied, varied_title
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Run
 from asprl.experiments.settings import DEFAULT_WIRING, Wiring
@@ -40,7 +38,12 @@ from asprl.states import state_text
 
 _STEPS = 40_000
 """For narrowing the margin, beyond the least number of episodes. They take a second or so in most worlds."""
+_SECONDS = 30.0
+"""A slow world gets no further episodes after so long."""
 _LEAST_EPISODES = 100
+_MOST_EPISODES = 10_000
+_MOST_IN_A_SET = 1000
+"""For each problem, since the result lists them all."""
 _LEAST_IN_A_SET = 30
 """For each problem. Fewer would say too little of its spread."""
 
@@ -75,9 +78,9 @@ def evaluate(
     if vary and wiring.environment_at:
         raise AsprlError("--vary opens its worlds on this machine, so it goes with no --environment-at.")
     policy = playable(folder)
-    baselines = list(
-        map(playable, against if isinstance(against, Sequence) and not isinstance(against, str) else [against])
-    )
+    if isinstance(against, str) or not isinstance(against, Sequence):
+        against = [against]
+    baselines = [playable(given) for given in against]
     if out is not None:
         _require_folder(Path(out), policy)
     world = world_of(policy, env, set, wiring)
@@ -94,13 +97,14 @@ def evaluate(
             contest = Contest(problems, PlanFolder(Path(plans), names) if plans else None, progress)
             effort = _effort(episodes, problems)
             found = contest.run(contenders, effort, wiring, break_loops, seconds or limits.PROBLEM_SECONDS)
-            result, state = _of_set(contenders, problems, found, break_loops), found.fallback_state
+            result = _of_set(contenders, problems, found, break_loops)
+            state = found.fallback_state
         elif seconds:
             raise AsprlError(f"--seconds is for a set of problems on this machine, and {world} is none.")
         else:
             result, state = _on_world(contenders, services, _effort(episodes, None), break_loops)
     if vary:
-        result.title = _varied_title(world, vary, varied)
+        result.title = varied_title(world, vary)
 
     home = Path(out) if out is not None else policy.folder if isinstance(policy, Run) else None
     result.fallback_file = str(save_state(home, result, state)) if state else None
@@ -121,7 +125,8 @@ def _require_folder(out: Path, policy: Playable) -> None:
 
 
 def _own_problems(ours: Contender, services: Services) -> Problems | None:
-    if (world := problem_set(services)) is None:
+    world = problem_set(services)
+    if world is None:
         return None
     members = world.members()
     max_steps = {member.name: ours.task.settings.max_steps for member in members}
@@ -138,18 +143,14 @@ def _varied_problems(members: list[Member], policy: Playable, services: Services
     return Problems(members, max_steps, are_planning=False, have_chance=True)
 
 
-def _varied_title(world: Identity, vary: Variation, members: list[Member]) -> str:
-    shared = replace(world, parameters={key: value for key, value in world.parameters.items() if key not in vary})
-    return f"{shared} with {'; '.join(member.name for member in members)}"
-
-
 def _effort(episodes: int | None, problems: Problems | None) -> Effort:
     count = len(problems.members) if problems else 1
     if problems and problems.are_planning and (count > 1 or not problems.have_chance):
         episodes = episodes or 1
     if episodes:
         return Effort(0, episodes, episodes)
-    return Effort(_STEPS, _LEAST_EPISODES if count == 1 else _LEAST_IN_A_SET)
+    least = _LEAST_EPISODES if count == 1 else _LEAST_IN_A_SET
+    return Effort(_STEPS, least, _MOST_IN_A_SET if problems else _MOST_EPISODES, _SECONDS)
 
 
 def _on_world(
@@ -158,10 +159,7 @@ def _on_world(
     """Return the evaluation, and the first state that was left to chance."""
 
     def scored(contender: Contender, effort: Effort, break_loops: bool = False) -> Scored:
-        task, policies = contender.task, contender.policies
-        return score(
-            services, task, policies, effort.steps, least=effort.least, most=effort.most, break_loops=break_loops
-        )
+        return score(services, contender.task, contender.policies, **asdict(effort), break_loops=break_loops)
 
     ours, *baselines = contenders
     found = scored(ours, effort, break_loops)
@@ -174,7 +172,7 @@ def _on_world(
 
 
 def _of_set(contenders: list[Contender], problems: Problems, found: Attempts, break_loops: bool) -> Evaluation:
-    baselines = [(baseline.name, tried) for baseline, tried in zip(contenders[1:], found.baselines, strict=True)]
+    baselines = list(zip(contenders[1:], found.baselines, strict=True))
     return ProblemsEvaluation(
         **_fields(contenders, found.policy, found.baselines, found.control, break_loops),
         **problem_figures(found.policy, baselines, found.control),
@@ -191,14 +189,14 @@ def _fields(
 ) -> dict[str, Any]:
     ours, *baselines = contenders
     fields = figures(trials, break_loops)
-    against = [Comparison.of(baseline.name, trials, own) for baseline, own in zip(baselines, theirs, strict=True)]
+    against = [BaselineScore.of(baseline, trials, own) for baseline, own in zip(baselines, theirs, strict=True)]
     control = Score.of(random) if random else None
     scores = [fields["score"], control, *(baseline.score for baseline in against)]
     return fields | {
         "env": ours.task.world.name,
         "title": str(ours.task.world),
         "name": ours.name,
-        "has_rules": ours.task.abstraction is not None,
+        "has_rules": ours.has_rules,
         "has_goal": has_goal(ours.task.environment.has_goal, *scores),
         "against": against,
         "control": control,

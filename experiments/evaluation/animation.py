@@ -56,7 +56,9 @@ class _Canvas:
         return large.reduce(_SMOOTHING)
 
     def _draw(self, image: Image.Image, tiles: Picture) -> None:
-        draw, (x, y), size = ImageDraw.Draw(image), self._origin, self._size
+        draw = ImageDraw.Draw(image)
+        x, y = self._origin
+        size = self._size
         for tile in tiles:
             _tile(draw, tile, x + tile.x * size, y + tile.y * size, size / 2)
 
@@ -78,7 +80,8 @@ def as_image(frame: Frame) -> Image.Image:
 
 def _captioned(frame: Frame, canvas: _Canvas) -> Image.Image:
     image = canvas.image(frame.picture)
-    draw, font = ImageDraw.Draw(image), _font(15)
+    draw = ImageDraw.Draw(image)
+    font = _font(15)
     action = frame.abstract if frame.abstract == frame.concrete else f"{frame.abstract}  >  {frame.concrete}"
     captions = [("step", str(frame.step)), ("state", frame.state), ("action", action if frame.concrete else "")]
     if not canvas.drawn:
@@ -94,7 +97,8 @@ def _captioned(frame: Frame, canvas: _Canvas) -> Image.Image:
 
 
 def _tile(draw: ImageDraw.ImageDraw, tile: Tile, x: float, y: float, r: float) -> None:
-    colour, line = _COLOURS.get(tile.colour, _COLOURS["blue"]), max(1, int(r / 4))
+    colour = _COLOURS.get(tile.colour, _COLOURS["blue"])
+    line = max(1, int(r / 4))
 
     def square(share: float) -> tuple[float, float, float, float]:
         return x - r * share, y - r * share, x + r * share, y + r * share

@@ -22,6 +22,8 @@ _LARGE_WORDS = 5000
 
 
 class Attempt(Trial, kw_only=True):
+    """A trial on one problem of a set."""
+
     ending: Ending
     seconds: float
     objects: int | None = None
@@ -37,7 +39,9 @@ class Attempt(Trial, kw_only=True):
         return self.ending not in ("time limit", "error")
 
 
-class Job(NamedTuple):
+class Assignment(NamedTuple):
+    """An attempt that is yet to be made."""
+
     member: Member
     max_steps: int | None
     """The limit that the user set for this problem, if any."""
@@ -48,14 +52,16 @@ class Job(NamedTuple):
     longest: float = inf
     """After this many steps, the problem counts as not solved."""
 
-    def lost(self, ending: Ending, seconds: float, error: str | None = None) -> "Finding":
+    def lost(self, ending: Ending, seconds: float, error: str | None = None) -> "Attempted":
         name = self.member.name
-        return Finding(
+        return Attempted(
             Attempt(self.seed, self.trial, 0, 0, False, name=name, ending=ending, seconds=seconds, error=error)
         )
 
 
-class Finding(NamedTuple):
+class Attempted(NamedTuple):
+    """An attempt, with what it found that is too large for the result."""
+
     attempt: Attempt
     plan: Plan | None = None
     fallback_state: str | None = None
@@ -73,32 +79,36 @@ class Setup:
 
 
 class Attempter:
-    """Makes attempts in this process. It keeps the last problem open, since a problem's jobs come one after another."""
+    """Makes attempts in this process. It keeps the last problem open, since its episodes come in a row."""
 
     def __init__(self, setup: Setup, services: Services) -> None:
         self._setup = setup
         self._services = services
-        self._last: Job | None = None
+        self._last: Assignment | None = None
         self._opened: tuple[World, Driver] | None = None
 
-    def attempt(self, job: Job) -> Finding:
+    def attempt(self, assignment: Assignment) -> Attempted:
         start = time.monotonic()
         deadline = start + self._setup.seconds
         recording = Recording(
-            next(learnt for learnt in self._setup.contenders[job.contender].policies if learnt.seed == job.seed),
-            job.trial,
-            name=job.member.name,
-            longest=job.longest,
-            break_loops=self._setup.break_loops and job.contender == 0,
+            next(
+                learnt
+                for learnt in self._setup.contenders[assignment.contender].policies
+                if learnt.seed == assignment.seed
+            ),
+            assignment.trial,
+            name=assignment.member.name,
+            longest=assignment.longest,
+            break_loops=self._setup.break_loops and assignment.contender == 0,
             stop=lambda: time.monotonic() > deadline,
         )
         try:
-            world, driver = self._open(job)
+            world, driver = self._open(assignment)
             ending = _play(recording, world, driver)
         except AsprlError as error:
             if error.code == "bad_function":  # That is no fault of this problem's.
                 raise
-            return job.lost("error", time.monotonic() - start, str(error))
+            return assignment.lost("error", time.monotonic() - start, str(error))
         seconds = time.monotonic() - start
         trial = recording.trial()
         plan = world.plan(recording.actions) if trial.success and isinstance(world, ProblemSet) else None
@@ -110,20 +120,24 @@ class Attempter:
             fallback_share=trial.fallbacks / max(1, trial.steps),
             cost=plan.cost if plan else None,
         )
-        return Finding(attempt, plan, state_text(recording.fallback_state) if recording.fallback_state else None)
+        return Attempted(attempt, plan, state_text(recording.fallback_state) if recording.fallback_state else None)
 
-    def _open(self, job: Job) -> tuple[World, Driver]:
-        last, self._last = self._last, job
-        is_new = last is None or last.member != job.member
-        if last and is_new and last.member.size > _LARGE_WORDS:
+    def _open(self, assignment: Assignment) -> tuple[World, Driver]:
+        last = self._last or assignment
+        self._last = assignment
+        if last.member != assignment.member and last.member.size > _LARGE_WORDS:
             self._services.catalog = Catalog(self._services.solver)
-        if is_new or (last and last.contender != job.contender):
+        if (last.member, last.contender) != (assignment.member, assignment.contender):
             self._opened = None
         if self._opened is None:
-            contender = self._setup.contenders[job.contender]
-            identity = as_observed(job.member.world, contender.task.world) if job.contender else job.member.world
-            task = contender.on(identity, job.max_steps).task
-            self._opened = self._services.catalog.open(identity, job.max_steps), self._services.driver(task)
+            contender = self._setup.contenders[assignment.contender]
+            identity = (
+                as_observed(assignment.member.world, contender.task.world)
+                if assignment.contender
+                else assignment.member.world
+            )
+            task = contender.on(identity, assignment.max_steps).task
+            self._opened = self._services.catalog.open(identity, assignment.max_steps), self._services.driver(task)
         return self._opened
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import structs
 
 from asprl.abstraction_service import library
-from asprl.agent.policy import AsWritten, Policy
+from asprl.agent.policy import AsWritten
 from asprl.environment.identity import OBSERVATION_PARAMETERS, Identity
 from asprl.errors import AsprlError, shortened
 from asprl.experiments.evaluation.fitting import require_fit
@@ -41,6 +41,10 @@ class Contender:
     @property
     def is_function(self) -> bool:
         return isinstance(self.policies[0].policy, FunctionPolicy)
+
+    @property
+    def has_rules(self) -> bool:
+        return self.task.abstraction is not None
 
     def control(self) -> "Contender":
         """Return random actions, on the episodes of the first seed."""
@@ -85,7 +89,7 @@ def contender_of(policy: Playable, services: Services, seed: int | None = None) 
         task = new_task(Settings(services.world.name), services, program)
         require_sound(task, services)
         require_repeatable(services)
-        untrained: Policy = AsWritten() if isinstance(policy, Source) else policy
+        untrained = AsWritten() if isinstance(policy, Source) else policy
         contender = Contender(policy.name, task, [SeedPolicy(seed or 0, 1, untrained, {})])
     require_fit(contender.name, task, services)
     return contender

@@ -54,9 +54,11 @@ def _can_match(completed: Completed, predicates: Collection[str]) -> bool:
 
 def _derivable(rules: list[Rule], given: set[str]) -> set[str]:
     found = set(given)
-    while new := {name for rule in rules if _needs(rule) <= found for name in _derives(rule)} - found:
-        found |= new
-    return found
+    while True:
+        derived = {name for rule in rules if _needs(rule) <= found for name in _derives(rule)}
+        if derived <= found:
+            return found
+        found |= derived
 
 
 def _needs(rule: Rule) -> set[str]:

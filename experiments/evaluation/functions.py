@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from asprl.agent.observation import Observation
-from asprl.agent.policy import Policy
+from asprl.agent.policy import AsWritten
 from asprl.errors import AsprlError, shortened
 from asprl.experiments.printing import some
 from asprl.records import State
@@ -18,11 +18,11 @@ Function = Callable[[State], str]
 """Returns one of the state's actions."""
 
 
-class FunctionPolicy(Policy):
+class FunctionPolicy(AsWritten):
     """It is played without an abstraction, so that its abstract actions are the state's own."""
 
     def __init__(self, given: Function | str) -> None:
-        super().__init__({})
+        super().__init__()
         self.name: str = given if isinstance(given, str) else getattr(given, "__name__", type(given).__name__)
         self._function = _imported(given) if isinstance(given, str) else given
 
@@ -38,9 +38,6 @@ class FunctionPolicy(Policy):
                 "bad_function",
             )
         return action
-
-    def is_unseen(self, seen: Observation) -> bool:
-        return False
 
 
 def names_function(text: str) -> bool:

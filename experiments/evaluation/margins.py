@@ -36,11 +36,16 @@ def margin_of(strata: Sequence[Sequence[float]], unseen: float = 0.0) -> float |
 
 
 def margin_over_seeds(means: Sequence[float], of_episodes: float) -> float:
-    """Widen the margin that the episodes give, by as much as the seeds' means differ beyond the luck of episodes."""
-    if len(means) < 2:
+    """Widen the margin that the episodes give, if the seeds' means differ by more than their luck explains."""
+    freedom = len(means) - 1
+    if not freedom:
         return of_episodes
-    excess = variance(means) / len(means) - (of_episodes / _Z) ** 2
-    return hypot(of_episodes, _student(len(means) - 1) * sqrt(max(0.0, excess)))
+    observed = variance(means) / len(means)
+    by_luck = (of_episodes / _Z) ** 2
+    # Nearly chi-squared's 95% quantile. Without this test, two equal policies would often get a far wider margin.
+    if observed <= by_luck * (1 + sqrt(8 / freedom)):
+        return of_episodes
+    return hypot(of_episodes, _student(freedom) * sqrt(observed - by_luck))
 
 
 def _residuals(values: Sequence[float]) -> list[float]:

@@ -10,7 +10,7 @@ from typing import cast
 from asprl import limits
 from asprl.environment.problem_sets import Member, ProblemSet
 from asprl.errors import AsprlError
-from asprl.experiments.evaluation.attempts import Attempt, Job, Setup
+from asprl.experiments.evaluation.attempts import Assignment, Attempt, Setup
 from asprl.experiments.evaluation.contenders import Contender
 from asprl.experiments.evaluation.plans import PlanFolder
 from asprl.experiments.evaluation.scorer import Effort, play_within
@@ -71,7 +71,8 @@ class Contest:
         self, contenders: Sequence[Contender], effort: Effort, wiring: Wiring, break_loops: bool, seconds: float
     ) -> Attempts:
         """`contenders` are the policy and then its baselines."""
-        ours, members = contenders[0], self._problems.members
+        ours = contenders[0]
+        members = self._problems.members
         setup = Setup(dict(enumerate([*contenders, ours.control()])), break_loops, seconds)
         found = Attempts()
         with Attempters(setup, wiring) as attempters:
@@ -121,16 +122,16 @@ class Contest:
         numbers: range,
         longest: float = inf,
     ) -> list[Attempt]:
-        jobs = [
-            Job(member, self._problems.max_steps[member.name], place, learnt.seed, number, longest)
+        assignments = [
+            Assignment(member, self._problems.max_steps[member.name], place, learnt.seed, number, longest)
             for member in members
             for learnt in policies
             for number in numbers
         ]
-        self._begun += len(jobs)
+        self._begun += len(assignments)
         self._tell()
         attempts = []
-        for attempt, plan, fallback_state in attempters.findings(jobs):
+        for attempt, plan, fallback_state in attempters.attempt_all(assignments):
             attempts.append(attempt)
             self._ended += 1
             if place == 0:

@@ -9,6 +9,7 @@ from msgspec import Struct, field, structs
 
 from asprl.errors import counted
 from asprl.experiments.evaluation.attempts import Attempt
+from asprl.experiments.evaluation.contenders import Contender
 from asprl.experiments.evaluation.scores import (
     Score,
     ScoreRow,
@@ -26,7 +27,7 @@ _WORST_SHOWN = 5
 _NAME_WIDTH = 40
 
 
-class Comparison(Struct):
+class BaselineScore(Struct):
     """A baseline, on the episodes that the policy played."""
 
     name: str
@@ -36,6 +37,7 @@ class Comparison(Struct):
     margin: float | None
     """Of the difference."""
     score: Score
+    has_rules: bool
     wins: int
     """The episodes in which the policy did better: it alone reached the goal, or else it got the higher return."""
     losses: int
@@ -43,13 +45,14 @@ class Comparison(Struct):
     """The baseline's episodes that ran out of time or met an error."""
 
     @classmethod
-    def of(cls, name: str, ours: Sequence[Trial], theirs: Sequence[Trial]) -> "Comparison":
+    def of(cls, baseline: Contender, ours: Sequence[Trial], theirs: Sequence[Trial]) -> "BaselineScore":
         """The trials are of the same episodes, in the same order."""
         score = Score.of(theirs)
         lead, margin = difference(ours, theirs)
         ranks = list(zip(map(rank, ours), map(rank, theirs), strict=True))
         return cls(
-            name=name,
+            name=baseline.name,
+            has_rules=baseline.has_rules,
             mean_return=score.mean_return,
             difference=lead,
             margin=margin,
@@ -104,7 +107,7 @@ class Evaluation(Printable, kw_only=True):
     """Whether there is a program, whose rules could leave steps to chance."""
     name: str = ""
     """Of the run, program or function."""
-    against: list[Comparison] = field(default_factory=list)
+    against: list[BaselineScore] = field(default_factory=list)
     control: Score | None = None
     """Random actions, abstract or concrete as `control_actions` says, unless even one episode of those is too long."""
     control_actions: str = "abstract"
@@ -136,7 +139,9 @@ class Evaluation(Printable, kw_only=True):
         rows = [ScoreRow("Policy" if self.overridden is None else "Policy, breaking loops", self.score, self.has_rules)]
         if len(self.seeds) > 1:
             rows.append(ScoreRow(f"Its worst seed, {worst_of(self.seeds).seed}", worst_of(self.seeds), self.has_rules))
-        rows += [ScoreRow(cut(baseline.name, _NAME_WIDTH), baseline.score) for baseline in self.against]
+        rows += [
+            ScoreRow(cut(baseline.name, _NAME_WIDTH), baseline.score, baseline.has_rules) for baseline in self.against
+        ]
         rows.append(ScoreRow(f"Random {self.control_actions} actions", self.control, has_rules=False))
         return score_table(rows, self.has_goal, with_steps=True)
 
@@ -162,7 +167,7 @@ class ProblemScore(Score, kw_only=True):
     name: str
     unfinished: int
     """The attempts that ran out of time or met an error. If there are any, the mean return is not known."""
-    against: list[Comparison]
+    against: list[BaselineScore]
     control: Score | None
 
 
@@ -295,7 +300,7 @@ def figures(trials: Sequence[Trial], break_loops: bool = False) -> dict[str, Any
 
 
 def problem_figures(
-    attempts: list[Attempt], baselines: Sequence[tuple[str, list[Attempt]]] = (), control: Sequence[Attempt] = ()
+    attempts: list[Attempt], baselines: Sequence[tuple[Contender, list[Attempt]]] = (), control: Sequence[Attempt] = ()
 ) -> dict[str, Any]:
     """Return the further fields of an evaluation on a set."""
 
@@ -309,7 +314,7 @@ def problem_figures(
             *structs.astuple(Score.of(ours)),
             name=name,
             unfinished=_unfinished(ours),
-            against=[Comparison.of(baseline, ours, tried[name]) for baseline, tried in theirs],
+            against=[BaselineScore.of(baseline, ours, tried[name]) for baseline, tried in theirs],
             control=Score.of(random[name]) if name in random else None,
         )
         for name, ours in by_name(attempts).items()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, inf
 from statistics import fmean
+from time import monotonic
 
 from asprl.agent.policy import AsWritten
 from asprl.environment.problem_sets import Member
@@ -44,6 +45,8 @@ class Effort:
     least: int = 0
     """These episodes are played whatever they cost."""
     most: float = inf
+    seconds: float = inf
+    """A safeguard for slow worlds. No round is begun that would end later, so their figures do depend on the load."""
 
     @classmethod
     def of_control(cls, steps: int, episodes: int, least: int = 0) -> "Effort":
@@ -79,6 +82,7 @@ def score(
     members: Sequence[Member] = (),
     least: int = 0,
     most: float = inf,
+    seconds: float = inf,
     break_loops: bool = False,
     keep_steps: bool = False,
     stop: Stop | None = None,
@@ -86,7 +90,7 @@ def score(
 ) -> Scored:
     """Score the policies on the task's world, or on each of `members` equally often, in about `steps` steps.
 
-    `least` and `most` bound the episodes for each policy and member, and `least` are played whatever they cost.
+    `least`, `most` and `seconds` are those of an `Effort`.
     """
     worlds = {member.name: member.world for member in members} or {"": task.world}
     drivers = {name: services.driver(replace(task, world=world)) for name, world in worlds.items()}
@@ -123,7 +127,7 @@ def score(
             )
         return trials
 
-    scored.trials = play_within(play_all, policies, Effort(steps, least, most), len(worlds))
+    scored.trials = play_within(play_all, policies, Effort(steps, least, most, seconds), len(worlds))
     return scored
 
 
@@ -149,6 +153,7 @@ def play_within(
 
     A round that is begun is finished, because dropping the long episodes would drop the failures.
     """
+    start = monotonic()
     width = len(policies) * problems
     longest = inf if effort.least else _PATIENCE * max(effort.steps // len(policies), _LEAST_STEPS)
     done = max(1, effort.least)
@@ -158,7 +163,7 @@ def play_within(
         return []
     while len(trials) == done * width:
         spent = sum(max(1, trial.steps) for trial in trials)
-        affordable = (effort.steps - spent) * done // spent
+        affordable = done * (min(effort.steps / spent, effort.seconds / max(monotonic() - start, 1e-9)) - 1)
         by_problem = grouped(trials, lambda trial: trial.name).values()
         wanted = max(_episodes_wanted(own, done, problems) for own in by_problem)
         more = int(min(effort.most - done, _GROWTH * done, affordable, wanted - done))

@@ -54,7 +54,8 @@ class Score(Struct):
         """All and none need no margin, where the number of episodes stands beside them."""
         if self.success_rate in (0, 1) or not self.success_margin:
             return percent(self.success_rate)
-        return f"{percent(self.success_rate)} ± {max(0.01, min(1.0, self.success_margin)):.0%}"
+        farthest = max(self.success_rate, 1 - self.success_rate)
+        return f"{percent(self.success_rate)} ± {max(0.01, min(farthest, self.success_margin)):.0%}"
 
 
 class ScoreRow(NamedTuple):

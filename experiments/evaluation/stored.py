@@ -56,7 +56,8 @@ def stored(folder: Path) -> list[Evaluation]:
     for path in sorted((folder / _FOLDER).glob("*.json")):
         with suppress(msgspec.DecodeError):
             kept = msgspec.json.decode(read_text(path), type=_Stored)
-            if kept.policy == digest and (evaluation := kept.evaluation()):
+            evaluation = kept.evaluation()
+            if evaluation and kept.policy == digest:
                 found.append(evaluation)
     return found
 

@@ -33,3 +33,10 @@ def members_varied(world: Identity, vary: Variation, given: Parameters | None = 
         varied = replace(world, parameters=checked(world.parameters | chosen), fingerprint="")
         members.setdefault(name, Member(name, varied, len(members)))
     return list(members.values())
+
+
+def varied_title(world: Identity, vary: Variation) -> str:
+    """Return the likes of `vacuum with rooms=4,6,9`."""
+    shared = replace(world, parameters={key: value for key, value in world.parameters.items() if key not in vary})
+    listed = [f"{key}={','.join(map(str, values))}" for key, values in plain(vary).items()]
+    return f"{shared} with {' and '.join(listed)}"

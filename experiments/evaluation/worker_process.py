@@ -19,11 +19,11 @@ def _work(given: tuple[Setup, Wiring], line: Connection) -> None:
         attempter = Attempter(setup, services)
         line.send(Reply(None))
         while True:
-            job, _ = line.recv()
+            assignment, _ = line.recv()
             signal.setitimer(signal.ITIMER_REAL, min(setup.seconds, _LONGEST_TIMER) + _GRACE_SECONDS)
-            finding = attempter.attempt(job)
+            attempted = attempter.attempt(assignment)
             signal.setitimer(signal.ITIMER_REAL, 0)
-            line.send(Reply(finding))
+            line.send(Reply(attempted))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from asprl.experiments.evaluation.results import Comparison, Evaluation, ProblemScore, ProblemsEvaluation
+from asprl.experiments.evaluation.results import BaselineScore, Evaluation, ProblemScore, ProblemsEvaluation
 from asprl.experiments.evaluation.scores import Score, ScoreRow
 from asprl.experiments.printing import some
 from asprl.experiments.reports.drawing import COLOURS, Plot, count_axis, legend, logarithmic_y, panels
@@ -74,7 +74,7 @@ def _planning_rows(label: str, evaluation: ProblemsEvaluation) -> Iterator[list[
         number(fmean(attempt.seconds for attempt in attempts)),
         number(max(attempt.seconds for attempt in attempts)),
     ]
-    others = [ScoreRow(baseline.name, baseline.score) for baseline in evaluation.against]
+    others = [ScoreRow(baseline.name, baseline.score, baseline.has_rules) for baseline in evaluation.against]
     others.append(ScoreRow(f"Random {evaluation.control_actions} actions", evaluation.control, has_rules=False))
     for name, score, has_rules in others:
         if score is None:
@@ -105,16 +105,23 @@ def _by_size(evaluations: Sequence[tuple[str, ProblemsEvaluation]], narrow: bool
 
 
 def _returns(label: str, evaluation: Evaluation, place: int) -> Exhibit:
-    def rows_of(problem: str, score: Score, against: list[Comparison], control: Score | None) -> list[list[Cell]]:
-        def row(name: str, score: Score, fallbacks: float | None, lead: Comparison | None = None) -> list[Cell]:
+    def rows_of(problem: str, score: Score, against: list[BaselineScore], control: Score | None) -> list[list[Cell]]:
+        def row(name: str, score: Score, has_rules: bool, lead: BaselineScore | None = None) -> list[Cell]:
             leads = mean_and_margin(lead.difference, lead.margin) if lead else mean_and_margin(None, None)
             cells = score_cells(score, evaluation.has_goal)
-            return [problem, name, number(score.episodes), *cells, share(fallbacks), *leads]
+            return [
+                problem,
+                name,
+                number(score.episodes),
+                *cells,
+                share(score.fallback_share if has_rules else None),
+                *leads,
+            ]
 
         return [
-            row(label, score, score.fallback_share if evaluation.has_rules else None),
-            *(row(baseline.name, baseline.score, baseline.score.fallback_share, baseline) for baseline in against),
-            *([row(f"Random {evaluation.control_actions} actions", control, None)] if control else []),
+            row(label, score, evaluation.has_rules),
+            *(row(baseline.name, baseline.score, baseline.has_rules, baseline) for baseline in against),
+            *([row(f"Random {evaluation.control_actions} actions", control, has_rules=False)] if control else []),
         ]
 
     plot = None

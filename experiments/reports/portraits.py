@@ -1,13 +1,14 @@
 """One run's stored policy, played for a report: how it scores, what it does, and where it fails."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.syntax import variables, written
 from asprl.cache import Cache
-from asprl.environment.exact import enumerate_world
+from asprl.environment.exact import enumerate_world, require_exact
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation import Evaluation, evaluate
 from asprl.experiments.evaluation.policy_table import Line, agreement, policy_lines, ranked_share, ranking_note
@@ -29,14 +30,18 @@ from asprl.records import Episode
 from asprl.terms import signature
 
 _LINES = 100
+_SECONDS = 10.0
+"""A slow world gets no further episodes after so long."""
 _LISTED_PAIRS = 25_000
+_COMPARED_TRIALS = range(1, 6)
+"""The optimum is shown only if these have the same starts."""
 _PROBLEM_SECONDS = 3.0
 _PROBLEM_EPISODES = 10
 """For each problem without a goal, in a set that has not been evaluated."""
 _LARGEST_VALUES = 100 * 2**20
 """A run whose saved values have more bytes than this is not opened."""
 
-_optima: Cache[tuple[str, str, int], float | None] = Cache(1000)
+_optima: Cache[object, float | None] = Cache(1000)
 
 
 @dataclass
@@ -105,9 +110,9 @@ def _play(
         labels.update(step.seen.view.label for step in recording.steps)
         actions.update(step.abstract for step in recording.steps)
 
-    portrait.trials = score(services, task, policies, steps, keep_steps=True, watch=count).trials
-    portrait.control = score(services, *control_of(task, policies[0]), steps // 2).score
-    portrait.optimum = _optimum(portrait.results, task, services, policies[0])
+    portrait.trials = score(services, task, policies, steps, seconds=_SECONDS, keep_steps=True, watch=count).trials
+    portrait.control = score(services, *control_of(task, policies[0]), steps // 2, seconds=_SECONDS).score
+    portrait.optimum = _optimum(portrait.results, task, services, policies)
     if task.abstraction and labels:
         portrait.rules = _rules_table(task.abstraction, labels, actions)
     if portrait.trials:
@@ -119,17 +124,31 @@ def _play(
         portrait.frames = frames_of(task, services, policies[0], 1, frames, steps)
 
 
-def _optimum(results: Results, task: Task, services: Services, learnt: SeedPolicy) -> float | None:
+def _optimum(results: Results, task: Task, services: Services, policies: list[SeedPolicy]) -> float | None:
+    """Return the best mean return, if it is known. Sets of problems have limits and charges that no listing shows."""
     if results.optimum is not None:
         return float(results.optimum[0, :, -1].mean())
-    key = (str(task.world), task.world.fingerprint, task.environment.max_steps)
+    if task.world.is_problem_set:
+        return None
+    ends = (policies[0], policies[-1])
+    episodes = tuple(Episode(learnt.seed, learnt.episodes, trial) for learnt in ends for trial in _COMPARED_TRIALS)
+    key = (str(task.world), task.world.fingerprint, task.environment.max_steps, episodes)
     if key not in _optima:
-        try:
-            world, episode = services.open(task.settings.max_steps), Episode(learnt.seed, learnt.episodes, 1)
-            _optima.keep(key, enumerate_world(world, "", episode, _LISTED_PAIRS).expected_return(key[2]))
-        except AsprlError:
-            _optima.keep(key, None)
+        _optima.keep(key, _listed_optimum(services, task, episodes))
     return _optima[key]
+
+
+def _listed_optimum(services: Services, task: Task, episodes: Sequence[Episode]) -> float | None:
+    """A listing holds the starts of one episode, so it says nothing of a world that lays out others differently."""
+    try:
+        world = require_exact(services.open(task.settings.max_steps), "")
+        graph = enumerate_world(world, "", episodes[0], _LISTED_PAIRS)
+        starts = list(world.starts(episodes[0]))
+        if any(list(world.starts(episode)) != starts for episode in episodes[1:]):
+            return None
+    except AsprlError:
+        return None
+    return graph.expected_return(task.environment.max_steps)
 
 
 def _scores(portrait: Portrait, with_goal: bool) -> list[Cell]:
@@ -167,13 +186,15 @@ def _policy_table(policies: list[SeedPolicy], lines: list[Line], is_discovered: 
 
 def _rules_table(text: str, labels: Counter[str], actions: Counter[str]) -> Table | None:
     """Count the steps in each rule's abstract state or, for a rule that covers actions, with its abstract action."""
-    completed, lines = complete(text), text.split("\n")
+    completed = complete(text)
+    lines = text.split("\n")
     counts = {f"{completed.names.applies}/2": labels, f"{completed.names.covers}/2": actions}
     found: dict[int, list[Cell]] = {}
     for statement in completed.syntax.statements:
         for head in statement.rules[0].heads:
             if isinstance(head.term, tuple) and signature(head.term) in counts and not any(variables(head.term[1])):
-                name, rest = written(head.term[1]), lines[statement.line - 1 :]
+                name = written(head.term[1])
+                rest = lines[statement.line - 1 :]
                 end = next((i for i, line in enumerate(rest, 1) if line.partition("%")[0].rstrip().endswith(".")), 1)
                 fired = counts[signature(head.term)][name]
                 rule = " ".join(" ".join(rest[:end]).split())

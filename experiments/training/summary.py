@@ -123,7 +123,8 @@ class Summary(Printable):
 
     def _tries(self) -> list[tuple[str, str]]:
         """A world that is an object has no name that a command could take, so its hints are Python."""
-        world, folder = self._world, self.folder
+        world = self._world
+        folder = self.folder
         seed = worst_of(self.seeds).seed if self.seeds else self.settings.seed
         longer = _LONGER * (self.settings.episodes or 1)
         if world.kind == "object":

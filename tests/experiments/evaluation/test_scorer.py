@@ -53,6 +53,12 @@ def test_the_margin_of_several_seeds_covers_how_they_differ():
     assert fmean(held) >= 0.92
 
 
+def test_seeds_with_one_policy_seldom_widen_the_margin():
+    rng = Random(0)
+    twins = [[t for seed in (0, 1) for t in trials_of([rng.gauss() for _ in range(50)], seed)] for _ in range(200)]
+    assert fmean(Score.of(trials).margin < 0.3 for trials in twins) >= 0.92
+
+
 def test_a_paired_difference_leaves_out_the_luck_that_both_share():
     rng = Random(0)
     luck = [rng.gauss(0, 100) for _ in range(50)]
