@@ -18,7 +18,7 @@ from random import Random
 import numpy as np
 from rows import heading, row
 
-from asprl.environment.rddl.batch import Batch
+from asprl.environment.rddl.batch import BatchSimulator
 from asprl.environment.rddl.world import open_rddl
 from asprl.records import Episode
 
@@ -105,7 +105,7 @@ def noop(arguments):
 
 def noop_returns(path, count=2000):
     dynamics = open_rddl(str(path), {}).instances[0].simulator.dynamics
-    batch = Batch(dynamics)
+    batch = BatchSimulator(dynamics)
     rng = np.random.default_rng(0)
     states = batch.start(count)
     total = np.zeros(count)
@@ -132,7 +132,7 @@ def measure(path, seconds):
     began = time.process_time()
     world = open_rddl(str(path), {})
     [instance] = world.instances
-    batch = Batch(instance.simulator.dynamics)
+    batch = BatchSimulator(instance.simulator.dynamics)
     loading = time.process_time() - began
     horizon = instance.content.horizon
     rng = np.random.default_rng(0)

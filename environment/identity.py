@@ -143,11 +143,17 @@ def name_of(env: object) -> str:
         return str(env)
     if isinstance(env, type) or not all(callable(getattr(env, method, None)) for method in ("reset", "step")):
         raise AsprlError(f"A world is a name, a World object or a Gymnasium environment, not {shortened(repr(env))}.")
+    if is_pyrddlgym(env):
+        raise AsprlError("Name the instance's .rddl file as the world. Only load_policy takes a pyRDDLGym environment.")
     name = next((name for name, known in OBJECTS.items() if known is env), None)
     if name is None:
         title = getattr(getattr(env, "spec", None), "id", None) or type(getattr(env, "unwrapped", env)).__name__
         OBJECTS[name := f"<{title} #{secrets.token_hex(6)}>"] = env
     return name
+
+
+def is_pyrddlgym(env: object) -> bool:
+    return hasattr(getattr(getattr(env, "unwrapped", None), "model", None), "ast")
 
 
 def _parsed(name: str) -> Identity:

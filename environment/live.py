@@ -17,10 +17,6 @@ Adapter = Callable[[Any, Choose], Any]
 """From an observation, or None for the environment's own state, and a policy to what `env.step` takes."""
 
 
-def is_rddl(env: Any) -> bool:
-    return hasattr(getattr(getattr(env, "unwrapped", None), "model", None), "ast")
-
-
 def adapter_for_rddl(env: Any, learnt_on: Description) -> Adapter:
     from asprl.environment.rddl.live import LiveInstance
 

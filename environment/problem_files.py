@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar
 
 from asprl.environment.identity import Identity, Kind
 from asprl.environment.problem_sets import Member
@@ -22,8 +22,6 @@ class FileText(ABC):
     """
 
     kind: ClassVar[Kind]
-    problem_noun: ClassVar[str] = "problem"
-    """What the format calls a problem."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -36,17 +34,6 @@ class FileText(ABC):
             self._text = self._read()
         except AsprlError as error:
             self._fault = str(error)
-
-    @classmethod
-    def problems_at(cls, root: Path) -> dict[str, Self]:
-        """Return a lone problem or those of a folder, by their names, in the order that a person would list them."""
-        if root.is_dir():
-            return cls._problems_in(root)
-        file = cls(root)
-        file.text()
-        if file.is_domain():
-            raise AsprlError(f"{root} is a domain. Name one of its {cls.problem_noun}s, or a folder of them.")
-        return {root.stem: file}
 
     @classmethod
     def paths_in(cls, folder: Path, pattern: str = "*") -> list[Path]:
@@ -72,15 +59,15 @@ class FileText(ABC):
         world = Identity(self.kind, str(self.path), parameters={"domain": str(domain.path)})
         return Member(name, world, self.identity[0])
 
-    def find_domain(self, *nearer: Path) -> Path:
-        """Return the first of `nearer` that exists, or else the domain in this folder or the nearest above."""
+    def find_domain(self) -> Path:
+        """Return the domain file in this problem's folder, or in the nearest above."""
         name = f"domain.{self.kind}"
-        for path in (*nearer, self.folder / name, *(above / name for above in self.folder.parents)):
+        for path in (folder / name for folder in (self.folder, *self.folder.parents)):
             if path.is_file():
                 return path
         raise AsprlError(
             f"Found no domain for {self.path}. Name it with --set domain=FILE, or call it {name} and put it in "
-            f"the {self.problem_noun}'s folder or one above."
+            "its folder or one above."
         )
 
     @property
@@ -93,18 +80,6 @@ class FileText(ABC):
 
     def _read(self) -> str:
         return read_text(self.path)
-
-    @classmethod
-    def _problems_in(cls, folder: Path) -> dict[str, Self]:
-        """Subfolders count only where the folder itself holds no problem."""
-        suffix = f".{cls.kind}"
-        for pattern in ("*", "**/*"):
-            files = map(cls, cls.paths_in(folder, pattern))
-            problems = [file for file in files if file.path.stem != "domain" and not file.is_domain()]
-            if problems:
-                return {file.path.relative_to(folder).with_suffix("").as_posix(): file for file in problems}
-        wanted = f"{cls.kind.upper()} {cls.problem_noun}"
-        raise AsprlError(f"The folder {folder} holds no {wanted}. Their names must end in {suffix}.")
 
 
 def _natural(path: Path) -> list[str]:

@@ -23,9 +23,6 @@ class Word(str):
     def fault(self, reason: str) -> AsprlError:
         return AsprlError.at(f"{self.path}:{self.line}", reason)
 
-    def respelt(self, text: str) -> "Word":
-        return word_at(text, self.path, self.line)
-
 
 def word_at(text: str, path: str, line: int) -> Word:
     word = Word(text)
@@ -36,7 +33,7 @@ def word_at(text: str, path: str, line: int) -> Word:
 
 def respelt(word: str, text: str) -> str:
     """Return other text in a word's place, if it has one."""
-    return word.respelt(text) if isinstance(word, Word) else text
+    return word_at(text, word.path, word.line) if isinstance(word, Word) else text
 
 
 def fault_at(word: str, reason: str) -> AsprlError:

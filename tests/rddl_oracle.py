@@ -13,7 +13,7 @@ from pyRDDLGym.core.compiler.model import RDDLLiftedModel
 from pyRDDLGym.core.parser.parser import RDDLParser
 from pyRDDLGym.core.parser.reader import RDDLReader
 
-from asprl.environment.rddl.batch import Batch, States
+from asprl.environment.rddl.batch import BatchSimulator, States
 from asprl.environment.rddl.simulator import Position
 
 FEW_ACTIONS = 8
@@ -127,7 +127,7 @@ class Comparison:
         self.witness = Witness(instance)
         self.simulator = instance.simulator
         self.dynamics = dynamics = self.simulator.dynamics
-        self.batch = Batch(dynamics)
+        self.batch = BatchSimulator(dynamics)
         self.rng = np.random.default_rng(seed)
         self.spelt = spelt
         self.keys = [self.key(ground) for ground in (*dynamics.truths, *dynamics.numbers)]

@@ -1,6 +1,6 @@
 """Playing an instance in thousands of states at once.
 
-Every array has a column for each state, and a row for each fluent, action or draw, in the order of `Dynamics`.
+Every array has a column for each state, and a row for each fluent, action or draw, in the order of `GroundInstance`.
 A few thousand columns at a time are quickest. One time step is:
 
     chosen = batch.nothing_chosen(count)
@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asprl.environment.rddl.compiling import for_many
-from asprl.environment.rddl.dynamics import Dynamics
+from asprl.environment.rddl.dynamics import GroundInstance
 
 Truths = NDArray[np.bool_]
 Numbers = NDArray[np.float64]
@@ -29,8 +29,8 @@ class States(NamedTuple):
     """An object is its place among those of its type."""
 
 
-class Batch:
-    def __init__(self, dynamics: Dynamics) -> None:
+class BatchSimulator:
+    def __init__(self, dynamics: GroundInstance) -> None:
         self.dynamics = dynamics
         self._offers = for_many(dynamics.offers)
         self._step = for_many([*dynamics.successors, dynamics.reward, dynamics.is_sound])

@@ -1,6 +1,6 @@
 """A circuit: ground formulas as a graph, in which what is constant is worked out and what is equal is shared.
 
-A value is a node or a constant. A truth value counts as 0 or 1, and an object as its place.
+A value is a gate or a constant. A truth value counts as 0 or 1, and an object as its place.
 """
 
 from collections import defaultdict
@@ -14,12 +14,13 @@ import numpy as np
 
 from asprl.environment.rddl.functions import FUNCTIONS, Function
 
-MAX_NODES = 500_000
+MAX_OPERANDS = 500_000
+"""Python takes about a kilobyte to compile each."""
 _BELOW_ONE = nextafter(1, 0)
 
 
-class Source(IntFlag):
-    """The inputs of a circuit. Each is a vector."""
+class Vector(IntFlag):
+    """What a circuit reads its inputs from."""
 
     TRUTHS = 1
     NUMBERS = 2
@@ -29,67 +30,67 @@ class Source(IntFlag):
     """While a set of actions is being completed: those that it has or may still get."""
 
 
-class TooManyNodes(Exception):
-    pass
+class TooManyOperands(Exception):
+    """A circuit has outgrown `MAX_OPERANDS`."""
 
 
-class Node:
-    """An operator on its arguments. Those of an `input` are its source and its place there.
+class Gate:
+    """An operator on its arguments. Those of an `input` are its vector and its place there.
 
-    The value is known to lie between `low` and `high`. Nodes are numbered so that arguments come first.
+    The value is known to lie between `low` and `high`. Gates are numbered so that arguments come first.
     """
 
-    __slots__ = ("arguments", "high", "is_truth", "is_whole", "low", "number", "operator", "sources")
+    __slots__ = ("arguments", "high", "is_truth", "is_whole", "low", "number", "operator", "vectors")
     operator: str
     arguments: tuple[Any, ...]
     low: float
     high: float
     is_truth: bool
     is_whole: bool
-    sources: int
+    vectors: int
     number: int
 
 
-Value: TypeAlias = Node | float
+Value: TypeAlias = Gate | float
 
 
 def bounds(value: Value) -> tuple[float, float]:
-    return (value.low, value.high) if isinstance(value, Node) else (value, value)
+    return (value.low, value.high) if isinstance(value, Gate) else (value, value)
 
 
 def is_truth(value: Value) -> bool:
-    return value.is_truth if isinstance(value, Node) else isinstance(value, bool)
+    return value.is_truth if isinstance(value, Gate) else isinstance(value, bool)
 
 
 def is_whole(value: Value) -> bool:
-    return value.is_whole if isinstance(value, Node) else float(value).is_integer()
+    return value.is_whole if isinstance(value, Gate) else float(value).is_integer()
 
 
-def reads(value: object, sources: int) -> bool:
-    return isinstance(value, Node) and value.sources & sources != 0
+def reads(value: object, vectors: int) -> bool:
+    return isinstance(value, Gate) and value.vectors & vectors != 0
 
 
-def nodes_of(roots: Iterable[Value], reading: int = ~0) -> list[Node]:
-    """Return the nodes that some values are made of, arguments first: all, or those that read certain sources."""
+def gates_of(roots: Iterable[Value], reading: int = ~0) -> list[Gate]:
+    """Return the gates that some values are made of, arguments first: all, or those that read certain vectors."""
     reading = int(reading)
-    found: set[Node] = set()
+    found: set[Gate] = set()
     left = list(roots)
     while left:
         value = left.pop()
-        if isinstance(value, Node) and value.sources & reading and value not in found:
+        if isinstance(value, Gate) and value.vectors & reading and value not in found:
             found.add(value)
             left += value.arguments
-    return sorted(found, key=lambda node: node.number)
+    return sorted(found, key=lambda gate: gate.number)
 
 
-def places_read(roots: Iterable[Value], source: Source) -> list[int]:
-    return sorted(node.arguments[1] for node in nodes_of(roots, source) if node.operator == "input")
+def places_read(roots: Iterable[Value], vector: Vector) -> list[int]:
+    return sorted(gate.arguments[1] for gate in gates_of(roots, vector) if gate.operator == "input")
 
 
-def independent_groups(values: Sequence[Value], source: Source) -> list[list[int]]:
-    """Group the places of `values` so that no two groups read the same input of a source."""
+def independent_groups(values: Sequence[Value], vector: Vector) -> list[list[int]]:
+    """Group the places of `values` so that no two groups read the same input of a vector."""
     readers = defaultdict(list)
-    read = [places_read([value], source) for value in values]
+    read = [places_read([value], vector) for value in values]
     for index, places in enumerate(read):
         for place in places:
             readers[place].append(index)
@@ -108,39 +109,40 @@ def independent_groups(values: Sequence[Value], source: Source) -> list[list[int
 
 
 class Circuit:
-    """Makes nodes. A node's operator is the name of the method that makes it."""
+    """Makes gates. A gate's operator is the name of the method that makes it."""
 
     def __init__(self) -> None:
-        self._nodes: dict[tuple[Any, ...], Node] = {}
+        self._gates: dict[tuple[Any, ...], Gate] = {}
+        self._operands = 0
 
-    def input(self, source: Source, place: int, low: float = 0, high: float = 1, is_whole: bool = True) -> Node:
-        """Any source but `NUMBERS` and `LUCK` holds truth values."""
-        is_number = source in (Source.NUMBERS, Source.LUCK)
-        arguments = (source, place, low, high, is_whole)
-        node = self._node("input", arguments, low, high, is_whole, not is_number)
-        node.sources = int(source)
-        return node
+    def input(self, vector: Vector, place: int, low: float = 0, high: float = 1, is_whole: bool = True) -> Gate:
+        """Any vector but `NUMBERS` and `LUCK` holds truth values."""
+        is_number = vector in (Vector.NUMBERS, Vector.LUCK)
+        arguments = (vector, place, low, high, is_whole)
+        gate = self._gate("input", arguments, low, high, is_whole, not is_number)
+        gate.vectors = int(vector)
+        return gate
 
-    def luck(self, place: int) -> Node:
-        return self.input(Source.LUCK, place, 0.0, _BELOW_ONE, is_whole=False)
+    def luck(self, place: int) -> Gate:
+        return self.input(Vector.LUCK, place, 0.0, _BELOW_ONE, is_whole=False)
 
     def apply(self, operator: str, arguments: Sequence[Any]) -> Value:
         method: Callable[..., Value] = getattr(self, operator)
         return method(arguments) if operator in ("all", "any", "sum", "product") else method(*arguments)
 
-    def replaced(self, roots: Sequence[Value], replacements: Mapping[Node, Value]) -> list[Value]:
-        """Return the values as they are with other values in place of some nodes."""
+    def replaced(self, roots: Sequence[Value], replacements: Mapping[Gate, Value]) -> list[Value]:
+        """Return the values as they are with other values in place of some gates."""
         new: dict[Any, Value] = dict(replacements.items())
-        sources = 0
-        for node in replacements:
-            sources |= node.sources
-        for node in nodes_of(roots, sources):
-            if node not in new and any(argument in new for argument in node.arguments):
-                new[node] = self.apply(node.operator, [new.get(argument, argument) for argument in node.arguments])
+        vectors = 0
+        for gate in replacements:
+            vectors |= gate.vectors
+        for gate in gates_of(roots, vectors):
+            if gate not in new and any(argument in new for argument in gate.arguments):
+                new[gate] = self.apply(gate.operator, [new.get(argument, argument) for argument in gate.arguments])
         return [new.get(root, root) for root in roots]
 
     def negation(self, value: Value) -> Value:
-        if not isinstance(value, Node):
+        if not isinstance(value, Gate):
             return not value
         return value.arguments[0] if value.operator == "negation" else self._truth("negation", (value,))
 
@@ -165,8 +167,8 @@ class Circuit:
         return self._truth("at_most", (left, right))
 
     def equal(self, left: Value, right: Value) -> Value:
-        if not isinstance(left, Node):
-            return self.equal(right, left) if isinstance(right, Node) else left == right
+        if not isinstance(left, Gate):
+            return self.equal(right, left) if isinstance(right, Gate) else left == right
         low, high = bounds(right)
         if left.high < low or high < left.low:
             return False
@@ -175,7 +177,7 @@ class Circuit:
         return self._truth("equal", (left, right))
 
     def choice(self, test: Value, yes: Value, no: Value) -> Value:
-        if not isinstance(test, Node):
+        if not isinstance(test, Gate):
             return yes if test else no
         if yes == no:
             return yes
@@ -183,18 +185,18 @@ class Circuit:
             if yes is True or no is True:
                 return self.any([test, no] if yes is True else [self.negation(test), yes])
             return self.any([self.all([test, yes]), self.all([self.negation(test), no])])
-        if no == 0 and not isinstance(yes, Node) and isfinite(yes):
+        if no == 0 and not isinstance(yes, Gate) and isfinite(yes):
             return self.product([yes, test])
         ends = [*bounds(yes), *bounds(no)]
-        return self._node("choice", (test, yes, no), min(ends), max(ends), is_whole(yes) and is_whole(no))
+        return self._gate("choice", (test, yes, no), min(ends), max(ends), is_whole(yes) and is_whole(no))
 
     def sum(self, parts: Iterable[Value]) -> Value:
         """Truth values with the same factor are counted first, which is far quicker than adding floats."""
         constant = 0.0
-        by_factor: dict[float, list[Node]] = {}
+        by_factor: dict[float, list[Gate]] = {}
         others: list[Value] = []
         for part in parts:
-            if not isinstance(part, Node):
+            if not isinstance(part, Gate):
                 constant += part
             elif part.is_truth:
                 by_factor.setdefault(1.0, []).append(part)
@@ -209,9 +211,9 @@ class Circuit:
         """Zero times anything is zero, even times what cannot be worked out."""
         constant = 1.0
         truths: list[Value] = []
-        numbers: list[Node] = []
+        numbers: list[Gate] = []
         for part in parts:
-            if isinstance(part, Node):
+            if isinstance(part, Gate):
                 (truths if part.is_truth else numbers).append(part)
             elif part == 0:
                 return 0.0
@@ -219,9 +221,9 @@ class Circuit:
                 constant *= part
         test = self.all(truths)
         factors: list[Value] = [*([constant] if constant != 1 else []), *numbers]
-        if not isinstance(test, Node):
+        if not isinstance(test, Gate):
             return self._product(factors) if test else 0.0
-        if any(node.operator != "input" and not isfinite(node.high - node.low) for node in numbers):
+        if any(gate.operator != "input" and not isfinite(gate.high - gate.low) for gate in numbers):
             return self.choice(test, self._product(factors), 0.0)
         return self._product([*factors, test])
 
@@ -229,13 +231,13 @@ class Circuit:
         return self.sum([left, self.product([-1.0, right])])
 
     def quotient(self, left: Value, right: Value) -> Value:
-        if not isinstance(left, Node) and not isinstance(right, Node):
+        if not isinstance(left, Gate) and not isinstance(right, Gate):
             return divide(left, right)
         low, high = bounds(right)
         if low <= 0 <= high:
-            return self._node("quotient", (left, right), -inf, inf, False)
+            return self._gate("quotient", (left, right), -inf, inf, False)
         ends = [a / b if isfinite(b) else 0.0 for a in bounds(left) for b in (low, high)]
-        return self._node("quotient", (left, right), min(ends), max(ends), False)
+        return self._gate("quotient", (left, right), min(ends), max(ends), False)
 
     def call(self, function: Function, *arguments: Value) -> Value:
         def result(numbers: Iterable[Any]) -> Any:
@@ -248,7 +250,7 @@ class Circuit:
         ends = zip(*map(bounds, arguments), strict=True)
         low, high = map(result, ends) if function.rises else (-inf, inf)
         whole = function.rounds or (function.keeps_whole and all(map(is_whole, arguments)))
-        return self._node("call", (function, *arguments), low, high, whole)
+        return self._gate("call", (function, *arguments), low, high, whole)
 
     def extreme(self, name: str, values: Iterable[Value]) -> Value:
         """Return the `min` or the `max`."""
@@ -256,18 +258,18 @@ class Circuit:
 
     def item(self, truths: Any, place: int) -> Value:
         """One of the truth values that a call returns."""
-        return self._truth("item", (truths, place)) if isinstance(truths, Node) else bool(truths[place])
+        return self._truth("item", (truths, place)) if isinstance(truths, Gate) else bool(truths[place])
 
     def _junction(self, operator: str, parts: Iterable[Value], decisive: bool) -> Value:
-        kept: dict[Node, None] = {}
+        kept: dict[Gate, None] = {}
         for part in parts:
-            if isinstance(part, Node):
+            if isinstance(part, Gate):
                 kept[part] = None
             elif bool(part) == decisive:
                 return decisive
         if len(kept) < 2:
             return next(iter(kept), not decisive)
-        if any(node.operator == "negation" and node.arguments[0] in kept for node in kept):
+        if any(gate.operator == "negation" and gate.arguments[0] in kept for gate in kept):
             return decisive
         return self._truth(operator, tuple(kept))
 
@@ -275,7 +277,7 @@ class Circuit:
         if len(terms) < 2:
             return terms[0] if terms else 0.0
         lows, highs = zip(*map(bounds, terms), strict=True)
-        return self._node("sum", tuple(terms), sum(lows), sum(highs), all(map(is_whole, terms)))
+        return self._gate("sum", tuple(terms), sum(lows), sum(highs), all(map(is_whole, terms)))
 
     def _product(self, factors: Sequence[Value]) -> Value:
         if len(factors) < 2:
@@ -284,31 +286,32 @@ class Circuit:
         for factor in factors:
             ends = [a * b if a and b else 0.0 for a in (low, high) for b in bounds(factor)]
             low, high = min(ends), max(ends)
-        return self._node("product", tuple(factors), low, high, all(map(is_whole, factors)))
+        return self._gate("product", tuple(factors), low, high, all(map(is_whole, factors)))
 
-    def _truth(self, operator: str, arguments: tuple[Any, ...]) -> Node:
-        return self._node(operator, arguments, 0, 1, True, True)
+    def _truth(self, operator: str, arguments: tuple[Any, ...]) -> Gate:
+        return self._gate(operator, arguments, 0, 1, True, True)
 
-    def _node(
+    def _gate(
         self, operator: str, arguments: tuple[Any, ...], low: float, high: float, whole: bool, truth: bool = False
-    ) -> Node:
-        node = self._nodes.get((operator, arguments))
-        if node is None:
-            if len(self._nodes) >= MAX_NODES:
-                raise TooManyNodes
-            node = Node()
-            node.operator = operator
-            node.arguments = arguments
-            node.low, node.high = (low, high) if low <= high else (-inf, inf)  # Infinities may have cancelled.
-            node.is_whole = whole
-            node.is_truth = truth
-            node.number = len(self._nodes)
-            node.sources = 0
+    ) -> Gate:
+        gate = self._gates.get((operator, arguments))
+        if gate is None:
+            self._operands += 1 if operator == "input" else len(arguments)
+            if self._operands > MAX_OPERANDS:
+                raise TooManyOperands
+            gate = Gate()
+            gate.operator = operator
+            gate.arguments = arguments
+            gate.low, gate.high = (low, high) if low <= high else (-inf, inf)  # Infinities may have cancelled.
+            gate.is_whole = whole
+            gate.is_truth = truth
+            gate.number = len(self._gates)
+            gate.vectors = 0
             for argument in arguments:
-                if isinstance(argument, Node):
-                    node.sources |= argument.sources
-            self._nodes[operator, arguments] = node
-        return node
+                if isinstance(argument, Gate):
+                    gate.vectors |= argument.vectors
+            self._gates[operator, arguments] = gate
+        return gate
 
 
 def divide(left: float, right: float) -> float:
@@ -317,10 +320,10 @@ def divide(left: float, right: float) -> float:
 
 
 def _are_constant(*values: Value) -> bool:
-    return not any(isinstance(value, Node) for value in values)
+    return not any(isinstance(value, Gate) for value in values)
 
 
-def _is_weighted_truth(node: Node) -> bool:
-    arguments = node.arguments
-    is_pair = node.operator == "product" and len(arguments) == 2
-    return is_pair and not isinstance(arguments[0], Node) and is_truth(arguments[1])
+def _is_weighted_truth(gate: Gate) -> bool:
+    arguments = gate.arguments
+    is_pair = gate.operator == "product" and len(arguments) == 2
+    return is_pair and not isinstance(arguments[0], Gate) and is_truth(arguments[1])

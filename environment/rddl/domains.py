@@ -5,8 +5,18 @@ from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from asprl.environment.rddl.formulas import Formulas, require_arity, require_type, unsupported
-from asprl.environment.rddl.model import BOOL, NUMERIC, REAL, Definition, Domain, Fluent, Lookup, Statement, nested
+from asprl.environment.rddl.formulas import FormulaReader, require_arity, require_type, unsupported
+from asprl.environment.rddl.model import (
+    BOOL,
+    NUMERIC,
+    REAL,
+    Definition,
+    Fluent,
+    FluentValue,
+    PlacedFormula,
+    RddlDomain,
+    nested,
+)
 from asprl.environment.rddl.names import fluent_spellings, type_spellings
 from asprl.environment.rddl.syntax import parse
 from asprl.environment.words import declared, fault_at, respelt, word_at
@@ -16,27 +26,27 @@ PRIME = "'"
 
 
 @lru_cache(maxsize=32)
-def read_domain(text: str, path: str) -> Domain:
+def read_domain(text: str, path: str) -> RddlDomain:
     blocks = parse(text, path)
     if "domain" not in blocks:
         raise word_at("", path, 1).fault("this file has no domain block.")
     return domain_of(blocks["domain"])
 
 
-def domain_of(tree: Any) -> Domain:
+def domain_of(tree: Any) -> RddlDomain:
     """Check pyRDDLGym's tree of a domain."""
     require_distinct("type", [name for name, _ in tree.types])
     types = type_spellings(name for name, _ in tree.types)
     enumerations = {name: tuple(map(bare, values)) for name, values in tree.types if values != "object"}
     fluents = _fluents(tree.pvariables, types)
     primed = {name + PRIME: fluent for name, fluent in fluents.items() if fluent.role == "state-fluent"}
-    formulas = Formulas(types, enumerations, fluents | primed)
+    formulas = FormulaReader(types, enumerations, fluents | primed)
     passing = {name: fluent for name, fluent in fluents.items() if fluent.role in ("derived-fluent", "interm-fluent")}
 
-    def conditions(trees: Iterable[Any]) -> tuple[Statement, ...]:
+    def conditions(trees: Iterable[Any]) -> tuple[PlacedFormula, ...]:
         return tuple(formulas.statement(condition, BOOL, tree.name) for condition in trees)
 
-    return Domain(
+    return RddlDomain(
         tree.name,
         {name: types[name] for name, _ in tree.types},
         enumerations,
@@ -83,7 +93,7 @@ def _fluents(trees: Sequence[Any], types: Mapping[str, str]) -> dict[str, Fluent
     }
 
 
-def _definitions(trees: Sequence[Any], defined: Mapping[str, Fluent], formulas: Formulas) -> dict[str, Definition]:
+def _definitions(trees: Sequence[Any], defined: Mapping[str, Fluent], formulas: FormulaReader) -> dict[str, Definition]:
     require_distinct("formula of", [tree.pvar[1][0] for tree in trees])
     definitions = {}
     for tree in trees:
@@ -104,7 +114,7 @@ def _definitions(trees: Sequence[Any], defined: Mapping[str, Fluent], formulas: 
 def _in_order(definitions: Mapping[str, Definition]) -> dict[str, Definition]:
     """Put each definition after those that it reads."""
     reads = {
-        name: [part.name for part in nested(formula) if isinstance(part, Lookup) and part.name in definitions]
+        name: [part.name for part in nested(formula) if isinstance(part, FluentValue) and part.name in definitions]
         for name, (_, _, formula) in definitions.items()
     }
     try:

@@ -6,19 +6,28 @@ from math import inf
 from typing import Any
 
 from asprl.environment.rddl import legality
-from asprl.environment.rddl.circuit import MAX_NODES, Circuit, Node, Source, TooManyNodes, Value, places_read, reads
+from asprl.environment.rddl.circuit import (
+    MAX_OPERANDS,
+    Circuit,
+    Gate,
+    TooManyOperands,
+    Value,
+    Vector,
+    places_read,
+    reads,
+)
 from asprl.environment.rddl.domains import PRIME
 from asprl.environment.rddl.grounding import Grounder, Requirement
 from asprl.environment.rddl.model import (
     BOOL,
     Aggregation,
     Constant,
+    FluentValue,
     Formula,
     GroundFluent,
     Instance,
-    Lookup,
-    Statement,
-    Variable,
+    ObjectVariable,
+    PlacedFormula,
     parts_of,
 )
 from asprl.environment.words import fault_at
@@ -29,8 +38,8 @@ MAX_TERMS = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Dynamics:
-    """Values that read the vectors of a `Source`. `truths`, `numbers` and `actions` say what stands at each place."""
+class GroundInstance:
+    """Values that read the vectors of a `Vector`. `truths`, `numbers` and `actions` say what stands at each place."""
 
     instance: Instance
     truths: list[GroundFluent]
@@ -67,15 +76,15 @@ class Dynamics:
         return int(max(1, min(self.instance.most_actions, len(self.actions))))
 
 
-def dynamics_of(instance: Instance) -> Dynamics:
+def dynamics_of(instance: Instance) -> GroundInstance:
     _require_small(instance)
     try:
         return _ground(instance)
-    except TooManyNodes:
-        raise _too_large(instance, f"a step takes more than {MAX_NODES:,} operations") from None
+    except TooManyOperands:
+        raise _too_large(instance, f"a step has more than {MAX_OPERANDS:,} operands") from None
 
 
-def _ground(instance: Instance) -> Dynamics:
+def _ground(instance: Instance) -> GroundInstance:
     circuit = Circuit()
     grounder = Grounder(instance, circuit)
     domain = instance.domain
@@ -91,18 +100,18 @@ def _ground(instance: Instance) -> Dynamics:
         [requirement.holds for requirement in requirements],
         [condition.holds for condition in conditions],
     ]
-    illegal: dict[Node, Value] = dict.fromkeys(legality.forbidden(groups[2]), False)
+    illegal: dict[Gate, Value] = dict.fromkeys(legality.forbidden(groups[2]), False)
     effects, required, legal = [circuit.replaced(group, illegal) for group in groups]
-    kept = sorted({*places_read(effects, Source.ACTIONS), *legality.helpful(circuit, legal)})
-    luck = places_read([*effects, *required], Source.LUCK)
-    moved: dict[Node, Value] = {circuit.input(Source.ACTIONS, place): False for place in range(len(grounder.actions))}
-    moved |= {circuit.input(Source.ACTIONS, old): circuit.input(Source.ACTIONS, new) for new, old in enumerate(kept)}
+    kept = sorted({*places_read(effects, Vector.ACTIONS), *legality.helpful(circuit, legal)})
+    luck = places_read([*effects, *required], Vector.LUCK)
+    moved: dict[Gate, Value] = {circuit.input(Vector.ACTIONS, place): False for place in range(len(grounder.actions))}
+    moved |= {circuit.input(Vector.ACTIONS, old): circuit.input(Vector.ACTIONS, new) for new, old in enumerate(kept)}
     moved |= {circuit.luck(old): circuit.luck(new) for new, old in enumerate(luck)}
     moved = {old: new for old, new in moved.items() if old is not new}
     effects, required, legal = [circuit.replaced(group, moved) for group in (effects, required, legal)]
 
     derived = {g: grounder.tables[g.fluent.name][g.row] for g in instance.ground_fluents("derived-fluent")}
-    return Dynamics(
+    return GroundInstance(
         instance,
         grounder.truths,
         grounder.numbers,
@@ -113,7 +122,7 @@ def _ground(instance: Instance) -> Dynamics:
         circuit.all(required),
         _holding(requirements, required),
         legality.offers(circuit, legal, len(kept), instance.most_actions, instance.name),
-        {ground: value for ground, value in derived.items() if not reads(value, Source.ACTIONS | Source.LUCK)},
+        {ground: value for ground, value in derived.items() if not reads(value, Vector.ACTIONS | Vector.LUCK)},
         _holding(conditions, legal),
     )
 
@@ -121,15 +130,15 @@ def _ground(instance: Instance) -> Dynamics:
 def _conditions(instance: Instance, grounder: Grounder, circuit: Circuit) -> list[Requirement]:
     """Return all that must hold for time to pass."""
 
-    def value(statement: Statement, noun: str, unknown: Source) -> Value:
+    def value(statement: PlacedFormula, noun: str, unknown: Vector) -> Value:
         found = grounder.value(statement.formula, {})
         if reads(found, unknown):
-            cause = "chance" if reads(found, Source.LUCK) else "actions"
+            cause = "chance" if reads(found, Vector.LUCK) else "actions"
             raise fault_at(statement.word, f"{noun} cannot depend on {cause}, and this one does.")
         return found
 
     domain = instance.domain
-    unknown = Source.ACTIONS | Source.LUCK
+    unknown = Vector.ACTIONS | Vector.LUCK
     conditions = []
     for statement in domain.invariants:
         holds = value(statement, "an invariant", unknown)
@@ -138,7 +147,7 @@ def _conditions(instance: Instance, grounder: Grounder, circuit: Circuit) -> lis
         holds = circuit.negation(value(statement, "a termination", unknown))
         conditions.append(Requirement(holds, statement.word, "this termination holds"))
     for statement in domain.preconditions:
-        holds = value(statement, "a precondition", Source.LUCK)
+        holds = value(statement, "a precondition", Vector.LUCK)
         reason = "no set of actions is legal, and doing nothing breaks this precondition"
         conditions.append(Requirement(holds, statement.word, reason))
     return conditions
@@ -169,8 +178,8 @@ def _terms(formula: Formula, instance: Instance) -> int:
     inner = sum([_terms(part, instance) for part in parts_of(formula)])
     if isinstance(formula, Aggregation):
         return max(1, inner) * instance.count([name for _, name in formula.variables])
-    if isinstance(formula, Lookup):
-        unknown = [part.type for part in formula.arguments if not isinstance(part, Constant | Variable)]
+    if isinstance(formula, FluentValue):
+        unknown = [part.type for part in formula.arguments if not isinstance(part, Constant | ObjectVariable)]
         return inner + instance.count(unknown)
     return inner
 

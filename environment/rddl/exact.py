@@ -8,11 +8,11 @@ from math import isclose, prod
 from typing import Any
 
 from asprl.cache import Cache
-from asprl.environment.rddl.circuit import Node, Source, independent_groups, nodes_of, reads
+from asprl.environment.rddl.circuit import Gate, Vector, gates_of, independent_groups, reads
 from asprl.environment.rddl.compiling import Compiled, for_one
 from asprl.environment.rddl.distributions import DISTRIBUTIONS
 from asprl.environment.rddl.model import INT
-from asprl.environment.rddl.simulator import Position, Simulator
+from asprl.environment.rddl.simulator import Position, StateSimulator
 from asprl.errors import AsprlError
 from asprl.records import Outcome, State
 
@@ -25,7 +25,7 @@ Intervals = dict[int, tuple[float, float]]
 
 
 class ExactModel:
-    def __init__(self, simulator: Simulator) -> None:
+    def __init__(self, simulator: StateSimulator) -> None:
         self._simulator = simulator
         dynamics = simulator.dynamics
         self._name = dynamics.instance.name
@@ -33,8 +33,8 @@ class ExactModel:
         if not _only_compares_luck(values):
             raise AsprlError(f"{self._name} draws real numbers, so it has no exact analysis.", "not_exact")
         # Values that share no luck are independent, and are listed apart.
-        random = [place for place, value in enumerate(values) if reads(value, Source.LUCK)]
-        groups = independent_groups([values[place] for place in random], Source.LUCK)
+        random = [place for place, value in enumerate(values) if reads(value, Vector.LUCK)]
+        groups = independent_groups([values[place] for place in random], Vector.LUCK)
         groups = [[random[index] for index in group] for group in groups]
         groups.append(sorted(set(range(len(values))) - set(random)))
         self._groups = [for_one([values[place] for place in group]) for group in groups]
@@ -135,10 +135,10 @@ class _OpenDraw:
 
 
 def _only_compares_luck(values: Sequence[Any]) -> bool:
-    calls = [node for node in nodes_of(values, Source.LUCK) if node.operator == "call"]
-    draws = [node for node in calls if _is_luck(node.arguments[1])]
-    return all(node.arguments[0] in _COUNTS for node in draws)
+    calls = [gate for gate in gates_of(values, Vector.LUCK) if gate.operator == "call"]
+    draws = [gate for gate in calls if _is_luck(gate.arguments[1])]
+    return all(gate.arguments[0] in _COUNTS for gate in draws)
 
 
 def _is_luck(value: object) -> bool:
-    return isinstance(value, Node) and value.operator == "input" and reads(value, Source.LUCK)
+    return isinstance(value, Gate) and value.operator == "input" and reads(value, Vector.LUCK)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import compress
 from math import isfinite
 
-from asprl.environment.rddl.model import BOOL, INT, REAL, Domain, GroundFluent, Instance
+from asprl.environment.rddl.model import BOOL, INT, REAL, GroundFluent, Instance, RddlDomain
 from asprl.environment.rddl.names import CHOSEN, NOOP, NUMBERS, object_spellings
 from asprl.environment.words import fault_at
 
@@ -13,7 +13,7 @@ THOUSANDTHS = 1000
 _VALUED = re.compile(r"(.*)[(,]([^(,]*)\)")
 
 
-def signatures(domain: Domain) -> tuple[list[str], list[str]]:
+def signatures(domain: RddlDomain) -> tuple[list[str], list[str]]:
     """Return those of the facts, and those of the actions."""
     fluents = [*domain.with_role("non-fluent"), *domain.with_role("state-fluent"), *domain.with_role("derived-fluent")]
     facts = [f"{fluent.spelling}/{len(fluent.parameters) + (fluent.type != BOOL)}" for fluent in fluents]
@@ -21,7 +21,7 @@ def signatures(domain: Domain) -> tuple[list[str], list[str]]:
     return [*facts, "type/2", f"{CHOSEN}/1"], [*actions, f"{NOOP}/0"]
 
 
-class Facts:
+class Speller:
     """Spells the atoms of one instance."""
 
     def __init__(self, instance: Instance) -> None:
@@ -72,7 +72,7 @@ class Facts:
 class FactWriter:
     """Turns the values of some fluents into facts, again and again."""
 
-    def __init__(self, facts: Facts, truths: Sequence[GroundFluent], numbers: Sequence[GroundFluent]) -> None:
+    def __init__(self, facts: Speller, truths: Sequence[GroundFluent], numbers: Sequence[GroundFluent]) -> None:
         self.atoms = [facts.atom(ground) for ground in truths]
         self._spelt = [_Spelt(facts, ground) for ground in numbers]
         self._facts = facts
@@ -96,7 +96,7 @@ class _Spelt(dict[float, str]):
     _KEPT = 64
     """A real seldom has the same value twice."""
 
-    def __init__(self, facts: Facts, ground: GroundFluent) -> None:
+    def __init__(self, facts: Speller, ground: GroundFluent) -> None:
         self._facts = facts
         self._ground = ground
 

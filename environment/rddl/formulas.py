@@ -12,14 +12,14 @@ from asprl.environment.rddl.model import (
     NUMERIC,
     REAL,
     Aggregation,
+    Application,
     Constant,
     Draw,
     Fluent,
+    FluentValue,
     Formula,
-    Lookup,
-    Operation,
-    Statement,
-    Variable,
+    ObjectVariable,
+    PlacedFormula,
     nested,
 )
 from asprl.environment.words import declared, fault_at, respelt
@@ -58,7 +58,7 @@ def require_arity(word: str, found: int, wanted: int) -> None:
         raise fault_at(word, f"{shortened(word)} takes {counted(wanted, 'argument')}, not {found}.")
 
 
-class Formulas:
+class FormulaReader:
     """Reads the formulas of one domain."""
 
     def __init__(
@@ -76,13 +76,13 @@ class Formulas:
         """Those that have been read, to say where a formula stands."""
         self._depth = 0
 
-    def statement(self, tree: Any, wanted: str, fallback: str) -> Statement:
+    def statement(self, tree: Any, wanted: str, fallback: str) -> PlacedFormula:
         """Read the reward or a condition. `fallback` is the word to blame if it has none."""
         self._words.clear()
         formula = self.read(tree, {})
         word = self._words[0] if self._words else fallback
         require_type(word, formula.type, wanted)
-        return Statement(word, formula)
+        return PlacedFormula(word, formula)
 
     def read(self, tree: Any, scope: Scope) -> Formula:
         self._depth += 1
@@ -118,7 +118,7 @@ class Formulas:
 
     def _name(self, word: str, parts: Sequence[Any], scope: Scope) -> Formula:
         if word[0] == "?":
-            return Variable(declared("variable", word, scope), word)
+            return ObjectVariable(declared("variable", word, scope), word)
         if word[0] == "@":
             return declared("value", word, self._constants)
         if word not in self._fluents and not parts and f"@{word}" in self._constants:
@@ -128,7 +128,7 @@ class Formulas:
         arguments = tuple([self.read(part, scope) for part in parts])
         for argument, wanted in zip(arguments, fluent.parameters, strict=True):
             require_type(word, argument.type, wanted)
-        return Lookup(fluent.type, word, fluent, arguments)
+        return FluentValue(fluent.type, word, fluent, arguments)
 
     def _aggregation(self, word: str, parts: Sequence[Any], scope: Scope) -> Formula:
         *bound, tree = parts
@@ -153,7 +153,7 @@ class Formulas:
         defaults = [self.read(tree, scope) for tag, tree in parts[1:] if tag == "default"]
         listed = [case for tag, case in parts[1:] if tag == "case"]
         cases = self._cases(word, subject.type, listed, defaults[0] if defaults else None, scope)
-        return Operation(_common_type(word, cases), word, (subject, *cases))
+        return Application(_common_type(word, cases), word, (subject, *cases))
 
     def _draw(self, word: str, parts: Sequence[Any], scope: Scope) -> Formula:
         if word in DISCRETE:
@@ -198,36 +198,36 @@ def _operation(word: str, arguments: tuple[Formula, ...]) -> Formula:
     if word in _LOGICAL:
         for argument in arguments:
             require_type(word, argument.type, BOOL)
-        return _junction(word, arguments) if word in ("^", "|") else Operation(BOOL, word, arguments)
+        return _junction(word, arguments) if word in ("^", "|") else Application(BOOL, word, arguments)
     if word == "if":
         require_type(word, arguments[0].type, BOOL)
-        return Operation(_common_type(word, arguments[1:]), word, arguments)
+        return Application(_common_type(word, arguments[1:]), word, arguments)
     if word in ("==", "~="):
         _common_type(word, arguments)
-        return Operation(BOOL, word, arguments)
+        return Application(BOOL, word, arguments)
     result = _number_type(word, arguments)
-    return Operation(BOOL if word in _ORDERINGS else REAL if word == "/" else result, word, arguments)
+    return Application(BOOL if word in _ORDERINGS else REAL if word == "/" else result, word, arguments)
 
 
 def _junction(word: str, arguments: tuple[Formula, ...]) -> Formula:
     """Put fixed parts first, which spare grounding the others, and random ones last, which the others guard."""
     parts: list[Formula] = []
     for argument in arguments:
-        parts += argument.arguments if isinstance(argument, Operation) and argument.name == word else [argument]
-    return Operation(BOOL, word, tuple(sorted(parts, key=_variability)))
+        parts += argument.arguments if isinstance(argument, Application) and argument.name == word else [argument]
+    return Application(BOOL, word, tuple(sorted(parts, key=_variability)))
 
 
 def _variability(formula: Formula) -> tuple[bool, bool]:
     inner = list(nested(formula))
     is_random = any(isinstance(part, Draw) for part in inner)
-    return is_random, any(isinstance(part, Lookup) and part.fluent.role != "non-fluent" for part in inner)
+    return is_random, any(isinstance(part, FluentValue) and part.fluent.role != "non-fluent" for part in inner)
 
 
 def _function(word: str, arguments: tuple[Formula, ...]) -> Formula:
     function = declared("function", word, FUNCTIONS)
     require_arity(word, len(arguments), function.arity)
     given = _number_type(word, arguments)
-    return Operation(INT if function.rounds else given if function.keeps_whole else REAL, word, arguments)
+    return Application(INT if function.rounds else given if function.keeps_whole else REAL, word, arguments)
 
 
 def _number_type(word: str, arguments: Sequence[Formula]) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
-from asprl.environment.rddl.circuit import Circuit, Node, Source, Value
+from asprl.environment.rddl.circuit import Circuit, Gate, Value, Vector
 from asprl.environment.rddl.distributions import DISTRIBUTIONS, ROUNDING
 from asprl.environment.rddl.functions import FUNCTIONS
 from asprl.environment.rddl.model import (
@@ -14,15 +14,15 @@ from asprl.environment.rddl.model import (
     INT,
     REAL,
     Aggregation,
+    Application,
     Constant,
     Draw,
+    FluentValue,
     Formula,
     GroundFluent,
     Instance,
-    Lookup,
-    Operation,
+    ObjectVariable,
     Row,
-    Variable,
 )
 
 _DISCRETE_ROUNDING = 1e-5
@@ -52,13 +52,13 @@ class Grounder:
         self.requirements: list[Requirement] = []
         self.luck_count = 0
         self._next_luck = 0
-        self._guards: list[tuple[Node, bool]] = []
+        self._guards: list[tuple[Gate, bool]] = []
         """The tests on the way to the present formula, each with the result that leads there."""
         self._readers: dict[type, Callable[[Any, Binding], Value]] = {
             Constant: lambda formula, _: formula.value,
-            Variable: lambda formula, binding: binding[formula.name],
-            Lookup: self._lookup,
-            Operation: self._operation,
+            ObjectVariable: lambda formula, binding: binding[formula.name],
+            FluentValue: self._lookup,
+            Application: self._operation,
             Draw: self._draw,
             Aggregation: self._aggregation,
         }
@@ -67,7 +67,7 @@ class Grounder:
         self.numbers = [ground for ground in state if ground.fluent.type != BOOL]
         self.actions = instance.ground_fluents("action-fluent")
         self.tables: dict[str, dict[Row, Value]] = {}
-        """The values of all but the non-fluents, by the name that a `Lookup` has."""
+        """The values of all but the non-fluents, by the name that a `FluentValue` has."""
         for ground, value in self._inputs():
             self.tables.setdefault(ground.fluent.name, {})[ground.row] = value
         for name, (fluent, variables, formula) in instance.domain.definitions.items():
@@ -86,29 +86,29 @@ class Grounder:
     def _inputs(self) -> Iterator[tuple[GroundFluent, Value]]:
         circuit = self._circuit
         for place, ground in enumerate(self.truths):
-            yield ground, circuit.input(Source.TRUTHS, place)
+            yield ground, circuit.input(Vector.TRUTHS, place)
         for place, ground in enumerate(self.numbers):
             kind = ground.fluent.type
             low, high = (-inf, inf) if kind in (INT, REAL) else (0, self._instance.count([kind]) - 1)
-            yield ground, circuit.input(Source.NUMBERS, place, low, high, kind != REAL)
+            yield ground, circuit.input(Vector.NUMBERS, place, low, high, kind != REAL)
         for place, ground in enumerate(self.actions):
-            chosen = circuit.input(Source.ACTIONS, place)
+            chosen = circuit.input(Vector.ACTIONS, place)
             yield ground, circuit.negation(chosen) if ground.fluent.default else chosen
 
-    def _lookup(self, formula: Lookup, binding: Binding) -> Value:
+    def _lookup(self, formula: FluentValue, binding: Binding) -> Value:
         return self._entry(formula, tuple([self.value(argument, binding) for argument in formula.arguments]))
 
-    def _entry(self, formula: Lookup, row: tuple[Any, ...]) -> Value:
+    def _entry(self, formula: FluentValue, row: tuple[Any, ...]) -> Value:
         """Return a fluent's value, where the objects may themselves depend on the state."""
-        if Node in map(type, row):
-            at = list(map(type, row)).index(Node)
+        if Gate in map(type, row):
+            at = list(map(type, row)).index(Gate)
             places = range(self._instance.count([formula.fluent.parameters[at]]))
             rows = [(*row[:at], place, *row[at + 1 :]) for place in places]
             return self._switch(row[at], [partial(self._entry, formula, other) for other in rows])
         table = self.tables.get(formula.name)
         return self._instance.value(formula.name, row) if table is None else table[row]
 
-    def _operation(self, formula: Operation, binding: Binding) -> Value:
+    def _operation(self, formula: Application, binding: Binding) -> Value:
         circuit = self._circuit
         name = formula.name
         if name in ("^", "|"):
@@ -157,7 +157,7 @@ class Grounder:
         outer = len(self._guards)
         kept: list[Value] = []
         for part in parts:
-            if isinstance(part, Node):
+            if isinstance(part, Gate):
                 kept.append(part)
                 self._guards.append((part, not decisive))
             elif part == decisive:
@@ -177,14 +177,14 @@ class Grounder:
         first_luck = last_luck = self._next_luck
         taken: list[tuple[Value, Value]] = []
         for test, case in zip([*tests, True], cases, strict=True):
-            if isinstance(test, Node):
+            if isinstance(test, Gate):
                 self._guards.append((test, True))
             elif not test:
                 continue
             self._next_luck = first_luck
             taken.append((test, case()))
             last_luck = max(last_luck, self._next_luck)
-            if not isinstance(test, Node):
+            if not isinstance(test, Gate):
                 break
             self._guards[-1] = (test, False)
         del self._guards[outer:]
@@ -261,7 +261,7 @@ class Grounder:
     def _is_between(self, low: float, value: Value, high: float) -> Value:
         return self._circuit.all([self._circuit.at_most(low, value), self._circuit.at_most(value, high)])
 
-    def _luck(self) -> Node:
+    def _luck(self) -> Gate:
         self._next_luck += 1
         self.luck_count = max(self.luck_count, self._next_luck)
         return self._circuit.luck(self._next_luck - 1)

@@ -6,7 +6,7 @@ from typing import Any
 
 from asprl.environment.rddl.domains import bare, require_distinct
 from asprl.environment.rddl.formulas import require_arity, require_type, type_of
-from asprl.environment.rddl.model import BOOL, Domain, Fluent, Instance, Role, Row
+from asprl.environment.rddl.model import BOOL, Fluent, Instance, RddlDomain, Role, Row
 from asprl.environment.rddl.syntax import parse
 from asprl.environment.words import declared, fault_at, word_at
 from asprl.errors import shortened
@@ -14,7 +14,7 @@ from asprl.errors import shortened
 _INFINITIES = {"pos-inf": inf, "neg-inf": -inf}
 
 
-def read_instance(text: str, path: str, domain: Domain) -> Instance:
+def read_instance(text: str, path: str, domain: RddlDomain) -> Instance:
     blocks = parse(text, path)
     if "instance" not in blocks:
         raise word_at("", path, 1).fault("this file has no instance block.")
@@ -31,7 +31,7 @@ def read_instance(text: str, path: str, domain: Domain) -> Instance:
     return instance_of(tree, fixed, domain)
 
 
-def instance_of(tree: Any, fixed: Any, domain: Domain) -> Instance:
+def instance_of(tree: Any, fixed: Any, domain: RddlDomain) -> Instance:
     """Check pyRDDLGym's trees of an instance and of its non-fluents block, if it has one."""
 
     def entries(section: str) -> list[Any]:
@@ -57,7 +57,7 @@ def instance_of(tree: Any, fixed: Any, domain: Domain) -> Instance:
     return instance
 
 
-def _objects(listed: Sequence[tuple[str, Sequence[str]]], domain: Domain, word: str) -> dict[str, tuple[str, ...]]:
+def _objects(listed: Sequence[tuple[str, Sequence[str]]], domain: RddlDomain, word: str) -> dict[str, tuple[str, ...]]:
     require_distinct("type", [*domain.enumerations, *(name for name, _ in listed)])
     for name, _ in listed:
         declared("type", name, domain.types)
@@ -72,7 +72,7 @@ def _objects(listed: Sequence[tuple[str, Sequence[str]]], domain: Domain, word: 
 class _Values:
     """Reads the values that are written out, in `non-fluents`, `init-state` and defaults."""
 
-    def __init__(self, domain: Domain, objects: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, domain: RddlDomain, objects: Mapping[str, Sequence[str]]) -> None:
         self._domain = domain
         self._places = {name: (kind, place) for kind, names in objects.items() for place, name in enumerate(names)}
 

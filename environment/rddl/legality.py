@@ -14,12 +14,12 @@ import numpy as np
 
 from asprl.environment.rddl.circuit import (
     Circuit,
-    Node,
-    Source,
+    Gate,
     Value,
+    Vector,
     bounds,
+    gates_of,
     independent_groups,
-    nodes_of,
     places_read,
     reads,
 )
@@ -41,23 +41,23 @@ def conjuncts(conditions: Iterable[Value]) -> list[Value]:
     left = list(conditions)
     while left:
         condition = left.pop()
-        if isinstance(condition, Node) and condition.operator == "all":
+        if isinstance(condition, Gate) and condition.operator == "all":
             left += condition.arguments
         elif condition is not True:
             found.append(condition)
     return list(dict.fromkeys(reversed(found)))
 
 
-def forbidden(conditions: Iterable[Value]) -> list[Node]:
+def forbidden(conditions: Iterable[Value]) -> list[Gate]:
     """Return the actions that are illegal in every state."""
-    nodes = [part for part in conjuncts(conditions) if isinstance(part, Node)]
-    negated = [node.arguments[0] for node in nodes if node.operator == "negation"]
-    return [node for node in negated if node.operator == "input" and reads(node, Source.ACTIONS)]
+    gates = [part for part in conjuncts(conditions) if isinstance(part, Gate)]
+    negated = [gate.arguments[0] for gate in gates if gate.operator == "negation"]
+    return [gate for gate in negated if gate.operator == "input" and reads(gate, Vector.ACTIONS)]
 
 
 def helpful(circuit: Circuit, conditions: Sequence[Value]) -> list[int]:
     """Return the places of the actions that may make an illegal set legal."""
-    return places_read(_Bounds(circuit).highest(conditions), Source.ALLOWED)
+    return places_read(_Bounds(circuit).highest(conditions), Vector.ALLOWED)
 
 
 def offers(circuit: Circuit, conditions: Iterable[Value], count: int, most: float, word: str) -> list[Value]:
@@ -65,7 +65,7 @@ def offers(circuit: Circuit, conditions: Iterable[Value], count: int, most: floa
 
     A set may have `most` actions. `word` is blamed if a search takes too long.
     """
-    actions = [circuit.input(Source.ACTIONS, place) for place in range(count)]
+    actions = [circuit.input(Vector.ACTIONS, place) for place in range(count)]
     size = circuit.sum(actions)
     parts = conjuncts(conditions)
     if helpful(circuit, parts):
@@ -73,10 +73,10 @@ def offers(circuit: Circuit, conditions: Iterable[Value], count: int, most: floa
     harmless: list[Value] = [circuit.negation(action) for action in actions]
     forbidding = []
     completable = []
-    for group in independent_groups(parts, Source.ACTIONS):
+    for group in independent_groups(parts, Vector.ACTIONS):
         joined = [parts[index] for index in group]
         if helpful(circuit, joined):
-            search = _Search(circuit, joined, word)
+            search = _Completer(circuit, joined, word)
             completable.append(circuit.item(search.answers, len(search.places)))
             for index, place in enumerate(search.places):
                 harmless[place] = circuit.item(search.answers, index)
@@ -97,31 +97,31 @@ class _Additions:
     def __init__(self, circuit: Circuit, conditions: Sequence[Value]) -> None:
         self._circuit = circuit
         self._conditions = set(conditions)
-        self._users: dict[Any, list[Node]] = defaultdict(list)
-        for node in nodes_of(conditions, Source.ACTIONS):
-            for argument in node.arguments:
-                self._users[argument].append(node)
+        self._users: dict[Any, list[Gate]] = defaultdict(list)
+        for gate in gates_of(conditions, Vector.ACTIONS):
+            for argument in gate.arguments:
+                self._users[argument].append(gate)
 
-    def conditions_with(self, action: Node) -> list[Value]:
+    def conditions_with(self, action: Gate) -> list[Value]:
         """Return those that read an action which has not been chosen, as they are once it is."""
-        changed_arguments: dict[Node, list[Node]] = {}
+        changed_arguments: dict[Gate, list[Gate]] = {}
         changed = [action]
-        for node in changed:
-            for user in self._users[node]:
+        for gate in changed:
+            for user in self._users[gate]:
                 if user not in changed_arguments:
                     changed.append(user)
-                changed_arguments.setdefault(user, []).append(node)
+                changed_arguments.setdefault(user, []).append(gate)
         circuit = self._circuit
         new: dict[Any, Value] = {action: True}
-        for node in sorted(changed_arguments, key=lambda node: node.number):
-            if node.operator == "sum" and node.is_whole and len(node.arguments) > _LONG_SUM:
+        for gate in sorted(changed_arguments, key=lambda gate: gate.number):
+            if gate.operator == "sum" and gate.is_whole and len(gate.arguments) > _LONG_SUM:
                 # All the actions of a sum can then share it, where each would add it up again.
-                terms = changed_arguments[node]
+                terms = changed_arguments[gate]
                 gains = [True if term is action else circuit.difference(new[term], term) for term in terms]
-                new[node] = circuit.sum([node, *gains])
+                new[gate] = circuit.sum([gate, *gains])
             else:
-                new[node] = circuit.apply(node.operator, [new.get(old, old) for old in node.arguments])
-        return [value for node, value in new.items() if node in self._conditions]
+                new[gate] = circuit.apply(gate.operator, [new.get(old, old) for old in gate.arguments])
+        return [value for gate, value in new.items() if gate in self._conditions]
 
 
 class _Bounds:
@@ -132,25 +132,25 @@ class _Bounds:
         self._known: dict[Any, tuple[Value, Value]] = {}
 
     def highest(self, values: Sequence[Value]) -> list[Value]:
-        for node in nodes_of(values, Source.ACTIONS):
-            self._known[node] = self._of(node)
+        for gate in gates_of(values, Vector.ACTIONS):
+            self._known[gate] = self._of(gate)
         return [self._ends(value)[1] for value in values]
 
     def _ends(self, value: Value) -> tuple[Value, Value]:
         return self._known.get(value, (value, value))
 
-    def _of(self, node: Node) -> tuple[Value, Value]:
+    def _of(self, gate: Gate) -> tuple[Value, Value]:
         circuit = self._circuit
-        lows, highs = zip(*map(self._ends, node.arguments), strict=True)
-        first = node.arguments[0]
-        match node.operator:
+        lows, highs = zip(*map(self._ends, gate.arguments), strict=True)
+        first = gate.arguments[0]
+        match gate.operator:
             case "input":
-                return node, circuit.input(Source.ALLOWED, node.arguments[1])
+                return gate, circuit.input(Vector.ALLOWED, gate.arguments[1])
             case "negation":
                 return circuit.negation(highs[0]), circuit.negation(lows[0])
             case "less" | "at_most":
-                surely = circuit.apply(node.operator, [highs[0], lows[1]])
-                return surely, circuit.apply(node.operator, [lows[0], highs[1]])
+                surely = circuit.apply(gate.operator, [highs[0], lows[1]])
+                return surely, circuit.apply(gate.operator, [lows[0], highs[1]])
             case "equal":
                 surely = circuit.all([circuit.at_most(highs[0], lows[1]), circuit.at_most(highs[1], lows[0])])
                 return surely, circuit.all([circuit.at_most(lows[0], highs[1]), circuit.at_most(lows[1], highs[0])])
@@ -159,13 +159,13 @@ class _Bounds:
                 return low, self._either(lows[0], highs[0], highs[1:], "max")
             case "product":
                 return reduce(self._times, zip(lows, highs, strict=True))
-        if node.operator in ("all", "any", "sum") or (node.operator == "call" and first.rises):
-            return circuit.apply(node.operator, lows), circuit.apply(node.operator, highs)
-        places = places_read([node], Source.ACTIONS)
-        pairs = [self._known[circuit.input(Source.ACTIONS, place)] for place in places]
+        if gate.operator in ("all", "any", "sum") or (gate.operator == "call" and first.rises):
+            return circuit.apply(gate.operator, lows), circuit.apply(gate.operator, highs)
+        places = places_read([gate], Vector.ACTIONS)
+        pairs = [self._known[circuit.input(Vector.ACTIONS, place)] for place in places]
         is_settled = circuit.all([circuit.equal(chosen, allowed) for chosen, allowed in pairs])
-        low = circuit.choice(is_settled, node, max(node.low, -_HUGE))
-        return low, circuit.choice(is_settled, node, min(node.high, _HUGE))
+        low = circuit.choice(is_settled, gate, max(gate.low, -_HUGE))
+        return low, circuit.choice(is_settled, gate, min(gate.high, _HUGE))
 
     def _either(self, surely: Value, maybe: Value, cases: Sequence[Value], extreme: str) -> Value:
         circuit = self._circuit
@@ -176,7 +176,7 @@ class _Bounds:
 
     def _times(self, left: tuple[Value, Value], right: tuple[Value, Value]) -> tuple[Value, Value]:
         circuit = self._circuit
-        if not isinstance(left[0], Node) and left[0] == left[1]:
+        if not isinstance(left[0], Gate) and left[0] == left[1]:
             low, high = [circuit.product([left[0], end]) for end in right]
             return (low, high) if left[0] >= 0 else (high, low)
         if bounds(left[0])[0] >= 0 and bounds(right[0])[0] >= 0:
@@ -185,7 +185,7 @@ class _Bounds:
         return circuit.extreme("min", corners), circuit.extreme("max", corners)
 
 
-class _Search:
+class _Completer:
     """Completes sets of actions under conditions that share no action with any other.
 
     `answers` is a call in the circuit. It gives a truth value for each action of `places`, whether it may be chosen,
@@ -194,19 +194,19 @@ class _Search:
 
     def __init__(self, circuit: Circuit, conditions: Sequence[Value], word: str) -> None:
         self._word = word
-        self.places = places_read(conditions, Source.ACTIONS)
-        actions = [circuit.input(Source.ACTIONS, place) for place in self.places]
+        self.places = places_read(conditions, Vector.ACTIONS)
+        actions = [circuit.input(Vector.ACTIONS, place) for place in self.places]
         # The conditions see the state only through these, so states that agree on them share their answers.
-        readers = nodes_of(conditions, Source.ACTIONS)
-        read = dict.fromkeys(part for node in readers for part in node.arguments if isinstance(part, Node))
-        facts = [node for node in read if not reads(node, Source.ACTIONS)]
-        local: dict[Node, Value] = {action: circuit.input(Source.ACTIONS, at) for at, action in enumerate(actions)}
+        readers = gates_of(conditions, Vector.ACTIONS)
+        read = dict.fromkeys(part for gate in readers for part in gate.arguments if isinstance(part, Gate))
+        facts = [gate for gate in read if not reads(gate, Vector.ACTIONS)]
+        local: dict[Gate, Value] = {action: circuit.input(Vector.ACTIONS, at) for at, action in enumerate(actions)}
         for at, fact in enumerate(facts):
-            source = Source.TRUTHS if fact.is_truth else Source.NUMBERS
-            local[fact] = circuit.input(source, at, fact.low, fact.high, fact.is_whole)
+            vector = Vector.TRUTHS if fact.is_truth else Vector.NUMBERS
+            local[fact] = circuit.input(vector, at, fact.low, fact.high, fact.is_whole)
         highest = _Bounds(circuit).highest(circuit.replaced(conditions, local))
         self._may_hold = for_one(highest)
-        self._menders = [places_read([condition], Source.ALLOWED) for condition in highest]
+        self._menders = [places_read([condition], Vector.ALLOWED) for condition in highest]
         self._answer = lru_cache(_KEPT_ANSWERS)(self._work_out)
         function = Function(self._answer_columns, len(actions) + len(facts), of_floats=self._answer)
         self.answers = circuit.call(function, *actions, *facts)

@@ -10,7 +10,7 @@ from asprl.environment.rddl.dynamics import dynamics_of
 from asprl.environment.rddl.facts import signatures
 from asprl.environment.rddl.instances import instance_of
 from asprl.environment.rddl.model import GroundFluent
-from asprl.environment.rddl.simulator import Position, Simulator
+from asprl.environment.rddl.simulator import Position, StateSimulator
 from asprl.errors import AsprlError, shortened
 from asprl.records import State
 
@@ -23,7 +23,7 @@ class LiveInstance:
         trees = self._env.model.ast
         self._instance = instance_of(trees.instance, trees.non_fluents, domain_of(trees.domain))
         self._dynamics = dynamics_of(self._instance)
-        self._simulator = Simulator(self._dynamics)
+        self._simulator = StateSimulator(self._dynamics)
         self._truth_keys = [self._key(ground) for ground in self._dynamics.truths]
         self._number_keys = [self._key(ground) for ground in self._dynamics.numbers]
         self._places = {name: place for names in self._instance.objects.values() for place, name in enumerate(names)}

@@ -45,13 +45,13 @@ class Constant:
 
 
 @dataclass(frozen=True)
-class Variable:
+class ObjectVariable:
     type: str
     name: str
 
 
 @dataclass(frozen=True)
-class Lookup:
+class FluentValue:
     """A fluent's value. `name` ends in a prime if it is the value in the next state."""
 
     type: str
@@ -61,7 +61,7 @@ class Lookup:
 
 
 @dataclass(frozen=True)
-class Operation:
+class Application:
     """An operator or a function. The arguments of `switch` are its subject, and then a case for each of its values."""
 
     type: str
@@ -88,7 +88,7 @@ class Aggregation:
     body: "Formula"
 
 
-Formula: TypeAlias = Constant | Variable | Lookup | Operation | Draw | Aggregation
+Formula: TypeAlias = Constant | ObjectVariable | FluentValue | Application | Draw | Aggregation
 
 
 class Definition(NamedTuple):
@@ -99,7 +99,7 @@ class Definition(NamedTuple):
     formula: Formula
 
 
-class Statement(NamedTuple):
+class PlacedFormula(NamedTuple):
     """The reward or a condition, with its first word, which says where it stands."""
 
     word: str
@@ -107,7 +107,7 @@ class Statement(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Domain:
+class RddlDomain:
     name: str
     types: dict[str, str]
     """Each with its spelling in the facts."""
@@ -115,12 +115,12 @@ class Domain:
     """The values of each type that the domain lists itself."""
     fluents: dict[str, Fluent]
     definitions: dict[str, Definition]
-    """By the name that a `Lookup` has. Each reads only those before it."""
-    reward: Statement
-    preconditions: tuple[Statement, ...]
+    """By the name that a `FluentValue` has. Each reads only those before it."""
+    reward: PlacedFormula
+    preconditions: tuple[PlacedFormula, ...]
     """With the older `state-action-constraints`."""
-    invariants: tuple[Statement, ...]
-    terminations: tuple[Statement, ...]
+    invariants: tuple[PlacedFormula, ...]
+    terminations: tuple[PlacedFormula, ...]
 
     def with_role(self, role: Role) -> list[Fluent]:
         return [fluent for fluent in self.fluents.values() if fluent.role == role]
@@ -134,7 +134,7 @@ class Domain:
 @dataclass(frozen=True, eq=False)
 class Instance:
     name: str
-    domain: Domain
+    domain: RddlDomain
     objects: dict[str, tuple[str, ...]]
     """Of each type, enumerated ones included."""
     given: dict[str, dict[Row, float]]
@@ -169,7 +169,7 @@ class Instance:
 
 
 def parts_of(formula: Formula) -> tuple[Formula, ...]:
-    if isinstance(formula, Constant | Variable):
+    if isinstance(formula, Constant | ObjectVariable):
         return ()
     return (formula.body,) if isinstance(formula, Aggregation) else formula.arguments
 

@@ -5,8 +5,8 @@ from itertools import compress
 from typing import NamedTuple
 
 from asprl.environment.rddl.compiling import for_one
-from asprl.environment.rddl.dynamics import Dynamics
-from asprl.environment.rddl.facts import Facts, FactWriter
+from asprl.environment.rddl.dynamics import GroundInstance
+from asprl.environment.rddl.facts import FactWriter, Speller
 from asprl.environment.rddl.model import BOOL
 from asprl.environment.rddl.names import CHOSEN, NOOP
 from asprl.environment.words import fault_at
@@ -22,12 +22,12 @@ class Position(NamedTuple):
     """The places of the actions chosen so far in this time step, sorted."""
 
 
-class Simulator:
+class StateSimulator:
     """It keeps nothing of an episode, so all copies of a world share it."""
 
-    def __init__(self, dynamics: Dynamics) -> None:
+    def __init__(self, dynamics: GroundInstance) -> None:
         self.dynamics = dynamics
-        self.facts = Facts(dynamics.instance)
+        self.facts = Speller(dynamics.instance)
         self.fixed = self.facts.fixed()
         self.start = Position(*dynamics.start())
         self.actions = [*map(self.facts.atom, dynamics.actions), NOOP]

@@ -1,6 +1,6 @@
 """A set of RDDL instances as a world."""
 
-import re
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,43 +9,19 @@ from pathlib import Path
 
 import numpy as np
 
-from asprl.environment.problem_files import FileText
 from asprl.environment.problem_sets import Member, ProblemSet
 from asprl.environment.rddl.domains import read_domain
 from asprl.environment.rddl.dynamics import dynamics_of
 from asprl.environment.rddl.exact import ExactModel
 from asprl.environment.rddl.facts import signatures
+from asprl.environment.rddl.files import RddlFile, find_instances
 from asprl.environment.rddl.instances import read_instance
-from asprl.environment.rddl.model import Domain, Instance
+from asprl.environment.rddl.model import Instance, RddlDomain
 from asprl.environment.rddl.names import CHOSEN
-from asprl.environment.rddl.simulator import Simulator
-from asprl.environment.rddl.syntax import code_of
+from asprl.environment.rddl.simulator import StateSimulator
 from asprl.environment.world import ExactWorld
 from asprl.errors import AsprlError
-from asprl.files import read_text
-from asprl.parameters import require_known
 from asprl.records import Episode, Outcome, Parameters, State
-
-_WORD = re.compile(r"[\w'?@.-]+|\S")
-_BLOCK = re.compile(r"(?<![\w?@-])(domain|instance)\s+[\w-]+\s*\{")
-
-
-class RddlFile(FileText):
-    kind = "rddl"
-    problem_noun = "instance"
-
-    def is_domain(self) -> bool:
-        return self.blocks() == {"domain"}
-
-    def blocks(self) -> set[str]:
-        return set(_BLOCK.findall(code_of(self._text)))
-
-    def _read(self) -> str:
-        """Published files have stray bytes in their comments. The parser refuses them anywhere else."""
-        return read_text(self.path, errors="replace")
-
-    def _words(self) -> list[str]:
-        return _WORD.findall(code_of(self._text))
 
 
 @dataclass
@@ -57,7 +33,7 @@ class InstanceFile:
     domain_file: RddlFile
 
     @cached_property
-    def domain(self) -> Domain:
+    def domain(self) -> RddlDomain:
         return read_domain(self.domain_file.text(), str(self.domain_file.path))
 
     @cached_property
@@ -65,8 +41,8 @@ class InstanceFile:
         return read_instance(self.file.text(), str(self.file.path), self.domain)
 
     @cached_property
-    def simulator(self) -> Simulator:
-        return Simulator(dynamics_of(self.content))
+    def simulator(self) -> StateSimulator:
+        return StateSimulator(dynamics_of(self.content))
 
     @cached_property
     def start(self) -> State:
@@ -88,18 +64,7 @@ class InstanceFile:
 
 def open_rddl(source: str, parameters: Parameters) -> "RddlWorld":
     """Open an instance file or a folder of them. The one parameter is `domain`, a file."""
-    require_known(parameters, ["domain"], "An RDDL world")
-    domains: dict[Path, RddlFile] = {}
-    instances = []
-    for name, file in RddlFile.problems_at(Path(source)).items():
-        if "domain" in parameters:
-            path = Path(str(parameters["domain"]))
-        else:
-            path = file.path if "domain" in file.blocks() else file.find_domain()
-        if path not in domains:
-            domains[path] = RddlFile(path)
-        instances.append(InstanceFile(name, file, domains[path]))
-    return RddlWorld(instances)
+    return RddlWorld([InstanceFile(name, *files) for name, files in find_instances(source, parameters).items()])
 
 
 class RddlWorld(ProblemSet, ExactWorld):
@@ -112,7 +77,7 @@ class RddlWorld(ProblemSet, ExactWorld):
         self._by_size = sorted(instances, key=lambda instance: instance.file.identity)
         digests = [file.identity[1] for instance in self._by_size for file in (instance.domain_file, instance.file)]
         self.fingerprint = sha256(" ".join(digests).encode()).hexdigest()[:16]
-        self._limit: int | None = None
+        self._limit = sys.maxsize
         self._by_fixed: dict[frozenset[str], InstanceFile] = {}
         self._describe_by(self._by_size[0])
 
@@ -130,7 +95,8 @@ class RddlWorld(ProblemSet, ExactWorld):
         return sum(map(len, self._by_size[0].content.objects.values()))
 
     def limit(self, max_steps: int) -> None:
-        self.max_steps = self._limit = max_steps
+        self._limit = max_steps
+        self.max_steps = min(max_steps, self.max_steps)
 
     def reset(self, episode: Episode) -> State:
         instance = episode.random().choice(self._by_size)
@@ -139,7 +105,7 @@ class RddlWorld(ProblemSet, ExactWorld):
         self._position = self._simulator.start
         self._time = 0
         self._luck = np.random.default_rng(abs(episode.entropy(purpose=1)))
-        self.max_steps = self._limit or instance.step_limit()
+        self.max_steps = min(self._limit, instance.step_limit())
         return instance.start
 
     def step(self, action: str) -> Outcome:
@@ -157,9 +123,10 @@ class RddlWorld(ProblemSet, ExactWorld):
         return Outcome(state, reward, is_over, not is_over and self._time >= self._instance.horizon)
 
     def starts(self, episode: Episode) -> list[tuple[float, State]]:
-        for instance in self._by_size:
-            if instance.content.horizon != self.horizon:
-                raise self._not_exact(instance, self._by_size[0], "have different horizons")
+        first, *others = self._by_size
+        for other in others:
+            if (other.content.horizon, other.step_limit()) != (first.content.horizon, first.step_limit()):
+                raise self._not_exact(first, other, "differ in their horizons, or in the actions of a time step")
         return [(1.0, instance.start) for instance in self._by_size]
 
     def outcomes(self, state: State, action: str) -> list[tuple[float, Outcome]]:
@@ -186,7 +153,7 @@ class RddlWorld(ProblemSet, ExactWorld):
         self.action_predicates = tuple(dict.fromkeys(actions))
         try:
             self.max_steps = smallest.step_limit()
-            self.horizon = smallest.content.horizon
+            self.horizon = None if self.max_steps == smallest.content.horizon else smallest.content.horizon
         except AsprlError:
             if len(self.instances) == 1:
                 raise

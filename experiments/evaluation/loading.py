@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from asprl.agent.choices import any_of, draw
 from asprl.agent.observation import Observation
 from asprl.agent.observer import facts_of
-from asprl.environment.identity import OBJECTS
+from asprl.environment.identity import OBJECTS, is_pyrddlgym
 from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.policy_table import policy_lines
@@ -110,7 +110,7 @@ class LoadedPolicy:
     def _adapter(self) -> "Adapter":
         from asprl.environment import live
 
-        if live.is_rddl(self._env):
+        if is_pyrddlgym(self._env):
             return live.adapter_for_rddl(self._env, self._run.record.environment)
         world = self._run.world
         if self._env is not None and world.kind != "python" and not isinstance(OBJECTS.get(world.source), World):

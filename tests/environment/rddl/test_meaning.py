@@ -10,7 +10,7 @@ from rddl_files import small_world, state
 from rddl_oracle import Comparison
 from support import world
 
-from asprl.environment.rddl.batch import Batch
+from asprl.environment.rddl.batch import BatchSimulator
 from asprl.environment.session import Session
 from asprl.errors import AsprlError
 from asprl.records import Episode
@@ -198,7 +198,7 @@ def test_an_episode_depends_on_its_name_and_two_policies_meet_the_same_luck():
 
 
 def test_one_column_of_luck_serves_a_whole_batch():
-    batch = Batch(world("garden/testing/beds-30.rddl").instances[0].simulator.dynamics)
+    batch = BatchSimulator(world("garden/testing/beds-30.rddl").instances[0].simulator.dynamics)
     chosen = batch.nothing_chosen(3)
     chosen[0, 2] = True
     states, rewards = batch.step(batch.start(3), chosen, batch.luck(np.random.default_rng(0), 1))
@@ -220,7 +220,7 @@ def test_a_parameter_out_of_range_is_refused_when_it_is_met(draw, reason):
     opened.step("noop")
     with pytest.raises(AsprlError, match=rf"domain\.rddl:8: {reason}"):
         opened.step("noop")
-    batch = Batch(opened.instances[0].simulator.dynamics)
+    batch = BatchSimulator(opened.instances[0].simulator.dynamics)
     inputs = batch.nothing_chosen(2), batch.luck(np.random.default_rng(0), 2)
     states, _ = batch.step(batch.start(2), *inputs)
     with pytest.raises(AsprlError, match=reason):
@@ -253,7 +253,13 @@ def test_the_exact_model_lists_counts_and_takes_a_discount_for_a_chance_of_endin
         opened.outcomes(going_on[0][1].state, "noop")
 
 
+def test_a_step_limit_past_the_horizon_is_the_horizon():
+    assert [world("garden/training", limit).max_steps for limit in (10, None, 99)] == [10, 30, 30]
+
+
 def test_what_cannot_be_listed_is_refused():
+    with pytest.raises(AsprlError, match="no exact analysis together"):
+        world("bikes/training").starts(Episode(0, 1))
     for opened, code in [
         (small_world(state("x", "real", 0), "x' = Normal(0, 1);"), "not_exact"),
         (world("garden/testing/beds-30.rddl"), "too_large"),

@@ -103,9 +103,11 @@ def test_a_number_that_outgrows_32_bits_is_refused_by_name():
     [
         ("on(thing, thing)", "on'(?a, ?b) = true;", "it has 1,002,000 ground fluents"),
         ("on(thing)", "on'(?a) = exists_{?b : thing, ?c : thing} on(?b);", "have 1,000,000,000 terms"),
+        ("on(thing)", "on'(?a) = on(?a) ^ exists_{?b : thing} [?a ~= ?b ^ on(?b)];", "a step has more than"),
     ],
 )
-def test_an_instance_past_the_limits_is_refused(fluent, cpf, message):
+def test_an_instance_past_the_limits_is_refused(fluent, cpf, message, monkeypatch):
+    monkeypatch.setattr("asprl.environment.rddl.circuit.MAX_OPERANDS", 50_000)
     with pytest.raises(AsprlError, match=message):
         small_world(state(fluent, "bool", "false"), cpf, objects=", ".join(f"o{n}" for n in range(1000)))
 
