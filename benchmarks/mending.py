@@ -1,17 +1,21 @@
-"""How many built-in abstractions does `discover --from` repair, after one rule or condition is deleted at random?
+"""How well does `discover --from` mend?
 
-A deletion counts if it still makes a program and costs more than 5% of the return. It is repaired if, on new
-episodes, the mended policy is back within 5% of the return that the whole abstraction gives.
+By default, one rule or condition of a built-in abstraction is deleted at random. A deletion counts if it still makes a
+program and costs more than 5% of the return. It is repaired if, on new episodes, the mended policy is back within 5% of
+the return that the whole abstraction gives.
+
+With --grouped, a program that only groups a PDDL domain's actions by name is mended on the training problems of the
+2023 planning competition, and tried on its larger ones beside plain discovery.
 """
 
 import re
 import tempfile
 from argparse import ArgumentParser
+from pathlib import Path
 from random import Random
 
 import asprl
 from asprl.abstraction_service import library
-from asprl.experiments.mending import mend
 from asprl.programs import code_of, statements
 
 TASKS = {
@@ -66,16 +70,10 @@ def learnt_score(env, text):
         return float("-inf") if error.code == "no_action" else None
 
 
-def main():
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("abstractions", nargs="*", default=list(TASKS))
-    parser.add_argument("--cases", type=int, default=10, help="for each abstraction")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--seconds", type=float, default=60)
-    arguments = parser.parse_args()
+def repair_deletions(arguments):
     print("| Abstraction | Deleted | Whole | Damaged | Mended | Rules | Repaired |\n" + "| --- " * 7 + "|")
     outcomes = []
-    for name in arguments.abstractions:
+    for name in arguments.names or TASKS:
         env, cases, done = TASKS[name], list(deletions(name)), 0
         Random(arguments.seed).shuffle(cases)
         whole = learnt_score(env, name)
@@ -85,13 +83,61 @@ def main():
             if damaged is None or damaged >= whole - 0.05 * abs(whole):
                 continue
             with tempfile.TemporaryDirectory() as out:
-                rules, after = len(mend(env, text, out, arguments.seconds).additions), score(out)
+                mended = asprl.discover(env, out, start_from=text, seconds=arguments.seconds, workers=arguments.workers)
+                after = score(out)
             outcomes.append(after >= whole - 0.05 * abs(whole))
-            figures = " | ".join(f"{value:.3g}" for value in (whole, damaged, after, rules))
+            figures = " | ".join(f"{value:.3g}" for value in (whole, damaged, after, len(mended.additions)))
             print(f"| {name} | `{deleted[:70]}` | {figures} | {'yes' if outcomes[-1] else 'no'} |", flush=True)
             if (done := done + 1) == arguments.cases:
                 break
     print(f"\nRepaired {sum(outcomes)} of {len(outcomes)}.")
+
+
+def grouped_by_name(domain):
+    """Return a program with one label, and an abstract action for each of the domain's actions."""
+    text = re.sub(r";.*", "", domain.read_text().lower())
+    lines = ["cState(all,1).  cStateCovers(all,())."]
+    for name, parameters in re.findall(r":action\s+(\S+)\s+:parameters\s*\((.*?)\)", text, re.DOTALL):
+        name = name.replace("-", "_")
+        action = f"{name}({','.join(f'X{number}' for number in range(parameters.count('?')))})".removesuffix("()")
+        lines.append(f"cActionCovers({name},{action}) :- {action}.")
+    return "\n".join(lines)
+
+
+def solved(run, folder, arguments):
+    problems = sorted((folder / "testing" / arguments.level).glob("*.pddl"))[arguments.stride - 1 :: arguments.stride]
+    wiring = asprl.Wiring(in_process=True)
+    results = [asprl.evaluate(run, problem, 1, wiring, seconds=arguments.seconds) for problem in problems]
+    return f"{sum(result.success_rate == 1 for result in results)} of {len(problems)}"
+
+
+def mend_groupings(arguments):
+    print("| Domain | Rules added | Mended solves | Plain discovery solves |\n" + "| --- " * 4 + "|")
+    limits = {"seconds": arguments.seconds, "workers": arguments.workers, "seed": arguments.seed}
+    for name in arguments.names or sorted(file.parent.name for file in arguments.checkout.glob("*/domain.pddl")):
+        folder = arguments.checkout / name
+        training = folder / "training" / "easy"
+        with tempfile.TemporaryDirectory() as out:
+            mended = asprl.discover(training, f"{out}/a", start_from=grouped_by_name(folder / "domain.pddl"), **limits)
+            cells = [name, len(mended.additions), solved(mended.folder, folder, arguments), ""]
+            if not arguments.no_plain:
+                cells[-1] = solved(asprl.discover(training, f"{out}/b", **limits).folder, folder, arguments)
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="of abstractions, or with --grouped of domains; by default all")
+    parser.add_argument("--cases", type=int, default=10, help="deletions for each abstraction")
+    parser.add_argument("--grouped", dest="checkout", type=Path, help="a checkout of ipc2023-learning/benchmarks")
+    parser.add_argument("--level", choices=["easy", "medium", "hard"], default="medium")
+    parser.add_argument("--stride", type=int, default=10, help="try every Nth test problem")
+    parser.add_argument("--no-plain", action="store_true", help="leave out plain discovery")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seconds", type=float, default=240, help="for each mending, and each test problem")
+    parser.add_argument("--workers", type=int)
+    arguments = parser.parse_args()
+    (mend_groupings if arguments.checkout else repair_deletions)(arguments)
 
 
 if __name__ == "__main__":

@@ -37,16 +37,11 @@ class Problem(ABC):
     """Without one, rules are judged by their rewards alone."""
     has_chance = False
     """For a problem without a model, whether chance has been seen in its world."""
-    step_cost = 0.0
-    reward_unit = 1.0
-    """Rules are compared by their steps at this cost, less their return in this unit."""
 
     @cached_property
     def fixed_atoms(self) -> list[Atom]:
-        """The fixed facts as rules read them, and for each constant the fact that it equals itself."""
-        facts = [fact for fact in sorted(self.start.fixed) if fact.partition("(")[0] not in self.ignored]
-        identities = [(Predicate(f"{{}}={name}", 1), (name,)) for name in sorted(self.constants)]
-        return [*identities, *[atom for fact in facts for atom in readings(fact, self.constants)]]
+        facts = [fact for fact in self.start.fixed if fact.partition("(")[0] not in self.ignored]
+        return fixed_atoms(facts, self.constants)
 
     @abstractmethod
     def attempt(self, rng: Random) -> Attempt:
@@ -81,6 +76,12 @@ class ModelledProblem(Problem):
 
     def listing(self, limit: int) -> StateGraph | None:
         return list_states([(1.0, self.start)], self.outcomes, limits_for(limit))
+
+
+def fixed_atoms(facts: Iterable[str], constants: frozenset[str]) -> list[Atom]:
+    """Return fixed facts as rules read them, and for each constant the fact that it equals itself."""
+    identities = [(Predicate(f"{{}}={name}", 1), (name,)) for name in sorted(constants)]
+    return [*identities, *[atom for fact in sorted(facts) for atom in readings(fact, constants)]]
 
 
 def limits_for(states: int) -> Limits:

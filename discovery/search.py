@@ -15,7 +15,7 @@ from asprl.discovery.examples.example import Example
 from asprl.discovery.examples.graphs import Batch, Graph
 from asprl.discovery.induction import Induction
 from asprl.discovery.language.relations import Predicate, Rules
-from asprl.discovery.playing.judging import Games, Played
+from asprl.discovery.playing.judging import Games, Played, Prices
 from asprl.discovery.playing.workers import Workers
 from asprl.discovery.problems import Problem
 from asprl.discovery.refining.advice import options_among
@@ -92,9 +92,10 @@ class Search:
         if not self._bank.examples:
             raise Stopped("too_large")
         variations = self._variations(experience)
+        prices = Prices.of(experience.rewards, problems[0].has_goal)
         with Workers([*problems, *variations], self._budget) as workers:
-            self._real = Games(workers, problems, TUNING.games)
-            self._varied = Games(workers, variations or problems[:1], 1)
+            self._real = Games(workers, problems, TUNING.games, prices)
+            self._varied = Games(workers, variations or problems[:1], 1, prices)
             best = self._refined(self._rounds())
             self._keep(best)
             self._tell("looking for choices")

@@ -65,6 +65,20 @@ class Tuning:
     uncut_bank_states: int = 6000
     """Problems that cannot be cut are large and alike. Beyond this many states, only those that fail are added."""
 
+    least_cost: float = 1 / 32
+    """What a free step costs, where a usual one costs 1: enough that no loop is free, and too little to save."""
+    least_lucky_cost: float = 0.125
+    most_lucky_cost: float = 200.0
+    """The bounds on a step's cost once bad luck is added to it, which rest on a value iteration that is cut short."""
+    kept_chance: float = 0.999
+    kept_sampled_chance: float = 0.8
+    """An action is fatal unless it keeps this share of the chance of the goal. Sampled chances are rough."""
+    discount: float = 0.97
+    """For the regrets in a world without a goal, whose returns may otherwise have no bound."""
+    usual_regret_cost: float = 2.0
+    most_regret_cost: float = 20.0
+    """There a usual mistake costs as much as a step in the wrong direction, and none is as dear as a dead end."""
+
     # Rounds
     preferences: tuple[Preferences, ...] = (
         Preferences(simplicity=0.4, thrift=1.5),
@@ -183,6 +197,10 @@ class Tuning:
     idle_steps: int = 50
     idle_steps_per_object: int = 5
     """A rollout fails if it meets no new goal for so long. Serving one goal may take a tour of all places."""
+    circling_steps: int = 12
+    """Steps without a new state after which a rollout is stuck. A list that needs more luck than that is no good."""
+    assumed_rarest: float = 0.1
+    """Where chance is seen but not listed, a rollout waits for an outcome that is as rare as this."""
     horizon: int = 300
     """Where no goal facts show progress, a rollout may take this many steps, if its world allows."""
 

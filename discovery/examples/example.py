@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asprl.discovery.problems import Problem
+from asprl.discovery.tuning import TUNING
 from asprl.graphs import StateGraph
 from asprl.mdp import Dynamics, Flags, Indices, Values, starts_of_runs
 
 Distances = NDArray[np.float32]
-GOAL, DEAD_END = -1, -2
+GOAL = -1
+DEAD_END = -2
 """Successors that are no state. They index the two extra entries at the end of an array of distances."""
-_GAMMA = 0.97
+_SWEEPS = 1000
+_CHANCE_SWEEPS = 5000
 
 
 @dataclass(eq=False)
@@ -36,7 +39,7 @@ class Example:
 
 
 def example_of(problem: Problem, listing: StateGraph) -> Example | None:
-    """Return nothing if the goal cannot be reached from the start."""
+    """Return a listed problem as an example, or None if the goal cannot be reached from its start."""
     if not problem.has_goal:
         return _by_regret(problem, listing)
     chance, pair_chance = _goal_chances(listing)
@@ -44,57 +47,91 @@ def example_of(problem: Problem, listing: StateGraph) -> Example | None:
     if not alive[0]:
         return None
     numbers = np.where(alive, np.cumsum(alive) - 1, np.where(listing.success, GOAL, DEAD_END))
-    pairs = len(listing.pair_state)
     column = np.arange(len(listing.outcome_pair)) - np.searchsorted(listing.outcome_pair, listing.outcome_pair)
-    successors = np.full((pairs, column.max() + 1), DEAD_END)
+    successors = np.full((len(listing.pair_state), column.max() + 1), DEAD_END)
     successors[listing.outcome_pair, column] = numbers[listing.outcome_state]
-    successors[pair_chance < chance[listing.pair_state] * (0.8 if listing.sampled else 0.999)] = DEAD_END
-    # Rewards at the end say whether it went well, which the chances already cover.
-    going_on = listing.chances * alive[listing.outcome_state]
-    costs = -np.bincount(listing.outcome_pair, going_on * listing.outcome_reward, pairs)
-    weight = np.bincount(listing.outcome_pair, going_on, pairs)
-    costs = np.divide(costs, weight, out=np.zeros(pairs), where=weight > 0)
-    usual = np.median(costs[costs > 0]) if (costs > 0).any() else 1.0
-    scaled = np.where(costs > 0, np.maximum(costs / usual, 0.125), 1.0)
+    kept_chance = TUNING.kept_sampled_chance if listing.sampled else TUNING.kept_chance
+    successors[pair_chance < kept_chance * chance[listing.pair_state]] = DEAD_END
+    costs = _costs(listing, alive, problem.declares_goals)
     if column.any():
-        scaled = _with_bad_luck(scaled, listing, successors[listing.outcome_pair, column] != DEAD_END)
+        costs = _with_bad_luck(costs, listing, successors[listing.outcome_pair, column] != DEAD_END)
     kept = alive[listing.pair_state]
     return Example(
-        problem, listing.table.facts, listing.table.truth[alive], listing.actions,
-        numbers[listing.pair_state[kept]], listing.pair_action[kept], scaled[kept].astype(np.float32), successors[kept],
-    )  # fmt: skip
+        problem,
+        listing.table.facts,
+        listing.table.truth[alive],
+        listing.actions,
+        pair_state=numbers[listing.pair_state[kept]],
+        pair_action=listing.pair_action[kept],
+        costs=costs[kept].astype(np.float32),
+        successors=successors[kept],
+    )
+
+
+def _costs(listing: StateGraph, alive: Flags, pays_alike_at_goal: bool) -> Values:
+    """Return what each pair costs, where a usual step costs 1 and none is free.
+
+    The reward for an ending may only say how well it went, so a last step is a usual one. But if every goal pays alike,
+    a last step that pays less than the best must have cost that much more.
+    """
+    costs, goes_on = _mean_costs(listing, alive)
+    last_costs, can_win = _mean_costs(listing, listing.success)
+    is_last = can_win & ~goes_on
+    paid = costs[costs > 0]
+    usual = np.median(paid) if len(paid) else 1.0
+    extra = np.zeros(len(costs))
+    if pays_alike_at_goal and is_last.any():
+        extra[is_last] = last_costs[is_last] - last_costs[is_last].min()
+    is_priced = goes_on & (costs >= 0) & (len(paid) > 0 or extra.any())
+    return np.where(is_priced, np.maximum(costs / usual, TUNING.least_cost), 1.0 + extra / usual)
+
+
+def _mean_costs(listing: StateGraph, states: Flags) -> tuple[Values, Flags]:
+    """Return what each pair costs on average when it leads to one of these states, and whether it can."""
+    chances = listing.chances * states[listing.outcome_state]
+    pairs = len(listing.pair_state)
+    totals = -np.bincount(listing.outcome_pair, chances * listing.outcome_reward, pairs)
+    weights = np.bincount(listing.outcome_pair, chances, pairs)
+    return np.divide(totals, weights, out=np.zeros(pairs), where=weights > 0), weights > 0
 
 
 def _with_bad_luck(costs: Values, listing: StateGraph, kept: Flags) -> Values:
     """Distances count on the luckiest outcome, so add to each cost what the other `kept` outcomes lose on average."""
     pairs, owner = np.unique(listing.outcome_pair[kept], return_inverse=True)
-    chances, successors = listing.chances[kept], listing.outcome_state[kept]
-    chances = chances / np.bincount(owner, chances)[owner]
+    successors = listing.outcome_state[kept]
+    chances = listing.chances[kept] / np.bincount(owner, listing.chances[kept])[owner]
     dynamics = Dynamics(listing.state_count, listing.pair_state[pairs], -costs[pairs], owner, successors, chances)
-    values, _ = dynamics.iterate(1.0, 1000, 1e-5)
+    values, _ = dynamics.iterate(1.0, _SWEEPS, 1e-5)
     luckiest = np.maximum.reduceat(values[successors], starts_of_runs(owner))
+    least = np.minimum(costs[pairs], TUNING.least_lucky_cost)
     costs = costs.copy()
-    costs[pairs] = (luckiest - dynamics.backup(values, 1.0)).clip(0.125, 200)
+    costs[pairs] = (luckiest - dynamics.backup(values, 1.0)).clip(least, TUNING.most_lucky_cost)
     return costs
 
 
 def _by_regret(problem: Problem, listing: StateGraph) -> Example:
     """Without a goal, each state is a choice of its own, in which an action costs what it loses of the return."""
-    values, _ = listing.iterate(_GAMMA, 1000, 1e-9)
-    regrets = (values[listing.pair_state] - listing.backup(values, _GAMMA)).clip(0).round(6)
+    values, _ = listing.iterate(TUNING.discount, _SWEEPS, 1e-9)
+    regrets = (values[listing.pair_state] - listing.backup(values, TUNING.discount)).clip(0).round(6)
     usual = np.median(regrets[regrets > 0]) if regrets.any() else 1.0
     acting, numbers = np.unique(listing.pair_state, return_inverse=True)
-    costs = (1 + (2 * regrets / usual).clip(0, 20)).astype(np.float32)
+    costs = 1 + (TUNING.usual_regret_cost * regrets / usual).clip(0, TUNING.most_regret_cost)
     return Example(
-        problem, listing.table.facts, listing.table.truth[acting], listing.actions,
-        numbers, listing.pair_action, costs, np.full((len(costs), 1), GOAL),
-    )  # fmt: skip
+        problem,
+        listing.table.facts,
+        listing.table.truth[acting],
+        listing.actions,
+        pair_state=numbers,
+        pair_action=listing.pair_action,
+        costs=costs.astype(np.float32),
+        successors=np.full((len(costs), 1), GOAL),
+    )
 
 
 def _goal_chances(listing: StateGraph) -> tuple[Values, Values]:
     """Return the best chance of reaching the goal from each state, and after each pair."""
     reaching = listing.towards_goal()
-    for before, chance in islice(pairwise(reaching.sweeps(1.0)), 5000):
+    for before, chance in islice(pairwise(reaching.sweeps(1.0)), _CHANCE_SWEEPS):
         # The change is relative, since even the smallest chance decides whether a state is a dead end.
         if (chance <= before * (1 + 1e-7)).all():
             break

@@ -59,10 +59,10 @@ class Batch:
         problem = example.problem
         renamed = _renamed_objects(example)
         held = [(atom, (1 << len(states)) - 1) for atom in problem.fixed_atoms]
-        for fact, bits in zip(example.facts, _integers(example.truth[states].T), strict=True):
+        for fact, bits in zip(example.facts, bit_sets(example.truth[states].T), strict=True):
             held += [(atom, bits) for atom in readings(fact, problem.constants)]
         actions = list(map(read, example.actions))
-        for (predicate, objects), bits in [*held, *zip(actions, _integers(admissible), strict=True)]:
+        for (predicate, objects), bits in [*held, *zip(actions, bit_sets(admissible), strict=True)]:
             if bits:
                 table = self._facts.setdefault(predicate, {})
                 row = tuple([renamed[name] for name in objects])
@@ -107,7 +107,8 @@ class Batch:
         return self.pairs[rule.action][holds]
 
 
-def _integers(flags: Flags) -> list[int]:
+def bit_sets(flags: Flags) -> list[int]:
+    """Return each row as an integer, with a bit for each column."""
     return [int.from_bytes(row.tobytes(), "little") for row in np.packbits(flags, axis=1, bitorder="little")]
 
 

@@ -1,48 +1,60 @@
 """Follows decision lists on the real problems. States are remembered, so a slightly changed list costs little."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate
 from random import Random
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
+from asprl.circling import Circling
 from asprl.discovery.language.facts import read, readings
 from asprl.discovery.language.relations import Predicate, Relation, Rule, Rules, closure
 from asprl.discovery.language.tables import Row, Table, Tables, picker
-from asprl.discovery.problems import ModelledProblem, Problem
+from asprl.discovery.problems import Attempt, ModelledProblem, Problem
+from asprl.discovery.tuning import TUNING
 from asprl.records import Outcome, State
 
 T = TypeVar("T")
 Switches = tuple[tuple[int, int], ...]
 """Pairs of rules: where the first decides and the second matches too, take the second's actions."""
-MAX_VISITS = 3
-"""A rollout that comes to one state more often than this, and not by chance, is going in circles."""
-HORIZON = 300
-"""Where no goal facts show progress, a rollout may take this many steps, if its world allows."""
 
 
 @dataclass
 class Rollout:
+    """How a list did in one episode."""
+
     success: bool
     total: float
-    cost: float
-    """What lists are compared by. It falls as the total rises, and never counts a step as free."""
     stuck: tuple[str, ...]
     """If it failed, the changing facts of its last state."""
     fired: list[int]
     """The rule that decided each step."""
 
 
+class _Branch(NamedTuple):
+    """One of the outcomes of an action."""
+
+    threshold: float
+    """Its chance, and that of the outcomes before it."""
+    outcome: Outcome
+    node: "_KnownState"
+    rarest: float
+    """The least chance among the action's outcomes."""
+
+
 @dataclass(slots=True, eq=False)
-class _Node:
+class _KnownState:
+    """A state, with all that has been worked out about it."""
+
     state: State
     digest: int
     met: int
     """The number of goals that hold."""
     tables: "_StateTables | None" = None
     matches: dict[Rule, tuple[str, ...]] = field(default_factory=dict)
-    outcomes: dict[str, list[tuple[float, Outcome, "_Node"]]] = field(default_factory=dict)
+    branches: dict[str, list[_Branch]] = field(default_factory=dict)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -87,8 +99,9 @@ class _StateTables(Tables):
         for literal in rule.conditions:
             if not actions:
                 break
-            table, pick, positive = self.where(literal), picker(literal.variables), literal.positive
-            actions = [action for action in actions if (pick(action[1]) in table) == positive]
+            table = self.where(literal)
+            pick = picker(literal.variables)
+            actions = [action for action in actions if (pick(action[1]) in table) == literal.positive]
         return tuple([text for text, _ in actions])
 
 
@@ -100,87 +113,101 @@ class Player:
         self.fixed: dict[Predicate, Table] = {}
         for predicate, objects in problem.fixed_atoms:
             self.fixed.setdefault(predicate, {})[objects] = 1
-        names = {name for fact in problem.start.all_facts() for name in read(fact)[1]}
-        self._patience = 50 + 5 * len(names)
-        """How many steps a rollout may take without meeting more goals than ever before."""
-        self._goals = frozenset([fact[5:-1] for fact in problem.start.all_facts() if fact.startswith("goal(")])
         self.shared: dict[Hashable, Any] = {}
-        self._nodes: dict[tuple[str, ...], _Node] = {}
+        """Tables that several states have in common."""
+        facts = problem.start.all_facts()
+        names = {name for fact in facts for name in read(fact)[1]}
+        self._patience = TUNING.idle_steps + TUNING.idle_steps_per_object * len(names)
+        """How many steps a rollout may take without meeting more goals than ever before."""
+        self._first_limit = self._patience
+        if not problem.is_open_ended:
+            self._first_limit = max(TUNING.horizon, self._patience if problem.has_goal else 0)
+        self._goals = frozenset([fact[len("goal(") : -1] for fact in facts if fact.startswith("goal(")])
+        self._nodes: dict[tuple[str, ...], _KnownState] = {}
 
     def forget(self) -> None:
         for node in self._nodes.values():
-            node.outcomes.clear()
-        self.shared, self._nodes = {}, {}
+            node.branches.clear()
+        self.shared = {}
+        self._nodes = {}
 
     def play(self, rules: Rules, trial: int, switches: Switches = ()) -> Rollout:
         """Follow the rules, choosing at random among the actions that match."""
-        problem, instead = self.problem, dict(switches)
+        problem = self.problem
+        instead = dict(switches)
         attempt = None if isinstance(problem, ModelledProblem) else problem.attempt(Random(trial))
-        node, total = self._node(problem.start), 0.0
+        node = self._node(problem.start)
+        total = 0.0
         fired: list[int] = []
-        visits: dict[_Node, int] = {}
-        circles, by_chance, record = 0, False, node.met
-        limit = self._patience if problem.is_open_ended else max(HORIZON, self._patience * problem.has_goal)
+        visits: dict[_KnownState, int] = {}
+        circling = Circling(node, TUNING.circling_steps)
+        most_met = node.met
+        limit = self._first_limit
 
         def ended(success: bool) -> Rollout:
-            cost = len(fired) * problem.step_cost - total / problem.reward_unit
-            return Rollout(success, total, cost, () if success else node.state.facts, fired)
+            return Rollout(success, total, () if success else node.state.facts, fired)
 
         while len(fired) < limit:
-            count = visits[node] = visits.get(node, 0) + 1
-            circles = circles + 1 if count > 1 and not by_chance and problem.has_goal else 1
-            for index, rule in enumerate(rules):
-                actions = node.matches.get(rule)
-                if actions or (actions is None and (actions := self._matches(node, rule))):
-                    fired.append(index)
-                    break
-            else:
+            index, actions = self._first_match(node, rules)
+            if not actions:
                 return ended(False)
-            if count > MAX_VISITS and circles > MAX_VISITS * 4:
-                return ended(False)
+            fired.append(index)
             if index in instead:
                 actions = self._matches(node, rules[instead[index]]) or actions
+            visits[node] = visits.get(node, 0) + 1
             # The same state draws the same number under any rules, which makes their comparison less noisy.
-            draw = _mixed(node.digest + (trial << 40) + (count << 32))
-            action = actions[draw % len(actions)]
-            if attempt:
-                outcome, by_chance = attempt(action), problem.has_chance
-                node = node if outcome.terminated else self._node(outcome.state)
-            else:
-                outcomes, left = self._outcomes(node, action), (draw >> 32) / 2**32
-                by_chance = len(outcomes) > 1
-                _, outcome, node = next((one for one in outcomes if left < one[0]), outcomes[-1])
+            draw = _mixed(node.digest + (trial << 40) + (visits[node] << 32))
+            _, outcome, node, rarest = self._step(node, actions[draw % len(actions)], attempt, (draw >> 32) / 2**32)
             total += outcome.reward
-            if node.met > record:
-                record, limit = node.met, len(fired) + self._patience
             if outcome.terminated or outcome.truncated or not outcome.state.actions:
                 return ended(outcome.success or not problem.has_goal)
+            if node.met > most_met:
+                most_met = node.met
+                limit = len(fired) + self._patience
+            if problem.has_goal and circling.is_stuck_at(node, rarest, forced=len(actions) == 1 and rarest == 1):
+                return ended(False)
         return ended(not problem.has_goal)
 
-    def _node(self, state: State) -> _Node:
+    def _node(self, state: State) -> _KnownState:
         if state.facts not in self._nodes:
             digest = crc32(" ".join(state.facts).encode())
-            self._nodes[state.facts] = _Node(state, digest, len(self._goals.intersection(state.facts)))
+            self._nodes[state.facts] = _KnownState(state, digest, len(self._goals.intersection(state.facts)))
         return self._nodes[state.facts]
 
-    def _matches(self, node: _Node, rule: Rule) -> tuple[str, ...]:
+    def _first_match(self, node: _KnownState, rules: Rules) -> tuple[int, tuple[str, ...]]:
+        """Return the index and the actions of the rule that decides. There are no actions if none does."""
+        for index, rule in enumerate(rules):
+            actions = node.matches.get(rule)  # Looked up here, since this is the innermost loop of refining.
+            if actions is None:
+                actions = self._matches(node, rule)
+            if actions:
+                return index, actions
+        return len(rules), ()
+
+    def _matches(self, node: _KnownState, rule: Rule) -> tuple[str, ...]:
         if rule not in node.matches:
             node.tables = node.tables or _StateTables(node.state, self)
             node.matches[rule] = node.tables.matches(rule)
         return node.matches[rule]
 
-    def _outcomes(self, node: _Node, action: str) -> Sequence[tuple[float, Outcome, _Node]]:
-        """Return the outcomes with their cumulative chances."""
-        if action not in node.outcomes:
+    def _step(self, node: _KnownState, action: str, attempt: Attempt | None, luck: float) -> _Branch:
+        """Take an action in the attempt, or without one by the model, where `luck` from 0 to 1 picks the outcome."""
+        if attempt:
+            return self._branch(node, 1.0, attempt(action), TUNING.assumed_rarest if self.problem.has_chance else 1.0)
+        if action not in node.branches:
             assert isinstance(self.problem, ModelledProblem)
-            weighted = self.problem.outcomes(node.state, action)
-            total, so_far = sum([weight for weight, _ in weighted]), 0.0
-            outcomes = []
-            for weight, outcome in weighted:
-                so_far += weight / total
-                outcomes.append((so_far, outcome, node if outcome.terminated else self._node(outcome.state)))
-            node.outcomes[action] = outcomes
-        return node.outcomes[action]
+            weights, outcomes = zip(*self.problem.outcomes(node.state, action), strict=True)
+            chances = [weight / sum(weights) for weight in weights]
+            rarest = min(filter(None, chances))
+            thresholds = zip(accumulate(chances), outcomes, strict=True)
+            node.branches[action] = [self._branch(node, threshold, one, rarest) for threshold, one in thresholds]
+        for branch in node.branches[action]:
+            if luck < branch.threshold:
+                break
+        return branch
+
+    def _branch(self, node: _KnownState, threshold: float, outcome: Outcome, rarest: float) -> _Branch:
+        return _Branch(threshold, outcome, node if outcome.terminated else self._node(outcome.state), rarest)
 
 
 def _mixed(number: int) -> int:

@@ -19,8 +19,6 @@ class Choice(NamedTuple):
 
     first: int
     second: int
-    returns: tuple[float, float]
-    """The mean return on the training problems if each is taken whenever both are on offer."""
     switches: bool
     """Whether the policy takes the second."""
 
@@ -56,7 +54,7 @@ def choices_of(best: Played, graph: Graph, real: Games, varied: Games) -> list[C
             continue  # The real problems never offer it.
         if played.failures <= best.failures and varied.play(rules, switched).failures <= varied_failures:
             is_better = played.beats(best, TUNING.noise)
-            choices.append(Choice(first, second, (best.mean_return, played.mean_return), is_better))
+            choices.append(Choice(first, second, is_better))
             taken = wider
             if is_better:
                 best = played

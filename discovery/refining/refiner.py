@@ -1,6 +1,7 @@
 """Makes a list shorter, and its plans too, by trying small changes on the real problems."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -33,7 +34,7 @@ class Refiner:
         self._varied = varied
         self._on_kept = on_kept
         self._tried: set[tuple[int, int]] = set()
-        self.best = Played(flattened(start.rules), start.rollouts)
+        self.best = replace(start, rules=flattened(start.rules))
         self.best_varied = varied.play(self.best.rules)
         self._measure_best()
 

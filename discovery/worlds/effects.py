@@ -12,7 +12,7 @@ from asprl.discovery.language.relations import Atom, Literal, Predicate, Relatio
 from asprl.discovery.language.tables import Table, Tables
 from asprl.discovery.problems import Problem
 from asprl.discovery.tuning import TUNING
-from asprl.records import State
+from asprl.records import Outcome, State
 
 _MAX_LIFTINGS = 64
 """An action with many equal arguments has very many ways to say one fact."""
@@ -35,7 +35,7 @@ def step_of(problem: Problem, fixed: frozenset[Atom], state: State, action: str,
     return Step(fixed, atoms(state), action, atoms(successor))
 
 
-def walk(problem: Problem, length: int, rng: Random) -> Iterator[tuple[State, Step]]:
+def walk(problem: Problem, length: int, rng: Random) -> Iterator[tuple[State, Step, Outcome]]:
     """Take random steps. The kind of action is drawn first, so that kinds with few actions are met too."""
     fixed = frozenset(problem.fixed_atoms)
     state = problem.start
@@ -44,7 +44,7 @@ def walk(problem: Problem, length: int, rng: Random) -> Iterator[tuple[State, St
         kind = rng.choice(sorted({read(action)[0] for action in state.actions}))
         action = rng.choice([action for action in state.actions if read(action)[0] == kind])
         outcome = attempt(action)
-        yield state, step_of(problem, fixed, state, action, outcome.state)
+        yield state, step_of(problem, fixed, state, action, outcome.state), outcome
         state = outcome.state
         if outcome.terminated or outcome.truncated or not state.actions:
             state = problem.start

@@ -90,7 +90,8 @@ class Deriver:
         (answers,) = self._solver.solve(self._program, [state])
         if len(answers) != 1:
             count = "several answer sets" if answers else "no answer set"
-            raise AsprlError(f"What --given defines must follow from the state, but in one state it has {count}.")
+            reason = f"What --given defines must follow from the state, but in one state it has {count}."
+            raise AsprlError(reason, "bad_program")
         return {fact for _, fact in answers[0]}
 
 

@@ -27,6 +27,7 @@ class Prepared:
     given: list[Given] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     """Steps that show what the actions do. Without any, the search takes random ones."""
+    step_rewards: list[float] = field(default_factory=list)
     hints: Hints = field(default_factory=Hints)
     reports_success: bool = True
     host: str = ""
@@ -49,7 +50,7 @@ def prepare(problems: Sequence[Problem], given: list[Given], solver: Solver, rng
 def _with_given(problems: Sequence[Problem], given: list[Given], solver: Solver, rng: Random) -> list[Problem]:
     """Return the problems with the derived facts, which is all that a world with declared goals needs."""
     some = problems[:: 1 + len(problems) // 6]
-    sample = [state for problem in some for state, _ in walk(problem, 20, rng)]
+    sample = [state for problem in some for state, _, _ in walk(problem, 20, rng)]
     translator = Translator(Deriver(given, solver, sample))
     listings = [problem.listing(TUNING.cut_limits[1]) for problem in problems[: TUNING.too_large_problems]]
     has_chance = any(listing and listing.chances.min() < 1 for listing in listings)
@@ -99,7 +100,7 @@ def _after_survey(problems: Sequence[Problem], given: list[Given], solver: Solve
         hints.look_back = moves.look_back
         given.append(_move_block(moves, translator.move))
     changes = [step for step in steps if step.before != step.after]
-    return Prepared(translated, given, changes, hints, any(one.success for one in raw.samples), host)
+    return Prepared(translated, given, changes, seen.step_rewards, hints, any(one.success for one in raw.samples), host)
 
 
 def _move_block(moves: Moves, name: str) -> Given:
@@ -154,16 +155,12 @@ def _problems(
     """Return the problems as rules see them, with what the survey has found."""
     has_goal = any(one.success for one in survey.samples)
     has_chance = any(one.chance < 1 for one in survey.samples)
-    paid = [abs(reward) for reward in survey.step_rewards if reward]
-    steps_are_free = not median(survey.step_rewards)
     constants = constants_of(survey)
     translated: list[Problem] = [Translated(problem, translator, least_success) for problem in problems]
     for problem in translated:
         problem.constants = constants
         problem.has_chance = has_chance
         problem.has_goal = has_goal
-        problem.reward_unit = median(paid) if paid else 1.0
-        problem.step_cost = 1.0 if has_goal and steps_are_free else 0.0
     return translated
 
 

@@ -10,7 +10,7 @@ from asprl.discovery.problems import Problem
 from asprl.discovery.tuning import TUNING
 from asprl.discovery.worlds.given import Given, Namer
 from asprl.discovery.worlds.moves import marks
-from asprl.discovery.worlds.survey import Survey
+from asprl.discovery.worlds.survey import Snapshots, Survey
 
 Column = tuple[Predicate, int]
 """One argument of a predicate."""
@@ -42,6 +42,18 @@ def constants_of(survey: Survey) -> frozenset[str]:
     return frozenset(constants)
 
 
+def values_of(states: Snapshots, mentioned: set[str]) -> frozenset[str]:
+    """Return the names that a rule may use, as far as states without steps show them.
+
+    They are the names that a program has `mentioned`, and those that no action takes and that are one of a few.
+    """
+    uses = _uses(states.facts)
+    names_in = Counter([column for column, _ in uses])
+    acted_on = {name for _, name in _uses(set(states.actions) - states.plain_actions)}
+    values = {name for column, name in uses if 1 < names_in[column] <= TUNING.max_constants} - acted_on
+    return frozenset(filter(NAME.fullmatch, values | (mentioned & {name for _, name in uses})))
+
+
 def _uses(facts: Iterable[str]) -> set[tuple[Column, str]]:
     return {((predicate, i), name) for predicate, objects in map(read, facts) for i, name in enumerate(objects)}
 
@@ -54,7 +66,7 @@ def _things(survey: Survey, acted_on: dict[str, set[Literal]]) -> set[str]:
     return {name for name, profile in profiles.items() if counts[profile] > 1}
 
 
-def destination_blocks(survey: Survey, new_name: Namer) -> tuple[list[Given], frozenset[str]]:
+def destination_blocks(survey: Snapshots, new_name: Namer) -> tuple[list[Given], frozenset[str]]:
     """Where goal/1 names an object, and not a fact that is to hold, return a block to read instead, and `goal`."""
     if not any(p.aim and p.aim.relation not in survey.rows for p in survey.rows if not p.arity):
         return [], frozenset()

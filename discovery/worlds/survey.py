@@ -1,6 +1,6 @@
 """A sample of a world's steps, in which rare kinds of step are as common as the others."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
@@ -61,19 +61,11 @@ def rows_of(facts: Sequence[str] | frozenset[str]) -> Rows:
     return rows
 
 
-@dataclass
-class Survey:
-    """Some steps of a world, and what they show of its facts and actions."""
+class Snapshots:
+    """Some states of a world, and what they show of its facts and actions."""
 
-    samples: list[Sample]
-
-    def mapped(self, change: Callable[[State], State]) -> "Survey":
-        new = {state: change(state) for state in self.states}
-        return Survey([replace(one, before=new[one.before], after=new[one.after]) for one in self.samples])
-
-    @cached_property
-    def states(self) -> list[State]:
-        return list(dict.fromkeys([state for one in self.samples for state in (one.before, one.after)]))
+    def __init__(self, states: Iterable[State]) -> None:
+        self.states = list(dict.fromkeys(states))
 
     @cached_property
     def facts(self) -> list[str]:
@@ -87,6 +79,30 @@ class Survey:
     @cached_property
     def rows(self) -> Rows:
         return rows_of(self.facts)
+
+    @cached_property
+    def plain_actions(self) -> set[str]:
+        """Those whose arguments, if they have any, are no objects of the facts. Each is a kind of action by itself."""
+        columns = [set(column) for rows in self.rows.values() for column in zip(*rows, strict=True)]
+        names = {name for column in columns for name in column if not is_number(name)}
+        plain = set()
+        for predicate, rows in rows_of(self.actions).items():
+            own = list(map(set, zip(*rows, strict=True)))
+            if len(rows) <= TUNING.few_actions and not any(column & names or column in columns for column in own):
+                plain.update([predicate.pattern.format(*row) for row in rows])
+        return plain
+
+
+class Survey(Snapshots):
+    """Some steps of a world, and what they show of how it changes."""
+
+    def __init__(self, samples: list[Sample]) -> None:
+        super().__init__([state for one in samples for state in (one.before, one.after)])
+        self.samples = samples
+
+    def mapped(self, change: Callable[[State], State]) -> "Survey":
+        new = {state: change(state) for state in self.states}
+        return Survey([replace(one, before=new[one.before], after=new[one.after]) for one in self.samples])
 
     @cached_property
     def changing(self) -> set[Predicate]:
@@ -132,15 +148,3 @@ class Survey:
         return {
             facts: rows_of(facts) for facts in {part for state in self.states for part in (state.facts, state.fixed)}
         }
-
-    @cached_property
-    def plain_actions(self) -> set[str]:
-        """Those whose arguments, if they have any, are no objects of the facts. Each is a kind of action by itself."""
-        columns = [set(column) for rows in self.rows.values() for column in zip(*rows, strict=True)]
-        names = {name for column in columns for name in column if not is_number(name)}
-        plain = set()
-        for predicate, rows in rows_of(self.actions).items():
-            own = list(map(set, zip(*rows, strict=True)))
-            if len(rows) <= TUNING.few_actions and not any(column & names or column in columns for column in own):
-                plain.update([predicate.pattern.format(*row) for row in rows])
-        return plain

@@ -14,7 +14,11 @@ from asprl.records import State
 
 @dataclass
 class Experience:
+    """Some steps of a world."""
+
     steps: list[Step]
+    rewards: list[float]
+    """Of the steps that do not end an episode."""
     states: list[tuple[Problem, State]] = field(default_factory=list)
     """Those that random steps were taken in."""
 
@@ -32,11 +36,13 @@ class Experience:
 def experience_of(world: Prepared, rng: Random) -> Experience:
     """Return the steps of the world's survey, or if it needed none, of random walks."""
     if world.steps:
-        return Experience(world.steps)
-    experience = Experience([])
+        return Experience(world.steps, world.step_rewards)
+    experience = Experience([], [])
     problems = world.problems[:: max(1, len(world.problems) // TUNING.walked_problems)]
     for problem in problems:
-        for state, step in walk(problem, TUNING.walk_steps // len(problems), rng):
+        for state, step, outcome in walk(problem, TUNING.walk_steps // len(problems), rng):
             experience.steps.append(step)
             experience.states.append((problem, state))
+            if not outcome.terminated:
+                experience.rewards.append(outcome.reward)
     return experience

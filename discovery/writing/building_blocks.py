@@ -13,7 +13,8 @@ _SHOW = re.compile(r"#show\s+[^.]*/\s*\d+\s*\. *")
 
 def paragraphs_for(rules: str, given: Sequence[Given]) -> list[str]:
     """Return the paragraphs that the rules read, directly or not, and all those of the user's own."""
-    paragraphs, own = [], []
+    paragraphs: list[str] = []
+    own: list[str] = []
     for one in given:
         if one.is_host:
             continue
@@ -27,9 +28,10 @@ def paragraphs_for(rules: str, given: Sequence[Given]) -> list[str]:
 def unused(rules: Rules, given: Sequence[Given]) -> list[str]:
     """Return the signatures that the user gave and that the rules do not read, directly or through others."""
     patterns = [relation.pattern for relation in relations_of(rules) if isinstance(relation, Predicate)]
-    clauses = [code for one in given for _, code in statements(without_comments(one.text))]
+    own = [one for one in given if one.whole]
+    clauses = [code for one in own for _, code in statements(without_comments(one.text))]
     read = _names_read(names_in(" ".join(patterns)), clauses)
-    shown = [signature for one in given if one.whole for signature in one.shown]
+    shown = [signature for one in own for signature in one.shown]
     return [signature for signature in shown if signature.partition("/")[0].lstrip("-") not in read]
 
 

@@ -131,7 +131,7 @@ class Writer:
         names = self.words.variables(body, [*arguments, *[variable for _, own in tests for variable in own]])
         start = f"{head.format(*[names[a] for a in arguments])} :-"
         start = f"{before.rstrip()}\n{start}" if before and len(before + start) > WIDTH else before + start
-        literals = [self._literal(part, names) for literal in body for part in self._spelt(literal)]
+        literals = [self.literal(part, names) for literal in body for part in self._spelt(literal)]
         literals += [test.format(*[names[variable] for variable in own]) for test, own in tests]
         literals[-1] += "."
         line = f"{start} {', '.join(literals)}"
@@ -160,7 +160,8 @@ class Writer:
         first, *position = untranslated(literal, self.hints.position)
         return first, *[here for here in position if here.variables]
 
-    def _literal(self, literal: Literal, names: dict[int, str]) -> str:
+    def literal(self, literal: Literal, names: dict[int, str]) -> str:
+        """Return a literal's text, with these names for its variables."""
         relation = literal.relation
         arguments = ["_" if a is None else names[a] for a in literal.arguments]
         if isinstance(relation, Predicate) and relation.constant:

@@ -13,8 +13,6 @@ from asprl.experiments.diagnosis.splits import Split, find_splits
 from asprl.experiments.launch.services import Services
 from asprl.records import State
 
-_EFFORT = 12_000
-
 
 class Loss(Struct):
     """The return that is lost in one abstract state."""
@@ -67,7 +65,7 @@ def contrast_of(
 ) -> Contrast | None:
     """Look into the abstract state in which even the best policy loses most."""
     label = max(best.lost, key=best.lost.__getitem__)
-    splits = find_splits(text, best.examples, best.policy, services.solver(), 1, _EFFORT, label)
+    splits = find_splits(text, best.examples, best.policy, services.solver(), 1, label)
     pair = _pair(best.examples, best.policy, label, splits[0] if splits else None)
     states = []
     for example in pair:

@@ -1,37 +1,27 @@
 """Telling apart states that an abstraction sees alike, by a rule that offers the better action in some of them."""
 
-import re
 from collections.abc import Sequence
-from functools import lru_cache
 from random import Random
 from statistics import median
 from typing import NamedTuple
 
-from asprl.abstraction_service.completion import complete
+from asprl.abstraction_service.completion import Completed, complete
 from asprl.abstraction_service.views import GUTTER
 from asprl.agent.policy import Policy
 from asprl.agent.table import Row
-from asprl.discovery.splitting.clauses import Case, Clause, best_clauses
+from asprl.discovery.language.facts import names_in
+from asprl.discovery.suggesting import Case, Suggestion, suggestions
+from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.given import applied
 from asprl.experiments.diagnosis.judge import Example
-from asprl.programs import code_of
 from asprl.protocols import Solver
-from asprl.records import Program
-from asprl.terms import read_term, show, signature
-
-_CASES = 400
-_FACTS = 150_000
-"""Over all cases."""
-_WORST_REGRET = 5.0
-_PLAIN_GAIN = 0.05
-"""What a rule gains by covering a state in which the policy is already right, so that general rules win."""
-
-_term = lru_cache(maxsize=2**16)(read_term)
+from asprl.records import Program, State
+from asprl.terms import signature
 
 
 class Split(NamedTuple):
-    action: str
-    """The name of the concrete actions that it offers."""
-    literals: int
+    """A rule that offers a new abstract action in some states of a row, and so splits the row."""
+
     rule: str
     """A line of ASP."""
     picks: dict[int, list[str]]
@@ -41,57 +31,70 @@ class Split(NamedTuple):
 
 
 def find_splits(
-    text: str, examples: Sequence[Example], policy: Policy, solver: Solver, count: int, effort: int, label: str = ""
+    text: str, examples: Sequence[Example], policy: Policy, solver: Solver, count: int, label: str = ""
 ) -> list[Split]:
     """Return the rules that promise to save most regret. With `label`, they hold in that abstract state alone."""
-    completed = complete(text)
-    names = completed.names
-    places = [place for place, example in enumerate(examples) if label in ("", example.seen.view.label)]
-    places = _drawn(places, examples)
-    own = {signature(head.term) for head in completed.syntax.heads()} | {f"{names.choice}/1"}
-    hidden = {f"{names.state}/2", f"{names.covers}/2", f"{names.rest}/1", "cRemember/1"}
-    shown = Program(completed.program.text, tuple(sorted(own - hidden)))
-    answers = solver.solve(shown, [examples[place].seen.state for place in places])
-    unit = median([regret for place in places for regret in examples[place].regrets.values() if regret > 0] or [1.0])
-    cases, rows = [], dict[Row, int]()
-    for place, answer_sets in zip(places, answers, strict=True):
-        example, state = examples[place], examples[place].seen.state
-        # What only some answer sets hold would make the view depend on the tie-break.
-        derived = [
-            (name, *map(_term, rest)) if rest else name
-            for name, *rest in set(answer_sets[0]).intersection(*answer_sets)
-        ]
-        regrets = {_term(action): min(regret / unit, _WORST_REGRET) for action, regret in example.regrets.items()}
-        current = min(example.regret_under(policy) / unit, _WORST_REGRET) + _PLAIN_GAIN
-        facts = [*map(_term, state.all_facts()), *sorted(derived, key=show)]
-        cases.append(Case(facts, regrets, current, example.weight, rows.setdefault(example.seen.row, len(rows))))
-    constants = set(re.findall(r"\b[a-z][\w']*(?![\w'(])", code_of(text)))
-    taken = {abstract for example in examples for abstract in example.seen.view.actions} | constants
-    clauses = best_clauses(cases, constants, count, effort) if cases else []
-    return [_split(clause, text, label, taken, places) for clause in clauses]
+    places = _drawn([place for place, one in enumerate(examples) if label in ("", one.seen.view.label)], examples)
+    if not places:
+        return []
+    cases = _cases([examples[place] for place in places], policy, complete(text), solver)
+    taken = names_in(text).union(*[example.seen.view.actions for example in examples])
+    return [
+        Split(_line(one, text, label, taken), {places[n]: picked for n, picked in one.picks.items()}, frozenset(places))
+        for one in suggestions(cases, text, solver, count)
+    ]
 
 
 def is_gutter(label: str) -> bool:
     return label.strip('"') == GUTTER
 
 
-def _split(clause: Clause, text: str, label: str, taken: set[str], places: list[int]) -> Split:
-    names, stem = complete(text).names, clause.action.partition("(")[0].lstrip("-")
-    name = next(name for number in range(2, len(taken) + 3) if (name := f"{stem}_{number}") not in taken)
-    body = ", ".join([clause.action, *clause.body])
-    rule = f"{names.covers}({name},{clause.action}) :- {f'{names.choice}({label}), ' if label else ''}{body}."
-    if is_gutter(label):  # The gutter has only its one action, so these states need a label first.
-        state = f"{names.state}({name},last(0)). {names.applies}({name},{clause.action}) :- {body}."
-        rule = f"{state} {names.covers}({name},Action) :- {names.choice}({name}), {names.applies}({name},Action)."
-    picks: dict[int, list[str]] = {}
-    for case, action in sorted(clause.matches, key=lambda match: (match[0], show(match[1]))):
-        picks.setdefault(places[case], []).append(show(action))
-    return Split(stem, len(clause.body), rule, picks, frozenset(places))
+def helpers_of(program: Completed) -> tuple[str, ...]:
+    """Return the signatures of what a program derives on the way to its view."""
+    defined = {signature(head.term) for head in program.syntax.heads()}
+    return tuple(sorted(defined - {*program.names.signatures(), "cRemember/1"}))
+
+
+def _cases(examples: Sequence[Example], policy: Policy, program: Completed, solver: Solver) -> list[Case]:
+    usual = median([regret for example in examples for regret in example.regrets.values() if regret > 0] or [1.0])
+
+    def scaled(regret: float) -> float:
+        return min(regret / usual, TUNING.suggestion_regret)
+
+    shown = Program(program.program.text, (*helpers_of(program), f"{program.names.choice}/1"))
+    cases = []
+    rows: dict[Row, int] = {}
+    for example, answers in zip(examples, solver.solve(shown, [one.seen.state for one in examples]), strict=True):
+        state = example.seen.state
+        # What only some answer sets hold would make the view depend on the tie-break.
+        derived = {applied(name, arguments) for name, *arguments in set(answers[0]).intersection(*answers)}
+        facts = (*state.facts, *sorted(derived.difference(state.all_facts(), state.actions)))
+        case = Case(
+            State(facts, tuple(example.regrets), state.fixed),
+            regrets={action: scaled(regret) for action, regret in example.regrets.items()},
+            current=scaled(example.regret_under(policy)),
+            weight=example.weight,
+            row=rows.setdefault(example.seen.row, len(rows)),
+        )
+        cases.append(case)
+    return cases
+
+
+def _line(suggestion: Suggestion, text: str, label: str, taken: set[str]) -> str:
+    names = complete(text).names
+    numbered = [f"{suggestion.rule.action.words[0]}_{number}" for number in range(2, len(taken) + 3)]
+    name = next(name for name in numbered if name not in taken)
+    if not is_gutter(label):
+        return suggestion.line(f"{names.covers}({name},{{}})", guard=f"{names.choice}({label})" if label else "")
+    # The gutter has only its one action, so these states need a label first.
+    offer = f"{names.covers}({name},Action) :- {names.choice}({name}), {names.applies}({name},Action)."
+    return f"{names.state}({name},last(0)). {suggestion.line(f'{names.applies}({name},{{}})')} {offer}"
 
 
 def _drawn(places: list[int], examples: Sequence[Example]) -> list[int]:
     """Keep as many examples as can be searched quickly, and each state once."""
-    places = list({examples[place].seen.state: place for place in places}.values())
-    states = [examples[place].seen.state for place in places]
-    size = 1 + sum(len(state.facts) + len(state.fixed) + len(state.actions) for state in states) // max(1, len(states))
-    return sorted(Random(0).sample(places, min(len(places), _CASES, max(20, _FACTS // size))))
+    by_state = {examples[place].seen.state: place for place in places}
+    atoms = sum(len(state.facts) + len(state.fixed) + len(state.actions) for state in by_state)
+    affordable = max(TUNING.least_sampled_states, TUNING.suggestion_facts * len(by_state) // (1 + atoms))
+    count = min(len(by_state), TUNING.suggestion_states, affordable)
+    return sorted(Random(0).sample(list(by_state.values()), count))

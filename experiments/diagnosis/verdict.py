@@ -116,9 +116,7 @@ class Subject:
         return EstimatedJudge(estimator, self.observe)
 
 
-def judge_for(
-    task: Task, services: Services, learnt: SeedPolicy, episodes: int, steps: int, seconds: float = 0
-) -> Judge:
+def judge_for(task: Task, services: Services, learnt: SeedPolicy, episodes: int, steps: int) -> Judge:
     """Return a judge that is quick enough to be asked about many programs."""
     subject = Subject(task, services, learnt)
     return subject.judge(episodes, steps, partial(subject.listed, _QUICKLY_LISTED))

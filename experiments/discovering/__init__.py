@@ -1,7 +1,9 @@
 """Finding an abstraction and its policy: the Python form of `asprl discover`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from math import isfinite
 from pathlib import Path
 from random import Random
@@ -17,15 +19,17 @@ from asprl.discovery.worlds.preparing import Prepared, prepare
 from asprl.errors import AsprlError, counted
 from asprl.experiments.discovering.given import building_blocks
 from asprl.experiments.discovering.inventory import Inventory
+from asprl.experiments.discovering.mended import Mended, finish_mending
 from asprl.experiments.discovering.saving import UNFORESEEN, UNSOLVED, policy_of, require_free, require_writable, save
 from asprl.experiments.discovering.scoring import Scoring
 from asprl.experiments.discovering.summary import Discovery, Failure, Share
 from asprl.experiments.evaluation.scores import has_goal
 from asprl.experiments.launch.auditing import require_repeatable
-from asprl.experiments.launch.programs import Source
+from asprl.experiments.launch.programs import Source, read_abstraction
 from asprl.experiments.launch.resolving import named_world, new_task
 from asprl.experiments.launch.services import Services
-from asprl.experiments.mending import Mended, mend
+from asprl.experiments.launch.soundness import require_sound
+from asprl.experiments.mending.mender import Material, Mender
 from asprl.experiments.runs.folder import Run, new_folder, slug
 from asprl.experiments.settings import DEFAULT_WIRING, DISCOVERED, Settings, Wiring
 from asprl.experiments.task import Task
@@ -34,7 +38,7 @@ from asprl.records import Parameters, State
 
 SECONDS = 240.0
 GIGABYTES = 2.0
-_OPENING_SECONDS = 10.0
+_OPENING_SECONDS = 15.0
 """Nothing can be saved of a world that is not open, so opening gets this long under any limit."""
 _READING_SECONDS = 1.0
 """Likewise, nothing can be scored of a set without some of its problems."""
@@ -70,18 +74,21 @@ def discover(
     else:
         require_free(Run(out))
     files = [given] if isinstance(given, str | Path) else list(given)
+    if start_from is not None and wiring.environment_at:
+        raise AsprlError("--from does not go with --environment-at, since it has to open the world itself.")
+    source = Source(DISCOVERED, None) if start_from is None else read_abstraction(start_from)
     if start_from is not None:
-        if files or wiring.environment_at:
-            raise AsprlError(
-                "--from goes with neither --given nor --environment-at. Put helpers in the program itself."
-            )
-        return mend(asked.env, start_from, out, seconds, seed, asked.set, progress)
+        source.required()
     with budget.listening():
         world = _opened(lambda: named_world(asked.env, asked.set), budget)
         with Services(wiring, world) as services:
-            task = _opened(lambda: new_task(asked, services, Source(DISCOVERED, None)), budget)
+            task = _opened(lambda: new_task(asked, services, source), budget)
             blocks = _opened(lambda: building_blocks(files, task.environment), budget)
             inventory = _opened(lambda: Inventory(services, seed, progress), budget)
+            if start_from is not None:
+                _opened(lambda: require_sound(task, services), budget)
+                mender = _mend(task, inventory, blocks, services, budget, progress)
+                return finish_mending(task, mender, inventory, out, budget, progress)
             found = _search(task, inventory, blocks, services, budget, progress)
         progress("scoring the program")
         return _finish(replace(task, abstraction=found.program), found, inventory, out, wiring, budget)
@@ -109,30 +116,45 @@ def _opened(opening: Callable[[], T], budget: Budget) -> T:
 def _search(
     task: Task, inventory: Inventory, given: list[Given], services: Services, budget: Budget, progress: Progress
 ) -> Found:
-    def note(doing: str, best: Found) -> None:
-        rules = counted(len(best.rules), "rule")
-        if not best.games:
-            progress(doing)
-        elif _has_goal(task, best):
-            progress(f"{doing}; with {rules}, {best.solved} of {best.games} episodes reach the goal")
-        else:
-            progress(f"{doing}; with {rules}, {best.games} episodes return {best.mean_return:.3g} on average")
-
     seed = task.settings.seed or 0
-    progress("looking at the world")
     try:
-        budget.run(inventory.read, _READING_SECONDS)
-        budget.run(lambda: require_repeatable(services, seed=seed))
-        budget.run(inventory.leave_out_unsolvable)
+        _read(task, inventory, services, budget, progress)
         world = budget.run(lambda: prepare(inventory.training, given, services.solver(), Random(seed)))
     except Stopped as stop:
         if stop.reason == "too_large":
             raise _too_large(task) from None
         world = Prepared(inventory.training, reports_success=False)  # The search stops at once, with no rules.
-    found = Search(world, seed, budget, note).run()
+    found = Search(world, seed, budget, partial(_note, task, progress)).run()
     if found.ending == "too_large":
         raise _too_large(task)
     return found
+
+
+def _mend(
+    task: Task, inventory: Inventory, given: list[Given], services: Services, budget: Budget, progress: Progress
+) -> Mender:
+    with suppress(Stopped):  # Then the mender stops at once, with the program as it was.
+        _read(task, inventory, services, budget, progress)
+    mender = Mender(task, budget, progress, partial(_note, task, progress))
+    mender.run(Material(inventory.training, inventory.members(inventory.training), given, services))
+    return mender
+
+
+def _read(task: Task, inventory: Inventory, services: Services, budget: Budget, progress: Progress) -> None:
+    progress("looking at the world")
+    budget.run(inventory.read, _READING_SECONDS)
+    budget.run(lambda: require_repeatable(services, seed=task.settings.seed or 0))
+    budget.run(inventory.leave_out_unsolvable)
+
+
+def _note(task: Task, progress: Progress, doing: str, best: Found) -> None:
+    rules = counted(len(best.rules), "rule")
+    if not best.games:
+        progress(doing)
+    elif _has_goal(task, best):
+        progress(f"{doing}; with {rules}, {best.solved} of {best.games} episodes reach the goal")
+    else:
+        progress(f"{doing}; with {rules}, {best.games} episodes return {best.mean_return:.3g} on average")
 
 
 def _too_large(task: Task) -> AsprlError:

@@ -29,6 +29,8 @@ from asprl.experiments.evaluation import evaluate
 from asprl.experiments.launch.resolving import named_world
 from asprl.experiments.launch.services import Services
 
+PURSES = Path(__file__).with_name("purses.lp")
+
 
 def some_of_each_kind(literals, rng):
     by_kind = {}
@@ -106,25 +108,11 @@ class Several(Relation, Kind, frozen=True):
         return f"several_{self.role.relation.stem()}"
 
 
-PURSES = """
-% Each purse holds one coin, but for one that holds two. Take that.
-#const n = 3.  maxSteps(1).
-purse((1..n,0)).
-1 { fixed(holds(P,(0,1))) : purse(P) } 1 :- starting.
-fixed(holds((I,0),(I,1))) :- starting, I = 1..n.
-admissible(take(P)) :- purse(P), not won, not lost.
-next(won) :- does(take(P)), holds(P,(0,1)).
-next(lost) :- does(take(P)), not holds(P,(0,1)).
-success :- won.
-"""
-
-
 def test_a_kind_is_added_by_listing_its_class(monkeypatch):
-    Path("purses.lp").write_text(PURSES)
-    discover("purses.lp", "before", workers=1)
+    discover(PURSES, "before", workers=1)
     assert evaluate("before", set={"n": 8}, episodes=20, wiring=IN_PROCESS).success_rate < 0.6
     monkeypatch.setattr("asprl.discovery.conditions.candidates.KINDS", [*kinds.KINDS, Several])
-    assert "several_holds" in discover("purses.lp", "after", workers=1).program
+    assert "several_holds" in discover(PURSES, "after", workers=1).program
     assert evaluate("after", set={"n": 8}, episodes=20, wiring=IN_PROCESS).success_rate == 1
 
 
