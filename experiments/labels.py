@@ -2,7 +2,7 @@
 
 import fcntl
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from itertools import chain
 from pathlib import Path
@@ -95,16 +95,18 @@ class Numbering:
         return bool(ours.actions) == bool(theirs.actions) and ours.clash_with(theirs) is None
 
     def __getstate__(self) -> dict[str, Any]:
-        self.labels()  # Environments in other processes may have added some.
+        with suppress(AsprlError):  # A damaged file must not keep a model from being saved.
+            self.labels()  # Environments in other processes may have added some.
         return vars(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if self._shared_name:
             self.path = self._shared_path()
-            if self._indices and not (self.path.exists() and self._read() == self.labels()):
+            is_entered = self.path.exists() and self._read() == self.labels()
+            if self._indices and not is_entered:
                 with self._editing():
-                    pass
+                    pass  # It writes all that is known.
 
     def _shared_path(self) -> Path:
         return state_folder() / "labels" / f"{self._shared_name}.json"

@@ -157,3 +157,10 @@ def test_what_is_not_in_the_action_space_is_refused_and_takes_no_step():
 def test_a_capacity_is_a_positive_whole_number(capacity):
     with pytest.raises(AsprlError, match="must be a whole number"):
         AbstractEnv("blocks:3", **capacity)
+
+
+def test_a_model_is_saved_even_if_its_file_was_damaged():
+    with AbstractEnv("blocks:4", labels="labels.json") as env:
+        play(env, 0)
+        Path("labels.json").write_text("{")
+        assert b"move(next,top)" in pickle.dumps(env.action_space)

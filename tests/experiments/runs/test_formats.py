@@ -66,9 +66,8 @@ def test_all_that_a_run_of_format_2_holds_is_read(folder):
         assert holds(json.loads(data), json.loads(Path("run", name).read_text())), name
     assert Results(run).returns.shape == (run.settings.seeds, run.settings.episodes)
     assert not run.edited_programs()
-    assert {title: len(attempts) for title, attempts in stored(run).items()} == (
-        {"lamps": 20} if "pddl" in folder.name else {}
-    )
+    evaluations = [(each.title, len(each.problems), each.mean_return) for each in stored(run.folder)]
+    assert evaluations == ([("lamps", 20, -4.5)] if "pddl" in folder.name else [])
 
 
 def holds(read, saved):
