@@ -10,13 +10,16 @@ from asprl.records import Episode, State
 
 EXACT = Limits(states=50_000, pairs=400_000, outcomes=10_000_000, atoms=5_000_000)
 """What an exact analysis takes."""
+_OUTCOMES_PER_PAIR = 10
 _FIRST = Episode(0, 1)
 
 
 def enumerate_world(world: World, name: str, episode: Episode = _FIRST, most_pairs: int | None = None) -> StateGraph:
     """List all that can be reached from the starts of one episode. `most_pairs` lowers the limit on their number."""
     exact = require_exact(world, name)
-    limits = EXACT if most_pairs is None else EXACT._replace(states=most_pairs, pairs=most_pairs)
+    limits = EXACT
+    if most_pairs:
+        limits = EXACT._replace(states=most_pairs, pairs=most_pairs, outcomes=_OUTCOMES_PER_PAIR * most_pairs)
     graph = list_world(exact, exact.starts(episode), limits)
     if graph is None:
         raise too_large(name)

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+from msgspec import field
+
 from asprl.abstraction_service.completion import complete
 from asprl.agent.observation import Observation
 from asprl.environment.builtin import usual_world
 from asprl.environment.identity import Identity
 from asprl.environment.pictures import Picture, as_text
 from asprl.experiments.checking.coverage import Cover, Inspector
+from asprl.experiments.checking.scorecards import ActionScore, action_scores, leading_actions
 from asprl.experiments.launch.programs import read_abstraction
 from asprl.experiments.launch.resolving import named_world, require_same_abstraction, world_for
 from asprl.experiments.launch.services import Services
@@ -20,6 +23,8 @@ from asprl.terms import read_atom, signature
 
 
 class Explanation(Printable):
+    """One state, with all that an abstraction derives for it."""
+
     state: State
     picture: Picture
     covers: list[Cover]
@@ -28,9 +33,13 @@ class Explanation(Printable):
     """What the run's first seed does here."""
     values: dict[str, float] | None = None
     """What it learnt for this row, if it ever met it."""
+    scores: list[ActionScore] = field(default_factory=list)
+    """The points that a scorecard gives the actions."""
 
     def __str__(self) -> str:
-        view, values, taken = self.view, self.values or {}, self.probabilities or {}
+        view = self.view
+        values = self.values or {}
+        taken = self.probabilities or {}
         covers = [(_star(c.label == view.label), c.label, c.priority, some(c.bindings, "; ")) for c in self.covers]
         actions = [("", "Action", "Taken" if taken else "", "Value" if values else "", "Covers")]
         for abstract, group in view.actions.items():
@@ -49,6 +58,8 @@ class Explanation(Printable):
             lines.append(f"Never taken, because nothing covers them: {some(left)}")
         if taken and not values:
             lines.append("The run never met this abstract state with these actions.")
+        if self.scores:
+            lines += ["\nThe leading actions, by their points:", leading_actions(self.scores)]
         if view.remember is not None:
             held = [fact for fact in self.state.facts if fact.startswith(("remembered(", "did("))]
             memory = [("Holds", held), ("Adds", view.remember), ("Forgets", view.forget)]
@@ -65,26 +76,28 @@ def explain(
     set: Parameters | None = None,
 ) -> Explanation:
     """`state` may be a file. It is drawn by `env`, by the run's world, or by a built-in that it is a state of."""
-    source, saved = read_abstraction(abstraction), Run(run) if run else None
-    text, state = source.required(), tidy(state) if isinstance(state, State) else read_state(str(state))
+    source = read_abstraction(abstraction)
+    text = source.required()
+    saved = Run(run) if run else None
+    state = tidy(state) if isinstance(state, State) else read_state(str(state))
     world = world_for(saved, env, set) if saved else None if env is None else named_world(env, set)
     with Services() as services:
         inspector = Inspector(text, services.solver())
         [view] = inspector.abstractor.abstract([state])
         explanation = Explanation(state, [], inspector.covers(state, view.label), view)
+        explanation.scores = action_scores(text, state, services.solver())
         episode = Episode(0, 1)
         if saved:
             require_same_abstraction(saved, source)
             learnt = saved.policy()
-            episode, seen = (
-                Episode(learnt.seed, learnt.episodes),
-                Observation(view, (view.label, tuple(view.actions)), state),
-            )
+            episode = Episode(learnt.seed, learnt.episodes)
             if state.actions:
+                seen = Observation(view, (view.label, tuple(view.actions)), state)
                 guard = learnt.guard(services.constraints(saved.task()))
                 offered = (guard.restrict(seen) if guard else seen).view.actions
+                decision = learnt.policy.rows.get(seen.row)
                 explanation.probabilities = learnt.policy.probabilities(seen.row, offered)
-                explanation.values = decision.values if (decision := learnt.policy.rows.get(seen.row)) else None
+                explanation.values = decision.values if decision else None
         drawn = state if view.remember is None else without_memory(state)
         if world:
             explanation.picture = _drawn(drawn, world, episode, services)
@@ -95,9 +108,8 @@ def explain(
 
 def _drawn(state: State, identity: Identity, episode: Episode, services: Services, guessed: bool = False) -> Picture:
     world = services.catalog.open(identity)
-    if guessed and not {signature(read_atom(atom)) for atom in (*state.all_facts(), *state.actions)} <= {
-        *world.predicates
-    }:
+    predicates = {signature(read_atom(atom)) for atom in (*state.all_facts(), *state.actions)}
+    if guessed and not predicates <= set(world.predicates):
         return []
     world.reset(episode)
     return world.picture(state)

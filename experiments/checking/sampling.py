@@ -15,6 +15,7 @@ from asprl.agent.observation import Observation
 from asprl.agent.policy import Policy
 from asprl.errors import AsprlError
 from asprl.experiments.checking.coverage import Inspector
+from asprl.experiments.diagnosis.judge import work_of
 from asprl.experiments.evaluation.trials import Recording, Stop, record
 from asprl.experiments.launch.lint import Finding
 from asprl.experiments.launch.services import Services
@@ -29,6 +30,8 @@ from asprl.terms import signature
 
 _STEPS_PER_STATE = 5
 """A small world has fewer states than are asked for, so the walks also end after this many steps for each."""
+_WORK_PER_STATE = 2
+"""Where states are so large that they count for more than this, fewer are tried."""
 _FAILURES_OF_THE_SOLVER = ("solver_disagreement", "solver_crashed", "time_limit", "memory_limit")
 _MOST_FINDINGS = 20
 _LONGEST_WALK = 60
@@ -44,6 +47,8 @@ class _Walker(Policy):
         self._strays = strays
         self._memory = Memory()
         self.steps = 0
+        self.work = 1
+        """What a step to the last state counts."""
 
     def choose(self, seen: Observation, rng: Random) -> str:
         view = self._view_of(self._memory.recall(seen.state))
@@ -54,6 +59,7 @@ class _Walker(Policy):
         if view:
             self._memory.update(view, action)
         self.steps += 1
+        self.work = work_of(seen.state, with_fixed=True)
         return action
 
     def recordings(self, task: Task, most: int, stop: Stop) -> Iterator[Recording]:
@@ -74,23 +80,20 @@ class Sampler:
         self._shown: dict[tuple[str, str], State] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._views: dict[State, View | None] = {}
-        self._views_astray: list[View | None] = []
+        self._views_astray: dict[State, View | None] = {}
         self._folder: Path | None = None
         self._wraps: dict[str, State] = {}
 
     def walk(self, states: int) -> None:
-        self._walk(states, strays=False)
+        self._walk(_Walker(self._view, strays=False), self._views, states)
         if self._unmet():
             # Some rules are for states that the abstraction's own actions never lead to. Those show no faults.
-            other = Sampler(self._task, self._services)
-            other._walk(states, strays=True)
-            self._views_astray = list(other._views.values())
+            self._walk(_Walker(self._view_astray, strays=True), self._views_astray, states // 2)
 
-    def _walk(self, states: int, strays: bool) -> None:
-        walker = _Walker(self._view, strays)
-
+    def _walk(self, walker: _Walker, views: dict[State, View | None], states: int) -> None:
         def stop() -> bool:
-            return self.sampled >= states or walker.steps >= _STEPS_PER_STATE * states
+            has_enough = len(views) >= states or len(views) * walker.work >= _WORK_PER_STATE * states
+            return has_enough or walker.steps >= _STEPS_PER_STATE * states
 
         settings = replace_fields(self._task.settings, max_steps=min(_LONGEST_WALK, self._task.environment.max_steps))
         driver = self._services.driver(replace(self._task, settings=settings, abstraction=None, constraints=None))
@@ -112,7 +115,7 @@ class Sampler:
 
     def _unmet(self) -> dict[str, str]:
         """Return what no state has shown, and where the program defines it."""
-        views = [view for view in [*self._views.values(), *self._views_astray] if view]
+        views = [view for view in [*self._views.values(), *self._views_astray.values()] if view]
         if self._inspector is None or not views:
             return {}
         completed = self._inspector.abstractor.completed
@@ -140,13 +143,24 @@ class Sampler:
             try:
                 view = self._views[state] = self._inspector.abstractor.abstract([state])[0]
             except AsprlError as error:
-                if not error.attachment or error.code in _FAILURES_OF_THE_SOLVER:
+                if not _is_fault_in_state(error):
                     raise
                 reason = error.reason.removesuffix(". It applies")
                 self._note(state, "fault", reason[0].lower() + reason[1:])
             else:
                 self._inspect(self._inspector, state, view)
         return self._views[state]
+
+    def _view_astray(self, state: State) -> View | None:
+        assert self._inspector is not None
+        if state not in self._views_astray:
+            self._views_astray[state] = None
+            try:
+                self._views_astray[state] = self._inspector.abstractor.abstract([state])[0]
+            except AsprlError as error:
+                if not _is_fault_in_state(error):
+                    raise
+        return self._views_astray[state]
 
     def _inspect(self, inspector: Inspector, state: State, view: View) -> None:
         for place in view.wraps:
@@ -172,3 +186,7 @@ class Sampler:
         path = self._folder / f"state-{len(list(self._folder.iterdir())) + 1}.lp"
         path.write_text(state_text(state), "utf-8")
         return str(path)
+
+
+def _is_fault_in_state(error: AsprlError) -> bool:
+    return bool(error.attachment) and error.code not in _FAILURES_OF_THE_SOLVER

@@ -6,6 +6,7 @@ from functools import partial
 
 from asprl.agent.loop import Player, episode
 from asprl.agent.observation import Observation
+from asprl.environment.exact import EXACT
 from asprl.environment.pictures import Picture
 from asprl.environment.problem_sets import RelationalWorld
 from asprl.environment.world import ExactWorld
@@ -32,7 +33,8 @@ def quick_policy(task: Task, services: Services) -> SeedPolicy:
     """Learn as `asprl train` does with no option, but stop early where that would take more than seconds."""
     learner = task.new_learner(services.solver())
     seed = task.settings.seed_range()[0]
-    most_steps = _LEARNING_WORK / work_of(services.open().reset(Episode(seed, 1)))
+    # A large state takes longer to view, and also recurs less often.
+    most_steps = _LEARNING_WORK / work_of(services.open().reset(Episode(seed, 1)), with_fixed=True) ** 2
     done = 0
 
     def player() -> Player:
@@ -104,7 +106,7 @@ class Subject:
                 raise
             return None
         if listed is None:
-            raise too_many_states("So may --exact, which lists more.")
+            raise too_many_states(f"With --exact, up to {EXACT.states:,} are listed.")
         if listed.starts_vary or not self.is_as_listed(listed):
             return None
         failure = failure_returns(self._plain, listed.graph)
