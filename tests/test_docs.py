@@ -33,6 +33,7 @@ def shape(line):
 
 
 def is_rule(line):
+    """Other rules than those shown may be found, and do as well."""
     return ":-" in line or line.startswith("%")
 
 
@@ -51,10 +52,10 @@ def test_the_tutorial_does_what_it_says(monkeypatch):
             done, commands = shell(command), commands + 1
             assert done.returncode == ("exits with 1" in command), done.stderr
             printed = done.stdout.splitlines()
-            promised = [line for line in promised if line != "..."]
+            promised = [line for line in promised if line != "..." and not is_rule(line)]
             if " discover " in command or "mended" in command:
                 printed = list(map(shape, printed))
-                promised = [shape(line) for line in promised if not is_rule(line)]
+                promised = list(map(shape, promised))
             assert [line for line in promised if line not in printed] == []
     assert commands > 8
     for run in "found", "mended":

@@ -13,7 +13,7 @@ from asprl.errors import counted
 from asprl.experiments.discovering.inventory import Inventory
 from asprl.experiments.discovering.saving import save
 from asprl.experiments.discovering.scoring import Scoring
-from asprl.experiments.discovering.summary import _ENDINGS as ENDINGS
+from asprl.experiments.discovering.summary import ENDINGS
 from asprl.experiments.evaluation.policy_table import Line, policy_lines
 from asprl.experiments.evaluation.scorer import Scored, score
 from asprl.experiments.launch.services import Services

@@ -25,7 +25,7 @@ _WIDTH = 120
 _GOOD_SUCCESS_RATE = 0.9
 """Below this, the user is told what else to try."""
 
-_ENDINGS = {
+ENDINGS = {
     "time": "The time ran out, so this is the best so far. --seconds gives more.",
     "memory": "The memory ran out, so this is the best so far. --memory gives more.",
     "interrupt": "Stopped, so this is the best so far.",
@@ -134,7 +134,7 @@ class Discovery(Printable):
         found = f"Found {counted(self.rules, 'rule')} for {self.title} in {self.seconds:.1f} s."
         paragraphs = [
             _excerpt(self.program),
-            "\n".join([f"{found} {_ENDINGS.get(self.ending, '')}".rstrip(), *self._accounting()]),
+            "\n".join([f"{found} {ENDINGS.get(self.ending, '')}".rstrip(), *self._accounting()]),
             self._scores(),
             "\n".join(self._warnings()),
             f"Saved in {self.folder}, with the whole program in {ABSTRACTION}. Next:\n"
