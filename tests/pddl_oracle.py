@@ -51,12 +51,20 @@ class Plado:
 
     def accepts(self, plan):
         """Whether a plan of a problem without chance reaches the goal."""
+        end = self._end_of(plan)
+        return end is not None and self.at_goal(end)
+
+    def cost(self, plan):
+        [total] = [number for number, function in enumerate(self.task.functions) if function.name == "total-cost"]
+        return self._end_of(plan).fluents[total][()]
+
+    def _end_of(self, plan):
         state = self.start
         for line in plan.splitlines():
             if (action := self.actions(state).get(line)) is None:
-                return False
+                return None
             [(state, _)] = self.successors(state, action)
-        return self.at_goal(state)
+        return state
 
 
 class BruteForce:

@@ -5,18 +5,23 @@ so it follows a world that changes without being told.
 """
 
 from heapq import heapify, heappop, heappush
+from math import isclose
 from random import Random
 from typing import Any
 
+from msgspec.structs import astuple
+
 from asprl.agent.choices import best_of
 from asprl.agent.learner import Learner
+from asprl.agent.learners.reward_mean import RewardMean
 from asprl.agent.observation import Observation, Transition, discount_over
 from asprl.agent.policy import Policy
 from asprl.agent.table import Row, Table
 
 MEMORY = 100.0
 """The most samples that an entry's counts add up to."""
-RARE, IMPLAUSIBLE = 0.25, 2e-4
+RARE = 0.25
+IMPLAUSIBLE = 2e-4
 """After an implausible run of rare successors, the world has changed, and the counts shrink to one sample."""
 OPTIMISM = 0.3
 """Every entry has this much of an imagined sample, which pays the largest reward seen."""
@@ -29,45 +34,57 @@ NEGLIGIBLE = 1e-3
 class Entry:
     """What is known of one action in one state."""
 
-    __slots__ = ("action", "duration", "node", "rewards", "run_chance", "samples", "successors")
+    __slots__ = ("action", "duration", "node", "reward", "rewards", "run_chance", "samples", "successors")
 
     def __init__(self, node: "Node", action: str) -> None:
         self.node = node
         self.action = action
         self.duration = 1.0
         """The mean of its steps'. A short step is discounted less, and has less optimism."""
-        self.samples = self.rewards = 0.0
+        self.samples = 0.0
+        self.rewards = 0.0
+        """Their sum, which fades with the counts."""
+        self.reward = RewardMean()
         self.successors: dict[Node, float] = {}
         self.run_chance = 1.0
         """The chance of the latest run of rare successors."""
 
-    def count(self, reward: float, duration: float, successor: "Node | None") -> None:
+    def count(self, transition: Transition, successor: "Node | None", memory: float) -> None:
         chance = 1.0
         if successor is not None:
             if successor not in self.successors:
                 successor.predecessors.append(self)
             chance = (self.successors.setdefault(successor, 0.0) + 0.5) / (self.samples + 0.5)
         self.run_chance = self.run_chance * chance if chance < RARE else 1.0
-        kept = MEMORY - 1
+        kept = memory - 1
         if self.run_chance < IMPLAUSIBLE:
-            kept, self.run_chance = 1.0, 1.0
+            kept = 1.0
+            self.run_chance = 1.0
         if self.samples > kept:
             fade = kept / self.samples
-            self.samples, self.rewards = kept, self.rewards * fade
+            self.samples = kept
+            self.rewards *= fade
             for node in self.successors:
                 self.successors[node] *= fade
         self.samples += 1
-        self.rewards += reward
-        self.duration += (duration - self.duration) / self.samples
+        self.rewards += transition.reward
+        self.reward.add(transition.reward)
+        self.duration += (transition.duration - self.duration) / self.samples
         if successor is not None:
             self.successors[successor] += 1
+
+    def expected_reward(self) -> float:
+        """Where outcomes differ, the reward may depend on them, and so must fade with their counts."""
+        has_one_outcome = all(isclose(count, self.samples) for count in self.successors.values())
+        return self.reward.mean if has_one_outcome and self.reward.variance else self.rewards / self.samples
 
 
 class Node:
     __slots__ = ("entries", "number", "offered", "predecessors", "priority", "value", "values")
 
     def __init__(self, number: int, values: dict[str, float]) -> None:
-        self.number, self.values = number, values
+        self.number = number
+        self.values = values
         self.offered: tuple[str, ...] | None = None
         """Set where constraints leave only some of the actions."""
         self.value = max(values.values())
@@ -86,7 +103,9 @@ class Node:
 
 class ModelBased(Learner):
     def __init__(self, gamma: float) -> None:
-        self._gamma, self._optimism = gamma, OPTIMISM
+        self._gamma = gamma
+        self._optimism = OPTIMISM
+        self._memory = MEMORY
         self.table = Table(1.0)
         self._rewarded = False
         self._nodes: dict[Row, Node] = {}
@@ -115,7 +134,7 @@ class ModelBased(Learner):
         return entry, self._node(transition.successor) if transition.successor else None
 
     def learn(self, entry: Entry, transition: Transition, successor: Node | None) -> None:
-        entry.count(transition.reward, transition.duration, successor)
+        entry.count(transition, successor, self._memory)
         self._evaluate(entry)
         self._propagate(entry.node)
         self._path.append(entry.node)
@@ -139,6 +158,10 @@ class ModelBased(Learner):
             future += count * successor.value
         return entry.rewards + discount_over(entry.duration, self._gamma) * future
 
+    def _scale(self) -> float:
+        """Return the size of a reward."""
+        return self.table.initial
+
     def _evaluate(self, entry: Entry) -> None:
         imagined = self._optimism * entry.duration
         total = self._total(entry) + imagined * self.table.initial
@@ -148,7 +171,7 @@ class ModelBased(Learner):
         """Pass a state's new value on to the entries that lead to it, and queue their states."""
         change = node.best() - node.value
         node.priority = 0.0
-        negligible = NEGLIGIBLE * self.table.initial
+        negligible = NEGLIGIBLE * self._scale()
         changing = self.table.changing
         if abs(change) <= negligible:
             return
@@ -178,7 +201,8 @@ class ModelBased(Learner):
 
     def _rescale(self, reward: float) -> None:
         """A record reward is rare, so this may visit every entry."""
-        self._rewarded, self.table.initial = True, reward
+        self._rewarded = True
+        self.table.initial = reward
         for values in self.table.values():
             self.table.changing(values).update(dict.fromkeys(values, reward))
         self._reevaluate()
@@ -207,7 +231,7 @@ class ModelBased(Learner):
         from asprl.mdp import Dynamics
 
         owners = np.array([entry.node.number for entry in entries], int)
-        rewards = np.array([entry.rewards / entry.samples for entry in entries], float)
+        rewards = np.array([entry.expected_reward() for entry in entries], float)
         discounts = np.array([discount_over(entry.duration, self._gamma) for entry in entries], float)
         links = [
             (pair, successor.number, count / entry.samples)
@@ -247,17 +271,18 @@ class ModelBased(Learner):
 
     def load(self, saved: Any) -> None:
         self.table.load_visits(saved.get("visits"))
-        self._rewarded, self.table.initial = saved["reward"] is not None, saved["reward"] or 1.0
+        self._rewarded = saved["reward"] is not None
+        self.table.initial = saved["reward"] or 1.0
         rows = list(self.table)
         nodes = [Node(number, self.table[rows[row]]) for number, (row, *_) in enumerate(saved["model"])]
         for node, (row, value, priority, offered, entries) in zip(nodes, saved["model"], strict=True):
             self._nodes[rows[row]] = node
-            node.value, node.priority, node.offered = value, priority, offered and tuple(offered)
-            for action, samples, rewards, run_chance, successors, *later in entries:
-                entry = node.entries[action] = Entry(node, action)
-                entry.samples, entry.rewards, entry.run_chance = samples, rewards, run_chance
-                entry.duration = later[0] if later else 1.0
-                entry.successors = {nodes[number]: count for number, count in successors}
+            node.value = value
+            node.priority = priority
+            node.offered = offered and tuple(offered)
+            for fields in entries:
+                entry = _loaded(fields, node, nodes)
+                node.entries[entry.action] = entry
                 for successor in entry.successors:
                     successor.predecessors.append(entry)
         self._requeue()
@@ -265,4 +290,18 @@ class ModelBased(Learner):
 
 def _saved(entry: Entry) -> Any:
     successors = [(node.number, count) for node, count in entry.successors.items()]
-    return entry.action, entry.samples, entry.rewards, entry.run_chance, successors, entry.duration
+    counts = (entry.action, entry.samples, entry.rewards, entry.run_chance, successors)
+    return *counts, entry.duration, astuple(entry.reward)
+
+
+def _loaded(fields: Any, node: Node, nodes: list[Node]) -> Entry:
+    action, samples, rewards, run_chance, successors, *added_later = fields
+    entry = Entry(node, action)
+    entry.samples = samples
+    entry.rewards = rewards
+    entry.run_chance = run_chance
+    entry.successors = {nodes[number]: count for number, count in successors}
+    mean = rewards / samples
+    entry.duration, reward = added_later or (1.0, (round(samples), mean, 0.0, mean))
+    entry.reward = RewardMean(*reward)
+    return entry

@@ -211,3 +211,36 @@ def test_a_learner_restored_from_json_after_every_episode_does_exactly_the_same(
     assert msgspec.json.encode(part.save()) == msgspec.json.encode(whole.save())
     assert part.policy().rows == whole.policy().rows
     assert (whole.control.trials.best is not None) >= (world is BALANCE)
+
+
+NOISY = {
+    "one state": lambda state, action, rng: (0, rng.gauss(1 if action == "r" else 0.7, 1)),
+    "a ring": lambda state, action, rng: ((state + 1) % 2, rng.gauss(1 if action == "r" else 0.6, 1)),
+    "paid a step later": lambda state, action, rng: (int(action == "r"), rng.gauss(0.6 + 0.4 * state, 1)),
+    "a rare prize": lambda state, action, rng: (0, 10 * (rng.random() < 0.2) if action == "r" else 1),
+}
+
+
+@pytest.mark.parametrize("move", NOISY.values(), ids=NOISY)
+def test_the_better_of_two_noisy_actions_is_found_with_every_seed(move):
+    for seed in range(6):
+        learner = trained(Tiny(move, limit=10), 200, seed=seed)
+        assert all(decision.probabilities == {"r": 1} for decision in by_label(learner).values())
+
+
+def test_a_noisy_reward_that_changes_is_followed():
+    learner = trained(Tiny(NOISY["one state"], limit=10), 300)
+    Tiny(lambda state, action, rng: (0, rng.gauss(0 if action == "r" else 0.7, 1)), limit=10).train(
+        learner, 50, first=300
+    )
+    assert by_label(learner)["0"].probabilities == {"l": 1}
+
+
+def test_learning_with_confidence_bounds_goes_on_alike_after_saving():
+    world = Tiny(NOISY["a ring"], limit=10)
+    learner = trained(world, 60)
+    restored = make_learner("adaptive", {}, None)
+    restored.table.load(learner.table.save())
+    restored.load(msgspec.json.decode(msgspec.json.encode(learner.save())))
+    restored.table.deviation()
+    assert world.train(restored, 30, first=60) == world.train(learner, 30, first=60)

@@ -87,6 +87,8 @@ class Adaptive(Learner):
         if self._planner.acting and control.evidence.history_matters:
             control.trials.record(total, len(self._path), self._planner, self._rng)
         self._evidence.close()
+        if self._planner.needs_bounds() and not control.evidence.aliased():
+            self._planner.use_bounds()
         if control.race:
             self._returns.end_episode()
             if self._planner.acting and control.race.planner_leads:

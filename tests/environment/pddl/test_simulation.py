@@ -12,6 +12,7 @@ from random_domains import RandomDomain
 
 from asprl.environment.exact import enumerate_world
 from asprl.environment.pddl import actions, open_pddl, simulator
+from asprl.environment.pddl.database import Database
 from asprl.environment.session import Session
 from asprl.errors import AsprlError
 from asprl.programs import ENCODINGS
@@ -74,6 +75,27 @@ def test_a_large_world_is_refused_an_exact_analysis():
     world = open_pddl(str(SHIPPED / "dishes/testing"), {})
     with pytest.raises(AsprlError, match="too large"):
         enumerate_world(world, "dishes")
+
+
+@pytest.mark.parametrize("body", ["(and (on ?x) (or (next ?x ?y) STEP))", "(or (and (on ?x) (next ?x ?y)) STEP)"])
+def test_a_derived_fact_costs_one_join_wherever_the_or_stands(world_of, monkeypatch, body):
+    body = body.replace("STEP", "(exists (?z) (and (reach ?x ?z) (next ?z ?y)))")
+    links = " ".join(f"(next o{n} o{n + 1})" for n in range(29))
+    world = world_of(
+        f"""(:predicates (next ?x ?y) (on ?x) (reach ?x ?y) (won)) (:derived (reach ?x ?y) {body})
+        (:action flip :parameters (?x) :precondition (on ?x) :effect (not (on ?x)))""",
+        f"(:objects {' '.join(f'o{n}' for n in range(30))}) (:init (on o0) (on o10) {links}) (:goal (won))",
+    )
+    results = []
+    query = Database.query
+
+    def counting(*arguments, **keywords):
+        found = query(*arguments, **keywords)
+        return lambda *given: (results.append(result) or result for result in found(*given))
+
+    monkeypatch.setattr(Database, "query", counting)
+    reached = [fact for fact in world.reset(TRAINING).facts if fact.startswith("reach")]
+    assert len(reached) == 29 + 19 == sum(result[0] == "reach" for result in results)
 
 
 def test_a_state_can_be_made_of_fewer_objects():
