@@ -19,6 +19,7 @@ from asprl.experiments.runs.folder import ABSTRACTION
 
 _PROGRAM_LINES = 22
 """With the rest of the summary, this many fit a screen."""
+_RULE = re.compile(rf"^(cState\((?!{OTHERWISE},)|cPoints\()", re.MULTILINE)
 _NAMES_SHOWN = 4
 _LAST_ACTIONS = 4
 _WIDTH = 120
@@ -205,9 +206,9 @@ class Discovery(Printable):
 
 
 def _excerpt(program: str) -> str:
-    """Return the program's numbered rules, as many as fit, after their helpers if those fit too."""
+    """Return the program's rules, as many as fit, after their helpers if those fit too."""
     _, *paragraphs = program.strip().split("\n\n")
-    places = [place for place, text in enumerate(paragraphs) if re.search(rf"^cState\((?!{OTHERWISE},)", text, re.M)]
+    places = [place for place, text in enumerate(paragraphs) if _RULE.search(text)]
     if not places:
         return ""
     helpers = "\n".join(paragraphs[: places[0]])
