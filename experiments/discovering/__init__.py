@@ -11,12 +11,14 @@ from typing import TypeVar
 
 from msgspec.structs import replace as replace_fields
 
+from asprl.agent.policy import Policy
 from asprl.discovery.budget import Budget, Stopped
 from asprl.discovery.search import Found, Search
 from asprl.discovery.tuning import TUNING
 from asprl.discovery.worlds.given import Given
 from asprl.discovery.worlds.preparing import Prepared, prepare
 from asprl.errors import AsprlError, counted
+from asprl.experiments.discovering import scorecards
 from asprl.experiments.discovering.given import building_blocks
 from asprl.experiments.discovering.inventory import Inventory
 from asprl.experiments.discovering.mended import Mended, finish_mending
@@ -64,7 +66,8 @@ def discover(
     """Find an abstraction from the small problems of `env`, and leave a run folder. `memory` is in gigabytes.
 
     Ctrl-C and the limits end the search, and keep the best so far.
-    `given` names programs whose predicates conditions may use. With `start_from`, that abstraction is mended instead.
+    `given` names programs whose predicates conditions may use. With `start_from`, that abstraction is mended instead,
+    or that scorecard is tuned and extended.
     """
     budget = _budget(seconds, memory, workers, wiring)
     asked = Settings(env, seed=seed, set=dict(set) if set else None)  # type: ignore[arg-type]
@@ -87,11 +90,20 @@ def discover(
             inventory = _opened(lambda: Inventory(services, seed, progress), budget)
             if start_from is not None:
                 _opened(lambda: require_sound(task, services), budget)
+            if simulated := _opened(lambda: scorecards.simulated_world(services, source.text), budget):
+                with suppress(Stopped):  # Then the search stops at once, with no lines.
+                    _read(task, inventory, services, budget, progress)
+                found = scorecards.find_scorecard(simulated, source.text, blocks, seed, budget, progress)
+                policy = scorecards.POLICY
+                task = replace(task, settings=replace_fields(task.settings, abstraction=DISCOVERED))
+            elif start_from is not None:
                 mender = _mend(task, inventory, blocks, services, budget, progress)
                 return finish_mending(task, mender, inventory, out, budget, progress)
-            found = _search(task, inventory, blocks, services, budget, progress)
+            else:
+                found = _search(task, inventory, blocks, services, budget, progress)
+                policy = policy_of(found)
         progress("scoring the program")
-        return _finish(replace(task, abstraction=found.program), found, inventory, out, wiring, budget)
+        return _finish(replace(task, abstraction=found.program), found, policy, inventory, out, wiring, budget)
 
 
 def _budget(seconds: float, gigabytes: float, workers: int | None, wiring: Wiring) -> Budget:
@@ -171,10 +183,16 @@ def _has_goal(task: Task, found: Found) -> bool:
 
 
 def _finish(
-    task: Task, found: Found, inventory: Inventory, out: str | Path | None, wiring: Wiring, budget: Budget
+    task: Task,
+    found: Found,
+    policy: Policy,
+    inventory: Inventory,
+    out: str | Path | None,
+    wiring: Wiring,
+    budget: Budget,
 ) -> Discovery:
     """Score the program, and save it however the scoring ends."""
-    scoring = Scoring(task, policy_of(found), inventory)
+    scoring = Scoring(task, policy, inventory)
     error = None
     # The search's own services may have been stopped in the middle of a step. A set's files are at hand.
     with Services(replace_fields(wiring, environment_at=None) if inventory.is_set else wiring, task.world) as services:

@@ -1,0 +1,1 @@
+"""Finds a scorecard from simulated returns. docs/scorecards.md tells how."""

@@ -1,0 +1,95 @@
+"""A scorecard as data, and what its lines are worth in a batch of states."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from msgspec import Struct
+
+from asprl.discovery.language.facts import is_number, read
+from asprl.discovery.language.joins import Join
+from asprl.discovery.language.relations import Body, Predicate, Rule, whole
+from asprl.discovery.language.tables import Row, Tables
+from asprl.mdp import Flags
+
+ANY_ACTION = Predicate("admissible({})", 1)
+"""The action of a line that gives points to actions of all kinds."""
+POINTS_PER_LOGIT = 10
+"""During the search, an action with this many points more than another is taken to be e times as good a bet."""
+
+
+class Line(Struct, frozen=True, cache_hash=True):
+    """Gives points to the actions of one predicate for whose arguments (variables 0, 1, ...) the body holds."""
+
+    action: Predicate
+    body: Body = ()
+    each: tuple[int, ...] = ()
+    """The points are given once for each value of these further variables."""
+    factor: int | None = None
+    """A variable by which the points are multiplied, before they are divided by `unit` and rounded toward 0."""
+    unit: int = 1
+    name: str = ""
+    """What the user called it, if it is the user's."""
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.action, self.body)
+
+
+Scorecard: TypeAlias = Mapping[Line, int]
+"""Each line's points."""
+ActionNumbers: TypeAlias = dict[Predicate, dict[Row, int]]
+
+
+class Share(NamedTuple):
+    """In some states, an action gets a line's points so many times, each with this factor."""
+
+    action: int
+    times: int
+    factor: int
+    states: int
+
+
+def numbered(actions: Sequence[str]) -> ActionNumbers:
+    """Return the place of each action, by its predicate and its arguments."""
+    numbers: ActionNumbers = {ANY_ACTION: {}}
+    for number, action in enumerate(actions):
+        predicate, row = read(action)
+        numbers.setdefault(predicate, {})[row] = number
+        numbers[ANY_ACTION][action,] = number
+    return numbers
+
+
+def shares_of(line: Line, tables: Tables, numbers: ActionNumbers) -> list[Share]:
+    """Evaluate a line. Counts are added up in binary, so that an action has a share for each digit, not each object."""
+    arity = line.action.arity
+    counters: dict[tuple[Row, str], list[int]] = {}
+    for row, carry in tables.table(_join_of(line)).items():
+        digits = counters.setdefault((row[:arity], "1" if line.factor is None else row[-1]), [])
+        for place, digit in enumerate(digits):
+            digits[place] = digit ^ carry
+            carry &= digit
+            if not carry:
+                break
+        else:
+            digits.append(carry)
+    return [
+        Share(numbers[line.action][arguments], 1 << place, int(factor), states)
+        for (arguments, factor), digits in counters.items()
+        if is_number(factor)
+        for place, states in enumerate(digits)
+    ]
+
+
+@lru_cache(maxsize=1 << 12)
+def _join_of(line: Line) -> Join:
+    factor = [] if line.factor is None else [line.factor]
+    return Join.of([*range(line.action.arity), *line.each, *factor], [whole(line.action), *line.body])
+
+
+def flags_of(shares: Sequence[Share], count: int) -> Flags:
+    """Return a row for each share, which says whether it is given in each of `count` states."""
+    width = (count + 7) // 8
+    packed = np.frombuffer(b"".join([share.states.to_bytes(width, "little") for share in shares]), np.uint8)
+    return np.unpackbits(packed.reshape(len(shares), width), axis=1, count=count, bitorder="little").view(bool)

@@ -1,0 +1,165 @@
+"""The search for a scorecard: gather advice, fit lines to it, and let real returns decide what is kept."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from asprl.discovery.language.relations import Relation, Rule
+from asprl.discovery.scorecards.advice import Advice, Lessons, Outlook, advise, tables_of
+from asprl.discovery.scorecards.drafts import Draft, Subject, is_connected
+from asprl.discovery.scorecards.growing import Grower
+from asprl.discovery.scorecards.lines import Line, Scorecard
+from asprl.discovery.scorecards.moves import subjects_of_moves
+from asprl.discovery.scorecards.playing import Stage
+from asprl.discovery.scorecards.racing import Track
+from asprl.discovery.scorecards.simulation import Simulation
+from asprl.discovery.scorecards.words import Forecast, Lexicon
+
+SOURCES = ("numbers", "counts", "recursion", "moves", "model", "tuning")
+"""What a benchmark can switch off, to show its worth."""
+_OUTLOOKS = (Outlook(25, 1.0), Outlook(6, 1.0), Outlook(12, 0.5), Outlook(25, 0.4), Outlook(6, 0.4), Outlook(12, 2.0))
+_PATIENCE = 2
+"""After so many rounds without progress, the next outlook starts again from the best scorecard."""
+_PROGRESS = 0.01
+_EFFORT = 2e8
+"""What the advice for one problem may take in one round, in the unit of `Simulation.effort`."""
+_MOST_STEPS = 600_000
+_RACE_SHARE = 0.3
+"""Of that, for each heat of a race."""
+_MOST_SIMPLIFICATIONS = 6
+_USUAL_POINTS = 50
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How much work a search does. The clock has no say in it, so the problems and the seed decide the result."""
+
+    rounds: int = 10
+    effort: float = 1.0
+    """It multiplies the steps that are simulated in each round."""
+    without: frozenset[str] = frozenset()
+    """Some of `SOURCES`."""
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What is known of a world before it is played."""
+
+    relations: Sequence[Relation] = ()
+    """Conditions that its model names, such as "would be alive anyway"."""
+    rules: Sequence[Rule] = ()
+    """Under which conditions its model lets an action have an effect."""
+    given: Sequence[Relation] = ()
+    """The user's own conditions."""
+    scorecard: Scorecard = field(default_factory=dict)
+    """The user's scorecard, to start from."""
+
+
+class ScorecardSearch:
+    """It can be stopped on any line, and `best` is then the best scorecard so far."""
+
+    def __init__(self, knowledge: Knowledge, seed: int, plan: Plan, say: Callable[[str], None]) -> None:
+        self.best = knowledge.scorecard
+        self.stages: list[Stage] = []
+        self._knowledge = knowledge
+        self._plan = plan
+        self._say = say
+        self._rng = np.random.default_rng(seed)
+
+    def run(self, simulations: Sequence[Simulation]) -> None:
+        self.stages = list(map(Stage, simulations))
+        self._steps = [int(self._plan.effort * min(_MOST_STEPS, _EFFORT / one.effort)) for one in simulations]
+        self._say("trying actions")
+        track = Track(self.stages, [int(_RACE_SHARE * steps) for steps in self._steps], self._rng)
+        chance = track.mean_return
+        self.best = _enlarged(self.best)
+        explorer = self.best
+        advice = self._advice(explorer, _OUTLOOKS[0])
+        grower = Grower(*material_for(advice, self._knowledge, self._plan.without, self._rng), self._rng)
+        earlier: list[Advice] = []
+        outlook = 0
+        stalls = 0
+        record = chance
+        for number in range(1, self._plan.rounds + 1):
+            if number > 1:
+                advice = self._advice(explorer, _OUTLOOKS[outlook % len(_OUTLOOKS)])
+            explorer = grower.grown(Lessons([*earlier, *advice]), explorer)
+            earlier = advice
+            if "tuning" in self._plan.without:
+                self.best = track.winner(self.best, [explorer])
+            else:
+                self.best = track.improved(self.best, explorer)
+            lines = f"{len(self.best)} line{'s' * (len(self.best) != 1)}"
+            self._say(f"round {number} of {self._plan.rounds}; with {lines}, episodes return {track.mean_return:.4g}")
+            stalls = 0 if track.mean_return - record > _PROGRESS * (record - chance) else stalls + 1
+            record = max(record, track.mean_return)
+            if stalls == _PATIENCE:
+                explorer = self.best
+                outlook += 1
+                stalls = 0
+        self._finish(track, grower)
+
+    def _finish(self, track: Track, grower: Grower) -> None:
+        self._say("simplifying the scorecard")
+        if "tuning" not in self._plan.without:
+            self.best = track.tuned(self.best)
+        for _ in range(_MOST_SIMPLIFICATIONS):
+            before = self.best
+            self.best = track.simplified(before, grower.plainer)
+            if self.best == before:
+                break
+        self.best = track.rounded(self.best)
+        if self._knowledge.scorecard:
+            self.best = track.winner(self._knowledge.scorecard, [self.best])
+
+    def _advice(self, scorecard: Scorecard, outlook: Outlook) -> list[Advice]:
+        budgets = zip(self.stages, self._steps, strict=True)
+        return [advise(stage, scorecard, outlook, steps, self._rng) for stage, steps in budgets]
+
+
+def material_for(
+    advice: Sequence[Advice], knowledge: Knowledge, without: frozenset[str], rng: np.random.Generator
+) -> tuple[Lexicon, list[Draft]]:
+    """Return the words that lines may use, as the states of some advice show them, and the drafts to start from."""
+    batches = [(one.stage, one.states) for one in advice]
+    changing = {predicate for stage, states in batches for predicate in stage.changing_tables(states)}
+    actions = [action for stage, _ in batches for action in stage.numbers]
+    lexicon = Lexicon(tables_of(batches), actions, changing, knowledge.given)
+    if "model" not in without:
+        for relation in knowledge.relations:
+            lexicon.add(relation, 1.2 if isinstance(relation, Forecast) else 1 + len(relation.parts()) / 4, links=True)
+    if "numbers" not in without:
+        lexicon.add_numbers()
+    if "recursion" not in without:
+        lexicon.add_recursion()
+    if "counts" not in without:
+        lexicon.add_counts()
+    subjects = {action: Subject(lexicon.types_of(action), partial(Line, action)) for action in lexicon.actions}
+    moves = [] if "moves" in without else list(subjects_of_moves(lexicon, batches, rng))
+    seeds = [Draft(subject, (), subject.types) for subject in [*subjects.values(), *moves]]
+    if "model" not in without:
+        for rule in knowledge.rules:
+            if rule.action in subjects:
+                seeds += _drafts_of(rule, subjects[rule.action], lexicon)
+    return lexicon, seeds
+
+
+def _enlarged(scorecard: Scorecard) -> Scorecard:
+    """Scale up small points, so that whole numbers leave room for tuning."""
+    factor = max(1, _USUAL_POINTS // max([1, *map(abs, scorecard.values())]))
+    return {line: points * factor for line, points in scorecard.items()}
+
+
+def _drafts_of(rule: Rule, subject: Subject, lexicon: Lexicon) -> Iterator[Draft]:
+    """Yield a rule of the model as a draft, unless its facts are not all to be met. The model makes it a cheap one."""
+    types = dict(enumerate(subject.types))
+    for literal in rule.conditions:
+        if literal.positive:
+            named = zip(literal.arguments, lexicon.types_of(literal.relation), strict=False)
+            types |= {variable: name for variable, name in named if variable is not None}
+    if set(types) == set(range(len(types))):
+        draft = Draft(subject, rule.conditions, tuple([types[v] for v in sorted(types)]), 0.6 * len(rule.conditions))
+        if is_connected(draft, lexicon):
+            yield draft

@@ -1,0 +1,122 @@
+"""Says a scorecard's line in words, which are made from the names of the world's facts."""
+
+from collections.abc import Mapping, Sequence
+
+from asprl.discovery.conditions.comparisons import Less
+from asprl.discovery.conditions.paths import Nearest
+from asprl.discovery.conditions.recursion import Reach
+from asprl.discovery.language.compounds import Compound
+from asprl.discovery.language.counts import AtLeast, Threshold
+from asprl.discovery.language.joins import Join
+from asprl.discovery.language.relations import Body, Literal, Predicate, Relation
+from asprl.discovery.scorecards.lines import ANY_ACTION, Line
+from asprl.discovery.scorecards.moves import Arrival
+from asprl.discovery.scorecards.words import Forecast
+from asprl.discovery.writing.names import Vocabulary
+
+_PREPOSITIONS = ("at", "in", "on", "to", "into", "of", "by", "from")
+_ANONYMOUS = "something"
+
+
+class Speaker:
+    def __init__(self, words: Vocabulary) -> None:
+        self._words = words
+
+    def sentence(self, line: Line, points: int, names: Mapping[int, str]) -> str:
+        """`names` are those of the variables in the line's clause."""
+        names = {variable: _ANONYMOUS if name == "_" else name for variable, name in names.items()}
+        arguments = [names[variable] for variable in range(line.action.arity)]
+        subject = "Any action" if line.action == ANY_ACTION else f"{_spaced(line.action)} {','.join(arguments)}"
+        worth = f"{points:+}"
+        conditions = line.body
+        for literal in line.body:
+            if line.factor is not None and literal.arguments[-1:] == (line.factor,):
+                owners = [_ANONYMOUS if a is None else names[a] for a in literal.arguments[:-1]]
+                worth += f" times {_number(literal.relation, owners)}" + f", over {line.unit}," * (line.unit > 1)
+                conditions = tuple([other for other in conditions if other != literal])
+        each = ",".join([names[variable] for variable in line.each])
+        said = self._all(conditions, names)
+        when = f"for each {each} where {said}" if each else f"if {said}" if said else "in any case"
+        return f"{subject[0].upper()}{subject[1:].rstrip()}: {worth} {when}."
+
+    def _all(self, body: Body, names: Mapping[int, str]) -> str:
+        told = [one for one in body if not isinstance(one.relation, Compound) and not _is_type(one.relation)]
+        parts = [self._said(one, [_ANONYMOUS if a is None else names[a] for a in one.arguments]) for one in told]
+        return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+    def _inner(self, body: Body, outer: Sequence[str], counted: int = 0) -> dict[int, str]:
+        """Name the variables of a helper's body. The first are `outer`, and the next so many are counted."""
+        names = dict(enumerate(outer))
+        for variable, name in self._words.variables(body, range(len(outer) + counted)).items():
+            other = _ANONYMOUS if name == "_" else name
+            while other != _ANONYMOUS and other in names.values():
+                other += "'"
+            names.setdefault(variable, other)
+        return names
+
+    def _said(self, literal: Literal, objects: Sequence[str]) -> str:
+        relation = literal.relation
+        positive = literal.positive
+        no = "" if positive else "not "
+        match relation:
+            case Predicate():
+                return _fact(relation, objects, positive)
+            case Forecast():
+                fact = _fact(Predicate(relation.name, relation.arity), objects, positive)
+                return f"(left alone) {fact} next"
+            case Arrival():
+                return f"it ends at {','.join(objects[1:])}"
+            case Nearest():
+                target = relation.target.relation
+                assert isinstance(target, Join)
+                [body] = target.bodies
+                names = self._inner(body, ["Place"])
+                packed = [one.arguments[1:] for one in body if isinstance(one.relation, Compound)]
+                place = ",".join([names[a] for a in packed[0] if a is not None]) if packed else "Place"
+                return f"it is the first move on a shortest way to some {place} where {self._all(body, names)}"
+            case Threshold():
+                return f"{_number(relation.number, objects)} is {'at least' if positive else 'below'} {relation.least}"
+            case Less():
+                small, large = [_number(side.relation, objects) for side in (relation.small, relation.large)]
+                return f"{small} is {no}below {large}"
+            case Reach():
+                way = "on from" if relation.link.arguments == (0, 1) else "back from"
+                chain = f"{'a' if positive else 'no'} chain of {_spaced(relation.link.relation)} leads {way}"
+                return f"{chain} {objects[0]} to some End where {self._said(relation.target, ['End'])}"
+            case AtLeast():
+                names = self._inner(relation.body, objects, relation.counted.arity - relation.arity)
+                counted = ",".join([names[v] for v in range(relation.arity, relation.counted.arity)])
+                some = ("some", "no") if relation.least == 1 else ("at least", "fewer than")
+                count = some[not positive] + f" {relation.least}" * (relation.least > 1)
+                return f"(for {count} {counted}, {self._all(relation.body, names)})"
+            case Join() if relation.note == "":
+                either = "; or ".join([self._all(body, self._inner(body, objects)) for body in relation.bodies])
+                return f"({either})" if positive else f"it is not so that ({either})"
+        return _fact(Predicate(relation.stem(), relation.arity), objects, positive)
+
+
+def _fact(predicate: Predicate, objects: Sequence[str], positive: bool) -> str:
+    name = _spaced(predicate)
+    listed = ",".join(objects)
+    verb = "is" if positive else "is not"
+    if predicate.constant:
+        return f"{listed} {verb} {predicate.constant}"
+    if not objects:
+        return f'"{name}" {"holds" if positive else "does not hold"}'
+    if predicate.words[0].rpartition("_")[2] in _PREPOSITIONS:
+        return f"there is {'' if positive else 'no '}{name} {listed}"
+    if len(objects) == 1:
+        return f"{listed} {verb} {name}"
+    return f'"{name}" {"holds" if positive else "does not hold"} of {listed}'
+
+
+def _number(relation: Relation, owners: Sequence[str]) -> str:
+    return f"the {_spaced(relation)}" + f" of {','.join(owners)}" * bool(owners)
+
+
+def _spaced(relation: Relation) -> str:
+    return relation.stem().replace("_", " ")
+
+
+def _is_type(relation: Relation) -> bool:
+    return isinstance(relation, Predicate) and relation.is_type

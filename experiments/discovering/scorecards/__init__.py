@@ -1,0 +1,68 @@
+"""`asprl discover` in worlds that can be stepped in many states at once, where it looks for a scorecard."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from asprl.abstraction_service.completion import complete
+from asprl.agent.policy import Decision, Policy
+from asprl.discovery.budget import Budget, Stopped
+from asprl.discovery.language.relations import closure
+from asprl.discovery.scorecards.program import scorecard_text
+from asprl.discovery.scorecards.search import Plan, ScorecardSearch
+from asprl.discovery.search import Found
+from asprl.discovery.worlds.given import Given
+from asprl.discovery.writing.building_blocks import paragraphs_for
+from asprl.experiments.discovering.scorecards.reading import UserProgram
+from asprl.experiments.discovering.scorecards.simulations import SimulatedWorld
+from asprl.experiments.launch.services import Services
+from asprl.terms import signature
+
+PLAN = Plan()
+TOP = "top"
+POLICY = Policy({(TOP, (TOP,)): Decision({TOP: 1.0}, {}, 0)})
+"""A scorecard alone has one label and one abstract action."""
+
+
+def simulated_world(services: Services, start: str | None) -> SimulatedWorld | None:
+    """Return the world, if it calls for a scorecard and the program to `start` from is one, or there is none."""
+    path = services.world.path
+    if start and not _is_scorecard(start):
+        return None
+    world = services.open() if not services.remote_world or (path and path.exists()) else None
+    return SimulatedWorld.of(world)
+
+
+def _is_scorecard(text: str) -> bool:
+    """A scorecard that is mixed with a list, or has a memory, is mended like any other abstraction."""
+    completed = complete(text)
+    defined = {signature(head.term) for head in completed.syntax.heads()}
+    return completed.scores and not completed.remembers and defined.isdisjoint(completed.names.signatures())
+
+
+def find_scorecard(
+    world: SimulatedWorld,
+    start: str | None,
+    given: Sequence[Given],
+    seed: int,
+    budget: Budget,
+    say: Callable[[str], None],
+) -> Found:
+    """Search until the work is done or the budget ends it, and return the best program so far."""
+    users = UserProgram("\n".join([start or "", *[one.text for one in given]]), world.hidden_facts())
+    shown = [name for one in given for name in one.shown if name in users.signatures]
+    helpers = {name: users.helper(name) for name in (users.signatures if start else shown)}
+    knowledge = replace(world.knowledge(), given=list(helpers.values()), scorecard=users.scorecard)
+    search = ScorecardSearch(knowledge, seed, PLAN, say)
+    ending = "done"
+    try:
+        if not world.is_whole:
+            say(f"learning from the smallest instances: {', '.join(world.names)}")
+        budget.run(lambda: search.run(world.simulations()))
+    except Stopped as stop:
+        ending = stop.reason
+    rules = tuple([line.rule for line in search.best])
+    read = set(closure([literal.relation for rule in rules for literal in rule.conditions]))
+    [host] = paragraphs_for("", [Given(users.with_points(search.best), whole=True)])
+    program = scorecard_text(search.best, search.stages, host)
+    unused = [name for name in shown if helpers[name] not in read]
+    return Found(rules, wants_success=False, program=program, unused=unused, ending=ending)

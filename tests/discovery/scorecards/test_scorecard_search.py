@@ -1,0 +1,203 @@
+"""Scorecards that are found from returns, and the lines that they are made of."""
+
+import json
+import re
+from itertools import compress
+from pathlib import Path
+
+import clingo
+import numpy as np
+import pytest
+from rddl_files import SHIPPED
+
+from asprl.discovery.scorecards.advice import Outlook, advise
+from asprl.discovery.scorecards.drafts import lines_of, linked
+from asprl.discovery.scorecards.drafts import tested as with_a_test
+from asprl.discovery.scorecards.playing import Play, Stage, episode_returns
+from asprl.discovery.scorecards.program import scorecard_text
+from asprl.discovery.scorecards.search import Plan, ScorecardSearch, material_for
+from asprl.environment.rddl.world import open_rddl
+from asprl.errors import AsprlError
+from asprl.experiments.discovering import discover, scorecards
+from asprl.experiments.discovering.scorecards.formulas import knowledge_of
+from asprl.experiments.discovering.scorecards.reading import UserProgram
+from asprl.experiments.discovering.scorecards.simulations import RddlSimulation
+from asprl.experiments.evaluation import evaluate
+
+QUICK = Plan(rounds=1, effort=0.1)
+GARDEN = SHIPPED / "garden" / "training" / "beds-6.rddl"
+BIKES = SHIPPED / "bikes" / "training" / "stations-3.rddl"
+POND = """
+domain pond {
+    types { column : object; line : object; };
+    pvariables {
+        RIGHT(column, column) : { non-fluent, bool, default = false };
+        ABOVE(line, line) : { non-fluent, bool, default = false };
+        LILY(column, line) : { non-fluent, bool, default = false };
+        frog-at(column, line) : { state-fluent, bool, default = false };
+        hop-right : { action-fluent, bool, default = false };
+        hop-left : { action-fluent, bool, default = false };
+        hop-up : { action-fluent, bool, default = false };
+    };
+    cpfs {
+        frog-at'(?c, ?l) =
+            if (hop-right ^ exists_{?a : column, ?b : column} [frog-at(?a, ?l) ^ RIGHT(?a, ?b)])
+                then exists_{?a : column} [frog-at(?a, ?l) ^ RIGHT(?a, ?c)]
+            else if (hop-left ^ exists_{?a : column, ?b : column} [frog-at(?a, ?l) ^ RIGHT(?b, ?a)])
+                then exists_{?a : column} [frog-at(?a, ?l) ^ RIGHT(?c, ?a)]
+            else if (hop-up) then exists_{?k : line} [frog-at(?c, ?k) ^ ABOVE(?k, ?l)]
+            else frog-at(?c, ?l);
+    };
+    reward = sum_{?c : column, ?l : line} [frog-at(?c, ?l) ^ LILY(?c, ?l)];
+    termination { ~exists_{?c : column, ?l : line} frog-at(?c, ?l); };
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def quickly(monkeypatch):
+    monkeypatch.setattr(scorecards, "PLAN", QUICK)
+
+
+def pond(name, width, lily):
+    """A frog starts in the third column of the bottom line. It leaves for good if it hops up from the top one."""
+    Path("domain.rddl").write_text(POND)
+    columns = ", ".join(f"c{i}" for i in range(width))
+    links = " ".join(f"RIGHT(c{i}, c{i + 1});" for i in range(width - 1))
+    Path(name).write_text(f"""
+    non-fluents map {{
+        domain = pond;
+        objects {{ column : {{ {columns} }}; line : {{ l0, l1, l2 }}; }};
+        non-fluents {{ {links} ABOVE(l0, l1); ABOVE(l1, l2); LILY({lily}); }};
+    }}
+    instance one {{
+        domain = pond; non-fluents = map; init-state {{ frog-at(c2, l0); }};
+        max-nondef-actions = 1; horizon = 16; discount = 1.0;
+    }}""")
+    return name
+
+
+def opened(path):
+    [instance] = open_rddl(str(path), {}).instances
+    return instance, Stage(RddlSimulation(instance.simulator))
+
+
+def assert_scores_as_clingo(stage, states, scorecard, text):
+    simulation = stage.simulation
+    count = states[0].shape[1]
+    scores = Play.of(stage, scorecard, np.arange(count), np.random.default_rng(0), 0.0).scores(states)
+    facts, truth = simulation.facts(states)
+    offered = simulation.offered(states)
+    assert scores.any()
+    for column in range(0, count, max(1, count // 5)):
+        actions = list(compress(simulation.actions, offered[:, column]))
+        atoms = [
+            *simulation.fixed,
+            *compress(facts, truth[:, column]),
+            *actions,
+            *[f"admissible({a})" for a in actions],
+        ]
+        control = clingo.Control(["--warn=none"])
+        control.add(text + "".join(f"{atom}.\n" for atom in atoms))
+        control.add("total(A,S) :- admissible(A), S = #sum { P,W : cPoints(A,P,W) }. #show total/2.")
+        control.ground()
+        with control.solve(yield_=True) as models:
+            [answer] = [model.symbols(shown=True) for model in models]
+        totals = {str(symbol.arguments[0]): symbol.arguments[1].number for symbol in answer}
+        assert totals == {action: scores[simulation.actions.index(action), column] for action in actions}
+
+
+@pytest.mark.parametrize("path", [GARDEN, BIKES, None])
+def test_proposed_lines_score_as_their_text_does_in_clingo(path):
+    instance, stage = opened(path or pond("small.rddl", 5, "c4, l2"))
+    rng = np.random.default_rng(0)
+    advice = advise(stage, {}, Outlook(2, 1.0), 1, rng)
+    lexicon, seeds = material_for([advice], knowledge_of(instance.domain), frozenset(), rng)
+    links = [longer for seed in seeds for longer in linked(seed, lexicon)]
+    drafts = [*seeds, *links, *[longer for draft in [*seeds, *links[::3]] for longer in with_a_test(draft, lexicon)]]
+    lines = list(dict.fromkeys(line for draft in drafts for line, _ in lines_of(draft, lexicon)))
+    scorecard = {
+        lines[place]: int(rng.integers(1, 50) * rng.choice([-1, 1])) for place in rng.permutation(len(lines))[:150]
+    }
+    text = scorecard_text(scorecard, [stage])
+    expected = {
+        GARDEN: ["#count", "leads_to", "*"],
+        BIKES: [">=", "less_than", "sky(sun)"],
+        None: ["toward("],
+    }
+    assert [part for part in expected[path] if part not in text] == []
+    assert_scores_as_clingo(stage, advice.states, scorecard, text)
+
+
+USERS = """\
+% Weed: +3 where it spreads.
+threatened(N) :- adjoins(B,N), overgrown(B), not overgrown(N).
+downhill(B) :- overgrown(B).
+downhill(N) :- downhill(B), adjoins(B,N), B < N.
+crowded(B) :- type(B,bed), #count { N : adjoins(N,B), overgrown(N) } >= 2.
+cPoints(weed(B),  3, spreads(N)) :- overgrown(B), adjoins(B,N), threatened(N).
+cPoints(weed(B), -2*V/1000, worth) :- crop(B,V), not downhill(B).
+cPoints(weed(B), H/300, half) :- crop(B,V), H = V/2, crowded(B), not adjoins(B,b1).
+cPoints(noop, 1, rest).
+"""
+
+
+def test_a_users_scorecard_scores_as_in_clingo_with_any_points():
+    _, stage = opened(GARDEN)
+    states = advise(stage, {}, Outlook(2, 1.0), 1, np.random.default_rng(0)).states
+    program = UserProgram(USERS, ())
+    assert program.with_points(program.scorecard) == USERS
+    scorecard = dict(zip(program.scorecard, [-7, 9, 4, 2], strict=True))
+    assert_scores_as_clingo(stage, states, scorecard, program.with_points(scorecard))
+
+
+def test_a_path_that_is_learnt_in_small_ponds_is_followed_in_a_large_one():
+    opened_ponds = [opened(pond("left.rddl", 5, "c0, l2")), opened(pond("right.rddl", 6, "c5, l1"))]
+    search = ScorecardSearch(knowledge_of(opened_ponds[0][0].domain), 0, Plan(rounds=2, effort=0.1), print)
+    search.run([stage.simulation for _, stage in opened_ponds])
+    _, large = opened(pond("large.rddl", 14, "c12, l2"))
+    returns = episode_returns(large, list(search.best), np.array([list(search.best.values())], float), 20, 0)
+    assert returns.min() == 16 - 12  # Every step after the 12 hops.
+
+
+def test_discover_stores_a_scorecard_that_beats_a_rule_of_thumb_and_is_the_same_on_any_cores():
+    found = discover(str(GARDEN), "run", workers=1)
+    assert found.ending == "done"
+    assert found.held_out.mean_return - found.held_out.margin > found.control.mean_return + found.control.margin
+    points = re.findall(r"^% .*: ([-+]\d+) .*\n(?:%.*\n)*cPoints\(", found.program, re.MULTILINE)
+    assert 0 < len(points) == found.rules == found.program.count("cPoints(") <= 15
+    assert "cPoints(weed(" in str(found)
+    Path("thumb.lp").write_text("cPoints(weed(B),1,overgrown) :- overgrown(B).")
+    larger = str(SHIPPED / "garden" / "testing" / "beds-16.rddl")
+    [against] = json.loads(evaluate("run", env=larger, against=["thumb.lp"], episodes=30).to_json())["against"]
+    assert against["difference"] > against["margin"]
+    assert discover(str(GARDEN), "again", workers=2).program == found.program
+
+
+def test_from_tunes_a_users_scorecard_and_keeps_its_text():
+    Path("mine.lp").write_text("% Mine.\ncPoints(weed(B), -1, my_own) :- overgrown(B).\ncPoints(noop, 1, resting).\n")
+    found = discover(str(GARDEN), "run", start_from="mine.lp")
+    assert re.search(r"% Mine.\ncPoints\(weed\(B\), -?\d+, my_own\) :- overgrown\(B\).\n.*resting", found.program)
+    assert found.held_out.mean_return > found.control.mean_return + found.control.margin
+
+
+def test_given_serves_a_scorecard_and_names_what_went_unused():
+    Path("hints.lp").write_text("""
+    menace(B,N) :- overgrown(B), adjoins(B,N), not overgrown(N).
+    never(B) :- overgrown(B), crop(B,V), V < 0.
+    """)
+    found = discover(str(GARDEN), "run", given="hints.lp")
+    assert re.search(r"^cPoints\(.*:-\s.*menace\(", found.program, re.MULTILINE)
+    assert found.unused == ["never/1"]
+
+
+def test_what_the_search_cannot_evaluate_is_refused_by_its_line():
+    Path("hints.lp").write_text("a(B) :- overgrown(B).\nn(N) :- N = #sum { V,B : crop(B,V) }.\n")
+    with pytest.raises(AsprlError, match=r"hints.lp:2.*cannot evaluate this aggregate"):
+        discover(str(GARDEN), "run", given="hints.lp")
+
+
+def test_a_search_that_runs_out_of_time_still_leaves_a_run(monkeypatch):
+    monkeypatch.setattr(scorecards, "PLAN", Plan(rounds=10**6))
+    assert discover(str(BIKES), "run", seconds=0.01).ending == "time"
+    assert evaluate("run", episodes=2)
