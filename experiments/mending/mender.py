@@ -41,7 +41,7 @@ _JUDGE_WORK = 200_000
 _SEARCH_SHARE = 0.9
 """Of the time that is left, so that a list can still be tried if its search is cut short."""
 _COMPARED_STEPS = 5000
-_COMPARED_PROBLEMS = 12
+_COMPARED_PROBLEMS = 8
 """A list and the policy before it are compared on no more, since failing episodes are long."""
 _NEGLIGIBLE = 0.0005
 """A gain or a loss of this share of the return is worth no rule."""
@@ -89,7 +89,9 @@ class Mender:
         self._budget = budget
         self._say = say
         self._note = note
+        self._learnt = SeedPolicy(self._seed, 1, Policy({}), {})
         self._untried: Search | None = None
+        """A search whose list has not yet been tried in the program."""
 
     def run(self, material: Material) -> None:
         """Mend until nothing more can be gained, or the budget ends it."""
@@ -102,40 +104,59 @@ class Mender:
 
     def _mend(self, material: Material) -> None:
         with Services(world=self._task.world) as services:
-            self._say("judging the abstraction as it is")
-            judge = self._judge_original(services)
-            if not (judge.knows_optimum and self._loses_at_most(_negligible(judge), judge)):
-                is_settled = self._search_for_lists(material, judge)
-                if not is_settled:
-                    self._add_lines(judge, services)
-            if judge.knows_optimum:
-                for count in range(len(self.best.draft.completions) + 1, len(self.best.draft.rules)):
-                    self.totals[count] = judge.best(self.best.draft.first(count).text).total
+            self._say("trying the abstraction as it is")
+            self._completing(lambda: self._learn(services))
+            # A judge is dear for a set of problems, and of use there only if the search fails.
+            if len(material.members) < 2:
+                judge = self._judge(services)
+                if judge.knows_optimum and self._loses_at_most(_negligible(judge), judge):
+                    return
+            if not self._search_for_lists(material, services):
+                self._add_lines(self._judge(services), services)
+            self._work_out_totals()
 
-    def _judge_original(self, services: Services) -> Judge:
-        """Find the best policy over the program, which is completed first if it has to be."""
-        while True:
+    def _completing(self, work: Callable[[], None]) -> None:
+        """Do some work on the program. If it meets a state with no action, give such states one, and start again."""
+        try:
+            work()
+        except AsprlError as error:
+            completed = self.first.draft.with_some_action()
+            if error.code != "no_action" or completed is self.first.draft:
+                raise
+            self._set_first(Version(completed, self.first.policy))
+            work()
+
+    def _learn(self, services: Services) -> None:
+        self._learnt = quick_policy(self._task_of(self.first.draft), services)
+        if any(map(is_gutter, self._learnt.policy.labels)):
+            self._set_first(Version(self.first.draft.without_gutter(), Policy({})))
+            self._learnt = quick_policy(self._task_of(self.first.draft), services)
+        self._set_first(Version(self.first.draft, self._learnt.policy))
+
+    def _judge(self, services: Services) -> Judge:
+        """Return the judge. Making it also finds the best policy over the program as it was."""
+
+        def make() -> None:
             draft = self.first.draft
-            try:
-                learnt = quick_policy(self._task_of(draft), services)
-                completed = draft.without_gutter() if any(map(is_gutter, learnt.policy.labels)) else draft
-                if completed is draft:
-                    self.first = self.best = Version(draft, learnt.policy)
-                    judge = judge_for(self._task_of(draft), services, learnt, _JUDGED_EPISODES, _JUDGE_WORK)
-                    judged = judge.best(draft.text, [judge.assess(draft.text, learnt.policy)])
-                    self.first = self.best = Version(draft, judged.policy, judged)
-                    self.judge = judge
-                    return judge
-            except AsprlError as error:
-                completed = draft.with_some_action()
-                if error.code != "no_action" or completed is draft:
-                    raise
-            self.first = self.best = Version(completed, Policy({}))
+            judge = judge_for(self._task_of(draft), services, self._learnt, _JUDGED_EPISODES, _JUDGE_WORK)
+            judged = judge.best(draft.text, [judge.assess(draft.text, self.first.policy)])
+            self._set_first(Version(draft, judged.policy, judged))
+            self.judge = judge
 
-    def _search_for_lists(self, material: Material, judge: Judge) -> bool:
+        if self.judge is None:
+            self._completing(make)
+        assert self.judge
+        return self.judge
+
+    def _set_first(self, version: Version) -> None:
+        if self.best is self.first:
+            self.best = version
+        self.first = version
+
+    def _search_for_lists(self, material: Material, services: Services) -> bool:
         """Search without the program's helpers, which may be what is wrong with it, and then if need be with them.
 
-        Return whether nothing more should be added.
+        Return whether that is enough. Lines that are fitted to small problems would spoil a list that carries over.
         """
         program = complete(self.first.draft.text)
         own = Given(program.program.text, helpers_of(program), is_host=True)
@@ -147,14 +168,22 @@ class Mender:
             if found is None:
                 break
             self._try_list(material.members)
-            self.best = replace(self.best, judged=self._assessed(judge))
-            # Rules that are fitted to a small world, for the last of its return, would spoil a list that carries over.
-            solves_the_set = bool(material.members) and found.solved == found.games
-            if solves_the_set or self._loses_at_most(tolerance(judge.optimum), judge):
+            if material.members and found.solved == found.games:
+                return True
+            judge = self._judge(services)
+            if self._loses_at_most(tolerance(judge.optimum), judge):
                 return True
             if found.ending != "done":
                 break
         return False
+
+    def _work_out_totals(self) -> None:
+        judge = self.judge
+        if judge and judge.knows_optimum:
+            self._assessed(judge)
+            draft = self.best.draft
+            for count in range(len(draft.completions) + 1, len(draft.rules)):
+                self.totals[count] = judge.best(draft.first(count).text).total
 
     def _search(self, material: Material, given: list[Given]) -> Found | None:
         """Return None if the world is too large to list, or the helpers do not follow from the state alone."""
@@ -185,7 +214,7 @@ class Mender:
         covers = complete(self.first.draft.text).names.covers
         advice = Advice(search.found.rules, search.words, search.world, covers)
         draft = replace(self.first.draft, advice=advice)
-        compared = members[:: 1 + len(members) // _COMPARED_PROBLEMS]
+        compared = members[::-1][:: 1 + len(members) // _COMPARED_PROBLEMS]
         # The search's own services may have been stopped in the middle of a step.
         with Services(world=self._task.world) as services:
             _, advised = self._play(Version(draft, Advised(self.first.policy, advice.action)), members, services)
@@ -196,7 +225,7 @@ class Mender:
             kept, policy = fitted(advice, draft.text, [*strayed, *advised], self.first.policy, services.solver())
             version = Version(replace(draft, advice=advice.only(kept) if kept else None), policy)
             ours, _ = self._play(version, compared, services)
-        if _is_better(ours, theirs):
+        if _is_better(ours, theirs, bool(members)):
             self.best = version
         self._untried = None
 
@@ -256,7 +285,12 @@ class Mender:
             self.best = Version(draft, judged.policy, judged)
 
     def _assessed(self, judge: Judge) -> Assessment:
-        return self.best.judged or judge.assess(self.best.draft.text, self.best.policy)
+        """Return the judge's assessment of the best version."""
+        judged = self.best.judged
+        if judged is None:
+            judged = judge.assess(self.best.draft.text, self.best.policy)
+            self.best = replace(self.best, judged=judged)
+        return judged
 
     def _loses_at_most(self, loss: float, judge: Judge) -> bool:
         """Return whether the judge can show no greater loss for the best version."""
@@ -271,10 +305,14 @@ def _negligible(judge: Judge) -> float:
     return max(_NEGLIGIBLE * abs(judge.optimum), 1e-9)
 
 
-def _is_better(ours: Sequence[Trial], theirs: Sequence[Trial]) -> bool:
-    """Return whether our trials gain more return, or reach the goal more often, than luck would explain."""
-    gain, margin = difference(ours, theirs)
+def _is_better(ours: Sequence[Trial], theirs: Sequence[Trial], is_set: bool) -> bool:
+    """Return whether our trials reach the goal more often, or gain more return, than luck would explain.
+
+    The few problems of a set differ too much for a margin to show anything, so there any real gain will do.
+    """
     before = Score.of(theirs)
-    if Score.of(ours).success_rate > before.success_rate + (before.success_margin or 0.0):
-        return True
-    return gain > (margin or 0.0) + _NEGLIGIBLE * abs(before.mean_return)
+    gain, margin = difference(ours, theirs)
+    more_successes = Score.of(ours).success_rate - before.success_rate
+    if is_set:
+        return more_successes > 0 or gain > tolerance(before.mean_return)
+    return more_successes > (before.success_margin or 0) or gain > (margin or 0) + _NEGLIGIBLE * abs(before.mean_return)

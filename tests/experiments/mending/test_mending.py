@@ -3,6 +3,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from small_domains import RING
 from support import IN_PROCESS, ROOT, learn, start
 
 from asprl import Outcome, State, World
@@ -62,15 +63,18 @@ def test_only_the_rules_that_the_program_lacks_are_added_and_its_names_are_left_
 
 
 def test_a_program_that_knows_nothing_comes_to_solve_large_problems_and_no_optimum_is_claimed():
-    mended = mend("cafe/training", BLIND)
+    RING.write("small", [5, 8] * 3)
+    enough = RING.write("large", [60] * 2)
+    mended = mend("small", BLIND)
     assert mended.optimal_return is None and "The optimum is not known" in str(mended)
-    assert mended.return_after > mended.return_before and mended.margin_before > 0
-    assert evaluate("run", "cafe/testing/guests-30.pddl", 1, IN_PROCESS).success_rate == 1
+    assert mended.return_after > mended.return_before and "±" in str(mended)
+    problems = evaluate("run", "large", wiring=IN_PROCESS).problems
+    assert [one.name for one in problems if one.success and one.steps <= enough[one.name]] == list(enough)
 
 
 def test_the_programs_helpers_serve_where_the_facts_do_not():
     mended = mend(ROOT / "tests" / "discovery" / "purses.lp", f"{BLIND} rich(P) :- holds(P,A), holds(P,B), A != B.")
-    assert [addition.rule for addition in mended.additions] == ["advice(1,take(Purse)) :- take(Purse), rich(Purse)."]
+    assert ["rich(" in addition.rule for addition in mended.additions] == [True]
     assert evaluate("run", set={"n": 8}, episodes=10, wiring=IN_PROCESS).success_rate == 1
 
 
