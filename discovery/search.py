@@ -15,7 +15,7 @@ from asprl.discovery.examples.example import Example
 from asprl.discovery.examples.graphs import Batch, Graph
 from asprl.discovery.induction import Induction
 from asprl.discovery.language.relations import Predicate, Rules
-from asprl.discovery.playing.judging import Games, Played, Prices
+from asprl.discovery.playing.judging import Games, PlayedList, RolloutPrices
 from asprl.discovery.playing.workers import Workers
 from asprl.discovery.problems import Problem
 from asprl.discovery.refining.advice import options_among
@@ -68,7 +68,7 @@ class Search:
         self._rng = Random(seed)
         self._budget = budget
         self._progress = progress
-        self._best: Played | None = None
+        self._best: PlayedList | None = None
         self._conditions: dict[Predicate, Conditions] = {}
         """Those of the last round."""
 
@@ -92,7 +92,7 @@ class Search:
         if not self._bank.examples:
             raise Stopped("too_large")
         variations = self._variations(experience)
-        prices = Prices.of(experience.rewards, problems[0].has_goal)
+        prices = RolloutPrices.of(experience.rewards, problems[0].has_goal)
         with Workers([*problems, *variations], self._budget) as workers:
             self._real = Games(workers, problems, TUNING.games, prices)
             self._varied = Games(workers, variations or problems[:1], 1, prices)
@@ -119,10 +119,10 @@ class Search:
             variations.append(problem.variant(state.facts, state.fixed))
         return [problem for problem in variations if problem.start.actions]
 
-    def _rounds(self) -> list[Played]:
+    def _rounds(self) -> list[PlayedList]:
         """Return the lists that were learnt."""
         examples = self._first_examples()
-        learnt: list[Played] = []
+        learnt: list[PlayedList] = []
         last_improved = 0
         for number, preferences in enumerate(islice(cycle(TUNING.preferences), TUNING.max_rounds), 1):
             self._tell(f"round {number}")
@@ -165,7 +165,7 @@ class Search:
         self._conditions = conditions_for(sample, self._model)
         return Induction(Graph(examples), sample, self._conditions, preferences).learn()
 
-    def _counterexamples(self, played: Played, known: Sequence[Example]) -> list[Example]:
+    def _counterexamples(self, played: PlayedList, known: Sequence[Example]) -> list[Example]:
         """Return small problems that the rules fail. If the bank has few, cut one from a real problem that fails."""
         found = [one for one in self._bank.failed_by(played.rules) if one not in known][: TUNING.counterexamples]
         failures = [
@@ -183,12 +183,12 @@ class Search:
                 return [*found, example]
         return found
 
-    def _refined(self, learnt: list[Played]) -> Played:
+    def _refined(self, learnt: list[PlayedList]) -> PlayedList:
         """Refine the most promising lists, and return the best."""
         reference = self._best
         assert reference
 
-        def rank(real: Played, varied: Played) -> tuple[int, float]:
+        def rank(real: PlayedList, varied: PlayedList) -> tuple[int, float]:
             examples_lost = len(self._bank.failed_by(real.rules)) / len(self._bank.examples)
             fragility = TUNING.fragility_price * (varied.failures / len(varied.rollouts) + examples_lost / 2)
             return real.failures, fragility - real.merit_over(reference)
@@ -208,11 +208,11 @@ class Search:
         winner.tidy()
         return winner.best
 
-    def _keep_if_better(self, played: Played) -> None:
+    def _keep_if_better(self, played: PlayedList) -> None:
         if self._best is None or played.beats(self._best):
             self._keep(played)
 
-    def _keep(self, played: Played) -> None:
+    def _keep(self, played: PlayedList) -> None:
         deciders = [index for rollout in played.rollouts for index in rollout.fired]
         self._best = played
         self.found = replace(

@@ -29,6 +29,9 @@ class Tuning:
     """Tiny problems differ in all that matters, and cost nothing, so more of them are listed."""
     derived_states: int = 12
     """States that show whether what follows from the fixed facts alone holds throughout."""
+    derived_problems: int = 6
+    derived_steps: int = 20
+    """Without a survey, those states come from walks of this length in about so many problems."""
     surveyed_steps: int = 12
     """Of each problem, the steps kept for each action and way in which it turns out, so that rare ones count."""
     few_actions: int = 12
@@ -47,6 +50,8 @@ class Tuning:
     """A cut has at most one of these numbers of states. Small ones are quick, and large ones show rare situations."""
     last_resorts: tuple[int, ...] = (12_000, 50_000)
     """Limits for when nothing smaller can be had."""
+    last_resort_tries: int = 2
+    """Problems that a survey fails to list within such a limit before it gives up, since each failure is slow."""
     least_examples: int = 3
     """With fewer, rules would fit one problem's accidents, so the last resorts are tried."""
     real_examples: int = 40

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from asprl.discovery.conditions.kinds import KINDS
-from asprl.discovery.conditions.pool import Entry, Offer, Pool
+from asprl.discovery.conditions.pool import Offer, PoolEntry, RelationPool
 from asprl.discovery.examples.graphs import Batch
 from asprl.discovery.language.relations import Literal, Predicate
 from asprl.discovery.tuning import TUNING
@@ -28,7 +28,7 @@ class Conditions:
 
 def conditions_for(sample: Batch, model: Model) -> dict[Predicate, Conditions]:
     """Return each action's conditions, with only the cheapest of those that agree on the sample."""
-    pool = Pool(KINDS, sample, model)
+    pool = RelationPool(KINDS, sample, model)
     entries = [*pool.concepts, *pool.roles, *pool.others]
     result = {}
     for action in pool.actions:
@@ -38,7 +38,7 @@ def conditions_for(sample: Batch, model: Model) -> dict[Predicate, Conditions]:
     return result
 
 
-def _placed(entry: Entry, columns: tuple[frozenset[object], ...]) -> Iterator[Offer]:
+def _placed(entry: PoolEntry, columns: tuple[frozenset[object], ...]) -> Iterator[Offer]:
     """Yield the ways to apply a relation to an action's arguments, and the condition that it holds of anything."""
     places = [[i for i, column in enumerate(columns) if column & own] for own in entry.columns]
     for chosen in product(*places):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import permutations, product
 
-from asprl.discovery.conditions.pool import Entry, Kind, Pool
+from asprl.discovery.conditions.pool import Kind, PoolEntry, RelationPool
 from asprl.discovery.language.facts import is_number
 from asprl.discovery.language.joins import joined
 from asprl.discovery.language.relations import Literal, Relation, whole
@@ -28,7 +28,7 @@ class Less(Relation, Kind, frozen=True):
         return max(self.small.variables), max(self.large.variables)
 
     @classmethod
-    def propose(cls, pool: Pool) -> None:
+    def propose(cls, pool: RelationPool) -> None:
         numeric = [entry for entry in [*pool.basic_concepts, *pool.basic_roles] if _has_numbers(entry.columns[-1])]
         operands = sorted(numeric, key=lambda entry: entry.cost)[: TUNING.max_compared]
         for small, large in permutations(operands, 2):
@@ -66,6 +66,6 @@ def _has_numbers(column: frozenset[object]) -> bool:
     return all(map(is_number, column))
 
 
-def _on(operand: Entry, number: int) -> Literal:
+def _on(operand: PoolEntry, number: int) -> Literal:
     """Return an operand with this variable for its number. A role's other variable, the number's owner, stays 0."""
     return operand.literal.on(0, number) if operand.is_role else operand.literal.on(number)

@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from itertools import permutations, product
 
-from asprl.discovery.conditions.pool import Entry, Kind, Pool
+from asprl.discovery.conditions.pool import Kind, PoolEntry, RelationPool
 from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Literal, whole
 from asprl.discovery.tuning import TUNING
 
 
-class Facts(Kind):
+class PlainFacts(Kind):
     """The state's own facts, such as `at(Car,To)`."""
 
     @classmethod
-    def basics(cls, pool: Pool) -> Iterable[tuple[float, Literal]]:
+    def basics(cls, pool: RelationPool) -> Iterable[tuple[float, Literal]]:
         return [(1.0, whole(predicate)) for predicate in pool.predicates]
 
 
@@ -21,7 +21,7 @@ class Roles(Kind):
     """Roles that are narrowed by a concept or another role, and chains of roles."""
 
     @classmethod
-    def propose(cls, pool: Pool) -> None:
+    def propose(cls, pool: RelationPool) -> None:
         def has_room_to_narrow() -> bool:
             return len(pool.roles) < TUNING.max_roles / 2  # The other half is kept for chains.
 
@@ -42,11 +42,11 @@ class Concepts(Kind):
     """The objects that a role links to some object of a concept, and those that are of two concepts."""
 
     @classmethod
-    def propose(cls, pool: Pool) -> None:
+    def propose(cls, pool: RelationPool) -> None:
         """Let every kind combine each concept, cheapest first, with each basic relation that it can meet."""
         basics = [*pool.basic_roles, *pool.simple_concepts]
         for level in range(1, TUNING.concept_levels + 1):
-            for concept in _at_level([*pool.concepts, *map(Entry.negated, pool.concepts)], level):
+            for concept in _at_level([*pool.concepts, *map(PoolEntry.negated, pool.concepts)], level):
                 if len(pool.concepts) > TUNING.max_concepts:
                     return
                 meeting = [basic for basic in basics if basic.columns[-1] & concept.columns[0]]
@@ -54,7 +54,7 @@ class Concepts(Kind):
                     kind.combine(pool, concept, basic)
 
     @classmethod
-    def combine(cls, pool: Pool, concept: Entry, basic: Entry) -> None:
+    def combine(cls, pool: RelationPool, concept: PoolEntry, basic: PoolEntry) -> None:
         cost = concept.cost + basic.cost
         if basic.is_role:
             pool.add(cost, whole(Join.of((0,), [basic.literal, concept.literal.on(1)])))
@@ -66,11 +66,11 @@ def _role(*body: Literal) -> Literal:
     return whole(Join.of((0, 1), body))
 
 
-def _at_level(entries: Iterable[Entry], level: int) -> list[Entry]:
+def _at_level(entries: Iterable[PoolEntry], level: int) -> list[PoolEntry]:
     return sorted([entry for entry in entries if int(entry.cost) == level], key=lambda entry: entry.cost)
 
 
-def _can_chain(pool: Pool, first: Entry, second: Entry) -> bool:
+def _can_chain(pool: RelationPool, first: PoolEntry, second: PoolEntry) -> bool:
     """Return whether two roles meet, and not in so few objects that all ends would be joined with all others."""
     if not first.columns[1] & second.columns[0]:
         return False

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from asprl.discovery.conditions.pool import Kind, Pool
+from asprl.discovery.conditions.pool import Kind, RelationPool
 from asprl.discovery.conditions.recursion import Reach
 from asprl.discovery.language.joins import Join, holds_somewhere
 from asprl.discovery.language.relations import Literal, Predicate, whole
@@ -37,11 +37,11 @@ class Unmet(Join, Kind, frozen=True):
     """The goals of one predicate that do not hold yet."""
 
     @classmethod
-    def basics(cls, pool: Pool) -> Iterable[tuple[float, Literal]]:
+    def basics(cls, pool: RelationPool) -> Iterable[tuple[float, Literal]]:
         return [(1.0, whole(goal.unmet)) for goal in goals_of(pool)]
 
     @classmethod
-    def propose(cls, pool: Pool) -> None:
+    def propose(cls, pool: RelationPool) -> None:
         unfinished = _unfinished(goals_of(pool))
         if unfinished:
             pool.add(1.0, unfinished, is_basic=True)
@@ -54,7 +54,7 @@ class Met(Kind):
     """The facts of a goal's predicate that the goal asks for, and the stray ones that it does not."""
 
     @classmethod
-    def basics(cls, pool: Pool) -> Iterator[tuple[float, Literal]]:
+    def basics(cls, pool: RelationPool) -> Iterator[tuple[float, Literal]]:
         for goal in goals_of(pool):
             if goal.aim.positive:
                 head = range(goal.predicate.arity)
@@ -67,7 +67,7 @@ class Next(Kind):
     """Where goals rest on each other, as in a tower: what is in the way of those that come next."""
 
     @classmethod
-    def propose(cls, pool: Pool) -> None:
+    def propose(cls, pool: RelationPool) -> None:
         for agenda in pool.once(agendas):
             for relation in agenda.in_the_way:
                 pool.add(_IN_THE_WAY_COST, whole(relation))
@@ -83,12 +83,12 @@ class Agenda(NamedTuple):
     """What now rests on the second object of such a goal, and on the first."""
 
 
-def goals_of(pool: Pool) -> list[Goal]:
+def goals_of(pool: RelationPool) -> list[Goal]:
     aims = {predicate: pool.model.aim(predicate) for predicate in sorted(pool.tables.facts)}
     return [Goal(predicate, aim) for predicate, aim in aims.items() if aim]
 
 
-def agendas(pool: Pool) -> list[Agenda]:
+def agendas(pool: RelationPool) -> list[Agenda]:
     goals = goals_of(pool)
     found = []
     for goal in goals:

@@ -5,7 +5,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from asprl.discovery.conditions.pool import Entry, Kind, Offer, Pool
+from asprl.discovery.conditions.pool import Kind, Offer, PoolEntry, RelationPool
 from asprl.discovery.conditions.regression import Needed, connected, regress
 from asprl.discovery.language.joins import Join, shorter_bodies
 from asprl.discovery.language.relations import Body, Literal, Predicate, Relation, closure, variables_of, whole
@@ -74,7 +74,7 @@ class Nearest(Relation, Kind, frozen=True):
         return self.has_own_links or self.has_own_target
 
     @classmethod
-    def propose(cls, pool: Pool) -> None:
+    def propose(cls, pool: RelationPool) -> None:
         for moves in movements(pool.model):
             for cost, literal, serves_goal in _approaches(moves, pool):
                 for move in moves:
@@ -105,7 +105,7 @@ class Nearest(Relation, Kind, frozen=True):
                     nearest[step] = nearest.get(step, 0) | both
                     answered |= both
             unanswered &= ~answered
-            frontier = {row: left for row, states in frontier.items() if (left := states & unanswered)}
+            frontier = {row: states & unanswered for row, states in frontier.items() if states & unanswered}
             frontier = expanded(frontier, links, end_of_link, lambda row, link: (*row[:-1], link[-2]), reached)
         return nearest
 
@@ -205,7 +205,7 @@ def _in_order(target: Literal) -> Literal:
     return target if target.variables == tuple(sorted(target.variables)) else whole(Join.of((0, 1), [target]))
 
 
-def _approaches(moves: list[Move], pool: Pool) -> Iterator[Offer]:
+def _approaches(moves: list[Move], pool: RelationPool) -> Iterator[Offer]:
     """Yield the searches for moves that change one predicate, each as a literal over ([mover,] destination)."""
     model = pool.model
     step_bodies = [[whole(move.schema.action).on(*_renaming(move))] for move in moves]
@@ -266,7 +266,7 @@ def _needs_search(links: Ways, tables: Tables) -> bool:
     return any(start != end for start, end in far)
 
 
-def _wanted_targets(move: Move, pool: Pool) -> Iterator[Offer]:
+def _wanted_targets(move: Move, pool: RelationPool) -> Iterator[Offer]:
     """Yield the places at which the goal wants the mover."""
     arity = len(move.position.arguments)
     place = move.position.arguments.index(move.destination)
@@ -277,7 +277,7 @@ def _wanted_targets(move: Move, pool: Pool) -> Iterator[Offer]:
             yield Offer(wanted.cost - _WANTED_DISCOUNT, wanted.literal.on(*variables), serves_goal=True)
 
 
-def _blind_targets(move: Move, columns: tuple[frozenset[object], ...], pool: Pool) -> list[Offer]:
+def _blind_targets(move: Move, columns: tuple[frozenset[object], ...], pool: RelationPool) -> list[Offer]:
     """Return whatever the pool says of places, cheapest first. `columns` are those of the steps."""
     entries = [e for e in pool.concepts if e.literal.positive and e.columns[0] & columns[-1]]
     if move.mover is None:
@@ -287,7 +287,7 @@ def _blind_targets(move: Move, columns: tuple[frozenset[object], ...], pool: Poo
     return [Offer(e.cost + _BLIND_COST, e.literal) for e in sorted(entries, key=lambda e: e.cost)]
 
 
-def _passable(move: Move, places: frozenset[object], pool: Pool) -> list[Entry]:
+def _passable(move: Move, places: frozenset[object], pool: RelationPool) -> list[PoolEntry]:
     """Return the kinds of place that a path may have to keep to, or to avoid."""
     return [
         concept

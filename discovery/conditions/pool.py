@@ -17,7 +17,7 @@ _PRIME = 2**60 - 93
 """Python hashes integers modulo 2**61 - 1, which would confuse states that are 61 bits apart."""
 
 
-class Entry(NamedTuple):
+class PoolEntry(NamedTuple):
     """A concept, a role or a longer relation, with its cost. A plain fact costs 1."""
 
     cost: float
@@ -29,8 +29,8 @@ class Entry(NamedTuple):
     def is_role(self) -> bool:
         return len(self.columns) == 2
 
-    def negated(self) -> "Entry":
-        return Entry(self.cost + TUNING.negated_part_cost, self.literal.negated(), self.columns)
+    def negated(self) -> "PoolEntry":
+        return PoolEntry(self.cost + TUNING.negated_part_cost, self.literal.negated(), self.columns)
 
 
 class Offer(NamedTuple):
@@ -52,20 +52,20 @@ class Kind:
     __slots__ = ()
 
     @classmethod
-    def basics(cls, pool: "Pool") -> Iterable[tuple[float, Literal]]:
+    def basics(cls, pool: "RelationPool") -> Iterable[tuple[float, Literal]]:
         """Return relations that are read straight off the state, with their costs. All others are made from these."""
         return ()
 
     @classmethod
-    def propose(cls, pool: "Pool") -> None:
+    def propose(cls, pool: "RelationPool") -> None:
         """Call `pool.add` with relations that any action may use, or `pool.offer` with conditions on one action."""
 
     @classmethod
-    def combine(cls, pool: "Pool", concept: Entry, basic: Entry) -> None:
+    def combine(cls, pool: "RelationPool", concept: PoolEntry, basic: PoolEntry) -> None:
         """Call `pool.add` with what can be made of a concept and a basic role or concept, to be combined in turn."""
 
 
-class Pool:
+class RelationPool:
     """What the kinds propose for a sample of states. Of relations that agree on the sample, only the first is kept."""
 
     def __init__(self, kinds: Sequence[type[Kind]], sample: Batch, model: Model) -> None:
@@ -75,11 +75,11 @@ class Pool:
         self.actions = [action for action in sample.pairs if action not in model.hints.hidden]
         self.predicates = sorted(set(self.tables.facts) - set(sample.pairs) - model.hints.hidden)
         """Of the facts that conditions may read."""
-        self.concepts: list[Entry] = []
-        self.roles: list[Entry] = []
-        self.others: list[Entry] = []
-        self.basic_concepts: list[Entry] = []
-        self.basic_roles: list[Entry] = []
+        self.concepts: list[PoolEntry] = []
+        self.roles: list[PoolEntry] = []
+        self.others: list[PoolEntry] = []
+        self.basic_concepts: list[PoolEntry] = []
+        self.basic_roles: list[PoolEntry] = []
         self.offers: dict[Predicate, list[Offer]] = {action: [] for action in self.actions}
         self.searched: set[tuple[Predicate, Literal]] = set()
         """The actions, each with the effect that moves something, for which a search for paths is on offer."""
@@ -92,9 +92,9 @@ class Pool:
             kind.propose(self)
 
     @property
-    def simple_concepts(self) -> list[Entry]:
+    def simple_concepts(self) -> list[PoolEntry]:
         """The basic concepts and their negations."""
-        return [*self.basic_concepts, *map(Entry.negated, self.basic_concepts)]
+        return [*self.basic_concepts, *map(PoolEntry.negated, self.basic_concepts)]
 
     def add(self, cost: float, literal: Literal, is_basic: bool = False) -> None:
         """Add a relation, unless it is empty in the sample or like an earlier one."""
@@ -116,16 +116,16 @@ class Pool:
         if action in self.offers:
             self.offers[action].append(Offer(cost, literal, serves_goal))
 
-    def entry(self, cost: float, literal: Literal) -> Entry:
+    def entry(self, cost: float, literal: Literal) -> PoolEntry:
         table = self.tables.where(literal)
         positions = map(literal.variables.index, sorted(literal.variables))
-        return Entry(cost, literal, tuple([frozenset([row[position] for row in table]) for position in positions]))
+        return PoolEntry(cost, literal, tuple([frozenset([row[position] for row in table]) for position in positions]))
 
     def columns(self, action: Predicate) -> tuple[frozenset[object], ...]:
         """Return the objects that each of an action's arguments can be."""
         return self.entry(0, whole(action)).columns
 
-    def once(self, compute: Callable[["Pool"], T]) -> T:
+    def once(self, compute: Callable[["RelationPool"], T]) -> T:
         """Return `compute(pool)`, which several kinds need."""
         if compute not in self._results:
             self._results[compute] = compute(self)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from asprl.discovery.conditions.pool import Entry, Kind, Pool
+from asprl.discovery.conditions.pool import Kind, PoolEntry, RelationPool
 from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Body, Literal, Relation, whole
 from asprl.discovery.language.tables import Table, Tables, expanded, picker
@@ -26,7 +26,7 @@ class Reach(Relation, Kind, frozen=True):
     arity: int = 1
 
     @classmethod
-    def combine(cls, pool: Pool, concept: Entry, basic: Entry) -> None:
+    def combine(cls, pool: RelationPool, concept: PoolEntry, basic: PoolEntry) -> None:
         if not (basic.is_role and basic.columns[0] & basic.columns[1]):
             return
         target = concept.literal

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from asprl.discovery.conditions.goals import agendas, goals_of
-from asprl.discovery.conditions.pool import Kind, Pool
+from asprl.discovery.conditions.pool import Kind, RelationPool
 from asprl.discovery.language.joins import Join, holds_somewhere
 from asprl.discovery.language.relations import Literal, Predicate, Relation, variables_of, whole
 from asprl.discovery.tuning import TUNING
-from asprl.discovery.worlds.effects import Schema
+from asprl.discovery.worlds.effects import ActionSchema
 from asprl.discovery.writing.writer import Writer
 
 _UNMET_COST = 0.6
@@ -39,7 +39,7 @@ class Needed(Join, Kind, frozen=True):
     """That action's name."""
 
     @classmethod
-    def propose(cls, pool: Pool) -> None:
+    def propose(cls, pool: RelationPool) -> None:
         wanted = pool.once(regress)
         for schema in pool.model.schemas:
             for one in wanted:
@@ -79,7 +79,7 @@ class Wanted:
     true: bool = True
     """Whether the facts are wanted to hold, or to stop holding."""
 
-    def effects_in(self, schema: Schema) -> list[Literal]:
+    def effects_in(self, schema: ActionSchema) -> list[Literal]:
         return [e for e in (schema.added if self.true else schema.deleted) if e.relation == self.predicate]
 
     def by(self, effect: Literal) -> Literal:
@@ -87,7 +87,7 @@ class Wanted:
         return self.literal.on(*effect.arguments)
 
 
-def regress(pool: Pool) -> list[Wanted]:
+def regress(pool: RelationPool) -> list[Wanted]:
     """Return what is wanted, nearest to the goals first, without those that the sample cannot tell apart."""
     found = [Wanted(g.aim.relation, whole(g.unmet), _UNMET_COST, true=g.aim.positive) for g in goals_of(pool)]
     found += [Wanted(agenda.goal.aim.relation, whole(agenda.next), _NEXT_COST) for agenda in pool.once(agendas)]
@@ -114,7 +114,7 @@ def regress(pool: Pool) -> list[Wanted]:
     return found
 
 
-def _needs(wanted: Wanted, schema: Schema, effect: Literal) -> Iterator[tuple[Wanted, bool]]:
+def _needs(wanted: Wanted, schema: ActionSchema, effect: Literal) -> Iterator[tuple[Wanted, bool]]:
     """Yield each precondition, as wanted once some of the others hold, and whether to work further back from it."""
     useful = wanted.by(effect)
     path = (*wanted.path, schema.action)

@@ -25,7 +25,9 @@ class Batch:
         self._facts: dict[Predicate, Table] = {}
         self._actions: dict[tuple[Predicate, Row], int] = {}
         """The number of each ground action."""
-        states, actions, origins = [], [], []
+        states = []
+        actions = []
+        origins = []
         first_state = 0
         first_pair = 0
         for example, some in zip(examples, chosen, strict=True):

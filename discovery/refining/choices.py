@@ -8,7 +8,7 @@ import numpy as np
 
 from asprl.discovery.examples.graphs import Graph
 from asprl.discovery.language.relations import Rules
-from asprl.discovery.playing.judging import Games, Played
+from asprl.discovery.playing.judging import Games, PlayedList
 from asprl.discovery.playing.rollouts import Switches
 from asprl.discovery.tuning import TUNING
 from asprl.mdp import Flags, Indices
@@ -32,7 +32,7 @@ class _Overlap(NamedTuple):
     states: int
 
 
-def choices_of(best: Played, graph: Graph, real: Games, varied: Games) -> list[Choice]:
+def choices_of(best: PlayedList, graph: Graph, real: Games, varied: Games) -> list[Choice]:
     """Return choices that are safe: however they are mixed, no state of a small problem is lost."""
     rules = best.rules
     decided, taken = graph.decide(rules)

@@ -8,7 +8,7 @@ import numpy as np
 
 from asprl.discovery.examples.graphs import Graph
 from asprl.discovery.language.relations import Rule, Rules, size
-from asprl.discovery.playing.judging import Games, Played
+from asprl.discovery.playing.judging import Games, PlayedList
 from asprl.discovery.refining.advice import Options, additions
 from asprl.discovery.refining.editing import flattened, plainer_helpers, reorderings, simplifications
 from asprl.discovery.tuning import TUNING
@@ -27,7 +27,7 @@ class Refiner:
     """
 
     def __init__(
-        self, start: Played, graph: Graph, real: Games, varied: Games, on_kept: Callable[[Played], None]
+        self, start: PlayedList, graph: Graph, real: Games, varied: Games, on_kept: Callable[[PlayedList], None]
     ) -> None:
         self._graph = graph
         self._real = real
@@ -129,7 +129,7 @@ class Refiner:
             return None
         return lost
 
-    def _keep(self, played: Played, varied: Played) -> None:
+    def _keep(self, played: PlayedList, varied: PlayedList) -> None:
         self.best = played
         self.best_varied = varied
         self._measure_best()

@@ -19,7 +19,7 @@ _MAX_LIFTINGS = 64
 
 
 @dataclass(frozen=True)
-class Step:
+class SeenStep:
     """An action, and the facts before and after it."""
 
     fixed: frozenset[Atom]
@@ -28,14 +28,14 @@ class Step:
     after: frozenset[Atom]
 
 
-def step_of(problem: Problem, fixed: frozenset[Atom], state: State, action: str, successor: State) -> Step:
+def step_of(problem: Problem, fixed: frozenset[Atom], state: State, action: str, successor: State) -> SeenStep:
     def atoms(state: State) -> frozenset[Atom]:
         return frozenset([atom for fact in state.facts for atom in readings(fact, problem.constants)])
 
-    return Step(fixed, atoms(state), action, atoms(successor))
+    return SeenStep(fixed, atoms(state), action, atoms(successor))
 
 
-def walk(problem: Problem, length: int, rng: Random) -> Iterator[tuple[State, Step, Outcome]]:
+def walk(problem: Problem, length: int, rng: Random) -> Iterator[tuple[State, SeenStep, Outcome]]:
     """Take random steps. The kind of action is drawn first, so that kinds with few actions are met too."""
     fixed = frozenset(problem.fixed_atoms)
     state = problem.start
@@ -70,7 +70,7 @@ class Hints:
 
 
 @dataclass
-class Schema:
+class ActionSchema:
     """The preconditions and effects of an action, as literals over its arguments."""
 
     action: Predicate
@@ -85,7 +85,7 @@ class Schema:
 class Model:
     """All that is known of how a world's facts change."""
 
-    schemas: list[Schema]
+    schemas: list[ActionSchema]
     changing: set[Relation]
     dense: set[Relation]
     """Predicates with many facts for each object, which are slow to join in large problems."""
@@ -97,8 +97,8 @@ class Model:
         return self.hints.aims.get(goal) or goal.aim
 
 
-def model_of(steps: Sequence[Step], hints: Hints) -> Model:
-    by_action: dict[Predicate, list[Step]] = {}
+def model_of(steps: Sequence[SeenStep], hints: Hints) -> Model:
+    by_action: dict[Predicate, list[SeenStep]] = {}
     for step in steps:
         by_action.setdefault(read(step.action)[0], []).append(step)
     made = {predicate for step in steps for predicate, _ in step.after - step.before}
@@ -107,7 +107,7 @@ def model_of(steps: Sequence[Step], hints: Hints) -> Model:
     schemas = []
     for action, own in sorted(by_action.items()):
         needs = _essential(_preconditions(own), changing, states)
-        schema = Schema(
+        schema = ActionSchema(
             action,
             static=[literal for literal in needs if literal.relation not in made],
             fluent=[literal for literal in needs if literal.relation in made],
@@ -126,7 +126,7 @@ def _is_dense(table: Table) -> bool:
     return bool(objects) and len(table) > TUNING.dense_facts * len(objects)
 
 
-def _tables(step: Step) -> Tables:
+def _tables(step: SeenStep) -> Tables:
     facts: dict[Predicate, Table] = {}
     for predicate, objects in step.fixed | step.before:
         facts.setdefault(predicate, {})[objects] = 1
@@ -146,10 +146,10 @@ def _grounded(literal: Literal, action: str) -> tuple[Relation, tuple[str, ...]]
     return literal.relation, tuple([arguments[a] for a in literal.arguments if a is not None])
 
 
-def _preconditions(steps: Sequence[Step]) -> list[Literal]:
+def _preconditions(steps: Sequence[SeenStep]) -> list[Literal]:
     """Return what held before each of these steps of one action, goals aside."""
 
-    def held(literal: Literal, step: Step) -> bool:
+    def held(literal: Literal, step: SeenStep) -> bool:
         atom = _grounded(literal, step.action)
         return atom in step.before or atom in step.fixed
 
@@ -181,7 +181,7 @@ def _essential(needs: list[Literal], changing: set[Relation], states: Sequence[T
     return kept
 
 
-def _effects(steps: Sequence[Step], changes: Sequence[frozenset[Atom]], holds: bool) -> list[Literal]:
+def _effects(steps: Sequence[SeenStep], changes: Sequence[frozenset[Atom]], holds: bool) -> list[Literal]:
     """Lift each change. Where equal arguments allow several readings, take the one that is most often right."""
     choices = [
         list(_liftings(atom, step.action))
@@ -198,7 +198,7 @@ def _effects(steps: Sequence[Step], changes: Sequence[frozenset[Atom]], holds: b
 class Move:
     """An action that takes something from one place to another. Numbers are the action's arguments."""
 
-    schema: Schema
+    schema: ActionSchema
     position: Literal
     """The fact that it adds."""
     mover: int | None
@@ -217,7 +217,7 @@ def movements(model: Model) -> list[list[Move]]:
     return list(map(_plainest, groups.values()))
 
 
-def _move(schema: Schema, old: Literal, new: Literal, model: Model) -> Move | None:
+def _move(schema: ActionSchema, old: Literal, new: Literal, model: Model) -> Move | None:
     """Return the move, if replacing one fact by the other takes one thing from one place to another."""
     if new.relation != old.relation or old not in schema.fluent:
         return None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from asprl.discovery.language.facts import read
 from asprl.discovery.language.relations import Atom, Literal, Predicate
 from asprl.discovery.tuning import TUNING
-from asprl.discovery.worlds.effects import Hints, Step
+from asprl.discovery.worlds.effects import Hints, SeenStep
 from asprl.discovery.worlds.survey import Survey
 from asprl.terms import read_atom, show
 
@@ -35,10 +35,14 @@ def link_of(fact: str, name: str) -> tuple[str, ...] | None:
     return tuple(map(show, term[1:])) if isinstance(term, tuple) and len(term) == 4 else None
 
 
+def links_in(facts: Iterable[str], name: str) -> list[tuple[str, ...]]:
+    return sorted(filter(None, [link_of(fact, name) for fact in facts]))
+
+
 def moves_of(survey: Survey) -> Moves | None:
     """Return a relation that explains most of the changes of some position."""
     for name in sorted({p.words[0] for p in survey.rows if p.arity >= 3 and p not in survey.changing}):
-        links = {link for fact in survey.facts if (link := link_of(fact, name))}
+        links = set(links_in(survey.facts, name))
         for position in [p for p in survey.positions if p.arity == 1]:
             moved = [(one, before, after) for one, before, after in survey.changes_of(position) if before != after]
             explained = sum([one.chance for one, before, after in moved if (one.action, *before, *after) in links])
@@ -88,7 +92,7 @@ def _mark(predicate: Predicate, place: int) -> Literal:
     return Literal(predicate, tuple([0 if i == place else None for i in range(predicate.arity)]))
 
 
-def detours(survey: Survey, steps: Sequence[Step], hints: Hints) -> list[list[Literal]]:
+def detours(survey: Survey, steps: Sequence[SeenStep], hints: Hints) -> list[list[Literal]]:
     """Explain the moves that failed by marks that no place had which was entered.
 
     Return the lasting obstacles alone, since an action may clear the others away, and then all of them.
@@ -96,7 +100,8 @@ def detours(survey: Survey, steps: Sequence[Step], hints: Hints) -> list[list[Li
     assert hints.position
     fixed = {atoms: marks(atoms) for atoms in {step.fixed for step in steps}}
     changing = {predicate for step in steps for predicate, _ in step.before ^ step.after}
-    entered, refused = [], []
+    entered = []
+    refused = []
     for one, step in zip(survey.samples, steps, strict=True):
         action, objects = read(one.action)
         if action == hints.move:

@@ -88,7 +88,8 @@ def _placed(survey: Survey, predicate: Predicate, size: int) -> _Placed | None:
     rows = sorted(survey.rows[predicate])
     for width in dict.fromkeys([size, 1]):
         for first in reversed(range(predicate.arity - width + 1)):
-            points = [point for row in rows if (point := _point(row[first : first + width])) and len(point) == size]
+            found = [_point(row[first : first + width]) for row in rows]
+            points = [point for point in found if point and len(point) == size]
             if len(points) == len(rows):
                 others = [f"What{i or ''}" for i in range(predicate.arity - width)]
                 place = list(_AXES[:size]) if width == size else [_term(list(_AXES[:size]))]
@@ -100,7 +101,8 @@ def _moves(survey: Survey, position: Predicate, offsets: dict[str, Point], new_n
     """Return nothing if no other fact names a place, since then there is nowhere to head for."""
     size = len(next(iter(offsets.values())))
     axes = list(_AXES[:size])
-    placed = {p: found for p in sorted(survey.rows) if (found := _placed(survey, p, size))}
+    found = {predicate: _placed(survey, predicate, size) for predicate in sorted(survey.rows)}
+    placed = {predicate: one for predicate, one in found.items() if one}
     if len(placed) < 2:
         return []
     blocks = []

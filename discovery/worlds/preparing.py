@@ -9,7 +9,7 @@ from asprl.discovery.budget import Stopped
 from asprl.discovery.language.relations import Predicate
 from asprl.discovery.problems import Problem
 from asprl.discovery.tuning import TUNING
-from asprl.discovery.worlds.effects import Hints, Step, step_of, walk
+from asprl.discovery.worlds.effects import Hints, SeenStep, step_of, walk
 from asprl.discovery.worlds.given import Deriver, Given, Namer, renamed_apart
 from asprl.discovery.worlds.moves import Moves, detours, moves_of, position_of
 from asprl.discovery.worlds.numbers import number_blocks
@@ -25,7 +25,7 @@ class Prepared:
 
     problems: Sequence[Problem]
     given: list[Given] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[SeenStep] = field(default_factory=list)
     """Steps that show what the actions do. Without any, the search takes random ones."""
     step_rewards: list[float] = field(default_factory=list)
     hints: Hints = field(default_factory=Hints)
@@ -49,8 +49,8 @@ def prepare(problems: Sequence[Problem], given: list[Given], solver: Solver, rng
 
 def _with_given(problems: Sequence[Problem], given: list[Given], solver: Solver, rng: Random) -> list[Problem]:
     """Return the problems with the derived facts, which is all that a world with declared goals needs."""
-    some = problems[:: 1 + len(problems) // 6]
-    sample = [state for problem in some for state, _, _ in walk(problem, 20, rng)]
+    some = problems[:: 1 + len(problems) // TUNING.derived_problems]
+    sample = [state for problem in some for state, _, _ in walk(problem, TUNING.derived_steps, rng)]
     translator = Translator(Deriver(given, solver, sample))
     listings = [problem.listing(TUNING.cut_limits[1]) for problem in problems[: TUNING.too_large_problems]]
     has_chance = any(listing and listing.chances.min() < 1 for listing in listings)
@@ -111,7 +111,8 @@ def _move_block(moves: Moves, name: str) -> Given:
 def _surveyed(problems: Sequence[Problem], rng: Random) -> Survey:
     """Return steps of the first problems that can be listed, within the least limit that allows any."""
     distinct = list({problem.start: problem for problem in reversed(problems)}.values())[::-1]
-    limits = [(TUNING.cut_limits[-1], TUNING.too_large_problems), *[(limit, 2) for limit in TUNING.last_resorts]]
+    limits = [(TUNING.cut_limits[-1], TUNING.too_large_problems)]
+    limits += [(limit, TUNING.last_resort_tries) for limit in TUNING.last_resorts]
     for limit, tries in limits:
         samples: list[Sample] = []
         sizes = []
@@ -164,6 +165,6 @@ def _problems(
     return translated
 
 
-def _steps(survey: Survey, translated: dict[Problem, Problem]) -> list[Step]:
+def _steps(survey: Survey, translated: dict[Problem, Problem]) -> list[SeenStep]:
     fixed = {problem: frozenset(translated[problem].fixed_atoms) for problem in {s.problem for s in survey.samples}}
     return [step_of(translated[s.problem], fixed[s.problem], s.before, s.action, s.after) for s in survey.samples]

@@ -12,7 +12,7 @@ from asprl.discovery.language.facts import VERBATIM, is_function, read
 from asprl.discovery.language.relations import Body, Literal, Predicate, Rule, whole
 from asprl.discovery.problems import Attempt, Problem
 from asprl.discovery.worlds.given import Deriver, applied, name_of
-from asprl.discovery.worlds.moves import link_of
+from asprl.discovery.worlds.moves import link_of, links_in
 from asprl.graphs import StateGraph
 from asprl.records import Outcome, State
 from asprl.terms import Term, quoted, read_atom, show
@@ -68,7 +68,7 @@ class Translator:
         return State(tuple(self._translated(state.facts)), actions, fixed)
 
     def _links(self, facts: Iterable[str]) -> dict[tuple[str, ...], str]:
-        links = sorted([link for fact in facts if (link := link_of(fact, self.leads))]) if self.leads else []
+        links = links_in(facts, self.leads) if self.leads else []
         self._movers.update([link[0] for link in links])
         return {link[:2]: link[2] for link in links}
 
@@ -83,12 +83,13 @@ class Translator:
         return applied(_DO, [action, *here]) if here else action
 
     def _translated(self, facts: Iterable[str]) -> list[str]:
-        return [new for fact in facts if (new := self._facts.get(fact) or self._fact(fact))]
+        return list(filter(None, [self._facts.get(fact) or self._fact(fact) for fact in facts]))
 
     def _fact(self, fact: str) -> str:
         if name_of(fact) in self.left_out:
             return ""
-        if self.leads and (link := link_of(fact, self.leads)):
+        link = link_of(fact, self.leads) if self.leads else None
+        if self.leads and link:
             new = applied(self.leads, [quoted(link[0]), *link[1:]])
         else:
             new = show(self._tagged(read_atom(fact), ())) if self.tags else fact

@@ -7,7 +7,7 @@ from asprl.discovery.language.facts import read
 from asprl.discovery.language.relations import Atom
 from asprl.discovery.problems import Problem
 from asprl.discovery.tuning import TUNING
-from asprl.discovery.worlds.effects import Step, walk
+from asprl.discovery.worlds.effects import SeenStep, walk
 from asprl.discovery.worlds.preparing import Prepared
 from asprl.records import State
 
@@ -16,7 +16,7 @@ from asprl.records import State
 class Experience:
     """Some steps of a world."""
 
-    steps: list[Step]
+    steps: list[SeenStep]
     rewards: list[float]
     """Of the steps that do not end an episode."""
     states: list[tuple[Problem, State]] = field(default_factory=list)

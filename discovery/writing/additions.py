@@ -11,7 +11,7 @@ _OFFER = """\
 {covers}({action},Action) :- {predicate}(First,Action), First = #min {{ N : {predicate}(N,_) }}."""
 
 
-class Advice:
+class AddedRules:
     """Rules that leave a program's labels as they are. `covers` is what the program calls cActionCovers."""
 
     def __init__(self, rules: Rules, words: Vocabulary, world: Prepared, covers: str) -> None:
@@ -32,6 +32,6 @@ class Advice:
         blocks = paragraphs_for("\n".join(paragraphs), world.given)
         self.text = "\n\n".join([*blocks, *paragraphs, *writer.declarations(blocks)])
 
-    def only(self, indices: list[int]) -> "Advice":
+    def only(self, indices: list[int]) -> "AddedRules":
         """Return it with only these rules."""
-        return Advice(tuple([self.rules[index] for index in indices]), self._words, self._world, self._covers)
+        return AddedRules(tuple([self.rules[index] for index in indices]), self._words, self._world, self._covers)

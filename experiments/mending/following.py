@@ -9,7 +9,7 @@ from asprl.abstraction_service.completion import complete
 from asprl.agent.observation import Observation
 from asprl.agent.policy import Decision, Policy
 from asprl.agent.table import Row
-from asprl.discovery.writing.additions import Advice
+from asprl.discovery.writing.additions import AddedRules
 from asprl.protocols import Solver
 from asprl.records import Program
 
@@ -59,7 +59,7 @@ class _Situation(NamedTuple):
 
 
 def fitted(
-    advice: Advice, text: str, met: Sequence[Observation], otherwise: Policy, solver: Solver
+    advice: AddedRules, text: str, met: Sequence[Observation], otherwise: Policy, solver: Solver
 ) -> tuple[list[int], Policy]:
     """Return the rules that are needed, and a policy that acts as the whole list does in the states that were `met`.
 

@@ -19,7 +19,7 @@ from asprl.discovery.problems import Problem
 from asprl.discovery.search import Found, Search
 from asprl.discovery.worlds.given import Given
 from asprl.discovery.worlds.preparing import prepare
-from asprl.discovery.writing.additions import Advice
+from asprl.discovery.writing.additions import AddedRules
 from asprl.environment.problem_sets import Member
 from asprl.errors import AsprlError
 from asprl.experiments.diagnosis.judge import Assessment, Judge, tolerance
@@ -29,7 +29,7 @@ from asprl.experiments.evaluation.scorer import score
 from asprl.experiments.evaluation.scores import Score, difference
 from asprl.experiments.evaluation.trials import Recording, Trial
 from asprl.experiments.launch.services import Services
-from asprl.experiments.mending.drafts import Draft
+from asprl.experiments.mending.drafts import MendedProgram
 from asprl.experiments.mending.following import Advised, fitted
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
@@ -53,10 +53,10 @@ _PATIENCE = 3
 
 
 @dataclass(frozen=True)
-class Version:
+class Remedy:
     """A program with its policy."""
 
-    draft: Draft
+    draft: MendedProgram
     policy: Policy
     judged: Assessment | None = None
 
@@ -77,7 +77,7 @@ class Mender:
     def __init__(
         self, task: Task, budget: Budget, say: Callable[[str], None], note: Callable[[str, Found], None]
     ) -> None:
-        self.first = Version(Draft(without_origins(task.abstraction or "")), Policy({}))
+        self.first = Remedy(MendedProgram(without_origins(task.abstraction or "")), Policy({}))
         """The program as it was, but for its completions."""
         self.best = self.first
         self.judge: Judge | None = None
@@ -123,15 +123,15 @@ class Mender:
             completed = self.first.draft.with_some_action()
             if error.code != "no_action" or completed is self.first.draft:
                 raise
-            self._set_first(Version(completed, self.first.policy))
+            self._set_first(Remedy(completed, self.first.policy))
             work()
 
     def _learn(self, services: Services) -> None:
         self._learnt = quick_policy(self._task_of(self.first.draft), services)
         if any(map(is_gutter, self._learnt.policy.labels)):
-            self._set_first(Version(self.first.draft.without_gutter(), Policy({})))
+            self._set_first(Remedy(self.first.draft.without_gutter(), Policy({})))
             self._learnt = quick_policy(self._task_of(self.first.draft), services)
-        self._set_first(Version(self.first.draft, self._learnt.policy))
+        self._set_first(Remedy(self.first.draft, self._learnt.policy))
 
     def _judge(self, services: Services) -> Judge:
         """Return the judge. Making it also finds the best policy over the program as it was."""
@@ -140,7 +140,7 @@ class Mender:
             draft = self.first.draft
             judge = judge_for(self._task_of(draft), services, self._learnt, _JUDGED_EPISODES, _JUDGE_WORK)
             judged = judge.best(draft.text, [judge.assess(draft.text, self.first.policy)])
-            self._set_first(Version(draft, judged.policy, judged))
+            self._set_first(Remedy(draft, judged.policy, judged))
             self.judge = judge
 
         if self.judge is None:
@@ -148,7 +148,7 @@ class Mender:
         assert self.judge
         return self.judge
 
-    def _set_first(self, version: Version) -> None:
+    def _set_first(self, version: Remedy) -> None:
         if self.best is self.first:
             self.best = version
         self.first = version
@@ -212,25 +212,25 @@ class Mender:
             return
         self._say("trying the rules in the program")
         covers = complete(self.first.draft.text).names.covers
-        advice = Advice(search.found.rules, search.words, search.world, covers)
+        advice = AddedRules(search.found.rules, search.words, search.world, covers)
         draft = replace(self.first.draft, advice=advice)
         compared = members[::-1][:: 1 + len(members) // _COMPARED_PROBLEMS]
         # The search's own services may have been stopped in the middle of a step.
         with Services(world=self._task.world) as services:
-            _, advised = self._play(Version(draft, Advised(self.first.policy, advice.action)), members, services)
+            _, advised = self._play(Remedy(draft, Advised(self.first.policy, advice.action)), members, services)
             if any(is_gutter(seen.view.label) for seen in advised):
                 draft = draft.without_gutter().with_some_action()
-                _, advised = self._play(Version(draft, Advised(self.first.policy, advice.action)), members, services)
+                _, advised = self._play(Remedy(draft, Advised(self.first.policy, advice.action)), members, services)
             theirs, strayed = self._play(self.best, compared, services)
             kept, policy = fitted(advice, draft.text, [*strayed, *advised], self.first.policy, services.solver())
-            version = Version(replace(draft, advice=advice.only(kept) if kept else None), policy)
+            version = Remedy(replace(draft, advice=advice.only(kept) if kept else None), policy)
             ours, _ = self._play(version, compared, services)
         if _is_better(ours, theirs, bool(members)):
             self.best = version
         self._untried = None
 
     def _play(
-        self, version: Version, members: Sequence[Member], services: Services
+        self, version: Remedy, members: Sequence[Member], services: Services
     ) -> tuple[list[Trial], list[Observation]]:
         """Return a version's trials, and the states that it met."""
         met: list[Observation] = []
@@ -263,7 +263,7 @@ class Mender:
             stalled += 1
             if judged.total > self._assessed(judge).total + judged.margin / 4 + _negligible(judge):
                 stalled = 0
-                self.best = Version(draft, judged.policy, judged)
+                self.best = Remedy(draft, judged.policy, judged)
                 self._say(f"the return is {judged.total:.4g} with {draft.lines[-1]}")
         self._drop_idle(judge)
 
@@ -276,13 +276,13 @@ class Mender:
         if draft.advice and draft.lines:
             self._keep_if_as_good(replace(draft, advice=None), draft.advice.text, judge)
 
-    def _keep_if_as_good(self, draft: Draft, dropped: str, judge: Judge) -> None:
+    def _keep_if_as_good(self, draft: MendedProgram, dropped: str, judge: Judge) -> None:
         helpers = defined_by(dropped) - names_in(complete(self.first.draft.text).program.text)
         if helpers & names_in(" ".join(draft.lines)):
             return
         judged = judge.best(draft.text)
         if judged.total > self._assessed(judge).total - _negligible(judge) / 4:
-            self.best = Version(draft, judged.policy, judged)
+            self.best = Remedy(draft, judged.policy, judged)
 
     def _assessed(self, judge: Judge) -> Assessment:
         """Return the judge's assessment of the best version."""
@@ -297,7 +297,7 @@ class Mender:
         judged = self._assessed(judge)
         return not judge.is_blind and judge.optimum - judged.total <= max(loss, judged.margin)
 
-    def _task_of(self, draft: Draft) -> Task:
+    def _task_of(self, draft: MendedProgram) -> Task:
         return replace(self._task, abstraction=draft.text)
 
 

@@ -15,7 +15,7 @@ from asprl.discovery.examples.graphs import Graph
 from asprl.discovery.induction import Induction
 from asprl.discovery.language.facts import read
 from asprl.discovery.language.relations import Literal, Predicate, Rule
-from asprl.discovery.playing.judging import Games, Prices
+from asprl.discovery.playing.judging import Games, RolloutPrices
 from asprl.discovery.playing.rollouts import Player
 from asprl.discovery.playing.workers import Workers
 from asprl.discovery.problems import ModelledProblem
@@ -74,7 +74,7 @@ def induced(problems):
 def refined(rules, problems):
     graph = graph_of(problems)
     with Workers(problems, Budget()) as workers:
-        games = Games(workers, problems, 20, Prices(0.0, 1.0))
+        games = Games(workers, problems, 20, RolloutPrices(0.0, 1.0))
         refiner = Refiner(games.play(rules), graph, games, games, lambda played: None)
         refiner.refine(options_among(conditions_for(graph, model_of([], Hints()))))
         refiner.tidy()
