@@ -148,6 +148,15 @@ def keyed_door():
     return Table(evenly((2, 0), (4, 0)), "left right", moves, 60)
 
 
+def savings():
+    """Each deposit grows the account, whose last state is met only as the episode is cut off."""
+
+    def moves(saved, action):
+        return [(1, (min(saved + 1, 50),), 1)] if action == "save" else [(1, (min(saved + 1, 50),), 2 * (saved % 2))]
+
+    return Table({(0,): 1}, "save bet", moves, 12)
+
+
 def view(label="any", body="", actions="cActionCovers(A,A) :- admissible(A)."):
     """Return a program that gives the label to the states that the body matches, and `other` to the rest."""
     rule = f" :- {body}." if body else "."
@@ -194,6 +203,8 @@ PAIRS = {
     "poor lottery, blind": Pair(lottery(0.01, 30), BLIND),
     "key, seen": Pair(keyed_door, view("key", "s(_,1)")),
     "key, place alone": Pair(keyed_door, view("at(X)", "s(X,_)")),
+    "savings, parity": Pair(savings, view("v(X\\2)", "s(X)")),
+    "savings, blind": Pair(savings, BLIND),
     "4 blocks": Pair(built_in("blocks:4"), "blocks"),
     "4 blocks, any action": Pair(built_in("blocks:4"), ANY_ACTION),
     "frozen lake, cells": Pair(built_in("FrozenLake-v1"), CELL),
@@ -203,4 +214,123 @@ PAIRS = {
     "vacuum, blind": Pair(built_in("vacuum"), BLIND),
 }
 
-LATER_PAIRS = {}
+
+# The pairs below were written once the verdict's design was settled, and it was not tuned on them.
+
+
+def shop():
+    """Order up to two crates a day, sell what is asked for, and pay for what is left."""
+
+    def moves(stock, action):
+        ordered = min(4 - stock, ("none", "one", "two").index(action))
+        sales = [(chance, min(stock + ordered, asked)) for chance, asked in ((0.3, 0), (0.4, 1), (0.3, 2))]
+        return [(chance, (stock + ordered - sold,), 7 * sold - stock - 3 * ordered) for chance, sold in sales]
+
+    return Table({(0,): 1}, "none one two", moves, 60)
+
+
+def offers():
+    """Five offers come in turn, and one may be taken."""
+
+    def moves(left, offer, action):
+        if action == "take" or not left:
+            return [(1, END, offer)]
+        return [(1 / 6, (left - 1, other), 0) for other in range(1, 7)]
+
+    return Table(evenly(*[(4, offer) for offer in range(1, 7)]), "take wait", moves, 6)
+
+
+def river():
+    """A trickle of reward lies downstream, and far more at the end of a hard swim."""
+
+    def moves(at, action):
+        if action == "drift":
+            return [(1, (max(0, at - 1),), 0.05 * (at == 0))]
+        return [(0.35, (min(5, at + 1),), at == 5), (0.6, (at,), at == 5), (0.05, (max(0, at - 1),), 0)]
+
+    return Table({(0,): 1}, "drift swim", moves, 100)
+
+
+def bridge(collapse):
+    """A short way over a bridge, which may give way in the rain, or a long way round."""
+
+    def moves(at, rain, action):
+        if at == 6:
+            return [(1, END, 30)]
+        if at == 0 and action == "short":
+            return [(collapse * rain, END, -300), (1 - collapse * rain, (6, rain), -1)]
+        return [(1, (at + 1, rain), -1)]
+
+    return lambda: Table({(0, 0): 0.7, (0, 1): 0.3}, "short long", moves, 20)
+
+
+def lamps():
+    """Switch on five lamps. Pressing one that is on puts it out."""
+
+    def moves(*state):
+        lit = list(state[:-1])
+        lit["abcde".index(state[-1])] ^= 1
+        return [(1, END, 10) if all(lit) else (1, tuple(lit), -1)]
+
+    starts = [tuple(number >> bit & 1 for bit in range(5)) for number in range(31)]
+    return Table(evenly(*starts), "a b c d e", moves, 30)
+
+
+def queues():
+    """Serve one of two queues. Waiting in the second costs three times as much."""
+
+    def moves(one, two, action):
+        one, two = max(0, one - (action == "first")), max(0, two - (action == "second"))
+        comings = [(0.36, 0, 0), (0.24, 1, 0), (0.24, 0, 1), (0.16, 1, 1)]
+        return [(chance, (min(4, one + a), min(4, two + b)), -one - 3 * two) for chance, a, b in comings]
+
+    return Table({(2, 2): 1}, "first second", moves, 40)
+
+
+def dice():
+    """Roll for more points, or keep them. A one loses all."""
+
+    def moves(points, action):
+        if action == "keep" or points >= 30:
+            return [(1, END, points)]
+        return [(1 / 6, END, 0), *[(1 / 6, (points + face,), 0) for face in range(2, 7)]]
+
+    return Table({(0,): 1}, "roll keep", moves, 20)
+
+
+def field():
+    """Cross an open field of 9 by 9 to its far corner, against gusts."""
+
+    def moves(x, y, action):
+        dx, dy = {"north": (0, 1), "south": (0, -1), "east": (1, 0), "west": (-1, 0)}[action]
+        to = (min(8, max(0, x + dx)), min(8, max(0, y + dy)))
+        return [(0.15, (x, y), -1), (0.85, END, 50) if to == (8, 8) else (0.85, to, -1)]
+
+    return Table(evenly((0, 0), (3, 0), (0, 5)), "north south east west", moves, 80)
+
+
+DARK = "dark(a) :- s(0,_,_,_,_). dark(b) :- s(_,0,_,_,_). dark(c) :- s(_,_,0,_,_). dark(d) :- s(_,_,_,0,_)."
+LIGHT_ONE = "cActionCovers(light,A) :- dark(A). cActionRest(rest)."
+
+LATER_PAIRS = {
+    "shop, stock": Pair(shop, ONE),
+    "shop, blind": Pair(shop, BLIND),
+    "offers, all": Pair(offers, view("v(L,O)", "s(L,O)")),
+    "offers, no count": Pair(offers, view("v(O)", "s(_,O)")),
+    "offers, count alone": Pair(offers, view("v(L)", "s(L,_)")),
+    "river, blind": Pair(river, BLIND),
+    "river, any action": Pair(river, ANY_ACTION),
+    "weak bridge, no rain seen": Pair(bridge(0.04), view("at(X)", "s(X,_)")),
+    "weak bridge, rain seen": Pair(bridge(0.04), view("rain", "s(_,1)")),
+    "strong bridge, no rain seen": Pair(bridge(0.002), view("at(X)", "s(X,_)")),
+    "lamps, dark ones": Pair(lamps, view(actions=f"{DARK} dark(e) :- s(_,_,_,_,0). {LIGHT_ONE}")),
+    "lamps, one overlooked": Pair(lamps, view(actions=f"{DARK} {LIGHT_ONE}")),
+    "queues, second empty": Pair(queues, view("empty", "s(_,0)")),
+    "queues, longer": Pair(queues, view("longer", "s(A,B), A > B")),
+    "dice, at 20": Pair(dice, view("enough", "s(P), P >= 20")),
+    "dice, at 10": Pair(dice, view("enough", "s(P), P >= 10")),
+    "field, at the edge": Pair(field, view("edge", "s(8,_)")),
+    "field, blind": Pair(field, BLIND),
+    "5 blocks": Pair(built_in("blocks:5"), "blocks"),
+    "5 blocks, another's": Pair(built_in("blocks:5"), "blocks-otterlo"),
+}

@@ -35,7 +35,7 @@ from asprl.records import Parameters
 _LISTED = Limits(states=10_000, pairs=30_000, outcomes=500_000, atoms=300_000)
 """A larger world is listed only on request."""
 _SEARCHED_EPISODES = 30
-_SEARCHING_WORK = 36_000
+_SEARCHING_WORK = 30_000
 _NOISE_MARGINS = 2
 
 

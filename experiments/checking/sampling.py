@@ -30,8 +30,6 @@ from asprl.terms import signature
 
 _STEPS_PER_STATE = 5
 """A small world has fewer states than are asked for, so the walks also end after this many steps for each."""
-_WORK_PER_STATE = 2
-"""Where states are so large that they count for more than this, fewer are tried."""
 _FAILURES_OF_THE_SOLVER = ("solver_disagreement", "solver_crashed", "time_limit", "memory_limit")
 _MOST_FINDINGS = 20
 _LONGEST_WALK = 60
@@ -47,8 +45,7 @@ class _Walker(Policy):
         self._strays = strays
         self._memory = Memory()
         self.steps = 0
-        self.work = 1
-        """What a step to the last state counts."""
+        self.work = 0
 
     def choose(self, seen: Observation, rng: Random) -> str:
         view = self._view_of(self._memory.recall(seen.state))
@@ -59,7 +56,7 @@ class _Walker(Policy):
         if view:
             self._memory.update(view, action)
         self.steps += 1
-        self.work = work_of(seen.state, with_fixed=True)
+        self.work += work_of(seen.state, with_fixed=True)
         return action
 
     def recordings(self, task: Task, most: int, stop: Stop) -> Iterator[Recording]:
@@ -92,8 +89,8 @@ class Sampler:
 
     def _walk(self, walker: _Walker, views: dict[State, View | None], states: int) -> None:
         def stop() -> bool:
-            has_enough = len(views) >= states or len(views) * walker.work >= _WORK_PER_STATE * states
-            return has_enough or walker.steps >= _STEPS_PER_STATE * states
+            # A state that is so large that it counts as several steps also counts as several states.
+            return len(views) * walker.work >= states * walker.steps or walker.steps >= _STEPS_PER_STATE * states
 
         settings = replace_fields(self._task.settings, max_steps=min(_LONGEST_WALK, self._task.environment.max_steps))
         driver = self._services.driver(replace(self._task, settings=settings, abstraction=None, constraints=None))

@@ -18,7 +18,7 @@ from asprl.environment.world import World
 from asprl.experiments.diagnosis.horizon import Horizon, greedy
 from asprl.experiments.diagnosis.judge import NoGraph, too_many_states, work_of
 from asprl.graphs import StateGraph
-from asprl.mdp import Indices, Values
+from asprl.mdp import Flags, Indices, Values
 from asprl.records import Episode, State
 
 Tries = TypeVar("Tries", float, Values)
@@ -257,6 +257,7 @@ class _Curiosity:
         self._last = -1
 
     def begin_episode(self) -> None:
+        self._correct(0.0)
         self._last = -1
 
     def choose(self, state: int) -> int | None:
@@ -267,24 +268,41 @@ class _Curiosity:
         ahead = self._ahead
         ahead += [0.0] * (len(tries) - len(ahead))
         interest, pair = max([(max(ahead[pair], _interest(tries[pair])), pair) for pair in estimator.pairs_of[state]])
-        if self._last >= 0:
-            ahead[self._last] = (ahead[self._last] + _NEARNESS * interest) / 2
-        self._last = pair
+        self._correct(interest)
         if interest < self._of_new_episode / 2:
             self._of_new_episode *= _PATIENCE
+            self._last = -1
             return None
+        self._last = pair
         return pair
+
+    def _correct(self, interest: float) -> None:
+        """Note how interesting it was where the last action led."""
+        if self._last >= 0:
+            self._ahead[self._last] = (self._ahead[self._last] + _NEARNESS * interest) / 2
 
     def _plan(self) -> None:
         estimator = self._estimator
         graph = estimator.graph()
         moves = replace(graph, rewards=np.zeros(len(graph.rewards)), chances=_NEARNESS * graph.chances)
-        interests = graph.over_actions(_interest(np.array(estimator.tries)))
+        interests = graph.over_actions(_interest(np.array(estimator.tries))) * _in_time(graph, estimator.max_steps)
         values = Horizon(moves, min(estimator.max_steps, _FARTHEST), floor=interests).optimal_values[-1]
         self._ahead = moves.backup(values, 1.0).tolist()
         self._of_new_episode = float(graph.start @ values)
         # Planning takes about as long as a step for every other pair, and is worth less as the graph settles.
         self._next_plan = estimator.work + max(len(graph.rewards) // 2, estimator.work // 16)
+
+
+def _in_time(graph: StateGraph, max_steps: int) -> Flags:
+    """Return the states that can be reached with a step to spare. In the others, nothing can ever be tried."""
+    reached = graph.start > 0
+    sources = graph.pair_state[graph.outcome_pair]
+    for _ in range(max_steps - 1):
+        successors = graph.outcome_state[reached[sources] & (graph.chances > 0)]
+        if reached[successors].all():
+            break
+        reached[successors] = True
+    return reached
 
 
 def _interest(tries: Tries) -> Tries:

@@ -10,13 +10,14 @@ from support import asprl, learn, plain_clingo, refusal, world
 from asprl.abstraction_service import library
 from asprl.abstraction_service.syntax import parse
 from asprl.environment.pictures import as_text
+from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.checking import check
 from asprl.experiments.checking.coverage import covered
 from asprl.experiments.checking.explanation import explain
 from asprl.experiments.launch.lint import lint_abstraction
 from asprl.programs import code_of, position
-from asprl.records import Episode, State
+from asprl.records import Episode, Outcome, State
 from asprl.states import read_state
 from asprl.terms import signature
 
@@ -256,3 +257,28 @@ def test_each_world_draws_its_own_states():
 
 def test_a_command_that_needs_a_program_says_that_none_has_none():
     assert "`none` has none" in refusal("explain", "none", "-", input="p.")
+
+
+class Counting(World):
+    """Its first state depends on how many episodes it has played."""
+
+    played = 0
+
+    def reset(self, episode):
+        self.played += 1
+        return State((f"count({self.played})",), ("stop",))
+
+    def step(self, action):
+        return Outcome(State(("over",)), terminated=True)
+
+
+@pytest.mark.parametrize("abstraction", ["none", BASE + "cActionRest(r)."])
+def test_a_world_that_does_not_repeat_its_episodes_has_a_fault_and_no_verdict(abstraction):
+    checked = check(abstraction, Counting())
+    [finding] = checked.findings
+    assert (finding.level, checked.verdict) == ("fault", None)
+    assert "does not repeat its episodes" in finding.message
+
+
+def test_a_world_that_repeats_its_episodes_is_said_to():
+    assert "The world repeats its episodes" in str(check("none", "FrozenLake-v1", states=10))
