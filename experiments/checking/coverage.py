@@ -20,6 +20,8 @@ from asprl.terms import read_term, show, signature
 
 
 class Cover(NamedTuple):
+    """An abstract state that covers a concrete one, with each way in which it does."""
+
     label: str
     priority: str
     bindings: list[str]
@@ -40,7 +42,7 @@ class Inspector:
         return max(answers, key=lambda answer: (self.names.choice, label) in answer, default=())
 
     def covers(self, state: State, chosen: str) -> list[Cover]:
-        """In the order of the decision list."""
+        """Return the abstract states that cover a state, in the order of the decision list."""
         answer = self.answer(state, chosen)
         found: dict[str, list[str]] = {}
         for atom in answer:
@@ -53,6 +55,9 @@ class Inspector:
             *(Cover(label, "none", found[label]) for label in found.keys() - covers),
         ]
 
+    def is_covered(self, state: State, label: str, chosen: str) -> bool:
+        return any(cover.label == label for cover in self.covers(state, chosen))
+
     def _named(self, label: str, bindings: str) -> str:
         """Write (b1,b0) as Next = b1, Top = b0, where the label has one rule whose head names them."""
         heads = [
@@ -62,7 +67,8 @@ class Inspector:
             if not any(variables(head.term[1])) and head.term[1] == read_term(label)
         ]
         if len(heads) == 1:
-            head, term = heads[0], read_term(bindings)
+            [head] = heads
+            term = read_term(bindings)
             both_tuples = isinstance(head, tuple) and isinstance(term, tuple)
             pairs = list(zip(head[1:], term[1:], strict=True)) if both_tuples else [(head, term)]  # type: ignore[index]
             if all(isinstance(name, Variable) for name, _ in pairs):
@@ -87,18 +93,16 @@ def covered(
         inspector = Inspector(text, solver)
         views = inspector.abstractor.abstract(states)
         labels = {view.label for view in views}
+        pairs = list(zip(states, views, strict=True))
         if overlapping:
-            states = [
-                s
-                for s, v in zip(states, views, strict=True)
-                if label in {c.label for c in inspector.covers(s, v.label)}
-            ]
-            views = (
-                LocalAbstractor(_first_in_line(text, label), solver).abstract(states)
-                if action
-                else views[: len(states)]
+            pairs = [(state, view) for state, view in pairs if inspector.is_covered(state, label, view.label)]
+        else:
+            pairs = [(state, view) for state, view in pairs if view.label == label]
+        if overlapping and action:
+            states = [state for state, _ in pairs]
+            pairs = list(
+                zip(states, LocalAbstractor(_first_in_line(text, label), solver).abstract(states), strict=True)
             )
-        pairs = [(state, view) for state, view in zip(states, views, strict=True) if overlapping or view.label == label]
     if not pairs:
         raise AsprlError(f"No state of {env} has the label {label}.{nearest(label, sorted(labels))}")
     if action is None:
@@ -114,7 +118,8 @@ def covered(
 def _first_in_line(text: str, label: str) -> str:
     """Return the program with new priorities, so that `label` wins wherever it covers."""
     completed = complete(text)
-    names, syntax = completed.names, completed.syntax
+    names = completed.names
+    syntax = completed.syntax
     ranking = f"{names.state}/2"
     facts = [f"{show(fact)}." for fact, _ in syntax.facts if signature(fact) != ranking]
     rules = [s.text for s in syntax.statements if not any(signature(h.term) == ranking for h in s.rules[0].heads)]

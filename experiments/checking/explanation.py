@@ -56,7 +56,7 @@ class Explanation(Printable):
         lines += [f"\nAbstract actions of {view.label}:", table(actions)]
         if left := sorted(set(self.state.actions).difference(*view.actions.values())):
             lines.append(f"Never taken, because nothing covers them: {some(left)}")
-        if taken and not values:
+        if taken and self.values is None:
             lines.append("The run never met this abstract state with these actions.")
         if self.scores:
             lines += ["\nThe leading actions, by their points:", leading_actions(self.scores)]

@@ -44,18 +44,16 @@ class Contrast(Struct):
 
 
 def losses_of(learnt: Assessment, best: Assessment) -> list[Loss]:
-    """Return them worst first."""
-    losses = [
-        Loss(
-            label, _tidy(learnt.lost.get(label, 0)), _tidy(best.lost.get(label, 0)), _tidy(learnt.visits.get(label, 0))
-        )
-        for label in learnt.lost | best.lost
-    ]
+    """Return what two policies lose in each abstract state, the worst first."""
+    losses = []
+    for label in learnt.lost | best.lost:
+        figures = [each.get(label, 0.0) for each in (learnt.lost, best.lost, learnt.visits)]
+        losses.append(Loss(label, *map(_tidy, figures)))
     return sorted(losses, key=lambda loss: (-loss.lost, -loss.lost_at_best, -loss.visits, loss.label))
 
 
 def commonest_label(examples: Sequence[Example]) -> tuple[str, float]:
-    """Return it with its share of the different states."""
+    """Return the label that most states have, with its share of the different states."""
     counts = Counter({example.seen.state: example.seen.view.label for example in examples}.values())
     return next(((label, count / counts.total()) for label, count in counts.most_common(1)), ("", 0.0))
 

@@ -13,20 +13,25 @@ from msgspec import Struct
 from asprl.agent.table import Row
 from asprl.errors import AsprlError
 from asprl.graphs import StateGraph
-from asprl.mdp import Values
+from asprl.mdp import Flags, Values
 from asprl.records import View
 
 _CLOSE = 1e-7
+_DISCOUNT = 0.99
 _POLICIES_TRIED = 4
 
 
 class Witness(Struct):
+    """A state, or a pair, that takes part in a counterexample."""
+
     state: tuple[str, ...]
     action: str = ""
     detail: str = ""
 
 
 class Counterexample(Struct):
+    """Why a property fails."""
+
     reason: str
     witnesses: list[Witness]
 
@@ -46,19 +51,15 @@ class Abstracted:
                 for abstract, group in view.actions.items():
                     self.covered[row, abstract] += [numbers[state, action] for action in group]
         self._times = np.bincount(np.concatenate(list(self.covered.values())), minlength=len(mdp.pairs))
-        # Without a discount, a trap or a profitable loop has no finite value, and a free loop ties with progress.
-        for self.gamma in (1.0, 0.99):
-            if (q := mdp.q_values(self.gamma)) is not None and (self.gamma < 1 or not _can_stall(mdp, q)):
-                break
-        else:
-            raise AsprlError("Value iteration does not settle in this world.")
-        self.q = q
-        self.v = mdp.over_actions(q)
-        self._optimal = q >= self.v[mdp.pair_state] - _CLOSE
+        self.gamma, self.q = _optimal_q(mdp)
+        self.v = mdp.over_actions(self.q)
+        self._optimal = self.q >= self.v[mdp.pair_state] - _CLOSE
 
     def decide(self) -> dict[str, Counterexample | bool | None]:
         """Map each property to True, to a counterexample, or to None where it stays undecided."""
-        p1, p3, p5 = self._model(), self._optimal_values(), self._one_best_action()
+        p1 = self._model()
+        p3 = self._optimal_values()
+        p5 = self._one_best_action()
         return {
             "P1": p1 or True,
             "P2": (p3 or self._policy_values()) if p1 else True,
@@ -116,7 +117,8 @@ class Abstracted:
         for _ in range(_POLICIES_TRIED):
             policy = self.lifted(lambda row: {abstract: rng.random() + 0.1 for abstract in row[1]})
             q = self.mdp.q_values(self.gamma, policy)
-            if q is not None and (found := self._differing(q, "value under a random abstract policy")):
+            found = None if q is None else self._differing(q, "value under a random abstract policy")
+            if found:
                 return found
         return None
 
@@ -147,7 +149,7 @@ class Abstracted:
                 return Counterexample(reason, [self._witness(p, f"{name} {values[p]:.6g}") for p in extremes])
         return None
 
-    def _covered(self, wrong: "np.typing.NDArray[np.bool_]", reason: str) -> Counterexample | None:
+    def _covered(self, wrong: Flags, reason: str) -> Counterexample | None:
         return Counterexample(reason, [self._witness(int(wrong.argmax()), "")]) if wrong.any() else None
 
     def _groups(self) -> Iterator[tuple[Row, str, list[int]]]:
@@ -158,10 +160,25 @@ class Abstracted:
         return Witness(self.mdp.states[state].all_facts(), action, detail)
 
 
+def _optimal_q(mdp: StateGraph) -> tuple[float, Values]:
+    """Return a discount, and the optimal values under it.
+
+    Without one, a trap or a profitable loop has no finite value, and a free loop ties with progress.
+    """
+    q = mdp.q_values(1.0)
+    if q is not None and not _can_stall(mdp, q):
+        return 1.0, q
+    q = mdp.q_values(_DISCOUNT)
+    if q is None:
+        raise AsprlError("Value iteration does not settle in this world.")
+    return _DISCOUNT, q
+
+
 def _can_stall(mdp: StateGraph, q: Values) -> bool:
     """Return whether actions that all look optimal can go on for ever, and so never collect what they promise."""
     values = mdp.over_actions(q)
-    optimal, stalling = q >= values[mdp.pair_state] - _CLOSE, np.abs(values) > _CLOSE
+    optimal = q >= values[mdp.pair_state] - _CLOSE
+    stalling = np.abs(values) > _CLOSE
     while stalling.any():
         leaves = np.bincount(mdp.outcome_pair, ~stalling[mdp.outcome_state], len(mdp.pairs)) > 0
         stays = stalling & (np.bincount(mdp.pair_state, optimal & ~leaves, len(mdp.states)) > 0)

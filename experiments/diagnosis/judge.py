@@ -121,9 +121,11 @@ def work_of(state: State, with_fixed: bool = False) -> int:
 
 
 def concrete_chances(view: View, abstract_chances: dict[str, float]) -> dict[str, float]:
+    """Return the probability of each concrete action, given that of each abstract one."""
     chances: dict[str, float] = defaultdict(float)
     for abstract, chance in abstract_chances.items():
-        for action in (group := view.actions[abstract]):
+        group = view.actions[abstract]
+        for action in group:
             chances[action] += chance / len(group)
     return chances
 
@@ -143,7 +145,8 @@ def least_regret(examples: Iterable[Example]) -> Policy:
         for abstract, group in example.seen.view.actions.items():
             regret, size = sums[abstract]
             sums[abstract] = regret + example.weight * example.regret_of(abstract), size + len(group)
-    rows, offers = {}, Counter(abstract for _, actions in totals for abstract in actions)
+    rows = {}
+    offers = Counter(abstract for _, actions in totals for abstract in actions)
     for row, sums in totals.items():
         values = {abstract: round(-regret / visits[row], 9) + 0 for abstract, (regret, _) in sums.items()}
         best = max(sums, key=lambda abstract: (values[abstract], -sums[abstract][1], -offers[abstract]))

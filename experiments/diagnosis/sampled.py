@@ -89,8 +89,10 @@ class SampledJudge:
         self.method = f"from {counted(len(self._plans), 'sampled episode')}{within}"
         if self._has_chance:
             self.method += ". The search knows each episode's luck, as no policy can, so its lead is no loss"
-        elif not self._is_complete:
-            self.method += ". The search did not finish, so the optimum may be higher"
+        elif self._is_complete:
+            self.method += ", which are too few to show a rare case"
+        else:
+            self.method += ". The search did not finish, and may have missed better plans or counted on luck"
 
     def assess(self, text: str | None, policy: Policy, guard: Guard | None = None) -> Assessment:
         driver = self._driver(text)
