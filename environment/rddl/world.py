@@ -104,7 +104,7 @@ class RddlWorld(ProblemSet, ExactWorld):
         self._simulator = instance.simulator
         self._position = self._simulator.start
         self._time = 0
-        self._luck = np.random.default_rng(abs(episode.entropy(purpose=1)))
+        self._luck = np.random.default_rng(episode.entropy(purpose=1))
         self.max_steps = min(self._limit, instance.step_limit())
         return instance.start
 
