@@ -140,6 +140,12 @@ def test_exactly_the_legal_sets_can_be_chosen_and_no_choice_is_a_dead_end(seed):
             opened.reset(Episode(0, 1))
 
 
+def test_a_budget_over_many_actions_is_kept():
+    spent = "(sum_{?t : thing} [poke(?t) * (1 + on(?t))]) + (sum_{?t : thing} poke(?t))"
+    budget = f"action-preconditions {{ {spent} <= 5; }};"
+    compared(small_world(ON, TOGGLES, sections=budget, objects="o1, o2, o3, o4, o5"), 4)
+
+
 def test_several_actions_are_chosen_one_at_a_time_and_the_horizon_counts_time_steps():
     opened = small_world(ON, TOGGLES, "1", instance="max-nondef-actions = 2;")
     outcomes = played(opened, lambda state: state.actions[0])
