@@ -3,17 +3,26 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from asprl.graphs import SETTLED, StateGraph
-from asprl.mdp import Values
+from asprl.mdp import Flags, Values
 
 _GAMMA = 0.995
 """Regrets are discounted, so that a wasted step shows even where steps are free."""
 _MOST_SWEEPS = 1500
 _FREE_STEP = 1e-4
 """What a step costs besides its price, as a share of the lowest price, where regrets cannot be discounted."""
+
+
+class SplitSteps(NamedTuple):
+    """In some worlds a time step takes several choices, and the step limit counts time steps."""
+
+    is_between: Flags
+    """For each state, whether it is reached without time passing."""
+    most_choices: int
 
 
 @dataclass
@@ -24,6 +33,7 @@ class Horizon:
     steps: int
     floor: Values | None = None
     """What each state is worth at least, and with no step left. In a set of problems, the return for failing."""
+    split: SplitSteps | None = None
 
     def values(self, choose: Callable[[Values], Values]) -> list[Values]:
         """Return the values with 0, 1, 2 ... steps left, up to the limit or until they stay the same.
@@ -32,7 +42,9 @@ class Horizon:
         """
         values = [np.zeros(self.graph.state_count) if self.floor is None else self.floor]
         for _ in range(self.steps):
-            new = choose(self.graph.backup(values[-1], 1.0))
+            new = values[-1]
+            for _ in range(self.split.most_choices if self.split else 1):
+                new = choose(self._pair_values(new, values[-1]))
             values.append(new if self.floor is None else np.maximum(new, self.floor))
             if np.abs(values[-1] - values[-2]).max() <= SETTLED:
                 break
@@ -59,11 +71,12 @@ class Horizon:
 
     def timeless(self, values: list[Values]) -> Values:
         """Return the value of each pair over all numbers of steps left, which favours getting there sooner."""
-        return self.graph.backup(np.mean(values[:-1], axis=0), 1.0)
+        return self._pair_values(np.mean(values[1:], axis=0), np.mean(values[:-1], axis=0))
 
     def optimal_q(self) -> list[Values]:
         """Return two rankings of the pairs. A policy has no clock, so neither is best everywhere."""
-        return [self.timeless(self.optimal_values), self.graph.backup(self.optimal_values[-2], 1.0)]
+        values = self.optimal_values
+        return [self.timeless(values), self._pair_values(values[-1], values[-2])]
 
     @cached_property
     def regrets(self) -> Values:
@@ -90,20 +103,42 @@ class Horizon:
         visits = np.zeros(graph.state_count)
         advantages = np.zeros(len(graph.rewards))
         for left in range(self.steps, 0, -1):
+            here = self._with_later_choices(here, policy)
             at_pairs = here[graph.pair_state]
             if at_pairs.sum() < 1e-12:
                 break
             if left <= last or left == self.steps:
-                gaps = graph.backup(values[min(left - 1, last)], 1.0) - values[min(left, last)][graph.pair_state]
+                now = values[min(left, last)]
+                gaps = self._pair_values(now, values[min(left - 1, last)]) - now[graph.pair_state]
             visits += here
             advantages += at_pairs * gaps
-            flows = (at_pairs * policy)[graph.outcome_pair] * graph.chances
-            here = np.bincount(graph.outcome_state, flows, graph.state_count).astype(float)
+            here = self._moved(here, policy)
+            if self.split:
+                here[self.split.is_between] = 0
         return advantages, visits * (np.bincount(graph.pair_state, minlength=graph.state_count) > 0)
 
     def success(self, policy: Values) -> float:
         """Return a policy's chance of reaching a goal."""
         return float(self.graph.start @ self.graph.towards_goal().iterate(1.0, self.steps, SETTLED, policy)[0])
+
+    def _pair_values(self, now: Values, later: Values) -> Values:
+        """Return the value of each pair, given those of the states in this time step and in the next."""
+        return self.graph.backup(np.where(self.split.is_between, now, later) if self.split else later, 1.0)
+
+    def _moved(self, here: Values, policy: Values) -> Values:
+        """Return the chance of each state one choice later."""
+        graph = self.graph
+        flows = (here[graph.pair_state] * policy)[graph.outcome_pair] * graph.chances
+        return np.bincount(graph.outcome_state, flows, graph.state_count).astype(float)
+
+    def _with_later_choices(self, here: Values, policy: Values) -> Values:
+        """Add the chance of each state that is met before time passes."""
+        if self.split:
+            passing = here
+            for _ in range(self.split.most_choices - 1):
+                passing = self._moved(passing, policy) * self.split.is_between
+                here = here + passing
+        return here
 
 
 def greedy(graph: StateGraph, q: Values) -> Values:

@@ -11,7 +11,7 @@ from asprl.agent.observation import Observation
 from asprl.agent.policy import Policy
 from asprl.experiments.diagnosis.bounding import bound
 from asprl.experiments.diagnosis.choices import Choices, climb
-from asprl.experiments.diagnosis.horizon import Horizon, greedy
+from asprl.experiments.diagnosis.horizon import Horizon, SplitSteps, greedy
 from asprl.experiments.diagnosis.judge import (
     Assessment,
     Example,
@@ -42,10 +42,18 @@ class ListedJudge:
     knows_optimum = True
     is_blind = False
 
-    def __init__(self, graph: StateGraph, max_steps: int, observe: Observe, failure: Values | None = None) -> None:
-        steps = min(max_steps, _STORED_VALUES // graph.state_count, _SWEEP_WORK // len(graph.chances))
+    def __init__(
+        self,
+        graph: StateGraph,
+        max_steps: int,
+        observe: Observe,
+        failure: Values | None = None,
+        split: SplitSteps | None = None,
+    ) -> None:
+        sweep = len(graph.chances) * (split.most_choices if split else 1)
+        steps = min(max_steps, _STORED_VALUES // graph.state_count, _SWEEP_WORK // sweep)
         self.graph = graph
-        self.horizon = Horizon(graph, steps, failure)
+        self.horizon = Horizon(graph, steps, failure, split)
         self.optimum = self.horizon.optimum
         self._is_cut_short = steps < max_steps and len(self.horizon.optimal_values) > steps
         self.knows_optimum &= not self._is_cut_short

@@ -11,6 +11,7 @@ from asprl.environment.exact import list_world
 from asprl.environment.problem_sets import RelationalWorld
 from asprl.environment.session import Session
 from asprl.environment.world import ExactWorld, World
+from asprl.experiments.diagnosis.horizon import SplitSteps
 from asprl.experiments.diagnosis.judge import work_of
 from asprl.graphs import StateGraph
 from asprl.listing import Limits
@@ -84,6 +85,13 @@ def plays_as_listed(world: World, graph: StateGraph, episodes: Callable[[int], E
             if outcome.state.facts not in successors or (with_step_limit and is_cut_early):
                 return False
     return True
+
+
+def split_steps(world: ExactWorld, graph: StateGraph) -> SplitSteps | None:
+    if world.horizon is None:
+        return None
+    is_between = np.array([world.is_between_choices(state) for state in graph.states])
+    return SplitSteps(is_between, world.max_steps // world.horizon)
 
 
 def failure_returns(world: World, graph: StateGraph) -> Values | None:

@@ -8,14 +8,14 @@ from asprl.agent.loop import Player, episode
 from asprl.agent.observation import Observation
 from asprl.environment.exact import EXACT
 from asprl.environment.pictures import Picture
-from asprl.environment.problem_sets import RelationalWorld
+from asprl.environment.problem_sets import ProblemSet
 from asprl.environment.world import ExactWorld
 from asprl.errors import AsprlError
 from asprl.experiments.diagnosis.estimated import EstimatedJudge
 from asprl.experiments.diagnosis.estimating import Estimator
 from asprl.experiments.diagnosis.judge import Judge, NoGraph, too_many_states, work_of
 from asprl.experiments.diagnosis.listed import ListedJudge
-from asprl.experiments.diagnosis.modelled import Listed, failure_returns, list_episodes, plays_as_listed
+from asprl.experiments.diagnosis.modelled import Listed, failure_returns, list_episodes, plays_as_listed, split_steps
 from asprl.experiments.diagnosis.remembering import with_memory
 from asprl.experiments.diagnosis.sampled import SampledJudge
 from asprl.experiments.launch.services import Services
@@ -70,8 +70,8 @@ class Subject:
         return list_episodes(self.world, self.episode, limits)
 
     def is_as_listed(self, listed: Listed, with_step_limit: bool = True) -> bool:
-        # A relational world's states say all there is to know, and it charges for failure only when played.
-        if isinstance(self._plain, RelationalWorld):
+        # A set's states say all there is to know. Only when played does it charge for failure, or scale by a discount.
+        if isinstance(self._plain, ProblemSet):
             return True
         return plays_as_listed(self.world, listed.graph, self.episode, with_step_limit)
 
@@ -97,8 +97,8 @@ class Subject:
         """Return None where samples may succeed in place of the world's own model."""
         if not isinstance(self._plain, ExactWorld):
             return None
-        if self._plain.horizon not in (None, self._plain.max_steps):
-            raise NoGraph("A time step takes several choices here, and the optimum is worked out only for one.")
+        if self._plain.horizon and self._task.settings.max_steps:
+            raise NoGraph("--max-steps counts choices, and the horizon time steps. Without it this may be exact.")
         try:
             listed = listing()
         except AsprlError as error:
@@ -110,9 +110,12 @@ class Subject:
         if listed.starts_vary or not self.is_as_listed(listed):
             return None
         failure = failure_returns(self._plain, listed.graph)
-        return ListedJudge(listed.graph, self._task.environment.max_steps, self.observe, failure)
+        steps = self._plain.horizon or self._task.environment.max_steps
+        return ListedJudge(listed.graph, steps, self.observe, failure, split_steps(self._plain, listed.graph))
 
     def _estimated_judge(self) -> Judge:
+        if isinstance(self._plain, ExactWorld) and self._plain.horizon:
+            raise NoGraph("A time step takes several choices here, and only a smaller instance can be worked out.")
         estimator = Estimator(self.world, self.episode, _ESTIMATING_WORK)
         estimator.run()
         return EstimatedJudge(estimator, self.observe)

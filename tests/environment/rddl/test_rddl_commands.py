@@ -1,5 +1,8 @@
 """RDDL worlds in the commands, the server and a user's own loop."""
 
+from functools import cache
+from itertools import product
+from math import prod
 from pathlib import Path
 
 import pytest
@@ -79,3 +82,39 @@ def test_a_bundle_carries_the_instance_and_its_domain():
     bundle = bundle_of(asprl.Settings("instance.rddl"), identify("instance.rddl"))
     assert bundle.files == {f"world/{path}": path.read_bytes() for path in (domain, instance)}
     assert bundle.settings.env == "world/instance.rddl"
+
+
+def two_stations(sets, discount):
+    """Return the most that bikes/training/stations-2.rddl returns, if `sets` gives the deliveries to choose from."""
+    docks = (3, 4)
+
+    @cache
+    def value(parked, sunny, hours):
+        return max(worth(parked, sunny, hours, loads) for loads in sets(parked, docks)) if hours else 0
+
+    def worth(parked, sunny, hours, loads):
+        chances = [(0.4 if sunny else 0.2) * (count > 0) for count in parked] + [0.9 if sunny else 0.3]
+        total = -2.5 * sum(loads)
+        for draws in product((0, 1), repeat=3):
+            chance = prod(chance if drawn else 1 - chance for chance, drawn in zip(chances, draws, strict=True))
+            after = tuple(min(docks[s], parked[s] - draws[s] + 3 * loads[s]) for s in (0, 1))
+            total += chance and chance * (2 * sum(draws[:2]) + discount * value(after, draws[2], hours - 1))
+        return total
+
+    return value((1, 0), 1, 24)
+
+
+@pytest.mark.parametrize("discount", [1.0, 0.9])
+def test_exact_returns_count_time_steps_and_not_choices(discount):
+    _, instance = copy_of_bikes("stations-2")
+    instance.write_text(instance.read_text().replace("discount = 1.0", f"discount = {discount}"))
+    Path("vans.lp").write_text(VANS.replace(" sky(sun),", ""))
+    found = asprl.check("vans.lp", "instance.rddl", exact=True)
+
+    def any_legal(parked, docks):
+        return product(*[range(1 + (count < most)) for count, most in zip(parked, docks, strict=True)])
+
+    assert found.optimal_return == pytest.approx(two_stations(any_legal, discount))
+    assert found.best_return == pytest.approx(
+        two_stations(lambda parked, _: [[not count for count in parked]], discount)
+    )
