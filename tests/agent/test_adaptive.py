@@ -244,3 +244,14 @@ def test_learning_with_confidence_bounds_goes_on_alike_after_saving():
     restored.load(msgspec.json.decode(msgspec.json.encode(learner.save())))
     restored.table.deviation()
     assert world.train(restored, 30, first=60) == world.train(learner, 30, first=60)
+
+
+def test_q_learning_counts_a_short_step_as_a_whole_one_once_it_circles():
+    learner = make_learner("q-learning", {"alpha": 1, "gamma": 0}, None)
+    seen = Tiny(line).observe(0)
+    learner.begin_episode(Random(0))
+    values = []
+    for _ in range(3):
+        learner.update(Transition(seen, "l", "l", -0.25, seen, duration=0.25))
+        values.append(learner.table[seen.row]["l"])
+    assert values == [-0.25, -0.25, -1]
