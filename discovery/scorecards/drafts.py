@@ -92,8 +92,12 @@ def is_connected(draft: Draft, lexicon: Lexicon) -> bool:
 def linked(draft: Draft, lexicon: Lexicon) -> Iterator[Draft]:
     """Yield the draft with a link to further objects."""
     if len(draft.body) < _MOST_LITERALS:
+        used = {literal.relation for literal in draft.body}
+        has_dense = any(word.is_dense and word.relation in used for word in lexicon.words)
         for word in lexicon.words:
-            for arguments in _placings(draft, word.types, lexicon, linking=True) if word.links else ():
+            if not word.links or (word.is_dense and has_dense):
+                continue
+            for arguments in _placings(draft, word.types, lexicon, linking=True):
                 longer = draft.with_literal(Literal(word.relation, arguments), word)
                 if len(lexicon.slots(longer.types)) <= _MOST_SLOTS and is_connected(longer, lexicon):
                     yield longer

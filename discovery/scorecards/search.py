@@ -19,10 +19,12 @@ from asprl.discovery.scorecards.words import Forecast, Lexicon
 
 SOURCES = ("numbers", "counts", "recursion", "moves", "model", "tuning")
 """What a benchmark can switch off, to show its worth."""
-_OUTLOOKS = (Outlook(25, 1.0), Outlook(6, 1.0), Outlook(12, 0.5), Outlook(25, 0.4), Outlook(6, 0.4), Outlook(12, 2.0))
-_PATIENCE = 2
-"""After so many rounds without progress, the next outlook starts again from the best scorecard."""
+_OUTLOOKS = (Outlook(25, 1.0), Outlook(5, 1.0), Outlook(25, 0.4), Outlook(10, 0.5), Outlook(3, 0.5), Outlook(15, 2.0))
+"""A round without progress is followed by one with the next outlook."""
+_RESTART_AFTER = 3
+"""The fitted scorecard may lag behind the best for so many rounds, and then starts again from the best."""
 _PROGRESS = 0.01
+"""Of the gain over random actions."""
 _EFFORT = 2e8
 """What the advice for one problem may take in one round, in the unit of `Simulation.effort`."""
 _MOST_STEPS = 600_000
@@ -36,7 +38,8 @@ _USUAL_POINTS = 50
 class Plan:
     """How much work a search does. The clock has no say in it, so the problems and the seed decide the result."""
 
-    rounds: int = 10
+    rounds: int = 14
+    """At most. The search also ends once no outlook brings progress."""
     effort: float = 1.0
     """It multiplies the steps that are simulated in each round."""
     without: frozenset[str] = frozenset()
@@ -92,13 +95,15 @@ class ScorecardSearch:
             else:
                 self.best = track.improved(self.best, explorer)
             lines = f"{len(self.best)} line{'s' * (len(self.best) != 1)}"
-            self._say(f"round {number} of {self._plan.rounds}; with {lines}, episodes return {track.mean_return:.4g}")
+            self._say(f"round {number}; with {lines}, episodes return {track.mean_return:.4g}")
             stalls = 0 if track.mean_return - record > _PROGRESS * (record - chance) else stalls + 1
             record = max(record, track.mean_return)
-            if stalls == _PATIENCE:
-                explorer = self.best
+            if stalls == len(_OUTLOOKS):
+                break
+            if stalls:
                 outlook += 1
-                stalls = 0
+            if stalls == _RESTART_AFTER:
+                explorer = self.best
         self._finish(track, grower)
 
     def _finish(self, track: Track, grower: Grower) -> None:
@@ -129,7 +134,7 @@ def material_for(
     lexicon = Lexicon(tables_of(batches), actions, changing, knowledge.given)
     if "model" not in without:
         for relation in knowledge.relations:
-            lexicon.add(relation, 1.2 if isinstance(relation, Forecast) else 1 + len(relation.parts()) / 4, links=True)
+            lexicon.add(relation, 1.2 if isinstance(relation, Forecast) else 0.9 + len(relation.parts()) / 3, links=True)
     if "numbers" not in without:
         lexicon.add_numbers()
     if "recursion" not in without:

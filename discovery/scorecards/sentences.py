@@ -11,7 +11,7 @@ from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Body, Literal, Predicate, Relation
 from asprl.discovery.scorecards.lines import ANY_ACTION, Line
 from asprl.discovery.scorecards.moves import Arrival
-from asprl.discovery.scorecards.words import Forecast
+from asprl.discovery.scorecards.words import Exactly, Forecast
 from asprl.discovery.writing.names import Vocabulary
 
 _PREPOSITIONS = ("at", "in", "on", "to", "into", "of", "by", "from")
@@ -54,6 +54,11 @@ class Speaker:
             names.setdefault(variable, other)
         return names
 
+    def _counted(self, count: AtLeast, objects: Sequence[str], how_many: str) -> str:
+        names = self._inner(count.body, objects, count.counted.arity - count.arity)
+        counted = ",".join([names[variable] for variable in range(count.arity, count.counted.arity)])
+        return f"(for {how_many} {counted}, {self._all(count.body, names)})"
+
     def _said(self, literal: Literal, objects: Sequence[str]) -> str:
         relation = literal.relation
         positive = literal.positive
@@ -63,7 +68,7 @@ class Speaker:
                 return _fact(relation, objects, positive)
             case Forecast():
                 fact = _fact(Predicate(relation.name, relation.arity), objects, positive)
-                return f"(left alone) {fact} next"
+                return f"{fact} after a step of doing nothing"
             case Arrival():
                 return f"it ends at {','.join(objects[1:])}"
             case Nearest():
@@ -83,12 +88,12 @@ class Speaker:
                 way = "on from" if relation.link.arguments == (0, 1) else "back from"
                 chain = f"{'a' if positive else 'no'} chain of {_spaced(relation.link.relation)} leads {way}"
                 return f"{chain} {objects[0]} to some End where {self._said(relation.target, ['End'])}"
+            case AtLeast(least=1):
+                return self._counted(relation, objects, "some" if positive else "no")
             case AtLeast():
-                names = self._inner(relation.body, objects, relation.counted.arity - relation.arity)
-                counted = ",".join([names[v] for v in range(relation.arity, relation.counted.arity)])
-                some = ("some", "no") if relation.least == 1 else ("at least", "fewer than")
-                count = some[not positive] + f" {relation.least}" * (relation.least > 1)
-                return f"(for {count} {counted}, {self._all(relation.body, names)})"
+                return self._counted(relation, objects, f"{'at least' if positive else 'fewer than'} {relation.least}")
+            case Exactly(bodies=((Literal(AtLeast() as count), _),)):
+                return self._counted(count, objects, f"{'exactly' if positive else 'other than'} {count.least}")
             case Join() if relation.note == "":
                 either = "; or ".join([self._all(body, self._inner(body, objects)) for body in relation.bodies])
                 return f"({either})" if positive else f"it is not so that ({either})"
@@ -96,14 +101,22 @@ class Speaker:
 
 
 def _fact(predicate: Predicate, objects: Sequence[str], positive: bool) -> str:
+    """Guess from the words of a name how it reads in a sentence."""
     name = _spaced(predicate)
-    listed = ",".join(objects)
+    words = name.split()
     verb = "is" if positive else "is not"
-    if predicate.constant:
-        return f"{listed} {verb} {predicate.constant}"
     if not objects:
         return f'"{name}" {"holds" if positive else "does not hold"}'
-    if predicate.words[0].rpartition("_")[2] in _PREPOSITIONS:
+    listed = ",".join(objects)
+    if predicate.constant:
+        return f"{listed} {verb} {predicate.constant}"
+    if len(objects) > 1 and len(words) > 1 and words[1] in _PREPOSITIONS and objects[0].lower().startswith(words[0]):
+        return f"{objects[0]} {verb} {words[1]} {','.join(objects[1:])}"
+    if len(objects) == 2 and words[0].endswith("ed"):
+        return f"{objects[0]} {verb} {name}{'' if words[-1] in _PREPOSITIONS else ' to'} {objects[1]}"
+    if len(objects) == 2 and words[0].endswith("s") and positive:
+        return f"{objects[0]} {name} {objects[1]}"
+    if words[-1] in _PREPOSITIONS:
         return f"there is {'' if positive else 'no '}{name} {listed}"
     if len(objects) == 1:
         return f"{listed} {verb} {name}"

@@ -18,6 +18,7 @@ Types: TypeAlias = tuple[str, ...]
 NUMBER = "#number"
 _UNTYPED = "#object"
 _MOST_COUNTED = 4
+_DENSE = 4
 _CHANGING_THRESHOLDS = 5
 _FIXED_THRESHOLDS = 1
 """More would let a line single out the objects of one problem."""
@@ -32,6 +33,10 @@ class Forecast(Join, frozen=True):
         return f"{self.name}_next"
 
 
+class Exactly(Join, frozen=True):
+    """At least so many, and not one more."""
+
+
 class Word(NamedTuple):
     relation: Relation
     types: Types
@@ -39,6 +44,8 @@ class Word(NamedTuple):
     """How much there is to read, where a fact costs 1."""
     links: bool = False
     """Whether it may bring further objects into a line. Otherwise it only tests those that the line has."""
+    is_dense: bool = False
+    """Whether it links an object to many others for good, so that two in a row would be slow to evaluate."""
 
 
 class Factor(NamedTuple):
@@ -97,7 +104,10 @@ class Lexicon:
         key = frozenset(table.items())
         if table and key not in self._seen and (relation.arity or self.changes(relation)):
             self._seen.add(key)
-            self.words.append(Word(relation, self.types_of(relation), cost, links))
+            types = self.types_of(relation)
+            first = len(self.slots(types)[0]) if types else 0
+            is_dense = not self.changes(relation) and len(table) > _DENSE * len({row[:first] for row in table})
+            self.words.append(Word(relation, types, cost, links, is_dense))
 
     def add_numbers(self) -> None:
         """Add factors, thresholds, and comparisons between two numbers of one object."""
@@ -122,8 +132,15 @@ class Lexicon:
         """Add the likes of "at least two of its neighbours are burning"."""
         for link, size, test in list(self._neighbourhoods()):
             counted = Join.of(range(link.relation.arity), [link, test])
-            for least in range(1, 1 + _MOST_COUNTED) if self.changes(counted) else ():
-                self.add(AtLeast(size, counted, least), 1.5 if least == 1 else 2.0)
+            if not self.changes(counted):
+                continue
+            counts = [AtLeast(size, counted, least) for least in range(1, 1 + _MOST_COUNTED)]
+            for count in counts:
+                self.add(count, 1.5 if count.least == 1 else 2.0)
+            for count, more in pairwise(counts):
+                if self.sample.table(counts[-1]):  # Among few neighbours, "at least" says enough.
+                    name = f"exactly_{count.least}_{counted.stem()}"
+                    self.add(Exactly.of(range(size), [whole(count), whole(more).negated()], name=name), 2.2)
 
     def add_recursion(self) -> None:
         """Add the likes of "a chain of prerequisites leads from it to a required course"."""

@@ -73,7 +73,9 @@ class _Reader:
 
     def keep(self, relation: Join) -> None:
         literals = sum([len(part.parts()) for part in closure([relation])])
-        if 1 < literals <= _MOST_LITERALS and relation.arity <= _MOST_ARGUMENTS:
+        # A link and a test are found anyway, and read better without a helper.
+        least = 2 if relation.arity < 2 or isinstance(relation, Forecast) else 3
+        if least <= literals <= _MOST_LITERALS and relation.arity <= _MOST_ARGUMENTS:
             self.relations.append(relation)
 
     def visit(self, formula: Formula, scope: Scope, context: Body, is_test: bool = True) -> None:

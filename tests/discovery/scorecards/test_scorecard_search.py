@@ -1,6 +1,5 @@
 """Scorecards that are found from returns, and the lines that they are made of."""
 
-import json
 import re
 from itertools import compress
 from pathlib import Path
@@ -169,8 +168,8 @@ def test_discover_stores_a_scorecard_that_beats_a_rule_of_thumb_and_is_the_same_
     assert "cPoints(weed(" in str(found)
     Path("thumb.lp").write_text("cPoints(weed(B),1,overgrown) :- overgrown(B).")
     larger = str(SHIPPED / "garden" / "testing" / "beds-16.rddl")
-    [against] = json.loads(evaluate("run", env=larger, against=["thumb.lp"], episodes=30).to_json())["against"]
-    assert against["difference"] > against["margin"]
+    [against] = evaluate("run", env=larger, against=["thumb.lp"], episodes=30).against
+    assert against.difference > against.margin
     assert discover(str(GARDEN), "again", workers=2).program == found.program
 
 
