@@ -24,7 +24,7 @@ import pyRDDLGym
 from rows import heading, row
 
 import asprl
-from asprl.discovery.scorecards.search import SOURCES, Plan
+from asprl.discovery.scorecards.search import SOURCES, Workload
 from asprl.environment.rddl.syntax import code_of
 from asprl.environment.rddl.world import open_rddl
 from asprl.experiments.discovering import scorecards
@@ -79,7 +79,7 @@ def play(folder, number, episodes):
 def measure(name, folder, seed, numbers, arguments):
     shutil.rmtree(folder, ignore_errors=True)
     copy_files(COMPETITIONS / name, folder, Random(seed) if arguments.renamed else None)
-    scorecards.PLAN = Plan(without=frozenset(arguments.without))
+    scorecards.WORKLOAD = Workload(without=frozenset(arguments.without))
     started = time.process_time()
     found = asprl.discover(str(folder / "training"), folder / "run", seed=seed, seconds=arguments.seconds)
     result = {"seconds": time.process_time() - started, "lines": found.rules, "ending": found.ending}

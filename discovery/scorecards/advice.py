@@ -7,8 +7,8 @@ import numpy as np
 
 from asprl.discovery.language.relations import Predicate
 from asprl.discovery.language.tables import Table, Tables
-from asprl.discovery.scorecards.lines import POINTS_PER_LOGIT, Line, Scorecard, flags_of, numbered, shares_of
-from asprl.discovery.scorecards.playing import BARRED, Play, Scores, Stage
+from asprl.discovery.scorecards.lines import POINTS_PER_LOGIT, Scorecard, ScoreLine, flags_of, numbered, portions_of
+from asprl.discovery.scorecards.playing import BARRED, Playout, Scores, Stage
 from asprl.discovery.scorecards.simulation import Simulation, States, digests, side_by_side, taken
 from asprl.mdp import Flags, Indices, Values
 
@@ -55,9 +55,10 @@ class Advice(NamedTuple):
 def advise(stage: Stage, scorecard: Scorecard, outlook: Outlook, steps: int, rng: np.random.Generator) -> Advice:
     """Spend about so many steps of the simulation on rollouts."""
     simulation = stage.simulation
+    outlook = outlook._replace(steps=max(2, min(outlook.steps, simulation.horizon)))
     states = _states_met(stage, scorecard, outlook.heat, rng)
     count = states[0].shape[1]
-    logits = Play.of(stage, scorecard, np.arange(count), rng, 0.0).scores(states) / POINTS_PER_LOGIT
+    logits = Playout.of(stage, scorecard, np.arange(count), rng, 0.0).scores(states) / POINTS_PER_LOGIT
     offered = simulation.offered(states)
     appeal = np.where(offered, logits / 2 + rng.gumbel(size=logits.shape), BARRED)
     appeal[-1] = np.inf
@@ -68,13 +69,14 @@ def advise(stage: Stage, scorecard: Scorecard, outlook: Outlook, steps: int, rng
     totals = np.zeros(options.shape)
     repeats = 0
     rollouts = 0
-    group = max(1, _COLUMNS // options.size)
+    columns = min(_COLUMNS, steps // outlook.steps)
+    group = max(1, columns // options.size)
     while repeats < 2 or (repeats < _MOST_REPEATS and rollouts * outlook.steps < steps):
-        returns, played = _tried(stage, scorecard, states, options, min(group, _MOST_REPEATS), outlook, rng)
+        returns, played = _tried(stage, scorecard, states, options, min(group, _MOST_REPEATS - repeats), outlook, rng)
         totals += returns.sum(axis=1)
         repeats += returns.shape[1]
         rollouts += played
-        group = max(1, min(_COLUMNS, steps // outlook.steps) * returns.shape[1] // played)
+        group = max(1, columns * returns.shape[1] // played)
 
     regrets = (totals.max(axis=0) - totals) / repeats
     usual = (regrets * allowed).sum(axis=0) / allowed.sum(axis=0)
@@ -96,7 +98,7 @@ def _states_met(stage: Stage, scorecard: Scorecard, heat: float, rng: np.random.
     """Return distinct states in which there is a choice, some of them partway through the choices of a time step."""
     simulation = stage.simulation
     luck = np.arange(_WALKS)
-    play = Play.of(stage, scorecard, luck, rng, heat)
+    play = Playout.of(stage, scorecard, luck, rng, heat)
     states = simulation.start(_WALKS)
     met = []
     for _ in range(simulation.horizon):
@@ -120,7 +122,7 @@ def _has_effect(stage: Stage, states: States, rng: np.random.Generator) -> Flags
     count = states[0].shape[1]
     luck = np.tile(np.arange(count), _PROBES)
     states = taken(states, luck)
-    picks = Play.of(stage, {}, np.arange(len(luck)), rng, 0.0).pick(states, np.zeros((1, 1), np.float32))
+    picks = Playout.of(stage, {}, np.arange(len(luck)), rng, 0.0).pick(states, np.zeros((1, 1), np.float32))
     following, _ = _after_last_choice(simulation, states, picks, luck, rng)
     outcomes = digests(following).reshape(_PROBES, count)
     differ: Flags = (outcomes != outcomes[0]).any(axis=0)
@@ -158,7 +160,7 @@ def _tried(
     states, rewards = _after_last_choice(simulation, taken(states, luck % count), picks, luck, rng)
     _, firsts, same = np.unique(digests((*states, luck[None])), return_index=True, return_inverse=True)
     discount = simulation.discount * (1 - 1 / outlook.steps)
-    play = Play.of(stage, scorecard, luck[firsts], rng, outlook.heat / 2)
+    play = Playout.of(stage, scorecard, luck[firsts], rng, outlook.heat / 2)
     later = play.returns(taken(states, firsts), outlook.steps - 1, discount)
     return (rewards + discount * later[same]).reshape(len(options), repeats, count), len(firsts)
 
@@ -198,11 +200,11 @@ class Lessons:
         self._shape = len(actions), count
         self._cells = options * count + np.arange(count)
 
-    def values(self, line: Line) -> Scores:
+    def values(self, line: ScoreLine) -> Scores:
         """Return how often each option gets a line's points, factors included."""
-        shares = shares_of(line, self.tables, self._numbers)
+        portions = portions_of(line, self.tables, self._numbers)
         values = np.zeros(self._shape, np.float32)
-        for share, given in zip(shares, flags_of(shares, len(self.stakes)), strict=True):
-            values[share.action] += given * np.float32(share.times * share.factor / line.unit)
+        for portion, given in zip(portions, flags_of(portions, len(self.stakes)), strict=True):
+            values[portion.action] += given * np.float32(portion.times * portion.factor / line.unit)
         of_options: Scores = values.take(self._cells)
         return of_options

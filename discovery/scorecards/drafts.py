@@ -6,19 +6,19 @@ from itertools import count, product
 from typing import NamedTuple
 
 from asprl.discovery.language.relations import Body, Literal, variables_of
-from asprl.discovery.scorecards.lines import Line
-from asprl.discovery.scorecards.words import Lexicon, Types, Word
+from asprl.discovery.scorecards.lines import ScoreLine
+from asprl.discovery.scorecards.words import Lexicon, LexiconWord, Types
 
 _MOST_LITERALS = 6
 _MOST_SLOTS = 6
 """With more objects than this, a line is slow to evaluate and hard to follow."""
 
 
-class Subject(NamedTuple):
+class DraftSubject(NamedTuple):
     """What the first variables of a draft stand for: an action's arguments, or the place to which an action leads."""
 
     types: Types
-    line: Callable[[Body], Line]
+    line: Callable[[Body], ScoreLine]
     """It makes a line from conditions on those variables."""
     counts: bool = True
     """Whether that line's body ends with the conditions themselves, so that their objects can be counted."""
@@ -26,7 +26,7 @@ class Subject(NamedTuple):
 
 
 class Draft(NamedTuple):
-    subject: Subject
+    subject: DraftSubject
     body: Body
     types: Types
     """Of each variable."""
@@ -36,7 +36,7 @@ class Draft(NamedTuple):
     def known(self) -> list[int]:
         return sorted({*range(len(self.subject.types)), *variables_of([one for one in self.body if one.positive])})
 
-    def with_literal(self, literal: Literal, word: Word) -> "Draft":
+    def with_literal(self, literal: Literal, word: LexiconWord) -> "Draft":
         new = [name for variable, name in zip(literal.arguments, word.types, strict=True) if self.is_new(variable)]
         return Draft(self.subject, (*self.body, literal), (*self.types, *new), self.cost + word.cost)
 
@@ -44,7 +44,7 @@ class Draft(NamedTuple):
         return variable is not None and variable >= len(self.types)
 
 
-def lines_of(draft: Draft, lexicon: Lexicon) -> Iterator[tuple[Line, float]]:
+def lines_of(draft: Draft, lexicon: Lexicon) -> Iterator[tuple[ScoreLine, float]]:
     """Yield a draft as a test, as a count and with each factor, each with how much there is to read."""
     subject = draft.subject
     if subject.needs_conditions and not variables_of(draft.body) >= set(range(len(subject.types))):
@@ -54,20 +54,20 @@ def lines_of(draft: Draft, lexicon: Lexicon) -> Iterator[tuple[Line, float]]:
     if not subject.counts:
         return
 
-    def further(line: Line) -> tuple[int, ...]:
+    def further(line: ScoreLine) -> tuple[int, ...]:
         """The line's own numbers for the variables that the draft's links have brought in."""
         own = variables_of(line.body[len(line.body) - len(draft.body) :]) if draft.body else set()
         before = variables_of(line.body[: len(line.body) - len(draft.body)])
         return tuple(sorted(own - before - set(range(line.action.arity))))
 
     if further(line):
-        yield Line(line.action, line.body, further(line)), draft.cost + 0.5
+        yield ScoreLine(line.action, line.body, further(line)), draft.cost + 0.5
     for factor in lexicon.factors:
         for arguments in _placings(draft, factor.types, lexicon, linking=False):
             with_factor = subject.line((*draft.body, Literal(factor.predicate, (*arguments, len(draft.types)))))
             number = with_factor.body[-1].arguments[-1]
             each = further(line) if max(arguments, default=-1) >= len(subject.types) else ()
-            yield Line(line.action, with_factor.body, each, number, factor.unit), draft.cost + 1.5
+            yield ScoreLine(line.action, with_factor.body, each, number, factor.unit), draft.cost + 1.5
 
 
 def shorter(draft: Draft, lexicon: Lexicon) -> Iterator[Draft]:

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from asprl.discovery.scorecards.advice import Lessons, softmax
-from asprl.discovery.scorecards.lines import POINTS_PER_LOGIT, Line, Scorecard
+from asprl.discovery.scorecards.lines import POINTS_PER_LOGIT, Scorecard, ScoreLine
 from asprl.discovery.scorecards.playing import Scores
 
 _RIDGE = 5e-4
@@ -34,32 +34,32 @@ class Fit:
         rounded = {line: round(weight * POINTS_PER_LOGIT) for line, weight in self.weights.items()}
         return {line: points for line, points in rounded.items() if points}
 
-    def add(self, lines: Iterable[Line]) -> None:
+    def add(self, lines: Iterable[ScoreLine]) -> None:
         for line in lines:
             self.weights.setdefault(line, 0.0)
         self._solve()
 
-    def simplify(self, plainer: Callable[[Line], Iterable[Line]]) -> None:
+    def simplify(self, plainer: Callable[[ScoreLine], Iterable[ScoreLine]]) -> None:
         """Replace each line by the plainest that agrees with it on all the options."""
 
-        def plainest(line: Line) -> Line:
+        def plainest(line: ScoreLine) -> ScoreLine:
             for other in plainer(line):
                 if not ((self._values(other) != self._values(line)) & self._lessons.allowed).any():
                     return plainest(other)
             return line
 
-        weights: dict[Line, float] = {}
+        weights: dict[ScoreLine, float] = {}
         for line, weight in zip(map(plainest, self.weights), self.weights.values(), strict=True):
             weights[line] = weights.get(line, 0.0) + weight
         self.weights = weights
         self._solve()
 
-    def prune(self, price: Callable[[Line], float], most: int) -> None:
+    def prune(self, price: Callable[[ScoreLine], float], most: int) -> None:
         """Drop lines until there are at most so many, and the cross-entropy would rise by its price without each."""
         while self._drop_some(price, most):
             self._solve()
 
-    def _drop_some(self, price: Callable[[Line], float], most: int) -> bool:
+    def _drop_some(self, price: Callable[[ScoreLine], float], most: int) -> bool:
         """Near the optimum, the inverse Hessian says what a line is worth, and how the others make up for its loss."""
         lines = list(self.weights)
         weights = np.array(list(self.weights.values()))
@@ -77,7 +77,7 @@ class Fit:
         self.weights = dict(zip(lines, weights.tolist(), strict=True))
         return has_dropped
 
-    def gain(self, line: Line) -> float:
+    def gain(self, line: ScoreLine) -> float:
         """Estimate how far the cross-entropy would fall with one more line, once the others have made room for it."""
         values = self._centred(self._values(line)).ravel()
         slope = float(np.einsum("p,p->", values, self._errors))

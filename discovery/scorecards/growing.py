@@ -9,7 +9,7 @@ import numpy as np
 from asprl.discovery.scorecards.advice import Lessons
 from asprl.discovery.scorecards.drafts import Draft, lines_of, linked, shorter, tested
 from asprl.discovery.scorecards.fitting import Fit
-from asprl.discovery.scorecards.lines import Line, Scorecard
+from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
 from asprl.discovery.scorecards.words import Lexicon
 
 MOST_LINES = 15
@@ -40,7 +40,7 @@ class Grower:
         self._lexicon = lexicon
         self._seeds = seeds
         self._rng = rng
-        self._origins: dict[Line, _Origin] = {}
+        self._origins: dict[ScoreLine, _Origin] = {}
         self._linked = lru_cache(_KEPT_DRAFTS)(lambda draft: list(linked(draft, lexicon)))
         self._tested = lru_cache(_KEPT_DRAFTS)(lambda draft, first: list(tested(draft, lexicon, first)))
 
@@ -49,7 +49,7 @@ class Grower:
         fit = Fit(lessons, scorecard)
         own = [self._origins[line].draft for line in scorecard if line in self._origins]
         parents = [*self._seeds, *own]
-        profits: dict[Line, float] = {}
+        profits: dict[ScoreLine, float] = {}
         tried: set[Draft] = set()
         for most in _LEVELS:
             near = [*parents, *[rest for parent in parents for rest in shorter(parent, self._lexicon)]]
@@ -74,7 +74,7 @@ class Grower:
         fit.prune(self._price, MOST_LINES)
         return fit.scorecard()
 
-    def plainer(self, line: Line) -> list[Line]:
+    def plainer(self, line: ScoreLine) -> list[ScoreLine]:
         """Return lines like this one, but with a literal less, or without counting."""
         if line not in self._origins:
             return []
@@ -94,17 +94,17 @@ class Grower:
             ranks |= {child: child.cost - parent.cost - luck for child, luck in zip(children, lucks, strict=True)}
         return sorted([draft for draft in ranks if draft not in tried], key=ranks.__getitem__)[:most]
 
-    def _lines(self, drafts: Iterable[Draft]) -> list[Line]:
+    def _lines(self, drafts: Iterable[Draft]) -> list[ScoreLine]:
         origins = {line: _Origin(draft, cost) for draft in drafts for line, cost in lines_of(draft, self._lexicon)}
         self._origins |= {line: new for line, new in origins.items() if new.cost <= self._origins.get(line, new).cost}
         return list(origins)
 
-    def _profit(self, fit: Fit, line: Line) -> float:
+    def _profit(self, fit: Fit, line: ScoreLine) -> float:
         return 0.0 if line in fit.weights else fit.gain(line) * _DISCOUNT ** self._cost(line) - self._price(line)
 
-    def _price(self, line: Line) -> float:
+    def _price(self, line: ScoreLine) -> float:
         return _PRICE * (1 + self._cost(line))
 
-    def _cost(self, line: Line) -> float:
+    def _cost(self, line: ScoreLine) -> float:
         """The user's own lines cost nothing to read."""
         return self._origins[line].cost if line in self._origins else 0.0

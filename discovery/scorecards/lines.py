@@ -19,7 +19,7 @@ POINTS_PER_LOGIT = 10
 """During the search, an action with this many points more than another is taken to be e times as good a bet."""
 
 
-class Line(Struct, frozen=True, cache_hash=True):
+class ScoreLine(Struct, frozen=True, cache_hash=True):
     """Gives points to the actions of one predicate for whose arguments (variables 0, 1, ...) the body holds."""
 
     action: Predicate
@@ -37,12 +37,12 @@ class Line(Struct, frozen=True, cache_hash=True):
         return Rule(self.action, self.body)
 
 
-Scorecard: TypeAlias = Mapping[Line, int]
+Scorecard: TypeAlias = Mapping[ScoreLine, int]
 """Each line's points."""
 ActionNumbers: TypeAlias = dict[Predicate, dict[Row, int]]
 
 
-class Share(NamedTuple):
+class Portion(NamedTuple):
     """In some states, an action gets a line's points so many times, each with this factor."""
 
     action: int
@@ -61,8 +61,8 @@ def numbered(actions: Sequence[str]) -> ActionNumbers:
     return numbers
 
 
-def shares_of(line: Line, tables: Tables, numbers: ActionNumbers) -> list[Share]:
-    """Evaluate a line. Counts are added up in binary, so that an action has a share for each digit, not each object."""
+def portions_of(line: ScoreLine, tables: Tables, numbers: ActionNumbers) -> list[Portion]:
+    """Evaluate a line. Counts are added in binary, so an action has a portion for each digit, not each object."""
     arity = line.action.arity
     counters: dict[tuple[Row, str], list[int]] = {}
     for row, carry in tables.table(_join_of(line)).items():
@@ -75,7 +75,7 @@ def shares_of(line: Line, tables: Tables, numbers: ActionNumbers) -> list[Share]
         else:
             digits.append(carry)
     return [
-        Share(numbers[line.action][arguments], 1 << place, int(factor), states)
+        Portion(numbers[line.action][arguments], 1 << place, int(factor), states)
         for (arguments, factor), digits in counters.items()
         if is_number(factor)
         for place, states in enumerate(digits)
@@ -83,13 +83,13 @@ def shares_of(line: Line, tables: Tables, numbers: ActionNumbers) -> list[Share]
 
 
 @lru_cache(maxsize=1 << 12)
-def _join_of(line: Line) -> Join:
+def _join_of(line: ScoreLine) -> Join:
     factor = [] if line.factor is None else [line.factor]
     return Join.of([*range(line.action.arity), *line.each, *factor], [whole(line.action), *line.body])
 
 
-def flags_of(shares: Sequence[Share], count: int) -> Flags:
-    """Return a row for each share, which says whether it is given in each of `count` states."""
+def flags_of(portions: Sequence[Portion], count: int) -> Flags:
+    """Return a row for each portion, which says whether it is given in each of `count` states."""
     width = (count + 7) // 8
-    packed = np.frombuffer(b"".join([share.states.to_bytes(width, "little") for share in shares]), np.uint8)
-    return np.unpackbits(packed.reshape(len(shares), width), axis=1, count=count, bitorder="little").view(bool)
+    packed = np.frombuffer(b"".join([portion.states.to_bytes(width, "little") for portion in portions]), np.uint8)
+    return np.unpackbits(packed.reshape(len(portions), width), axis=1, count=count, bitorder="little").view(bool)

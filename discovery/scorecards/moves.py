@@ -11,8 +11,8 @@ from asprl.discovery.language.facts import read
 from asprl.discovery.language.joins import Join, count_variables
 from asprl.discovery.language.relations import Body, Literal, Predicate, whole
 from asprl.discovery.language.tables import Row
-from asprl.discovery.scorecards.drafts import Subject
-from asprl.discovery.scorecards.lines import ANY_ACTION, Line
+from asprl.discovery.scorecards.drafts import DraftSubject
+from asprl.discovery.scorecards.lines import ANY_ACTION, ScoreLine
 from asprl.discovery.scorecards.playing import Stage
 from asprl.discovery.scorecards.simulation import States, taken
 from asprl.discovery.scorecards.words import Lexicon
@@ -45,7 +45,7 @@ class _Move(NamedTuple):
 
 def subjects_of_moves(
     lexicon: Lexicon, batches: Sequence[tuple[Stage, States]], rng: np.random.Generator
-) -> Iterator[Subject]:
+) -> Iterator[DraftSubject]:
     """Yield two subjects for each thing that moves: where an action leaves it, and what an action brings it nearer."""
     for position, by_action in _sightings(batches, rng).items():
         found = [_explained(position, action, seen, lexicon) for action, seen in by_action.items()]
@@ -114,7 +114,7 @@ def _explained(position: Predicate, action: Predicate, seen: list[_Sighting], le
     return None
 
 
-def _subjects(position: Predicate, moves: list[_Move], lexicon: Lexicon) -> Iterator[Subject]:
+def _subjects(position: Predicate, moves: list[_Move], lexicon: Lexicon) -> Iterator[DraftSubject]:
     here = Literal(position, tuple(range(1, 1 + position.arity)))
     columns = [i for i in range(position.arity) if any(move.after[i] != 1 + i for move in moves)]
     types = tuple([lexicon.facts[position][i] for i in columns])
@@ -138,10 +138,10 @@ def _subjects(position: Predicate, moves: list[_Move], lexicon: Lexicon) -> Iter
         range(1 + size), *bodies, name=f"{position.stem()}_after", note="Any other action leaves it where it is."
     )
 
-    def arriving(body: Body) -> Line:
-        return Line(ANY_ACTION, (whole(ends), *[one.on(*range(1, 1 + count_variables(body))) for one in body]))
+    def arriving(body: Body) -> ScoreLine:
+        return ScoreLine(ANY_ACTION, (whole(ends), *[one.on(*range(1, 1 + count_variables(body))) for one in body]))
 
-    yield Subject(types, arriving)
+    yield DraftSubject(types, arriving)
 
     ranges = tuple([lexicon.type_predicates[name] for name in types])
     packing = Compound(f"({','.join(['{}'] * size)})", ranges)
@@ -161,12 +161,12 @@ def _subjects(position: Predicate, moves: list[_Move], lexicon: Lexicon) -> Iter
         links.append(((start, end), (move.link, *unbound, *packs_start, *packs_end)))
     ways = Ways.of((0, 1), *union(links), name="link")
 
-    def approaching(body: Body) -> Line:
+    def approaching(body: Body) -> ScoreLine:
         end, packs = packed(count_variables(body), tuple(range(size)))
         unbound = set(range(size)) - {v for one in body if one.positive for v in one.variables}
         kinds = [Literal(ranges[variable], (variable,)) for variable in sorted(unbound)]
         name = "_".join([("" if one.positive else "not_") + one.relation.stem() for one in body[:2]])
         target = Join.of((end,), [*body, *kinds, *packs], name=name)
-        return Line(ANY_ACTION, (Literal(Nearest(steps, ways, whole(target), 2), (0, None)),))
+        return ScoreLine(ANY_ACTION, (Literal(Nearest(steps, ways, whole(target), 2), (0, None)),))
 
-    yield Subject(types, approaching, counts=False, needs_conditions=True)
+    yield DraftSubject(types, approaching, counts=False, needs_conditions=True)

@@ -11,7 +11,7 @@ from asprl.discovery.language.facts import readings
 from asprl.discovery.language.relations import Predicate, Relation
 from asprl.discovery.language.tables import Table, Tables
 from asprl.discovery.problems import fixed_atoms
-from asprl.discovery.scorecards.lines import POINTS_PER_LOGIT, Line, Scorecard, flags_of, numbered, shares_of
+from asprl.discovery.scorecards.lines import POINTS_PER_LOGIT, Scorecard, ScoreLine, flags_of, numbered, portions_of
 from asprl.discovery.scorecards.simulation import Simulation, States
 from asprl.mdp import Indices, Values
 
@@ -73,7 +73,7 @@ class _SuccessiveTables(Tables):
         return self._is_fixed[relation]
 
 
-class Play:
+class Playout:
     """Episodes side by side. Those with the same number in `luck` meet the same chances, and break ties alike.
 
     `points` has a row for each line, and a column for each episode or one for all. With `heat`, actions are drawn
@@ -81,7 +81,13 @@ class Play:
     """
 
     def __init__(
-        self, stage: Stage, lines: Sequence[Line], points: Values, luck: Indices, rng: np.random.Generator, heat: float
+        self,
+        stage: Stage,
+        lines: Sequence[ScoreLine],
+        points: Values,
+        luck: Indices,
+        rng: np.random.Generator,
+        heat: float,
     ) -> None:
         self._stage = stage
         self._simulation = stage.simulation
@@ -94,7 +100,7 @@ class Play:
         self._places = np.arange(count, dtype=np.min_scalar_type(count))[:, None]
 
     @classmethod
-    def of(cls, stage: Stage, scorecard: Scorecard, luck: Indices, rng: np.random.Generator, heat: float) -> "Play":
+    def of(cls, stage: Stage, scorecard: Scorecard, luck: Indices, rng: np.random.Generator, heat: float) -> "Playout":
         return cls(stage, list(scorecard), np.array(list(scorecard.values()), float)[:, None], luck, rng, heat)
 
     def scores(self, states: States) -> Scores:
@@ -102,9 +108,9 @@ class Play:
         self._tables.show(self._stage.changing_tables(states))
         scores = np.zeros((len(self._places), len(self._luck)), np.float32)
         for line, points in self._lines:
-            shares = shares_of(line, self._tables, self._stage.numbers)
+            portions = portions_of(line, self._tables, self._stage.numbers)
             worth: dict[tuple[int, int], Scores] = {}
-            for (action, times, factor, _), given in zip(shares, flags_of(shares, len(self._luck)), strict=True):
+            for (action, times, factor, _), given in zip(portions, flags_of(portions, len(self._luck)), strict=True):
                 if (times, factor) not in worth:
                     worth[times, factor] = times * np.trunc(points * factor / line.unit)
                 scores[action] += given * worth[times, factor]
@@ -140,10 +146,10 @@ class Play:
         return total
 
 
-def episode_returns(stage: Stage, lines: Sequence[Line], points: Values, episodes: int, seed: int) -> Values:
+def episode_returns(stage: Stage, lines: Sequence[ScoreLine], points: Values, episodes: int, seed: int) -> Values:
     """Play each row of `points` on the same episodes. Return a row of returns for each."""
     simulation = stage.simulation
     luck = np.tile(np.arange(episodes), len(points))
-    play = Play(stage, lines, points.T.repeat(episodes, axis=1), luck, np.random.default_rng(seed), heat=0.0)
+    play = Playout(stage, lines, points.T.repeat(episodes, axis=1), luck, np.random.default_rng(seed), heat=0.0)
     returns = play.returns(simulation.start(len(luck)), simulation.horizon, simulation.discount)
     return returns.reshape(len(points), episodes)

@@ -5,7 +5,7 @@ from itertools import count
 
 from asprl.discovery.language.facts import defined_by, names_in, readings
 from asprl.discovery.language.relations import Atom, Body, variables_of, whole
-from asprl.discovery.scorecards.lines import ANY_ACTION, Line, Scorecard
+from asprl.discovery.scorecards.lines import ANY_ACTION, Scorecard, ScoreLine
 from asprl.discovery.scorecards.playing import Stage
 from asprl.discovery.scorecards.sentences import Speaker
 from asprl.discovery.worlds.effects import Hints, model_of
@@ -55,7 +55,7 @@ def _atoms(stage: Stage) -> list[Atom]:
     return [*fixed, *[atom for fact in facts for atom in readings(fact, simulation.constants)]]
 
 
-def _name(line: Line, taken: set[str]) -> str:
+def _name(line: ScoreLine, taken: set[str]) -> str:
     """Name a line after the last of its narrowest conditions, which most often is what sets it apart."""
     stem = "always"
     if line.body:
@@ -65,7 +65,7 @@ def _name(line: Line, taken: set[str]) -> str:
     return next(name for name in numbered if name not in taken) if stem in taken else stem
 
 
-def _safe_body(line: Line) -> Body:
+def _safe_body(line: ScoreLine) -> Body:
     """The action itself is needed only where nothing else binds its arguments, or says that a variable is an action."""
     bound = variables_of([literal for literal in line.body if literal.positive])
     is_safe = line.body and line.action != ANY_ACTION and bound >= set(range(line.action.arity))

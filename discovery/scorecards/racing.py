@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from asprl.discovery.scorecards.growing import MOST_LINES
-from asprl.discovery.scorecards.lines import Line, Scorecard
+from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
 from asprl.discovery.scorecards.playing import Stage, episode_returns
 from asprl.mdp import Values
 
@@ -23,7 +23,7 @@ _MOST_EPISODES = 400
 _LEAST_EPISODES = 4
 
 
-class Track:
+class RaceTrack:
     """The problems on which scorecards race. In a race, all play the same episodes."""
 
     def __init__(self, stages: Sequence[Stage], steps: Sequence[int], rng: np.random.Generator) -> None:
@@ -46,7 +46,7 @@ class Track:
     def tuned(self, best: Scorecard) -> Scorecard:
         return self.winner(best, [*_edits(best, {}), *self._mutants(best), *self._mutants(best)])
 
-    def simplified(self, best: Scorecard, plainer: Callable[[Line], list[Line]]) -> Scorecard:
+    def simplified(self, best: Scorecard, plainer: Callable[[ScoreLine], list[ScoreLine]]) -> Scorecard:
         """Return the scorecard with a line or a literal less, if that costs next to nothing."""
         field = [_without(best, line) for line in best]
         for line, points in best.items():
@@ -144,9 +144,9 @@ def _mean(field: Sequence[Scorecard]) -> Scorecard:
     return _whole({line: sum(own) / len(own) for line, own in points.items() if 2 * own.count(0) <= len(own)})
 
 
-def _without(scorecard: Scorecard, line: Line) -> Scorecard:
+def _without(scorecard: Scorecard, line: ScoreLine) -> Scorecard:
     return {other: points for other, points in scorecard.items() if other != line}
 
 
-def _whole(weights: "dict[Line, float] | Scorecard") -> Scorecard:
+def _whole(weights: "dict[ScoreLine, float] | Scorecard") -> Scorecard:
     return {line: round(weight) for line, weight in weights.items() if round(weight)}

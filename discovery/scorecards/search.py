@@ -8,12 +8,12 @@ import numpy as np
 
 from asprl.discovery.language.relations import Relation, Rule
 from asprl.discovery.scorecards.advice import Advice, Lessons, Outlook, advise, tables_of
-from asprl.discovery.scorecards.drafts import Draft, Subject, is_connected
+from asprl.discovery.scorecards.drafts import Draft, DraftSubject, is_connected
 from asprl.discovery.scorecards.growing import Grower
-from asprl.discovery.scorecards.lines import Line, Scorecard
+from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
 from asprl.discovery.scorecards.moves import subjects_of_moves
 from asprl.discovery.scorecards.playing import Stage
-from asprl.discovery.scorecards.racing import Track
+from asprl.discovery.scorecards.racing import RaceTrack
 from asprl.discovery.scorecards.simulation import Simulation
 from asprl.discovery.scorecards.words import Forecast, Lexicon
 
@@ -35,7 +35,7 @@ _USUAL_POINTS = 50
 
 
 @dataclass(frozen=True)
-class Plan:
+class Workload:
     """How much work a search does. The clock has no say in it, so the problems and the seed decide the result."""
 
     rounds: int = 14
@@ -63,34 +63,34 @@ class Knowledge:
 class ScorecardSearch:
     """It can be stopped on any line, and `best` is then the best scorecard so far."""
 
-    def __init__(self, knowledge: Knowledge, seed: int, plan: Plan, say: Callable[[str], None]) -> None:
+    def __init__(self, knowledge: Knowledge, seed: int, workload: Workload, say: Callable[[str], None]) -> None:
         self.best = knowledge.scorecard
         self.stages: list[Stage] = []
         self._knowledge = knowledge
-        self._plan = plan
+        self._workload = workload
         self._say = say
         self._rng = np.random.default_rng(seed)
 
     def run(self, simulations: Sequence[Simulation]) -> None:
         self.stages = list(map(Stage, simulations))
-        self._steps = [int(self._plan.effort * min(_MOST_STEPS, _EFFORT / one.effort)) for one in simulations]
+        self._steps = [int(self._workload.effort * min(_MOST_STEPS, _EFFORT / one.effort)) for one in simulations]
         self._say("trying actions")
-        track = Track(self.stages, [int(_RACE_SHARE * steps) for steps in self._steps], self._rng)
+        track = RaceTrack(self.stages, [int(_RACE_SHARE * steps) for steps in self._steps], self._rng)
         chance = track.mean_return
         self.best = _enlarged(self.best)
         explorer = self.best
         advice = self._advice(explorer, _OUTLOOKS[0])
-        grower = Grower(*material_for(advice, self._knowledge, self._plan.without, self._rng), self._rng)
+        grower = Grower(*material_for(advice, self._knowledge, self._workload.without, self._rng), self._rng)
         earlier: list[Advice] = []
         outlook = 0
         stalls = 0
         record = chance
-        for number in range(1, self._plan.rounds + 1):
+        for number in range(1, self._workload.rounds + 1):
             if number > 1:
                 advice = self._advice(explorer, _OUTLOOKS[outlook % len(_OUTLOOKS)])
             explorer = grower.grown(Lessons([*earlier, *advice]), explorer)
             earlier = advice
-            if "tuning" in self._plan.without:
+            if "tuning" in self._workload.without:
                 self.best = track.winner(self.best, [explorer])
             else:
                 self.best = track.improved(self.best, explorer)
@@ -103,12 +103,12 @@ class ScorecardSearch:
             if stalls:
                 outlook += 1
             if stalls == _RESTART_AFTER:
-                explorer = self.best
+                explorer = _enlarged(self.best)
         self._finish(track, grower)
 
-    def _finish(self, track: Track, grower: Grower) -> None:
+    def _finish(self, track: RaceTrack, grower: Grower) -> None:
         self._say("simplifying the scorecard")
-        if "tuning" not in self._plan.without:
+        if "tuning" not in self._workload.without:
             self.best = track.tuned(self.best)
         for _ in range(_MOST_SIMPLIFICATIONS):
             before = self.best
@@ -134,14 +134,18 @@ def material_for(
     lexicon = Lexicon(tables_of(batches), actions, changing, knowledge.given)
     if "model" not in without:
         for relation in knowledge.relations:
-            lexicon.add(relation, 1.2 if isinstance(relation, Forecast) else 0.9 + len(relation.parts()) / 3, links=True)
+            lexicon.add(
+                relation, 1.2 if isinstance(relation, Forecast) else 0.9 + len(relation.parts()) / 3, links=True
+            )
     if "numbers" not in without:
         lexicon.add_numbers()
     if "recursion" not in without:
         lexicon.add_recursion()
     if "counts" not in without:
         lexicon.add_counts()
-    subjects = {action: Subject(lexicon.types_of(action), partial(Line, action)) for action in lexicon.actions}
+    subjects = {
+        action: DraftSubject(lexicon.types_of(action), partial(ScoreLine, action)) for action in lexicon.actions
+    }
     moves = [] if "moves" in without else list(subjects_of_moves(lexicon, batches, rng))
     seeds = [Draft(subject, (), subject.types) for subject in [*subjects.values(), *moves]]
     if "model" not in without:
@@ -157,7 +161,7 @@ def _enlarged(scorecard: Scorecard) -> Scorecard:
     return {line: points * factor for line, points in scorecard.items()}
 
 
-def _drafts_of(rule: Rule, subject: Subject, lexicon: Lexicon) -> Iterator[Draft]:
+def _drafts_of(rule: Rule, subject: DraftSubject, lexicon: Lexicon) -> Iterator[Draft]:
     """Yield a rule of the model as a draft, unless its facts are not all to be met. The model makes it a cheap one."""
     types = dict(enumerate(subject.types))
     for literal in rule.conditions:

@@ -9,7 +9,7 @@ from asprl.discovery.language.compounds import Compound
 from asprl.discovery.language.counts import AtLeast, Threshold
 from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Body, Literal, Predicate, Relation
-from asprl.discovery.scorecards.lines import ANY_ACTION, Line
+from asprl.discovery.scorecards.lines import ANY_ACTION, ScoreLine
 from asprl.discovery.scorecards.moves import Arrival
 from asprl.discovery.scorecards.words import Exactly, Forecast
 from asprl.discovery.writing.names import Vocabulary
@@ -22,7 +22,7 @@ class Speaker:
     def __init__(self, words: Vocabulary) -> None:
         self._words = words
 
-    def sentence(self, line: Line, points: int, names: Mapping[int, str]) -> str:
+    def sentence(self, line: ScoreLine, points: int, names: Mapping[int, str]) -> str:
         """`names` are those of the variables in the line's clause."""
         names = {variable: _ANONYMOUS if name == "_" else name for variable, name in names.items()}
         arguments = [names[variable] for variable in range(line.action.arity)]

@@ -37,7 +37,7 @@ class Exactly(Join, frozen=True):
     """At least so many, and not one more."""
 
 
-class Word(NamedTuple):
+class LexiconWord(NamedTuple):
     relation: Relation
     types: Types
     cost: float = 1.0
@@ -70,7 +70,7 @@ class Lexicon:
         others = set(sample.facts) - {ANY_ACTION, *self.actions, *self.type_predicates.values()}
         self.facts = {one: self.types_of(one) for one in [*given, *sorted(others)] if sample.table(one)}
         self._pairs = _inseparable([self.types_of(one) for one in [*others, *self.actions]])
-        self.words: list[Word] = []
+        self.words: list[LexiconWord] = []
         self.factors: list[Factor] = []
         self._seen: set[object] = set()
         for relation, types in self.facts.items():
@@ -107,7 +107,7 @@ class Lexicon:
             types = self.types_of(relation)
             first = len(self.slots(types)[0]) if types else 0
             is_dense = not self.changes(relation) and len(table) > _DENSE * len({row[:first] for row in table})
-            self.words.append(Word(relation, types, cost, links, is_dense))
+            self.words.append(LexiconWord(relation, types, cost, links, is_dense))
 
     def add_numbers(self) -> None:
         """Add factors, thresholds, and comparisons between two numbers of one object."""

@@ -8,7 +8,7 @@ from asprl.agent.policy import Decision, Policy
 from asprl.discovery.budget import Budget, Stopped
 from asprl.discovery.language.relations import closure
 from asprl.discovery.scorecards.program import scorecard_text
-from asprl.discovery.scorecards.search import Plan, ScorecardSearch
+from asprl.discovery.scorecards.search import ScorecardSearch, Workload
 from asprl.discovery.search import Found
 from asprl.discovery.worlds.given import Given
 from asprl.discovery.writing.building_blocks import paragraphs_for
@@ -17,7 +17,7 @@ from asprl.experiments.discovering.scorecards.simulations import SimulatedWorld
 from asprl.experiments.launch.services import Services
 from asprl.terms import signature
 
-PLAN = Plan()
+WORKLOAD = Workload()
 TOP = "top"
 POLICY = Policy({(TOP, (TOP,)): Decision({TOP: 1.0}, {}, 0)})
 """A scorecard alone has one label and one abstract action."""
@@ -52,7 +52,7 @@ def find_scorecard(
     shown = [name for one in given for name in one.shown if name in users.signatures]
     helpers = {name: users.helper(name) for name in (users.signatures if start else shown)}
     knowledge = replace(world.knowledge(), given=list(helpers.values()), scorecard=users.scorecard)
-    search = ScorecardSearch(knowledge, seed, PLAN, say)
+    search = ScorecardSearch(knowledge, seed, WORKLOAD, say)
     ending = "done"
     try:
         if not world.is_whole:

@@ -44,7 +44,7 @@ class _Inexpressible(Exception):
 
 def knowledge_of(domain: RddlDomain) -> Knowledge:
     """Return forecasts of the fluents, the tests that their formulas and the reward make, and what actions need."""
-    reader = _Reader(domain)
+    reader = _FormulaReader(domain)
     for name, (fluent, variables, formula) in domain.definitions.items():
         scope = reader.bound({}, tuple(zip(variables, fluent.parameters, strict=True)))
         if fluent.type == BOOL and name.endswith(PRIME):
@@ -57,7 +57,7 @@ def knowledge_of(domain: RddlDomain) -> Knowledge:
     return Knowledge(list(dict.fromkeys(reader.relations)), list(dict.fromkeys(reader.rules)))
 
 
-class _Reader:
+class _FormulaReader:
     def __init__(self, domain: RddlDomain) -> None:
         self.relations: list[Relation] = []
         self.rules: list[Rule] = []

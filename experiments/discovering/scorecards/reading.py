@@ -16,7 +16,7 @@ from asprl.discovery.language.facts import is_number
 from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Literal, Predicate, Relation, closure, variables_of
 from asprl.discovery.language.tables import Table, Tables
-from asprl.discovery.scorecards.lines import ANY_ACTION, Line, Scorecard
+from asprl.discovery.scorecards.lines import ANY_ACTION, Scorecard, ScoreLine
 from asprl.errors import AsprlError
 from asprl.programs import position, statements, without_comments
 from asprl.terms import signature
@@ -143,7 +143,7 @@ class UserProgram:
             for rule in [*facts, *[rule for statement in parsed.statements for rule in statement.rules]]:
                 for head in rule.heads:
                     self._rules.setdefault(signature(head.term), []).append((offset, rule))
-        self._written: dict[Line, _Written] = {}
+        self._written: dict[ScoreLine, _Written] = {}
         for offset, rule in self._rules.get(POINTS, []):
             self._located(offset, self._read_line, offset, rule)
 
@@ -198,7 +198,7 @@ class UserProgram:
         own = (action,) if isinstance(action, Variable) else _arguments(action)
         each = tuple(dict.fromkeys(syntax.variables(why)))
         clause = self._clause((*own, *each, *([] if factor is None else [factor])), rule)
-        line = Line(
+        line = ScoreLine(
             ANY_ACTION if isinstance(action, Variable) else _predicate(action),
             (Literal(clause, tuple(range(clause.arity))),),
             each=tuple(range(len(own), len(own) + len(each))),

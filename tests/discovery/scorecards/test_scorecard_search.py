@@ -7,14 +7,15 @@ from pathlib import Path
 import clingo
 import numpy as np
 import pytest
-from rddl_files import SHIPPED
+from rddl_files import SHIPPED, small_world, state
 
-from asprl.discovery.scorecards.advice import Outlook, advise
+from asprl.discovery.scorecards.advice import Outlook, advise, tables_of
 from asprl.discovery.scorecards.drafts import lines_of, linked
 from asprl.discovery.scorecards.drafts import tested as with_a_test
-from asprl.discovery.scorecards.playing import Play, Stage, episode_returns
+from asprl.discovery.scorecards.playing import Playout, Stage, episode_returns
 from asprl.discovery.scorecards.program import scorecard_text
-from asprl.discovery.scorecards.search import Plan, ScorecardSearch, material_for
+from asprl.discovery.scorecards.search import ScorecardSearch, Workload, material_for
+from asprl.discovery.scorecards.words import Forecast
 from asprl.environment.rddl.world import open_rddl
 from asprl.errors import AsprlError
 from asprl.experiments.discovering import discover, scorecards
@@ -23,7 +24,7 @@ from asprl.experiments.discovering.scorecards.reading import UserProgram
 from asprl.experiments.discovering.scorecards.simulations import RddlSimulation
 from asprl.experiments.evaluation import evaluate
 
-QUICK = Plan(rounds=1, effort=0.1)
+QUICK = Workload(rounds=1, effort=0.1)
 GARDEN = SHIPPED / "garden" / "training" / "beds-6.rddl"
 BIKES = SHIPPED / "bikes" / "training" / "stations-3.rddl"
 POND = """
@@ -55,7 +56,7 @@ domain pond {
 
 @pytest.fixture(autouse=True)
 def quickly(monkeypatch):
-    monkeypatch.setattr(scorecards, "PLAN", QUICK)
+    monkeypatch.setattr(scorecards, "WORKLOAD", QUICK)
 
 
 def pond(name, width, lily):
@@ -84,7 +85,7 @@ def opened(path):
 def assert_scores_as_clingo(stage, states, scorecard, text):
     simulation = stage.simulation
     count = states[0].shape[1]
-    scores = Play.of(stage, scorecard, np.arange(count), np.random.default_rng(0), 0.0).scores(states)
+    scores = Playout.of(stage, scorecard, np.arange(count), np.random.default_rng(0), 0.0).scores(states)
     facts, truth = simulation.facts(states)
     offered = simulation.offered(states)
     assert scores.any()
@@ -128,6 +129,23 @@ def test_proposed_lines_score_as_their_text_does_in_clingo(path):
     assert_scores_as_clingo(stage, advice.states, scorecard, text)
 
 
+def test_a_forecast_from_the_formulas_is_what_a_step_of_doing_nothing_brings():
+    formula = """if (poke(?t)) then ~lit(?t)
+        else if (forall_{?u : thing} [NEAR(?t, ?u) => lit(?u)]) then Bernoulli(SIZE(?t) * 0)
+        else [sum_{?u : thing} (NEAR(?t, ?u) ^ lit(?u))] == 1"""
+    fluents = "NEAR(thing, thing) : { non-fluent, bool, default = false };" + state("lit(thing)", "bool", "false")
+    near = "NEAR(o1, o2); NEAR(o1, o3); NEAR(o1, o4); NEAR(o2, o3); NEAR(o3, o1); NEAR(o3, o4);"
+    small_world(fluents, f"lit'(?t) = {formula};", objects="o1, o2, o3, o4", header=near)
+    instance, stage = opened("instance.rddl")
+    [forecast] = [one for one in knowledge_of(instance.domain).relations if isinstance(one, Forecast)]
+    _, *others = stage.simulation.start(16)
+    states = (np.arange(16) >> np.arange(4)[:, None] & 1).astype(bool), *others
+    following, _ = stage.simulation.step(states, np.random.default_rng(0), np.arange(16))
+    [lit] = stage.changing_tables(following).values()
+    assert lit
+    assert tables_of([(stage, states)]).table(forecast) == lit
+
+
 USERS = """\
 % Weed: +3 where it spreads.
 threatened(N) :- adjoins(B,N), overgrown(B), not overgrown(N).
@@ -152,7 +170,7 @@ def test_a_users_scorecard_scores_as_in_clingo_with_any_points():
 
 def test_a_path_that_is_learnt_in_small_ponds_is_followed_in_a_large_one():
     opened_ponds = [opened(pond("left.rddl", 5, "c0, l2")), opened(pond("right.rddl", 6, "c5, l1"))]
-    search = ScorecardSearch(knowledge_of(opened_ponds[0][0].domain), 0, Plan(rounds=2, effort=0.1), print)
+    search = ScorecardSearch(knowledge_of(opened_ponds[0][0].domain), 0, Workload(rounds=2, effort=0.1), print)
     search.run([stage.simulation for _, stage in opened_ponds])
     _, large = opened(pond("large.rddl", 14, "c12, l2"))
     returns = episode_returns(large, list(search.best), np.array([list(search.best.values())], float), 20, 0)
@@ -197,6 +215,6 @@ def test_what_the_search_cannot_evaluate_is_refused_by_its_line():
 
 
 def test_a_search_that_runs_out_of_time_still_leaves_a_run(monkeypatch):
-    monkeypatch.setattr(scorecards, "PLAN", Plan(rounds=10**6))
+    monkeypatch.setattr(scorecards, "WORKLOAD", Workload(rounds=10**6))
     assert discover(str(BIKES), "run", seconds=0.01).ending == "time"
     assert evaluate("run", episodes=2)
