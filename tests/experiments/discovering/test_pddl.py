@@ -104,3 +104,18 @@ def test_unusable_building_blocks_are_refused(text, said):
 
 def test_a_run_is_not_overwritten(cafe):
     assert "already holds a run" in refusal("discover", "cafe/training", "--out", cafe.folder)
+
+
+def test_a_cost_may_lack_a_value_where_its_action_never_applies():
+    Path("domain.pddl").write_text(
+        """(define (domain tolls) (:requirements :action-costs)
+        (:predicates (at ?a) (road ?a ?b)) (:functions (toll ?a ?b) (total-cost))
+        (:action go :parameters (?a ?b) :precondition (and (at ?a) (road ?a ?b))
+         :effect (and (at ?b) (not (at ?a)) (increase (total-cost) (toll ?a ?b)))))"""
+    )
+    Path("trip.pddl").write_text(
+        """(define (problem trip) (:domain tolls) (:objects home town far)
+        (:init (at home) (road home town) (road town far) (road far home) (= (toll home town) 4) (= (total-cost) 0))
+        (:goal (at town)) (:metric minimize (total-cost)))"""
+    )
+    assert discover("trip.pddl", "run", workers=1).training.mean_return == -4
