@@ -11,7 +11,7 @@ def discover(p: ArgumentParser) -> None:
     add_set(p)
     p.add_argument("--given", action="append", metavar="FILE.lp", help="predicates that conditions may use")
     p.add_argument(
-        "--from", dest="start_from", metavar="A", help="mend this abstraction, in place of finding a new one"
+        "--from", dest="start_from", metavar="A", help="improve this abstraction or scorecard, in place of finding one"
     )
     p.add_argument("--out", type=Path, metavar="DIR", help="the run folder (default: a new one under runs/)")
     p.add_argument("--seed", type=at_least(0), metavar="N", help="the same seed finds the same program (default: 0)")

@@ -133,7 +133,7 @@ def _subjects(position: Predicate, moves: list[_Move], lexicon: Lexicon) -> Iter
     bodies = union([((0, *destination(move)), (here, move.link, *move.action)) for move in moves])
     leads = Join.of(range(1 + size), *bodies, name="leads", note=f"Where an action moves {position.stem()} to.")
     stays = (whole(ANY_ACTION), Literal(leads, (0, *[None] * size), positive=False), here)
-    bodies = union([((0, *place), (whole(leads),)), ((0, *origin), stays)])
+    bodies = union([((0, *place), (whole(leads), whole(ANY_ACTION))), ((0, *origin), stays)])
     ends = Arrival.of(
         range(1 + size), *bodies, name=f"{position.stem()}_after", note="Any other action leaves it where it is."
     )

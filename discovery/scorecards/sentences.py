@@ -87,7 +87,8 @@ class Speaker:
             case Reach():
                 way = "on from" if relation.link.arguments == (0, 1) else "back from"
                 chain = f"{'a' if positive else 'no'} chain of {_spaced(relation.link.relation)} leads {way}"
-                return f"{chain} {objects[0]} to some End where {self._said(relation.target, ['End'])}"
+                end = "some End (itself included)" if relation.inclusive else "some End"
+                return f"{chain} {objects[0]} to {end} where {self._said(relation.target, ['End'])}"
             case AtLeast(least=1):
                 return self._counted(relation, objects, "some" if positive else "no")
             case AtLeast():

@@ -5,6 +5,8 @@ from itertools import pairwise, permutations
 from math import floor, log10
 from typing import NamedTuple, TypeAlias
 
+from msgspec.structs import replace
+
 from asprl.discovery.conditions.comparisons import Less
 from asprl.discovery.conditions.recursion import Reach
 from asprl.discovery.language.counts import AtLeast, Threshold
@@ -146,7 +148,9 @@ class Lexicon:
         """Add the likes of "a chain of prerequisites leads from it to a required course"."""
         for link, _, test in list(self._neighbourhoods()):
             if link.relation.arity == 2 and test.positive and len(set(self.types_of(link.relation))) == 1:
-                self.add(Reach(link, test.on(0, 0)), 1.5)
+                chain = Reach(link, test.on(0, 0))
+                self.add(chain, 1.5)
+                self.add(replace(chain, inclusive=True, name=f"is_or_{chain.stem()}"), 1.4)
 
     def _neighbourhoods(self) -> Iterator[tuple[Literal, int, Literal]]:
         """Yield a link between two slots, how many variables the first has, and a test of the second."""
