@@ -15,7 +15,8 @@ from asprl.discovery.scorecards.moves import subjects_of_moves
 from asprl.discovery.scorecards.playing import Stage
 from asprl.discovery.scorecards.racing import RaceTrack
 from asprl.discovery.scorecards.simulation import Simulation
-from asprl.discovery.scorecards.words import Forecast, Lexicon
+from asprl.discovery.scorecards.words import Lexicon
+from asprl.errors import counted
 
 SOURCES = ("numbers", "counts", "recursion", "moves", "model", "tuning")
 """What a benchmark can switch off, to show its worth."""
@@ -30,7 +31,7 @@ _EFFORT = 2e8
 _MOST_STEPS = 600_000
 _RACE_SHARE = 0.3
 """Of that, for each heat of a race."""
-_MOST_SIMPLIFICATIONS = 6
+_MOST_SIMPLIFICATIONS = 4
 _USUAL_POINTS = 50
 
 
@@ -66,6 +67,7 @@ class ScorecardSearch:
     def __init__(self, knowledge: Knowledge, seed: int, workload: Workload, say: Callable[[str], None]) -> None:
         self.best = knowledge.scorecard
         self.stages: list[Stage] = []
+        self._steps: list[int] = []
         self._knowledge = knowledge
         self._workload = workload
         self._say = say
@@ -94,7 +96,7 @@ class ScorecardSearch:
                 self.best = track.winner(self.best, [explorer])
             else:
                 self.best = track.improved(self.best, explorer)
-            lines = f"{len(self.best)} line{'s' * (len(self.best) != 1)}"
+            lines = counted(len(self.best), "line")
             self._say(f"round {number}; with {lines}, episodes return {track.mean_return:.4g}")
             stalls = 0 if track.mean_return - record > _PROGRESS * (record - chance) else stalls + 1
             record = max(record, track.mean_return)
@@ -110,14 +112,18 @@ class ScorecardSearch:
         self._say("simplifying the scorecard")
         if "tuning" not in self._workload.without:
             self.best = track.tuned(self.best)
+        self._simplify(track, grower)
+        self.best = track.rounded(self.best)
+        self._simplify(track, grower)  # A factor may now be rounded to nothing.
+        if self._knowledge.scorecard:
+            self.best = track.winner(self._knowledge.scorecard, [self.best])
+
+    def _simplify(self, track: RaceTrack, grower: Grower) -> None:
         for _ in range(_MOST_SIMPLIFICATIONS):
             before = self.best
             self.best = track.simplified(before, grower.plainer)
             if self.best == before:
-                break
-        self.best = track.rounded(self.best)
-        if self._knowledge.scorecard:
-            self.best = track.winner(self._knowledge.scorecard, [self.best])
+                return
 
     def _advice(self, scorecard: Scorecard, outlook: Outlook) -> list[Advice]:
         budgets = zip(self.stages, self._steps, strict=True)
@@ -133,10 +139,7 @@ def material_for(
     actions = [action for stage, _ in batches for action in stage.numbers]
     lexicon = Lexicon(tables_of(batches), actions, changing, knowledge.given)
     if "model" not in without:
-        for relation in knowledge.relations:
-            lexicon.add(
-                relation, 1.2 if isinstance(relation, Forecast) else 0.9 + len(relation.parts()) / 3, links=True
-            )
+        lexicon.add_from_model(knowledge.relations)
     if "numbers" not in without:
         lexicon.add_numbers()
     if "recursion" not in without:

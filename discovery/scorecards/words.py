@@ -111,6 +111,11 @@ class Lexicon:
             is_dense = not self.changes(relation) and len(table) > _DENSE * len({row[:first] for row in table})
             self.words.append(LexiconWord(relation, types, cost, links, is_dense))
 
+    def add_from_model(self, relations: Iterable[Relation]) -> None:
+        """A forecast is one idea however long its definition is. Any other condition has to be read."""
+        for relation in relations:
+            self.add(relation, 1.2 if isinstance(relation, Forecast) else 0.9 + len(relation.parts()) / 3, links=True)
+
     def add_numbers(self) -> None:
         """Add factors, thresholds, and comparisons between two numbers of one object."""
         numeric = {predicate: types[:-1] for predicate, types in self.facts.items() if types[-1:] == (NUMBER,)}

@@ -6,7 +6,7 @@ from functools import partial
 from asprl.discovery.problems import ModelledProblem, Problem
 from asprl.discovery.worlds.acting import PlayedProblem
 from asprl.environment.problem_sets import RelationalWorld
-from asprl.environment.world import ExactWorld
+from asprl.environment.world import ExactWorld, World
 from asprl.experiments.launch.services import Services
 from asprl.exploring import Explorer
 from asprl.graphs import StateGraph
@@ -47,10 +47,14 @@ class RelationalProblem(ModelledProblem):
         return self._listed_ahead[limit]
 
 
-def relational_world(services: Services) -> RelationalWorld | None:
-    """Return the world if it is a set of such problems. A server that alone has the files can only draw episodes."""
+def local_world(services: Services) -> World | None:
+    """Open the world here. A server that alone has the files can only draw episodes."""
     path = services.world.path
-    world = services.open() if not services.remote_world or (path and path.exists()) else None
+    return services.open() if not services.remote_world or (path and path.exists()) else None
+
+
+def relational_world(services: Services) -> RelationalWorld | None:
+    world = local_world(services)
     return world if isinstance(world, RelationalWorld) else None
 
 

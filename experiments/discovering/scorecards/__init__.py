@@ -12,6 +12,7 @@ from asprl.discovery.scorecards.search import ScorecardSearch, Workload
 from asprl.discovery.search import Found
 from asprl.discovery.worlds.given import Given
 from asprl.discovery.writing.building_blocks import paragraphs_for
+from asprl.experiments.discovering.problems import local_world
 from asprl.experiments.discovering.scorecards.reading import UserProgram
 from asprl.experiments.discovering.scorecards.simulations import SimulatedWorld
 from asprl.experiments.launch.services import Services
@@ -24,12 +25,8 @@ POLICY = Policy({(TOP, (TOP,)): Decision({TOP: 1.0}, {}, 0)})
 
 
 def simulated_world(services: Services, start: str | None) -> SimulatedWorld | None:
-    """Return the world, if it calls for a scorecard and the program to `start` from is one, or there is none."""
-    path = services.world.path
-    if start and not _is_scorecard(start):
-        return None
-    world = services.open() if not services.remote_world or (path and path.exists()) else None
-    return SimulatedWorld.of(world)
+    """Return the world if it calls for a scorecard, unless the program to `start` from is something else."""
+    return None if start and not _is_scorecard(start) else SimulatedWorld.of(local_world(services))
 
 
 def _is_scorecard(text: str) -> bool:

@@ -18,7 +18,7 @@ from asprl.discovery.scorecards.search import ScorecardSearch, Workload, materia
 from asprl.discovery.scorecards.words import Forecast
 from asprl.environment.rddl.world import open_rddl
 from asprl.errors import AsprlError
-from asprl.experiments.discovering import discover, scorecards
+from asprl.experiments.discovering import discover, scorecards, scoring
 from asprl.experiments.discovering.scorecards.formulas import knowledge_of
 from asprl.experiments.discovering.scorecards.reading import UserProgram
 from asprl.experiments.discovering.scorecards.simulations import RddlSimulation
@@ -57,6 +57,8 @@ domain pond {
 @pytest.fixture(autouse=True)
 def quickly(monkeypatch):
     monkeypatch.setattr(scorecards, "WORKLOAD", QUICK)
+    monkeypatch.setattr(scoring, "_MAIN_STEPS", 2000)
+    monkeypatch.setattr(scoring, "_LESSON_STEPS", 100)
 
 
 def pond(name, width, lily):
