@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from asprl.protocols import Solver
 
 
-class Entry(NamedTuple):
+class LearnerKind(NamedTuple):
     summary: str
     options: dict[str, float]
     """The options that it takes, with their defaults. They are its constructor's keywords."""
@@ -21,19 +21,19 @@ class Entry(NamedTuple):
 _Q_OPTIONS = {"alpha": 0.2, "epsilon": 0.1, "gamma": 0.9, "q0": 0.0}
 
 LEARNERS = {
-    "adaptive": Entry(
+    "adaptive": LearnerKind(
         "plans or learns from returns, whichever its experience shows to work", {"gamma": 0.99}, "adaptive.Adaptive"
     ),
-    "lambda-return": Entry(
+    "lambda-return": LearnerKind(
         "learns from what really followed, for rows that stand for many states",
         {"gamma": 0.9},
         "lambda_return.LambdaReturn",
     ),
-    "model-based": Entry(
+    "model-based": LearnerKind(
         "plans on a learnt model, for rows that are exact states", {"gamma": 0.99}, "model_based.ModelBased"
     ),
-    "q-learning": Entry("one-step Q-learning, as in the thesis", _Q_OPTIONS, "q_learning.QLearning"),
-    "oasp": Entry("oASP(MDP): Q-learning that writes what it observes as rules", _Q_OPTIONS, "oasp.Oasp", True),
+    "q-learning": LearnerKind("one-step Q-learning, as in the thesis", _Q_OPTIONS, "q_learning.QLearning"),
+    "oasp": LearnerKind("oASP(MDP): Q-learning that writes what it observes as rules", _Q_OPTIONS, "oasp.Oasp", True),
 }
 DEFAULT = "adaptive"
 

@@ -25,18 +25,20 @@ IMPLAUSIBLE = 2e-4
 """After an implausible run of rare successors, the world has changed, and the counts shrink to one sample."""
 OPTIMISM = 0.3
 """Every entry has this much of an imagined sample, which pays the largest reward seen."""
+FIRST_HOPE = 1.0
+"""What the imagined sample pays until a reward has been seen."""
 SWEEPS_PER_STEP = 2
 FINAL_SWEEPS = 1000
 NEGLIGIBLE = 1e-3
 """As a share of the largest reward, the change in a state's value that is not worth passing on."""
 
 
-class Entry:
+class ModelEntry:
     """What is known of one action in one state."""
 
     __slots__ = ("action", "duration", "node", "reward", "rewards", "run_chance", "samples", "successors")
 
-    def __init__(self, node: "Node", action: str) -> None:
+    def __init__(self, node: "ModelNode", action: str) -> None:
         self.node = node
         self.action = action
         self.duration = 1.0
@@ -45,11 +47,11 @@ class Entry:
         self.rewards = 0.0
         """Their sum, which fades with the counts."""
         self.reward = RewardMean()
-        self.successors: dict[Node, float] = {}
+        self.successors: dict[ModelNode, float] = {}
         self.run_chance = 1.0
         """The chance of the latest run of rare successors."""
 
-    def count(self, transition: Transition, successor: "Node | None", memory: float) -> None:
+    def count(self, transition: Transition, successor: "ModelNode | None", memory: float) -> None:
         chance = 1.0
         if successor is not None:
             if successor not in self.successors:
@@ -79,7 +81,7 @@ class Entry:
         return self.reward.mean if has_one_outcome and self.reward.variance else self.rewards / self.samples
 
 
-class Node:
+class ModelNode:
     __slots__ = ("entries", "number", "offered", "predecessors", "priority", "value", "values")
 
     def __init__(self, number: int, values: dict[str, float]) -> None:
@@ -90,10 +92,10 @@ class Node:
         self.value = max(values.values())
         """The state's value as it was last propagated to its predecessors."""
         self.priority = 0.0
-        self.entries: dict[str, Entry] = {}
-        self.predecessors: list[Entry] = []
+        self.entries: dict[str, ModelEntry] = {}
+        self.predecessors: list[ModelEntry] = []
 
-    def usable(self) -> list[Entry]:
+    def usable(self) -> list[ModelEntry]:
         """Return the entries of the tried actions that constraints leave."""
         return [entry for action, entry in self.entries.items() if self.offered is None or action in self.offered]
 
@@ -106,14 +108,14 @@ class ModelBased(Learner):
         self._gamma = gamma
         self._optimism = OPTIMISM
         self._memory = MEMORY
-        self.table = Table(1.0)
+        self.table = Table(FIRST_HOPE)
         self._rewarded = False
-        self._nodes: dict[Row, Node] = {}
-        self._queue: list[tuple[float, int, Node]] = []
+        self._nodes: dict[Row, ModelNode] = {}
+        self._queue: list[tuple[float, int, ModelNode]] = []
 
     def begin_episode(self, rng: Random) -> None:
         self._rng = rng
-        self._path: list[Node] = []
+        self._path: list[ModelNode] = []
 
     def choose(self, seen: Observation) -> str:
         return best_of(self.table.among(seen.row, seen.view.actions), self._rng)
@@ -122,7 +124,7 @@ class ModelBased(Learner):
         entry, successor = self.locate(transition)
         self.learn(entry, transition, successor)
 
-    def locate(self, transition: Transition) -> tuple[Entry, Node | None]:
+    def locate(self, transition: Transition) -> tuple[ModelEntry, ModelNode | None]:
         """Return the entry that a step adds to, and the node that it led to, making room for both."""
         self.table.visits[transition.seen.row] += 1
         if transition.reward > (self.table.initial if self._rewarded else 0):
@@ -130,10 +132,10 @@ class ModelBased(Learner):
         node = self._node(transition.seen)
         entry = node.entries.get(transition.abstract)
         if entry is None:
-            entry = node.entries[transition.abstract] = Entry(node, transition.abstract)
+            entry = node.entries[transition.abstract] = ModelEntry(node, transition.abstract)
         return entry, self._node(transition.successor) if transition.successor else None
 
-    def learn(self, entry: Entry, transition: Transition, successor: Node | None) -> None:
+    def learn(self, entry: ModelEntry, transition: Transition, successor: ModelNode | None) -> None:
         entry.count(transition, successor, self._memory)
         self._evaluate(entry)
         self._propagate(entry.node)
@@ -144,14 +146,14 @@ class ModelBased(Learner):
         for node in reversed(self._path):
             self._propagate(node)
 
-    def _node(self, seen: Observation) -> Node:
+    def _node(self, seen: Observation) -> ModelNode:
         node = self._nodes.get(seen.row)
         if node is None:
-            node = self._nodes[seen.row] = Node(len(self._nodes), self.table[seen.row])
+            node = self._nodes[seen.row] = ModelNode(len(self._nodes), self.table[seen.row])
         node.offered = tuple(seen.view.actions) if len(seen.view.actions) < len(node.values) else None
         return node
 
-    def _total(self, entry: Entry) -> float:
+    def _total(self, entry: ModelEntry) -> float:
         """Return the sum of the entry's sampled returns, by today's values of its successors."""
         future = 0.0
         for successor, count in entry.successors.items():
@@ -162,12 +164,12 @@ class ModelBased(Learner):
         """Return the size of a reward."""
         return self.table.initial
 
-    def _evaluate(self, entry: Entry) -> None:
+    def _evaluate(self, entry: ModelEntry) -> None:
         imagined = self._optimism * entry.duration
         total = self._total(entry) + imagined * self.table.initial
         self.table.changing(entry.node.values)[entry.action] = total / (entry.samples + imagined)
 
-    def _propagate(self, node: Node) -> None:
+    def _propagate(self, node: ModelNode) -> None:
         """Pass a state's new value on to the entries that lead to it, and queue their states."""
         change = node.best() - node.value
         node.priority = 0.0
@@ -224,7 +226,7 @@ class ModelBased(Learner):
             policy.setdefault(rows[entry.node.number], {})[entry.action] = value
         return Policy.greedy(policy, self.table.visits)
 
-    def _planned_values(self, entries: list[Entry]) -> list[float]:
+    def _planned_values(self, entries: list[ModelEntry]) -> list[float]:
         """Return the entries' values by value iteration on their counts."""
         import numpy as np
 
@@ -272,9 +274,9 @@ class ModelBased(Learner):
     def load(self, saved: Any) -> None:
         self.table.load_visits(saved.get("visits"))
         self._rewarded = saved["reward"] is not None
-        self.table.initial = saved["reward"] or 1.0
+        self.table.initial = saved["reward"] or FIRST_HOPE
         rows = list(self.table)
-        nodes = [Node(number, self.table[rows[row]]) for number, (row, *_) in enumerate(saved["model"])]
+        nodes = [ModelNode(number, self.table[rows[row]]) for number, (row, *_) in enumerate(saved["model"])]
         for node, (row, value, priority, offered, entries) in zip(nodes, saved["model"], strict=True):
             self._nodes[rows[row]] = node
             node.value = value
@@ -288,15 +290,15 @@ class ModelBased(Learner):
         self._requeue()
 
 
-def _saved(entry: Entry) -> Any:
+def _saved(entry: ModelEntry) -> Any:
     successors = [(node.number, count) for node, count in entry.successors.items()]
     counts = (entry.action, entry.samples, entry.rewards, entry.run_chance, successors)
     return *counts, entry.duration, astuple(entry.reward)
 
 
-def _loaded(fields: Any, node: Node, nodes: list[Node]) -> Entry:
+def _loaded(fields: Any, node: ModelNode, nodes: list[ModelNode]) -> ModelEntry:
     action, samples, rewards, run_chance, successors, *added_later = fields
-    entry = Entry(node, action)
+    entry = ModelEntry(node, action)
     entry.samples = samples
     entry.rewards = rewards
     entry.run_chance = run_chance

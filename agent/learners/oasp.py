@@ -31,7 +31,9 @@ class Oasp(QLearning):
 
     def values(self, seen: Observation) -> dict[str, float]:
         values = self.table.among(seen.row, seen.view.actions)
-        if self._excluded and not (values := self._allowed(seen.view.label, values)):
+        if self._excluded:
+            values = self._allowed(seen.view.label, values)
+        if not values:
             raise fault_in(seen.state, "The edited rules exclude every action", "no_action")
         return values
 
@@ -65,7 +67,9 @@ class Oasp(QLearning):
     def adopt(self, stem: str, origin: str, text: str) -> None:
         """Only pairs in the answer sets of the rules keep their values."""
         rules = Rules.read(origin, text)
-        self.rules, self._known, self._excluded = rules, set(), set()
+        self.rules = rules
+        self._known = set()
+        self._excluded = set()
         self._solve(list(rules.successors))
         for (label, _), values in self.table.items():
             values.update({action: self.table.initial for action in values if (label, action) not in self._known})

@@ -51,10 +51,12 @@ class Rules:
 
     @classmethod
     def read(cls, name: str, text: str) -> "Rules":
-        rules, line, done = cls(), 0, 0
+        rules = cls()
+        line = done = 0
         code = code_of(from_origin(name, text))
         for start, statement in statements(code):
-            line, done = line + code.count("\n", done, start), start
+            line += code.count("\n", done, start)
+            done = start
             if statement in _FRAME or re.match(r"(state|action)\(", statement):
                 continue
             if not rules._adopt(statement):
@@ -63,7 +65,8 @@ class Rules:
 
     def _adopt(self, statement: str) -> bool:
         """Take over a statement if it has the form of the agent's own rules."""
-        if not (rule := _RULE.fullmatch(statement)):
+        rule = _RULE.fullmatch(statement)
+        if not rule:
             return False
         try:
             state, action, *ends = (show(read_term(t)) for t in (rule[2], rule[3], *_ALTERNATIVE.findall(rule[1])))

@@ -25,7 +25,9 @@ class Applicable:
         """Sorted."""
         self.reduced = False
         self.reads = predicates_in(schema.precondition) & domain.fluents
-        self._schema, self._database, self._symmetries = schema, database, symmetries
+        self._schema = schema
+        self._database = database
+        self._symmetries = symmetries
         self._atom = (schema.name, *(variable for variable, _ in schema.parameters))
         self._parts = conjuncts(schema.precondition)
         self._literals = [part for part in self._parts if isinstance(part, Literal) and part.atom[0] in self.reads]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from asprl.environment.pddl.database import Database, alternatives
-from asprl.environment.pddl.model import And, Literal, Rule, conjuncts, predicates_in
+from asprl.environment.pddl.model import And, Axiom, Literal, conjuncts, predicates_in
 from asprl.records import Atom
 
 Query = Callable[..., Iterator[Atom]]
@@ -13,7 +13,7 @@ Query = Callable[..., Iterator[Atom]]
 class Stratum:
     """Rules whose predicates depend on each other. Each round joins only what the last one found (semi-naive)."""
 
-    def __init__(self, rules: Sequence[Rule], database: Database) -> None:
+    def __init__(self, rules: Sequence[Axiom], database: Database) -> None:
         self.heads = frozenset(rule.head[0] for rule in rules)
         self.reads = predicates_in(And(tuple(rule.body for rule in rules)))
         self._database = database
@@ -25,9 +25,9 @@ class Stratum:
         """The rules that read a derived predicate where it cannot be joined, as under `forall`."""
         for rule in rules:
             for variables, body in alternatives(rule.variables, rule.body, recursive=self.heads):
-                self._compile(Rule(rule.head, variables, body))
+                self._compile(Axiom(rule.head, variables, body))
 
-    def _compile(self, rule: Rule) -> None:
+    def _compile(self, rule: Axiom) -> None:
         parts = conjuncts(rule.body)
         recursive = [part for part in parts if predicates_in(part) & self.heads]
         seeds = [part for part in recursive if isinstance(part, Literal)]

@@ -18,25 +18,25 @@ from asprl.environment.pddl.model import (
     Amount,
     And,
     Arithmetic,
+    Axiom,
     Condition,
+    Declarations,
     Domain,
     Effect,
     Forall,
     Literal,
-    Names,
     Or,
     Probabilistic,
     Reward,
-    Rule,
     Schema,
+    Spellings,
     Variables,
-    Vocabulary,
     When,
     literals,
     negated,
     nested,
 )
-from asprl.environment.pddl.syntax import Form, Source, parse
+from asprl.environment.pddl.syntax import Form, PddlSource, parse
 from asprl.environment.words import RESERVED, spellings
 from asprl.errors import shortened
 
@@ -46,7 +46,7 @@ _REPEATED = (":action", ":derived", ":axiom")
 
 
 @lru_cache(maxsize=16)
-def read_domain(source: Source, action_predicates: tuple[str, ...] = ()) -> Domain:
+def read_domain(source: PddlSource, action_predicates: tuple[str, ...] = ()) -> Domain:
     """`action_predicates` are the names that PDDLGym's comment lists."""
     sections = Sections(parse(source), "domain", _SINGLE, _REPEATED)
     vocabulary = _vocabulary(sections)
@@ -84,7 +84,7 @@ def read_domain(source: Source, action_predicates: tuple[str, ...] = ()) -> Doma
     )
 
 
-def _vocabulary(sections: Sections) -> Vocabulary:
+def _vocabulary(sections: Sections) -> Declarations:
     """Actions, predicates and functions all become atoms, so their spellings must differ from each other too."""
     type_section = sections.one(":types")
     constant_section = sections.one(":constants")
@@ -105,7 +105,7 @@ def _vocabulary(sections: Sections) -> Vocabulary:
         parents[types[kind]] += [types[parent] for parent in either]
     supertypes = {kind: frozenset({"object", *_reachable(kind, parents)}) for kind in types.values()}
     parameters = _parameters(predicates, predicate_names, types) | _parameters(functions, function_names, types)
-    return Vocabulary(Names(types, constants, predicate_names, function_names, actions), supertypes, parameters)
+    return Declarations(Spellings(types, constants, predicate_names, function_names, actions), supertypes, parameters)
 
 
 def _functions(section: Form) -> Iterator[Form]:
@@ -149,7 +149,7 @@ def _reachable(start: str, edges: Mapping[str, Iterable[str]]) -> set[str]:
     return found
 
 
-def _schema(form: Form, names: Names, formulas: Formulas) -> Schema:
+def _schema(form: Form, names: Spellings, formulas: Formulas) -> Schema:
     parts = keyword_values(form, 2, (":parameters", ":vars", ":precondition", ":effect"))
     parameters, scope = formulas.variables(parts[":parameters"], parts[":parameters"], {})
     local, scope = formulas.variables(parts[":vars"], parts[":vars"], scope)
@@ -186,24 +186,24 @@ def _calls(amount: Amount) -> Iterator[Literal]:
         yield Literal(amount)
 
 
-def _derived(form: Form, names: Names, formulas: Formulas) -> Rule:
+def _derived(form: Form, names: Spellings, formulas: Formulas) -> Axiom:
     head, body = map(form.bracketed, form.operands(2, "a predicate and a condition"))
     name = declared("predicate", head, head.word(0, "a predicate"), names.predicates)
     variables, scope = formulas.variables(head, head[1:], {})
     formulas.check_arity(head, name, len(variables))
-    return Rule((name, *(variable for variable, _ in variables)), variables, formulas.condition(body, scope))
+    return Axiom((name, *(variable for variable, _ in variables)), variables, formulas.condition(body, scope))
 
 
-def _axiom(form: Form, formulas: Formulas) -> Rule:
+def _axiom(form: Form, formulas: Formulas) -> Axiom:
     """PDDL 1.2's spelling of a derived predicate."""
     parts = keyword_values(form, 1, (":vars", ":context", ":implies"))
     variables, scope = formulas.variables(parts[":vars"], parts[":vars"], {})
     if parts[":implies"].head == "not":
         raise parts[":implies"].unsupported("axioms that imply a negation")
-    return Rule(formulas.atom(parts[":implies"], scope), variables, formulas.condition(parts[":context"], scope))
+    return Axiom(formulas.atom(parts[":implies"], scope), variables, formulas.condition(parts[":context"], scope))
 
 
-def _strata(rules: list[tuple[Form, Rule]]) -> tuple[tuple[Rule, ...], ...]:
+def _strata(rules: list[tuple[Form, Axiom]]) -> tuple[tuple[Axiom, ...], ...]:
     """Group the rules whose predicates depend on each other, and put each group after those that it reads."""
     reads: dict[str, set[str]] = defaultdict(set)
     for _, rule in rules:

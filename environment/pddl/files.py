@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from asprl.environment.pddl.syntax import Source, code_of
+from asprl.environment.pddl.syntax import PddlSource, code_of
 from asprl.environment.problem_files import FileText
 from asprl.errors import AsprlError, cause_of, nearest, shortened
 from asprl.parameters import require_known
@@ -47,8 +47,8 @@ class PddlText(FileText):
         domain.is_missing = True
         return domain
 
-    def source(self) -> Source:
-        return Source(str(self.path), self.text())
+    def source(self) -> PddlSource:
+        return PddlSource(str(self.path), self.text())
 
     def is_domain(self) -> bool:
         header = _DEFINE.search(self._text)
@@ -113,7 +113,8 @@ class _Finder:
         """Subfolders count only where the folder itself has no file that holds problems alone."""
         paths = self._listed(folder)
         if all(any(definition.is_domain() for definition in self._read(path)) for path in paths):
-            paths = PddlText.paths_in(folder, "**/*")
+            # Beside instances/, the competitions' archive keeps notes, which hold broken versions of problems.
+            paths = PddlText.paths_in(folder, "instances/**/*") or PddlText.paths_in(folder, "**/*")
         problems: dict[str, PddlText] = {}
         for path in paths:
             problems |= self._named_problems(path, path.relative_to(folder).with_suffix("").as_posix())

@@ -12,6 +12,7 @@ from asprl.environment.pddl.model import (
     And,
     Arithmetic,
     Condition,
+    Declarations,
     Effect,
     Exists,
     Forall,
@@ -20,7 +21,6 @@ from asprl.environment.pddl.model import (
     Probabilistic,
     Reward,
     Variables,
-    Vocabulary,
     When,
     negated,
 )
@@ -52,7 +52,7 @@ class Formulas:
     """Reads the formulas of one file."""
 
     def __init__(
-        self, vocabulary: Vocabulary, objects: Mapping[str, str], object_types: Mapping[str, frozenset[str]]
+        self, vocabulary: Declarations, objects: Mapping[str, str], object_types: Mapping[str, frozenset[str]]
     ) -> None:
         self._vocabulary = vocabulary
         self._names = vocabulary.names

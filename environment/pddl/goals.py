@@ -37,7 +37,8 @@ def goal_facts(goal: Condition, members: Members, known: Known) -> Iterator[str]
     """A `forall` is spelt out for each object, so that abstractions see plain atoms wherever they can."""
     for conjunct in conjuncts(goal):
         if isinstance(conjunct, Forall):
-            variables, types = [name for name, _ in conjunct.variables], [members(t) for _, t in conjunct.variables]
+            variables = [name for name, _ in conjunct.variables]
+            types = [members(either) for _, either in conjunct.variables]
             if prod(map(len, types)) <= _MAX_INSTANCES and not _has_forall(conjunct.body):
                 for objects in product(*types):
                     instance = _instance(conjunct.body, dict(zip(variables, objects, strict=True)), known)
@@ -67,7 +68,8 @@ def _instance(condition: Condition, binding: Mapping[str, str], known: Known) ->
             return Literal(atom, positive) if holds is None else _TRUE if holds == positive else _FALSE
         case And(parts) | Or(parts):
             neutral, decisive = (_TRUE, _FALSE) if isinstance(condition, And) else (_FALSE, _TRUE)
-            left = tuple(new for part in parts if (new := _instance(part, binding, known)) != neutral)
+            instances = [_instance(part, binding, known) for part in parts]
+            left = tuple(instance for instance in instances if instance != neutral)
             return decisive if decisive in left else left[0] if len(left) == 1 else type(condition)(left)
         case Exists(variables, body) | Forall(variables, body):
             return type(condition)(variables, _instance(body, binding, known))
@@ -81,7 +83,8 @@ def _term(condition: Condition) -> str:
         case And(parts) | Or(parts):
             return text_of(("and" if isinstance(condition, And) else "or", *map(_term, parts)))
         case Exists(variables, body) | Forall(variables, body):
-            quantifier, text = "exists" if isinstance(condition, Exists) else "forall", _term(body)
+            quantifier = "exists" if isinstance(condition, Exists) else "forall"
+            text = _term(body)
             for variable, types in reversed(variables):
                 kind = types[0] if len(types) == 1 else text_of(("either", *types))
                 text = f"{quantifier}(var({variable[1:]}),{kind},{text})"

@@ -102,7 +102,7 @@ class Schema:
 
 
 @dataclass(frozen=True)
-class Rule:
+class Axiom:
     """One way to derive a predicate."""
 
     head: Atom
@@ -110,7 +110,7 @@ class Rule:
     body: Condition
 
 
-class Names(NamedTuple):
+class Spellings(NamedTuple):
     """From PDDL's spelling to that of the facts."""
 
     types: dict[str, str]
@@ -120,10 +120,10 @@ class Names(NamedTuple):
     actions: dict[str, str]
 
 
-class Vocabulary(NamedTuple):
+class Declarations(NamedTuple):
     """What a domain declares, and its formulas may use."""
 
-    names: Names
+    names: Spellings
     supertypes: dict[str, frozenset[str]]
     """Of each type, with itself and `object`."""
     parameters: dict[str, Variables]
@@ -138,11 +138,11 @@ class Vocabulary(NamedTuple):
 class Domain:
     name: str
     path: str
-    vocabulary: Vocabulary
+    vocabulary: Declarations
     constants: dict[str, frozenset[str]]
     """Each with all its types."""
     schemas: dict[str, Schema]
-    strata: tuple[tuple[Rule, ...], ...]
+    strata: tuple[tuple[Axiom, ...], ...]
     """The rules of derived predicates. A stratum negates only what earlier ones derive."""
     derived: frozenset[str]
     fluents: frozenset[str]
@@ -152,7 +152,7 @@ class Domain:
     requires_rewards: bool
 
     @property
-    def names(self) -> Names:
+    def names(self) -> Spellings:
         return self.vocabulary.names
 
     @cached_property
@@ -167,7 +167,7 @@ class Domain:
         return nested(effect for schema in self.schemas.values() for effect in schema.effects)
 
 
-class Problem(NamedTuple):
+class ProblemFacts(NamedTuple):
     facts: tuple[str, ...]
     fixed: frozenset[str]
     objects: dict[str, str]

@@ -10,8 +10,8 @@ from asprl.environment.pddl.effects import value_of
 from asprl.environment.pddl.formulas import Formulas
 from asprl.environment.pddl.goals import Members, goal_facts
 from asprl.environment.pddl.metrics import METRIC_FACTS, read_metric, usual_metric
-from asprl.environment.pddl.model import EQUALS, GOAL_REWARD, NO_GOAL, TOTALS, And, Domain, Problem, text_of
-from asprl.environment.pddl.syntax import Form, Source, number, parse
+from asprl.environment.pddl.model import EQUALS, GOAL_REWARD, NO_GOAL, TOTALS, And, Domain, ProblemFacts, text_of
+from asprl.environment.pddl.syntax import Form, PddlSource, number, parse
 from asprl.environment.words import spellings
 from asprl.errors import AsprlError, shortened
 from asprl.records import Atom
@@ -22,7 +22,7 @@ _BRACKETS_PER_FACT = 3
 """A function's value has two pairs of brackets, and a goal a few more. A file with more is refused unread."""
 
 
-def read_problem(source: Source, domain: Domain) -> Problem:
+def read_problem(source: PddlSource, domain: Domain) -> ProblemFacts:
     if source.code.count("(") > _BRACKETS_PER_FACT * limits.FACTS:
         raise _too_large(source.path)
     sections = Sections(parse(source), "problem", _SINGLE, (":goal",))
@@ -58,7 +58,7 @@ def read_problem(source: Source, domain: Domain) -> Problem:
     if len(facts) + len(fixed) > limits.FACTS:
         raise _too_large(source.path)
     originals = {spelling: name for name, spelling in objects.items()}
-    return Problem(tuple(facts), frozenset(fixed), originals, relies_on_comment=bool(implied))
+    return ProblemFacts(tuple(facts), frozenset(fixed), originals, relies_on_comment=bool(implied))
 
 
 class _Start:

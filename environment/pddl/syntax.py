@@ -23,7 +23,7 @@ _NESTING = (
 """With the keywords, the heads of lists that may hold other lists."""
 
 
-class Source(NamedTuple):
+class PddlSource(NamedTuple):
     """Text as `code_of` returns it."""
 
     path: str
@@ -38,7 +38,7 @@ class Form(list["Form | str"]):
     """What stands between a pair of brackets."""
 
     __slots__ = ("offset", "source")
-    source: Source
+    source: PddlSource
     offset: int
 
     @property
@@ -108,10 +108,10 @@ def number(item: Form | str) -> float | None:
     return float(numerator) / float(denominator or 1)
 
 
-def parse(source: Source) -> Form:
+def parse(source: PddlSource) -> Form:
     """Return the one `(define ...)` of a source."""
     _check_characters(source)
-    source = Source(source.path, source.code.replace("?", " ?"))
+    source = PddlSource(source.path, source.code.replace("?", " ?"))
     whole = _form([], source, 0)
     unclosed = [whole]
     surplus = None
@@ -137,14 +137,14 @@ def parse(source: Source) -> Form:
     return _definition(whole)
 
 
-def _form(items: list[str], source: Source, offset: int) -> Form:
+def _form(items: list[str], source: PddlSource, offset: int) -> Form:
     form = Form(items)
     form.source = source
     form.offset = offset
     return form
 
 
-def _check_characters(source: Source) -> None:
+def _check_characters(source: PddlSource) -> None:
     """A typographic dash would pass for an object, and silently change the types."""
     found = _FOREIGN.search(source.code)
     if found is None:

@@ -50,7 +50,8 @@ class Transitions:
         return [(probability, outcome) for outcome, probability in chances.items()]
 
     def changes(self, state: State, action: str) -> list[tuple[float, Change]]:
-        if (changes := self._unconditional.get(action)) is None:
+        changes = self._unconditional.get(action)
+        if changes is None:
             changes = self.change(state, action).distribution()
             if action.partition("(")[0] not in self.simulator.effects.conditional:
                 self._unconditional[action] = changes
@@ -58,7 +59,8 @@ class Transitions:
 
     def arrival(self, facts: Set[str]) -> Outcome:
         """Return the state with these basic facts, how it ends the episode, and what that ending pays."""
-        fixed, ordered = self.simulator.fixed, tuple(sorted(facts))
+        fixed = self.simulator.fixed
+        ordered = tuple(sorted(facts))
         if outcome := self._arrivals.get((fixed, ordered)):
             return outcome
         self._at = None
@@ -84,7 +86,7 @@ class Transitions:
             return Outcome(state, self.simulator.goal_reward, terminated=True, success=True)
         if not self.simulator.has_goal:
             return Outcome(state, terminated=True)
-        return Outcome(state, -self.failure_cost, terminated=True)
+        return Outcome(state, -self._dead_end_cost, terminated=True)
 
     @property
     def can_fail(self) -> bool:
@@ -92,7 +94,7 @@ class Transitions:
         return self.simulator.has_goal and self.simulator.effects.prices.cheapest >= 0
 
     @cached_property
-    def failure_cost(self) -> float:
+    def _dead_end_cost(self) -> float:
         """As much as the dearest episode, so that giving up never pays better than trying on."""
         return self.dearest_episode(max(self._max_steps, step_limit(len(self.simulator.objects))))
 

@@ -17,7 +17,7 @@ from asprl.circling import Circling
 from asprl.environment.pddl.domains import read_domain
 from asprl.environment.pddl.files import PddlText, find_problems
 from asprl.environment.pddl.metrics import METRIC_FACTS
-from asprl.environment.pddl.model import GOAL_REWARD, NO_GOAL, Domain, Problem, atom_of
+from asprl.environment.pddl.model import GOAL_REWARD, NO_GOAL, Domain, ProblemFacts, atom_of
 from asprl.environment.pddl.problems import read_problem
 from asprl.environment.pddl.scoring import CostAsTime, FailureCharge
 from asprl.environment.pddl.simulator import Simulator
@@ -35,6 +35,10 @@ _NEW_PROBLEMS_PER_EPISODE = 0.1
 """At the least."""
 _CHECKED_WORDS = 500_000
 """Training reads this much of the smallest problems before it starts, which takes about a second."""
+_CACHED_PROBLEM_FACTS = 100_000
+_CACHED_STATE_FACTS = 4_000_000
+_FACTS_PER_SIMULATOR = 2000
+"""Caches are weighed in facts. A simulator's compiled queries count as this many."""
 
 
 @dataclass
@@ -50,7 +54,7 @@ class ProblemFile:
         return read_domain(self.domain_file.source(), self.domain_file.action_predicates)
 
     @cached_property
-    def content(self) -> Problem:
+    def content(self) -> ProblemFacts:
         return read_problem(self.file.source(), self.domain)
 
     @property
@@ -175,7 +179,7 @@ class PddlWorld(RelationalWorld):
         self._forget()
 
     def start_of(self, problem: ProblemFile) -> State:
-        """It has no actions if the goal holds at once."""
+        """Return where a problem starts. It has no actions if the goal holds at once."""
         fixed = problem.content.fixed
         if len(self._domains) > 1:
             fixed |= {problem.domain_fact}
@@ -250,17 +254,17 @@ class PddlWorld(RelationalWorld):
             self._charge = FailureCharge(self.max_steps, -model.dearest_episode(self.max_steps), None)
 
     def _forget(self) -> None:
-        self._models: Cache[frozenset[str], Transitions] = Cache(100_000)
-        self._arrivals: Arrivals = Cache(4_000_000)
+        self._models: Cache[frozenset[str], Transitions] = Cache(_CACHED_PROBLEM_FACTS)
+        self._arrivals: Arrivals = Cache(_CACHED_STATE_FACTS)
 
     def _model(self, fixed: frozenset[str], facts: tuple[str, ...]) -> Transitions:
         if model := self._models.get(fixed):
             return model
         domain = next((problem.domain for fact, problem in self._domains.items() if fact in fixed), self.domain)
         model = Transitions(Simulator(domain, fixed, facts), self._limit or 0, self._arrivals)
-        return self._models.keep(fixed, model, 2000 + len(fixed) + len(facts))
+        return self._models.keep(fixed, model, _FACTS_PER_SIMULATOR + len(fixed) + len(facts))
 
-    def _smallest(self) -> Problem | None:
+    def _smallest(self) -> ProblemFacts | None:
         """Return the smallest problem, unless it is broken. In a set, that is refused only when it is drawn."""
         try:
             return self.by_size[0].content

@@ -60,8 +60,9 @@ class Adaptive(Learner):
     def choose(self, seen: Observation) -> str:
         if not self._planner.acting:
             return self._returns.choose(seen)
-        if self._plan and (action := self._planner.planned(self._plan.actions, seen.row)) in seen.view.actions:
-            return str(action)
+        action = self._planner.planned(self._plan.actions, seen.row) if self._plan else None
+        if action is not None and action in seen.view.actions:
+            return action
         return self._planner.choose(seen)
 
     def update(self, transition: Transition) -> None:
@@ -102,7 +103,8 @@ class Adaptive(Learner):
     def policy(self) -> Policy:
         leader = self._ranked()[0]
         policy = leader.policy()
-        if leader is self._planner and (best := self.control.trials.best):
+        best = self.control.trials.best
+        if leader is self._planner and best:
             for row, decision in policy.rows.items():
                 if action := self._planner.planned(best.actions, row):
                     decision.probabilities = {action: 1.0}

@@ -4,7 +4,7 @@ from math import sqrt
 
 from msgspec import Struct, field
 
-from asprl.agent.learners.model_based import Entry, Node
+from asprl.agent.learners.model_based import ModelEntry, ModelNode
 from asprl.agent.observation import Transition
 from asprl.agent.table import Row
 from asprl.records import State
@@ -69,12 +69,14 @@ class EpisodeEvidence:
         self._evidence = evidence
         self._states: dict[Row, State] = {}
         self._successors: dict[tuple[State, str], State] = {}
-        self._followed: dict[tuple[Entry | None, Entry], Node | None] = {}
-        self._previous: Entry | None = None
+        self._followed: dict[tuple[ModelEntry | None, ModelEntry], ModelNode | None] = {}
+        self._previous: ModelEntry | None = None
 
-    def add(self, transition: Transition, entry: Entry, node: Node | None) -> None:
+    def add(self, transition: Transition, entry: ModelEntry, node: ModelNode | None) -> None:
         """Call this before the model counts the step in `entry`. The step led to `node`."""
-        evidence, seen, successor = self._evidence, transition.seen, transition.successor
+        evidence = self._evidence
+        seen = transition.seen
+        successor = transition.successor
         if successor and not evidence.merged:
             self._states.setdefault(seen.row, seen.state)
             evidence.merged = self._states.setdefault(successor.row, successor.state) != successor.state
@@ -85,10 +87,12 @@ class EpisodeEvidence:
             evidence.varied = node not in entry.successors if node else bool(entry.successors)
         if not evidence.history_matters:
             steps = (self._previous, entry)
-            if (last := self._followed.get(steps)) and entry.samples >= LEAST_SAMPLES:
+            last = self._followed.get(steps)
+            if last and entry.samples >= LEAST_SAMPLES:
                 chance = max(entry.successors[last] - 1, 0.0) / (entry.samples - 1)  # Without last time's sample.
                 evidence.test.add(entry.node.number, (node is last) - chance)
-            self._followed[steps], self._previous = node, entry
+            self._followed[steps] = node
+            self._previous = entry
 
     def close(self) -> None:
         self._evidence.history_matters = self._evidence.test.significant()

@@ -9,7 +9,7 @@ from math import log, sqrt
 
 from msgspec import Struct
 
-from asprl.agent.learners.model_based import Entry, Node
+from asprl.agent.learners.model_based import ModelEntry, ModelNode
 
 SPREAD_WEIGHT = 2.0
 RANGE_WEIGHT = 0.5
@@ -26,7 +26,7 @@ class Payments(Struct):
     can_end: bool = False
     """A step ended its episode."""
 
-    def add(self, reward: float, entry: Entry) -> None:
+    def add(self, reward: float, entry: ModelEntry) -> None:
         """Call this after the entry has counted the step."""
         if self.lowest is None or reward < self.lowest:
             self.lowest = reward
@@ -46,20 +46,23 @@ class Payments(Struct):
     def range(self) -> float:
         return (self.highest or 0.0) - (self.lowest or 0.0)
 
-    def bonus(self, entry: Entry, future: float) -> float:
-        """Return by how much an entry may be better than it seems. `future` is the mean value of its successors."""
+    def bonus(self, entry: ModelEntry, future: float, tries: int) -> float:
+        """Return by how much an entry may be better than it seems.
+
+        `future` is the mean value of its successors, and `tries` counts those of all the actions in its row.
+        """
         squares = sum([count * successor.value**2 for successor, count in entry.successors.items()])
         # Values include bonuses, so without a limit each would feed the other's growth.
         variance = entry.reward.variance + min(max(0.0, squares / entry.samples - future**2), self.range**2)
-        doubt = log(1 + _tries(entry.node)) / max(entry.reward.samples, 1)
+        doubt = log(1 + tries) / max(entry.reward.samples, 1)
         return sqrt(SPREAD_WEIGHT * variance * doubt) + RANGE_WEIGHT * self.range * doubt
 
 
-def neglected(node: Node, actions: Iterable[str]) -> list[str]:
+def neglected(node: ModelNode, actions: Iterable[str]) -> list[str]:
     """Return the actions tried less often than the root of all tries. No bound foresees a prize that never came."""
-    least = sqrt(_tries(node))
+    least = sqrt(tries_in(node))
     return [action for action in actions if action not in node.entries or node.entries[action].reward.samples < least]
 
 
-def _tries(node: Node) -> int:
+def tries_in(node: ModelNode) -> int:
     return sum([entry.reward.samples for entry in node.entries.values()])

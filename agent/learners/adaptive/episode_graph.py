@@ -62,6 +62,7 @@ class EpisodeGraph:
         """Yield the steps of the best way from the start, until it ends or comes round."""
         left = dict(self._best)
         seen: Observation | None = self._path[0].seen
-        while seen and (step := left.pop(seen.state, None)):
+        while seen and seen.state in left:
+            step = left.pop(seen.state)
             yield step
             seen = step.successor

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import convert, to_builtins
 
 from asprl.agent.choices import any_of, best_of
-from asprl.agent.learners.adaptive.confidence import Payments, neglected
-from asprl.agent.learners.model_based import OPTIMISM, Entry, ModelBased, Node
+from asprl.agent.learners.adaptive.confidence import Payments, neglected, tries_in
+from asprl.agent.learners.model_based import FIRST_HOPE, OPTIMISM, ModelBased, ModelEntry, ModelNode
 from asprl.agent.observation import Observation, Transition, discount_over
 from asprl.agent.table import Row
 
@@ -48,7 +48,7 @@ class Planner(ModelBased):
         super().begin_episode(rng)
         self._return = 0.0
         self._discount = 1.0
-        self._counted: dict[Entry, None] = {}
+        self._counted: dict[ModelEntry, None] = {}
 
     def choose(self, seen: Observation) -> str:
         values = self.table.among(seen.row, seen.view.actions)
@@ -64,7 +64,7 @@ class Planner(ModelBased):
             values = {a: q + doubt / sqrt(entries[a].samples if a in entries else 1) for a, q in values.items()}
         return best_of(values, self._rng)
 
-    def learn(self, entry: Entry, transition: Transition, successor: Node | None) -> None:
+    def learn(self, entry: ModelEntry, transition: Transition, successor: ModelNode | None) -> None:
         reward = transition.reward
         discount = transition.discount(self._gamma)
         self._return += self._discount * reward
@@ -89,7 +89,11 @@ class Planner(ModelBased):
         """Return whether the last episode showed the imagined sample to be pessimistic."""
         if self.uses_bounds or self.payments.are_for_survival():
             return False
-        return self._highest_value() > SLACK * self.table.initial
+        highest = self._highest_value()
+        if highest <= SLACK * self.table.initial:
+            return False
+        # After a small first reward, values that are yet to be updated still hold the first hope.
+        return highest > SLACK * FIRST_HOPE or not any(node.priority for node in self._nodes.values())
 
     def use_bounds(self) -> None:
         self.uses_bounds = True
@@ -100,15 +104,16 @@ class Planner(ModelBased):
     def _scale(self) -> float:
         return self.payments.range if self.uses_bounds and self.payments.range else self.table.initial
 
-    def _evaluate(self, entry: Entry) -> None:
+    def _evaluate(self, entry: ModelEntry) -> None:
         if not self.uses_bounds:
             return super()._evaluate(entry)
         # A try of one action widens the bounds of the others.
         values = self.table.changing(entry.node.values)
+        tries = tries_in(entry.node)
         for other in entry.node.entries.values():
             future = sum([count * successor.value for successor, count in other.successors.items()]) / other.samples
             expected = other.expected_reward() + discount_over(other.duration, self._gamma) * future
-            values[other.action] = expected + self.payments.bonus(other, future)
+            values[other.action] = expected + self.payments.bonus(other, future, tries)
 
     def end_episode(self) -> None:
         for entry in reversed(self._counted):
@@ -147,7 +152,7 @@ class Planner(ModelBased):
         """Return the best tried action of each node, leaving out that action's own optimism."""
         return [
             max(entries, key=lambda entry: self._total(entry) / entry.samples).action if entries else None
-            for entries in map(Node.usable, self._nodes.values())
+            for entries in map(ModelNode.usable, self._nodes.values())
         ]
 
     def planned(self, actions: list[str | None], row: Row) -> str | None:
@@ -168,6 +173,7 @@ class Planner(ModelBased):
         self._optimism = saved["optimism"]
         self._noise = saved["noise"]
         self._distance = saved["distance"]
+        # A run that was stored without payments is taken to have had endings, so that it goes on as it was.
         self.payments = convert(saved.get("payments", {"can_end": True}), Payments)
         self.uses_bounds = not self._optimism
         self._fit_memory()

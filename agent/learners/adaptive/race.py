@@ -7,9 +7,11 @@ from msgspec import Struct
 
 SIGNIFICANT = 3.0
 """In standard errors."""
-LEAST_MARGINS, MARGINS_KEPT = 5, 60
+LEAST_MARGINS = 5
+MARGINS_KEPT = 60
 RETURNS_KEPT = 10
-FIRST_WAIT, LONGEST_WAIT = 8, 1000
+FIRST_WAIT = 8
+LONGEST_WAIT = 1000
 WAIT_FACTOR = 3
 
 
@@ -40,17 +42,24 @@ class Race(Struct):
                 self.wait = max(self.wait // WAIT_FACTOR, 1)
             elif max(self.recent) > self.lowest:  # A leader that has achieved nothing earns no longer wait.
                 self.wait = min(WAIT_FACTOR * self.wait, LONGEST_WAIT)
-            self.waited, self.recent = 0, []
+            self._wait_anew()
 
     def choose_leader(self, planner_favoured: bool) -> None:
         planner_leads = not self._ahead(-1) if planner_favoured else self._ahead(1)
         if planner_leads != self.planner_leads:
-            self.planner_leads, self.wait, self.waited, self.recent = planner_leads, FIRST_WAIT, 0, []
+            self.planner_leads = planner_leads
+            self.wait = FIRST_WAIT
+            self._wait_anew()
+
+    def _wait_anew(self) -> None:
+        self.waited = 0
+        self.recent = []
 
     def _ahead(self, sign: int) -> bool:
         """Whether the margins are significantly of this sign."""
         count = len(self.margins)
-        if count < LEAST_MARGINS or (mean := sign * fmean(self.margins)) <= 0:
+        if count < LEAST_MARGINS:
             return False
+        mean = sign * fmean(self.margins)
         variance = sum([(sign * margin - mean) ** 2 for margin in self.margins]) / (count - 1)
         return mean > SIGNIFICANT * sqrt(variance / count)

@@ -18,7 +18,8 @@ SIGNIFICANT = 2.5
 """In standard errors, how far an action must be ahead of a narrower one to be preferred."""
 MOST_DEFEATS = 0.1
 """A narrower action that is beaten more often than this gets no benefit of the doubt."""
-MOST_EXPLORATION, FAILURE_AVERAGING = 0.1, 0.05
+FAILURE_AVERAGING = 0.05
+MOST_EXPLORATION = 0.1
 """While episodes fail, it explores as often as they do, so that bad habits do not outlast its early exploration."""
 EXIT_FADING = 0.9
 """For each episode that leaves a row."""
@@ -40,7 +41,7 @@ class RowRecord(Struct):
     """How often each action ended an episode, and the highest reward that it did so with."""
 
 
-class Record(Struct):
+class ReturnsRecord(Struct):
     coverage: dict[str, tuple[int, int]] = {}
     """The fewest and the most concrete actions that each abstract action has covered."""
     lowest_return: float | None = None
@@ -65,7 +66,7 @@ class Returns(LambdaReturn):
 
     def __init__(self, gamma: float) -> None:
         super().__init__(gamma)
-        self._record = Record()
+        self._record = ReturnsRecord()
         self._rows: dict[Row, RowRecord] = {}
 
     def begin_episode(self, rng: Random) -> None:
@@ -84,8 +85,10 @@ class Returns(LambdaReturn):
         action = preferred = self._narrowest_tied(seen.row, choices, best)
         if self._rng.random() < self._epsilon:
             action = any_of(list(allowed), self._rng)
-        elif (rival := self._rival(seen.row, choices, best, preferred)) and self._rng.random() < 0.5:
-            action = rival
+        else:
+            rival = self._rival(seen.row, choices, best, preferred)
+            if rival and self._rng.random() < 0.5:
+                action = rival
         overridden = allowed is not values and self._overridden(seen.row, values, choices, preferred)
         if overridden and seen.state in self._streak:
             self._record.last_loop = self._episodes + 1
@@ -104,8 +107,10 @@ class Returns(LambdaReturn):
 
     def _ways_out(self, seen: Observation, values: dict[str, float]) -> dict[str, float]:
         """Return the actions tried least in a state that has recurred. Giving up is no way out of a loop."""
-        if (record := self._rows.get(seen.row)) and record.endings:
-            best, updates = max(values.values()), self._updates[seen.row]
+        record = self._rows.get(seen.row)
+        if record and record.endings:
+            best = max(values.values())
+            updates = self._updates[seen.row]
             final = {action for action, (times, _) in record.endings.items() if times == updates[action]}
             values = {action: value for action, value in values.items() if value == best or action not in final}
         return self._tries.least_tried(seen.state, values, self._patience)
@@ -121,14 +126,16 @@ class Returns(LambdaReturn):
 
     def _narrowest_tied(self, row: Row, values: dict[str, float], best: str) -> str:
         tied = [action for action in self._narrower(values, best) if not self._clearly_worse(row, action, best)]
-        if tied and (record := self._rows.get(row)):
+        record = self._rows.get(row) if tied else None
+        if record:
             tied = [action for action in tied if record.defeats.get(action, 0.0) <= MOST_DEFEATS]
         if tied:
             return min(tied, key=lambda action: (self._breadth(action), -values[action]))
         return best
 
     def _clearly_worse(self, row: Row, action: str, other: str) -> bool:
-        values, updates = self.table[row], self._updates.get(row)
+        values = self.table[row]
+        updates = self._updates.get(row)
         if not updates or not updates[action] or not updates[other]:
             return False
         # An average with the step size s has about s/2 of the variance of its targets.
@@ -193,11 +200,13 @@ class Returns(LambdaReturn):
             record.failures += FAILURE_AVERAGING * (failed - record.failures)
 
     def _count_defeat(self, step: Transition) -> None:
-        defeats, size = self._rows[step.seen.row].defeats, step_size(self._updates[step.seen.row][step.abstract])
+        defeats = self._rows[step.seen.row].defeats
+        size = step_size(self._updates[step.seen.row][step.abstract])
         defeats[step.abstract] = defeats.get(step.abstract, 0.0) + size
 
     def _count_ending(self, last: Transition, total: float) -> None:
-        record, endings = self._record, self._rows[last.seen.row].endings
+        record = self._record
+        endings = self._rows[last.seen.row].endings
         times, highest = endings.get(last.abstract, (0, -inf))
         endings[last.abstract] = (times + 1, max(highest, last.reward))
         record.best_ending = max(record.best_ending, last.reward)
@@ -217,7 +226,8 @@ class Returns(LambdaReturn):
         return Policy({row: self._decision(row, loops) for row in self.table if row in self._rows})
 
     def _decision(self, row: Row, loops: bool) -> Decision:
-        values, record = self._values_without_optimism(row), self._rows[row]
+        values = self._values_without_optimism(row)
+        record = self._rows[row]
         fatal = {action for action, (_, reward) in record.endings.items() if reward <= 0 < self._record.best_ending}
         if fatal.issuperset(values):
             values = dict.fromkeys(row[1], 0.0) | values
@@ -249,7 +259,7 @@ class Returns(LambdaReturn):
 
     def load(self, saved: Any) -> None:
         super().load(saved)
-        self._record = convert(saved["record"], Record)
+        self._record = convert(saved["record"], ReturnsRecord)
         rows = zip(self.table, convert(saved["rows"], list[RowRecord | None]), strict=True)
         self._rows = {row: record for row, record in rows if record}
 

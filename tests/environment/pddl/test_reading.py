@@ -321,6 +321,11 @@ def test_a_file_may_hold_a_domain_and_several_problems(tmp_path):
     assert [(drive[:2], pick[8:11]) for drive, pick in alone] == [("dr", "box"), ("go", "box"), ("go", "bag")]
 
 
+def test_notes_beside_a_folder_of_instances_are_no_problems(tmp_path):
+    write(tmp_path, {"domain.pddl": DOMAIN, "instances/p.pddl": PROBLEM, "notes/p-bug.pddl": "(define (problem"})
+    assert [member.name for member in open_pddl(str(tmp_path), {}).members()] == ["instances/p"]
+
+
 def test_a_mistake_in_a_shared_file_has_the_files_line(tmp_path):
     write(tmp_path, {"p.pddl": DOMAIN + PROBLEM.replace("(at box depot)", "(at bax depot)")})
     with pytest.raises(AsprlError, match=r"p\.pddl:21: unknown object"):
