@@ -31,6 +31,15 @@ class Advised(Policy):
         return self._action if self._action in seen.view.actions else super().choose(seen, rng)
 
 
+def always_advised(policy: Policy, action: str) -> Policy:
+    """Return a policy that can be stored, and that takes the advice under each label that `policy` knows."""
+    rows = {
+        (label, tuple(sorted([*actions, action]))): Decision({action: 1.0}, {}, decision.visits)
+        for (label, actions), decision in policy.rows.items()
+    }
+    return Policy(rows)
+
+
 class _Situation(NamedTuple):
     """A state, as the program and the list see it."""
 

@@ -5,7 +5,6 @@ single rules such as `check` suggests follow. Those need no world that can be li
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from random import Random
@@ -30,7 +29,7 @@ from asprl.experiments.evaluation.scores import Score, difference
 from asprl.experiments.evaluation.trials import Recording, Trial
 from asprl.experiments.launch.services import Services
 from asprl.experiments.mending.drafts import MendedProgram
-from asprl.experiments.mending.following import Advised, fitted
+from asprl.experiments.mending.following import Advised, always_advised, fitted
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
 from asprl.programs import without_origins
@@ -99,8 +98,10 @@ class Mender:
             self._budget.run(lambda: self._mend(material))
         except Stopped as stop:
             self.ending = stop.reason
-            with suppress(Stopped):
+            try:
                 self._budget.finish(lambda: self._try_list(material.members))
+            except Stopped:
+                self._take_list_if_it_solves_all()
 
     def _mend(self, material: Material) -> None:
         with Services(world=self._task.world) as services:
@@ -211,8 +212,7 @@ class Mender:
         if search is None or not search.found.rules:
             return
         self._say("trying the rules in the program")
-        covers = complete(self.first.draft.text).names.covers
-        advice = AddedRules(search.found.rules, search.words, search.world, covers)
+        advice = self._advice_of(search)
         draft = replace(self.first.draft, advice=advice)
         compared = members[::-1][:: 1 + len(members) // _COMPARED_PROBLEMS]
         # The search's own services may have been stopped in the middle of a step.
@@ -228,6 +228,18 @@ class Mender:
         if _is_better(ours, theirs, bool(members)):
             self.best = version
         self._untried = None
+
+    def _take_list_if_it_solves_all(self) -> None:
+        """With no time to try the last search's list in the program, go by what the search saw of it."""
+        search = self._untried
+        if search and search.found.rules and search.found.wants_success and search.found.solved == search.found.games:
+            advice = self._advice_of(search)
+            draft = replace(self.first.draft, advice=advice)
+            self.best = Remedy(draft, always_advised(self.first.policy, advice.action))
+
+    def _advice_of(self, search: Search) -> AddedRules:
+        covers = complete(self.first.draft.text).names.covers
+        return AddedRules(search.found.rules, search.words, search.world, covers)
 
     def _play(
         self, version: Remedy, members: Sequence[Member], services: Services

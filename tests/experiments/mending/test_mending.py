@@ -7,9 +7,11 @@ from small_domains import RING
 from support import IN_PROCESS, ROOT, learn, start
 
 from asprl import Outcome, State, World
+from asprl.discovery.budget import Stopped
 from asprl.experiments.checking import check
 from asprl.experiments.discovering import discover
 from asprl.experiments.evaluation import evaluate
+from asprl.experiments.mending.mender import Mender
 
 POST, COARSE = (ROOT / "tests" / "stored" / "worlds" / name for name in ("post.lp", "post-coarse.lp"))
 BLIND = "cState(all,1). cStateCovers(all,()). cActionCovers(any,A) :- admissible(A)."
@@ -90,6 +92,16 @@ def test_a_limit_leaves_the_program_as_it_was(limit, ending):
     assert (mended.ending, mended.additions, mended.optimal_return) == (ending, [], None)
     assert "so this is the best so far" in str(mended)
     assert Path("run/abstraction.lp").read_text().strip() == COARSE.read_text().strip()
+
+
+def test_a_list_that_solves_all_is_kept_when_there_is_no_time_to_try_it(monkeypatch):
+    def stopped(*_):
+        raise Stopped("time")
+
+    monkeypatch.setattr(Mender, "_try_list", stopped)
+    mended = mend("vacuum", BLIND, set={"rooms": 3})
+    assert mended.ending == "time" and mended.additions
+    assert evaluate("run", set={"rooms": 12}, episodes=10, wiring=IN_PROCESS).success_rate == 1
 
 
 def test_ctrl_c_in_the_search_still_leaves_a_run():
