@@ -9,8 +9,8 @@ from asprl.discovery.language.relations import Predicate
 from asprl.discovery.language.tables import Table, Tables
 from asprl.discovery.scorecards.lines import POINTS_PER_LOGIT, Scorecard, ScoreLine, flags_of, numbered, portions_of
 from asprl.discovery.scorecards.playing import BARRED, Playout, Scores, Stage
-from asprl.discovery.scorecards.simulation import Simulation, States, digests, side_by_side, taken
 from asprl.mdp import Flags, Indices, Values
+from asprl.simulation import Simulation, States, digests, side_by_side, taken
 
 _WALKS = 96
 """So many episodes are played to find states."""

@@ -14,8 +14,8 @@ from asprl.discovery.language.tables import Row
 from asprl.discovery.scorecards.drafts import DraftSubject
 from asprl.discovery.scorecards.lines import ANY_ACTION, ScoreLine
 from asprl.discovery.scorecards.playing import Stage
-from asprl.discovery.scorecards.simulation import States, taken
 from asprl.discovery.scorecards.words import Lexicon
+from asprl.simulation import States, taken
 
 _TRIES = 1500
 _LEAST_SIGHTINGS = 5

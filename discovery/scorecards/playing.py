@@ -12,8 +12,8 @@ from asprl.discovery.language.relations import Predicate, Relation
 from asprl.discovery.language.tables import Table, Tables
 from asprl.discovery.problems import fixed_atoms
 from asprl.discovery.scorecards.lines import POINTS_PER_LOGIT, Scorecard, ScoreLine, flags_of, numbered, portions_of
-from asprl.discovery.scorecards.simulation import Simulation, States
 from asprl.mdp import Indices, Values
+from asprl.simulation import Simulation, States
 
 T = TypeVar("T")
 Scores: TypeAlias = NDArray[np.float32]

@@ -1,22 +1,23 @@
 """The search for a scorecard: gather advice, fit lines to it, and let real returns decide what is kept."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from asprl.discovery.language.relations import Relation, Rule
+from asprl.discovery.language.relations import Rule
 from asprl.discovery.scorecards.advice import Advice, Lessons, Outlook, advise, tables_of
 from asprl.discovery.scorecards.drafts import Draft, DraftSubject, is_connected
 from asprl.discovery.scorecards.growing import Grower
 from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
+from asprl.discovery.scorecards.model import Knowledge
 from asprl.discovery.scorecards.moves import subjects_of_moves
 from asprl.discovery.scorecards.playing import Stage
 from asprl.discovery.scorecards.racing import RaceTrack
-from asprl.discovery.scorecards.simulation import Simulation
 from asprl.discovery.scorecards.words import Lexicon
 from asprl.errors import counted
+from asprl.simulation import Simulation
 
 SOURCES = ("numbers", "counts", "recursion", "moves", "model", "tuning")
 """What a benchmark can switch off, to show its worth."""
@@ -45,20 +46,6 @@ class Workload:
     """It multiplies the steps that are simulated in each round."""
     without: frozenset[str] = frozenset()
     """Some of `SOURCES`."""
-
-
-@dataclass(frozen=True)
-class Knowledge:
-    """What is known of a world before it is played."""
-
-    relations: Sequence[Relation] = ()
-    """Conditions that its model names, such as "would be alive anyway"."""
-    rules: Sequence[Rule] = ()
-    """Under which conditions its model lets an action have an effect."""
-    given: Sequence[Relation] = ()
-    """The user's own conditions."""
-    scorecard: Scorecard = field(default_factory=dict)
-    """The user's scorecard, to start from."""
 
 
 class ScorecardSearch:

@@ -39,7 +39,7 @@ MAX_TERMS = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class GroundInstance:
-    """Values that read the vectors of a `Vector`. `truths`, `numbers` and `actions` say what stands at each place."""
+    """An instance as values of a circuit. `truths`, `numbers` and `actions` say what stands at each place."""
 
     instance: Instance
     truths: list[GroundFluent]

@@ -9,19 +9,24 @@ from pathlib import Path
 
 import numpy as np
 
-from asprl.environment.problem_sets import Member, ProblemSet
+from asprl.environment.problem_sets import Member
 from asprl.environment.rddl.domains import read_domain
 from asprl.environment.rddl.dynamics import dynamics_of
 from asprl.environment.rddl.exact import ExactModel
 from asprl.environment.rddl.facts import signatures
 from asprl.environment.rddl.files import RddlFile, find_instances
 from asprl.environment.rddl.instances import read_instance
+from asprl.environment.rddl.logic import logic_of
 from asprl.environment.rddl.model import Instance, RddlDomain
 from asprl.environment.rddl.names import CHOSEN
 from asprl.environment.rddl.simulator import StateSimulator
+from asprl.environment.rddl.stepping import RddlSimulation, hidden_facts
+from asprl.environment.simulated_sets import SimulatedSet
 from asprl.environment.world import ExactWorld
 from asprl.errors import AsprlError
+from asprl.logic import Logic
 from asprl.records import Episode, Outcome, Parameters, State
+from asprl.simulation import Simulation
 
 
 @dataclass
@@ -67,7 +72,7 @@ def open_rddl(source: str, parameters: Parameters) -> "RddlWorld":
     return RddlWorld([InstanceFile(name, *files) for name, files in find_instances(source, parameters).items()])
 
 
-class RddlWorld(ProblemSet, ExactWorld):
+class RddlWorld(SimulatedSet, ExactWorld):
     """An episode draws one of the instances. Copies share all that has been parsed and compiled."""
 
     has_goal = False
@@ -93,6 +98,15 @@ class RddlWorld(ProblemSet, ExactWorld):
 
     def object_count(self) -> int:
         return sum(map(len, self._by_size[0].content.objects.values()))
+
+    def simulation(self, member: Member) -> Simulation:
+        return RddlSimulation(next(instance for instance in self.instances if instance.name == member.name).simulator)
+
+    def logic(self) -> Logic:
+        return logic_of(self._by_size[0].domain)
+
+    def hidden_facts(self) -> set[str]:
+        return hidden_facts(self._by_size[0].domain)
 
     def limit(self, max_steps: int) -> None:
         self._limit = max_steps

@@ -7,26 +7,30 @@ from asprl.abstraction_service.completion import complete
 from asprl.agent.policy import Decision, Policy
 from asprl.discovery.budget import Budget, Stopped
 from asprl.discovery.language.relations import closure
+from asprl.discovery.scorecards.model import knowledge_of
 from asprl.discovery.scorecards.program import scorecard_text
 from asprl.discovery.scorecards.search import ScorecardSearch, Workload
 from asprl.discovery.search import Found
 from asprl.discovery.worlds.given import Given
 from asprl.discovery.writing.building_blocks import paragraphs_for
+from asprl.environment.simulated_sets import SimulatedSet
 from asprl.experiments.discovering.problems import local_world
 from asprl.experiments.discovering.scorecards.reading import UserProgram
-from asprl.experiments.discovering.scorecards.simulations import SimulatedWorld
 from asprl.experiments.launch.services import Services
 from asprl.terms import signature
 
+MOST_PROBLEMS = 5
+"""Of a set, only this many of the smallest are learnt from. Each takes its own share of the work."""
 WORKLOAD = Workload()
 TOP = "top"
 POLICY = Policy({(TOP, (TOP,)): Decision({TOP: 1.0}, {}, 0)})
 """A scorecard alone has one label and one abstract action."""
 
 
-def simulated_world(services: Services, start: str | None) -> SimulatedWorld | None:
+def simulated_world(services: Services, start: str | None) -> SimulatedSet | None:
     """Return the world if it calls for a scorecard, unless the program to `start` from is something else."""
-    return None if start and not _is_scorecard(start) else SimulatedWorld.of(local_world(services))
+    world = local_world(services)
+    return world if isinstance(world, SimulatedSet) and (not start or _is_scorecard(start)) else None
 
 
 def _is_scorecard(text: str) -> bool:
@@ -37,7 +41,7 @@ def _is_scorecard(text: str) -> bool:
 
 
 def find_scorecard(
-    world: SimulatedWorld,
+    world: SimulatedSet,
     start: str | None,
     given: Sequence[Given],
     seed: int,
@@ -48,13 +52,14 @@ def find_scorecard(
     users = UserProgram("\n".join([start or "", *[one.text for one in given]]), world.hidden_facts())
     shown = [name for one in given for name in one.shown if name in users.signatures]
     helpers = {name: users.helper(name) for name in (users.signatures if start else shown)}
-    knowledge = replace(world.knowledge(), given=list(helpers.values()), scorecard=users.scorecard)
+    knowledge = replace(knowledge_of(world.logic()), given=list(helpers.values()), scorecard=users.scorecard)
     search = ScorecardSearch(knowledge, seed, WORKLOAD, say)
     ending = "done"
+    members = world.smallest_first()[:MOST_PROBLEMS]
+    if len(members) < len(world.members()):
+        say(f"learning from the smallest: {', '.join([member.name for member in members])}")
     try:
-        if not world.is_whole:
-            say(f"learning from the smallest instances: {', '.join(world.names)}")
-        budget.run(lambda: search.run(world.simulations()))
+        budget.run(lambda: search.run(list(map(world.simulation, members))))
     except Stopped as stop:
         ending = stop.reason
     rules = tuple([line.rule for line in search.best])

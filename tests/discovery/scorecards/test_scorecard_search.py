@@ -12,6 +12,7 @@ from rddl_files import SHIPPED, small_world, state
 from asprl.discovery.scorecards.advice import Outlook, advise, tables_of
 from asprl.discovery.scorecards.drafts import lines_of, linked
 from asprl.discovery.scorecards.drafts import tested as with_a_test
+from asprl.discovery.scorecards.model import knowledge_of
 from asprl.discovery.scorecards.playing import Playout, Stage, episode_returns
 from asprl.discovery.scorecards.program import scorecard_text
 from asprl.discovery.scorecards.search import ScorecardSearch, Workload, material_for
@@ -19,9 +20,7 @@ from asprl.discovery.scorecards.words import Forecast
 from asprl.environment.rddl.world import open_rddl
 from asprl.errors import AsprlError
 from asprl.experiments.discovering import discover, scorecards, scoring
-from asprl.experiments.discovering.scorecards.formulas import knowledge_of
 from asprl.experiments.discovering.scorecards.reading import UserProgram
-from asprl.experiments.discovering.scorecards.simulations import RddlSimulation
 from asprl.experiments.evaluation import evaluate
 
 QUICK = Workload(rounds=1, effort=0.1)
@@ -80,8 +79,8 @@ def pond(name, width, lily):
 
 
 def opened(path):
-    [instance] = open_rddl(str(path), {}).instances
-    return instance, Stage(RddlSimulation(instance.simulator))
+    world = open_rddl(str(path), {})
+    return knowledge_of(world.logic()), Stage(world.simulation(*world.members()))
 
 
 def assert_scores_as_clingo(stage, states, scorecard, text):
@@ -111,10 +110,10 @@ def assert_scores_as_clingo(stage, states, scorecard, text):
 
 @pytest.mark.parametrize("path", [GARDEN, BIKES, None])
 def test_proposed_lines_score_as_their_text_does_in_clingo(path):
-    instance, stage = opened(path or pond("small.rddl", 5, "c4, l2"))
+    knowledge, stage = opened(path or pond("small.rddl", 5, "c4, l2"))
     rng = np.random.default_rng(0)
     advice = advise(stage, {}, Outlook(2, 1.0), 1, rng)
-    lexicon, seeds = material_for([advice], knowledge_of(instance.domain), frozenset(), rng)
+    lexicon, seeds = material_for([advice], knowledge, frozenset(), rng)
     links = [longer for seed in seeds for longer in linked(seed, lexicon)]
     drafts = [*seeds, *links, *[longer for draft in [*seeds, *links[::3]] for longer in with_a_test(draft, lexicon)]]
     lines = list(dict.fromkeys(line for draft in drafts for line, _ in lines_of(draft, lexicon)))
@@ -138,8 +137,8 @@ def test_a_forecast_from_the_formulas_is_what_a_step_of_doing_nothing_brings():
     fluents = "NEAR(thing, thing) : { non-fluent, bool, default = false };" + state("lit(thing)", "bool", "false")
     near = "NEAR(o1, o2); NEAR(o1, o3); NEAR(o1, o4); NEAR(o2, o3); NEAR(o3, o1); NEAR(o3, o4);"
     small_world(fluents, f"lit'(?t) = {formula};", objects="o1, o2, o3, o4", header=near)
-    instance, stage = opened("instance.rddl")
-    [forecast] = [one for one in knowledge_of(instance.domain).relations if isinstance(one, Forecast)]
+    knowledge, stage = opened("instance.rddl")
+    [forecast] = [one for one in knowledge.relations if isinstance(one, Forecast)]
     _, *others = stage.simulation.start(16)
     states = (np.arange(16) >> np.arange(4)[:, None] & 1).astype(bool), *others
     following, _ = stage.simulation.step(states, np.random.default_rng(0), np.arange(16))
@@ -172,7 +171,7 @@ def test_a_users_scorecard_scores_as_in_clingo_with_any_points():
 
 def test_a_path_that_is_learnt_in_small_ponds_is_followed_in_a_large_one():
     opened_ponds = [opened(pond("left.rddl", 5, "c0, l2")), opened(pond("right.rddl", 6, "c5, l1"))]
-    search = ScorecardSearch(knowledge_of(opened_ponds[0][0].domain), 0, Workload(rounds=2, effort=0.1), print)
+    search = ScorecardSearch(opened_ponds[0][0], 0, Workload(rounds=2, effort=0.1), print)
     search.run([stage.simulation for _, stage in opened_ponds])
     _, large = opened(pond("large.rddl", 14, "c12, l2"))
     returns = episode_returns(large, list(search.best), np.array([list(search.best.values())], float), 20, 0)
@@ -202,11 +201,12 @@ def test_from_tunes_a_users_scorecard_and_keeps_its_text():
 
 def test_given_serves_a_scorecard_and_names_what_went_unused():
     Path("hints.lp").write_text("""
-    menace(B,N) :- overgrown(B), adjoins(B,N), not overgrown(N).
+    weedy(B) :- overgrown(B).
     never(B) :- overgrown(B), crop(B,V), V < 0.
     """)
     found = discover(str(GARDEN), "run", given="hints.lp")
-    assert re.search(r"^cPoints\(.*:-\s.*menace\(", found.program, re.MULTILINE)
+    assert "weedy(B) :- overgrown(B)." in found.program
+    assert "weedy(Bed" in found.program
     assert found.unused == ["never/1"]
 
 

@@ -1,51 +1,25 @@
-"""RDDL instances as the simulations that a scorecard is learnt in."""
+"""An instance as a `Simulation`, which is how discovery steps many states at once."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
 
-from asprl.discovery.scorecards.search import Knowledge
-from asprl.discovery.scorecards.simulation import Simulation, States
 from asprl.environment.rddl import batch
 from asprl.environment.rddl.circuit import gates_of
-from asprl.environment.rddl.model import REAL
+from asprl.environment.rddl.model import REAL, RddlDomain
 from asprl.environment.rddl.names import CHOSEN
 from asprl.environment.rddl.simulator import StateSimulator
-from asprl.environment.rddl.world import RddlWorld
-from asprl.experiments.discovering.scorecards.formulas import knowledge_of
 from asprl.mdp import Flags, Indices, Values
+from asprl.simulation import States
 
-MAX_INSTANCES = 5
-"""Of a set, only this many of the smallest are learnt from. Each takes its own share of the work."""
 _EFFORT_PER_CHOICE = 8
 """Scoring an action takes about as long as this many operations of the circuit."""
 
 
-class SimulatedWorld:
-    """The instances of an RDDL world that are learnt from."""
-
-    def __init__(self, world: RddlWorld) -> None:
-        by_name = {instance.name: instance for instance in world.instances}
-        self.names = [member.name for member in world.smallest_first()[:MAX_INSTANCES]]
-        self.is_whole = len(self.names) == len(by_name)
-        self._instances = [by_name[name] for name in self.names]
-        self._domain = self._instances[0].domain
-
-    @classmethod
-    def of(cls, world: object) -> Self | None:
-        return cls(world) if isinstance(world, RddlWorld) else None
-
-    def simulations(self) -> list[Simulation]:
-        return [RddlSimulation(instance.simulator) for instance in self._instances]
-
-    def knowledge(self) -> Knowledge:
-        return knowledge_of(self._domain)
-
-    def hidden_facts(self) -> set[str]:
-        """Return the names of the facts that a simulation does not show."""
-        reals = [fluent for fluent in self._domain.with_role("state-fluent") if fluent.type == REAL]
-        return {CHOSEN, *[fluent.spelling for fluent in [*reals, *self._domain.with_role("derived-fluent")]]}
+def hidden_facts(domain: RddlDomain) -> set[str]:
+    """Return the names of the facts that a simulation does not show."""
+    reals = [fluent for fluent in domain.with_role("state-fluent") if fluent.type == REAL]
+    return {CHOSEN, *[fluent.spelling for fluent in [*reals, *domain.with_role("derived-fluent")]]}
 
 
 class RddlSimulation:
