@@ -135,7 +135,10 @@ class Playout:
     def finish_step(self, states: States, scores: Scores) -> tuple[States, Values]:
         """Make the choices of a time step, and let time pass."""
         for _ in range(self._simulation.choices):
-            states = self._simulation.choose(states, self.pick(states, scores))
+            picks = self.pick(states, scores)
+            states = self._simulation.choose(states, picks)
+            if picks.min() == len(self._places) - 1:
+                break
         return self._simulation.step(states, self._rng, self._luck)
 
     def returns(self, states: States, steps: int, discount: float) -> Values:

@@ -106,6 +106,8 @@ def _fact(predicate: Predicate, objects: Sequence[str], positive: bool) -> str:
     name = _spaced(predicate)
     words = name.split()
     verb = "is" if positive else "is not"
+    if not objects and len(predicate.words) == 2:
+        return f"the {predicate.words[0].replace('_', ' ')} {verb} {predicate.words[1]}"
     if not objects:
         return f'"{name}" {"holds" if positive else "does not hold"}'
     listed = ",".join(objects)
