@@ -332,5 +332,5 @@ LATER_PAIRS = {
     "field, at the edge": Pair(field, view("edge", "s(8,_)")),
     "field, blind": Pair(field, BLIND),
     "5 blocks": Pair(built_in("blocks:5"), "blocks"),
-    "5 blocks, another's": Pair(built_in("blocks:5"), "blocks-otterlo"),
+    "5 blocks, any action": Pair(built_in("blocks:5"), ANY_ACTION),
 }

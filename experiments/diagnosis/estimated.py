@@ -76,16 +76,18 @@ class EstimatedJudge(ListedJudge):
         least_loss = min(lead, self.optimum - compared.total - doubt) - self._at_stake(_LEAST_TRIES)
         tries = _TRIES_WITH_CHANCE if self._estimator.has_chance() else _LEAST_TRIES
         most_loss = losses.mean() + doubt + self._at_stake(tries)
+        unclear = f"The sample does not show whether the loss is above 1% of the optimum. {_MORE_KNOWLEDGE}"
         if least_loss > allowed:
-            verdict = self.bounded(text, verdict, compared.total + least_loss - allowed)
+            target = compared.total + least_loss - allowed
+            verdict = self.bounded(text, verdict, target)
+            if verdict.best.total >= target:
+                verdict = verdict.undecided(unclear)
         elif max(lead, most_loss) <= allowed:
             verdict = self.if_rewards_tell(text, verdict, "It does so even allowing for the luck of the sample.")
         elif most_loss == inf:
             verdict = verdict.undecided(f"Some actions were tried too seldom to bound the optimum. {_MORE_KNOWLEDGE}")
         else:
-            verdict = verdict.undecided(
-                f"The sample does not show whether the loss is above 1% of the optimum. {_MORE_KNOWLEDGE}"
-            )
+            verdict = verdict.undecided(unclear)
         return verdict._replace(
             optimum_margin=_margin([draw.optimum for draw in self._draws]) + self._luck,
             best=self._with_margins(text, verdict.best, None),

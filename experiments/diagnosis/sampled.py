@@ -131,7 +131,7 @@ class SampledJudge:
         best = self.best(text, [learnt])
         margin = _margin([plan.total for plan in self._plans])
         verdict = Verdict(self.method, "partial", self.optimum, best, learnt, margin)
-        if self.is_blind:
+        if self.is_blind and not self._has_chance:
             verdict = verdict._replace(search="no goal")
             return verdict.undecided("Neither a policy nor a search reached a goal. A smaller world would decide it.")
         return verdict._replace(search="lucky" if self._has_chance else "partial").undecided(self._obstacle)
