@@ -88,7 +88,8 @@ class Subject:
         try:
             return self._exact_judge(listing) or self._estimated_judge()
         except NoGraph as obstacle:
-            return SampledJudge(self._task, self._services, self._learnt, episodes, work, str(obstacle))
+            aside = "" if self.world is self._plain else " The abstraction's memory counts as part of a state."
+            return SampledJudge(self._task, self._services, self._learnt, episodes, work, f"{obstacle}{aside}")
 
     def observe(self, text: str | None, states: Sequence[State]) -> list[Observation]:
         return self._services.observer(replace(self._task, abstraction=text)).observe(states)
@@ -117,7 +118,12 @@ class Subject:
         if isinstance(self._plain, ExactWorld) and self._plain.horizon:
             raise NoGraph("A time step takes several choices here, and only a smaller instance can be worked out.")
         estimator = Estimator(self.world, self.episode, _ESTIMATING_WORK)
-        estimator.run()
+        try:
+            estimator.run()
+        except AsprlError as error:
+            if error.code != "too_large":  # Actions that the abstraction never takes may overfill its memory.
+                raise
+            raise too_many_states() from error
         return EstimatedJudge(estimator, self.observe)
 
 
