@@ -46,13 +46,13 @@ def try_folder(folder, domain, most):
     """Return how many problems were read."""
     world = open_pddl(str(folder), {"domain": str(domain)} if domain else {})
     problems = [problem for problem in world.by_size if not problem.domain_file.is_missing][:most]
-    missing = sum(problem.domain_file.is_missing for problem in world.problems)
-    if missing:
-        print(f"{folder}\n    opens, but the checkout has no domain for {missing} of its problems.", flush=True)
     for problem in problems:
         _ = problem.content
         del problem.content
     world.start_of(problems[0])
+    missing = sum(problem.domain_file.is_missing for problem in world.problems)
+    if missing:
+        print(f"{folder}\n    opens, but the checkout has no domain for {missing} of its problems.", flush=True)
     return len(problems)
 
 
