@@ -1,6 +1,6 @@
 # docker compose up
 #
-#   ASPRL_ENV          the task: a built-in, a file, a folder of PDDL problems or module:Class
+#   ASPRL_ENV          the task: a built-in, a file, a folder of PDDL or RDDL problems or module:Class
 #                      (default: MiniGrid-DoorKey-8x8-v0)
 #   ASPRL_PARAMETERS   its parameters, such as "--set domain=ferry.pddl"
 #   ASPRL_ABSTRACTION  a built-in, a file or none (default: the best for the task)

@@ -41,7 +41,7 @@ def main() -> NoReturn:
         _report(AsprlError(f"{error.filename or 'Cannot go on'}: {cause_of(error)}."))
         status = 2
     except KeyboardInterrupt as interrupt:
-        print(interrupt, file=sys.stderr)
+        print(str(interrupt) or "Stopped.", file=sys.stderr)
         status = 130
     if status == 141:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

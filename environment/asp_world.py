@@ -213,7 +213,6 @@ class AspWorld(ExactWorld):
         self.abstraction = settings.get("abstraction", "none").strip('"')
         if Path(self.abstraction).suffix:
             self.abstraction = str(Path(rules.path).parent / self.abstraction)
-        self.wraps: tuple[str, ...] = ()
         starts = [state for _, state in rules.starts] if rules.starts else [rules.sampled_start(seed) for seed in "abc"]
         seen = {atom for state in starts for atom in (*state.facts, *state.fixed, *state.actions)}
         declared = _declared(rules.text)

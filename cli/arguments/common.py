@@ -11,7 +11,7 @@ ENVIRONMENT_AT = "tcp://127.0.0.1:5555"
 ABSTRACTION_AT = "tcp://127.0.0.1:5556"
 ENV_HELP = (
     "blocks:N, blocks-any:N, a Minigrid or Gymnasium id, grid:walls, grid:slip, grid:FILE, "
-    "sokoban, sliding-puzzle, vacuum, FILE.lp, a PDDL problem or a folder of them, or module:Class"
+    "sokoban, sliding-puzzle, vacuum, FILE.lp, PDDL or RDDL problems (a file or a folder), or module:Class"
 )
 _BUILT_IN = (
     "blocks, blocks-otterlo, minigrid-path, minigrid-explore, minigrid-rooms, minigrid-rooms-unrestricted, "

@@ -105,6 +105,8 @@ class PddlWorld(RelationalWorld):
         words = accumulate(problem.file.identity[0] for problem in self.by_size)
         self._unchecked = self.by_size[: sum(total < _CHECKED_WORDS for total in words)]
         digests = [digest for problem in self.by_size for digest in problem.digests()]
+        with suppress(AsprlError):  # Up to asprl 0.2 the metric was not read, so these files were another world.
+            digests += sorted(self.by_size[0].content.fixed.intersection(METRIC_FACTS.values()))
         self.fingerprint = sha256(" ".join(digests).encode()).hexdigest()[:16]
         self._domains = {problem.domain_fact: problem for problem in problems}
         for problem in self._domains.values():

@@ -1,5 +1,6 @@
 """Solving beats failing, and then the cheaper plan wins."""
 
+from hashlib import sha256
 from random import Random
 
 import pytest
@@ -81,6 +82,9 @@ def test_costs_count_only_under_their_metric(tmp_path, metric, cost):
     world = open_pddl(str(trip(tmp_path, {"az": 7}, metric)), {})
     assert played(world, EVALUATION, min) == (["go(a,z)"], -cost, True)
     assert world.plan(["go(a,z)"]).cost == cost
+    # A run from when costs always counted must not be resumed where they no longer do.
+    by_files_alone = sha256(" ".join(world.problems[0].digests()).encode()).hexdigest()[:16]
+    assert (world.fingerprint == by_files_alone) == (cost == 7)
 
 
 @pytest.mark.parametrize(
