@@ -91,7 +91,8 @@ def fitted(
     kept = list(range(len(advice.rules)))
     decided = Counter([situation.decider for situation in situations])
     enough = max(1, min(_ENOUGH_STATES, _ENOUGH_SHARE * len(situations)))
-    for index in [index for index in kept if decided[index] >= enough]:
+    # From the last, since a rule cannot go while a later one would offer wrong advice in its place.
+    for index in [index for index in reversed(kept) if decided[index] >= enough]:
         fewer = [other for other in kept if other != index]
         if _carries_over(_policy(situations, fewer, advice.action, rows), situations, fewer, advice.action):
             kept = fewer
