@@ -8,6 +8,7 @@ from asprl.discovery.language.relations import Atom, Body, variables_of, whole
 from asprl.discovery.scorecards.lines import ANY_ACTION, Scorecard, ScoreLine
 from asprl.discovery.scorecards.playing import Stage
 from asprl.discovery.scorecards.sentences import Speaker
+from asprl.discovery.scorecards.words import Lexicon
 from asprl.discovery.worlds.effects import Hints, model_of
 from asprl.discovery.worlds.given import applied
 from asprl.discovery.writing.names import Vocabulary
@@ -17,7 +18,7 @@ _HEADER = "% Found by `asprl discover`. Each line gives actions points, and an a
 _NO_LINES = "% No line was found that beats chance.\ncPoints(Action,0,nothing) :- admissible(Action)."
 
 
-def scorecard_text(scorecard: Scorecard, stages: Sequence[Stage], host: str = "") -> str:
+def scorecard_text(scorecard: Scorecard, stages: Sequence[Stage], lexicon: Lexicon, host: str = "") -> str:
     """Return the program, with the lines of each action together and the weightiest first.
 
     `host` is the user's own text, which has the user's own lines.
@@ -27,7 +28,7 @@ def scorecard_text(scorecard: Scorecard, stages: Sequence[Stage], host: str = ""
     hints = Hints(move=ANY_ACTION)
     words = Vocabulary(list(map(_atoms, stages)), model_of([], hints), [host])
     writer = Writer(tuple([line.rule for line in lines]), words, hints)
-    speaker = Speaker(words)
+    speaker = Speaker(words, lexicon)
     taken = names_in(host) if "cPoints" in defined_by(host) else set()
     paragraphs = []
     for line in lines:

@@ -54,6 +54,7 @@ class ScorecardSearch:
     def __init__(self, knowledge: Knowledge, seed: int, workload: Workload, say: Callable[[str], None]) -> None:
         self.best = knowledge.scorecard
         self.stages: list[Stage] = []
+        self.lexicon = Lexicon(tables_of([]), (), set(), ())
         self._steps: list[int] = []
         self._knowledge = knowledge
         self._workload = workload
@@ -69,7 +70,8 @@ class ScorecardSearch:
         self.best = _enlarged(self.best)
         explorer = self.best
         advice = self._advice(explorer, _OUTLOOKS[0])
-        grower = Grower(*material_for(advice, self._knowledge, self._workload.without, self._rng), self._rng)
+        self.lexicon, seeds = material_for(advice, self._knowledge, self._workload.without, self._rng)
+        grower = Grower(self.lexicon, seeds, self._rng)
         earlier: list[Advice] = []
         outlook = 0
         stalls = 0

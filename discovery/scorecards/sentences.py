@@ -11,7 +11,7 @@ from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Body, Literal, Predicate, Relation
 from asprl.discovery.scorecards.lines import ANY_ACTION, ScoreLine
 from asprl.discovery.scorecards.moves import Arrival
-from asprl.discovery.scorecards.words import Exactly, Forecast
+from asprl.discovery.scorecards.words import Exactly, Forecast, Lexicon
 from asprl.discovery.writing.names import Vocabulary
 
 _PREPOSITIONS = ("at", "in", "on", "to", "into", "of", "by", "from")
@@ -19,8 +19,9 @@ _ANONYMOUS = "something"
 
 
 class Speaker:
-    def __init__(self, words: Vocabulary) -> None:
+    def __init__(self, words: Vocabulary, lexicon: Lexicon) -> None:
         self._words = words
+        self._lexicon = lexicon
 
     def sentence(self, line: ScoreLine, points: int, names: Mapping[int, str]) -> str:
         """`names` are those of the variables in the line's clause."""
@@ -54,6 +55,11 @@ class Speaker:
             names.setdefault(variable, other)
         return names
 
+    def _grouped(self, relation: Relation, objects: Sequence[str]) -> list[str]:
+        """Speak of coordinates that only ever come together as one thing."""
+        groups = [[objects[place] for place in slot] for slot in self._lexicon.slots(self._lexicon.types_of(relation))]
+        return [group[0] if len(group) == 1 else f"({','.join(group)})" for group in groups] or list(objects)
+
     def _counted(self, count: AtLeast, objects: Sequence[str], how_many: str) -> str:
         names = self._inner(count.body, objects, count.counted.arity - count.arity)
         counted = ",".join([names[variable] for variable in range(count.arity, count.counted.arity)])
@@ -65,9 +71,9 @@ class Speaker:
         no = "" if positive else "not "
         match relation:
             case Predicate():
-                return _fact(relation, objects, positive)
+                return _fact(relation, self._grouped(relation, objects), positive)
             case Forecast():
-                fact = _fact(Predicate(relation.name, relation.arity), objects, positive)
+                fact = _fact(Predicate(relation.name, relation.arity), self._grouped(relation, objects), positive)
                 return f"{fact} after a step of doing nothing"
             case Arrival():
                 return f"it ends at {','.join(objects[1:])}"
@@ -123,6 +129,8 @@ def _fact(predicate: Predicate, objects: Sequence[str], positive: bool) -> str:
         return f"there is {'' if positive else 'no '}{name} {listed}"
     if len(objects) == 1:
         return f"{listed} {verb} {name}"
+    if len(objects) == 2:
+        return f'"{name}" {"links" if positive else "does not link"} {objects[0]} to {objects[1]}'
     return f'"{name}" {"holds" if positive else "does not hold"} of {listed}'
 
 

@@ -65,6 +65,6 @@ def find_scorecard(
     rules = tuple([line.rule for line in search.best])
     read = set(closure([literal.relation for rule in rules for literal in rule.conditions]))
     [host] = paragraphs_for("", [Given(users.with_points(search.best), whole=True)])
-    program = scorecard_text(search.best, search.stages, host)
+    program = scorecard_text(search.best, search.stages, search.lexicon, host)
     unused = [name for name in shown if helpers[name] not in read]
     return Found(rules, wants_success=False, program=program, unused=unused, ending=ending)
