@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from asprl import watchdog
 from asprl.abstraction_service.backend import solving
-from asprl.abstraction_service.backend.helper import Call, Stopped
+from asprl.abstraction_service.backend.helper import Call, HelperStopped
 from asprl.abstraction_service.clingo_engine import ClingoEngine, blaming
 from asprl.abstraction_service.incremental.clock import AskClingo, Clock, OutOfTime, Unsupported
 from asprl.errors import AsprlError
@@ -90,7 +90,7 @@ class AuditedEngine:
             pause = 0.1 + 2 * self._clingo_seconds
             while self._supported and not self._declined:
                 ended = call.wait(min(monotonic() + pause, impatient))
-                if ended and not isinstance(call.error, Stopped):
+                if ended and not isinstance(call.error, HelperStopped):
                     break
                 seconds, pause = call.seconds(), 0.02
                 self._credit, paid = self._credit + share * (seconds - paid), seconds
@@ -157,7 +157,7 @@ class AuditedEngine:
         """Called now and then during a long attempt, to stop it."""
         elapsed = (monotonic() - self._began) / watchdog.seconds()
         call = self._start_clingo() if elapsed > _PATIENCE else self._call
-        if elapsed > 1 or (call and call.wait() and not isinstance(call.error, Stopped)):
+        if elapsed > 1 or (call and call.wait() and not isinstance(call.error, HelperStopped)):
             raise OutOfTime
         megabytes = watchdog.resident_megabytes()
         self._usual_megabytes = self._usual_megabytes or megabytes
@@ -172,7 +172,7 @@ class AuditedEngine:
         began, right = thread_time(), answers
         with Call(solving.answers, self._plain.problem(state)) as call:
             writing = thread_time() - began
-            with suppress(Stopped, solving.TooManyAnswers, RuntimeError):
+            with suppress(HelperStopped, solving.TooManyAnswers, RuntimeError):
                 right = call.result(call.began + min(0.5 + 3 * self._clingo_seconds, _PATIENCE * watchdog.seconds()))
         seconds = writing + call.seconds()
         if call.error:

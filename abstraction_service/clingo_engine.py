@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from asprl import limits
 from asprl.abstraction_service.atoms import as_facts, spelt
 from asprl.abstraction_service.backend import helper, solving
-from asprl.abstraction_service.backend.solving import Problem
+from asprl.abstraction_service.backend.solving import ClingoInput
 from asprl.abstraction_service.syntax import checked_code, parse
 from asprl.abstraction_service.wraps import Probes, has_arithmetic
 from asprl.errors import AsprlError, shortened
@@ -50,13 +50,13 @@ class ClingoEngine:
         with blaming(state):
             return helper.call(function, *arguments) if self._guarded else function(*arguments)
 
-    def problem(self, state: State) -> Problem:
+    def problem(self, state: State) -> ClingoInput:
         actions = list(map(spelt, state.actions))
         atoms = [*map(spelt, state.facts), *map(spelt, state.fixed), *actions]
         if "admissible" in self._code:
             atoms += [f"admissible({action})" for action in actions]
         text = self._code + as_facts(atoms)
-        return Problem(text, self._optimises, self._probes.for_input(text) if self._probes else "", self._shown)
+        return ClingoInput(text, self._optimises, self._probes.for_input(text) if self._probes else "", self._shown)
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def blaming(state: State) -> Iterator[None]:
     except solving.TooManyAnswers:
         reason = f"The program has more than {limits.ANSWERS:,} different answers"
         raise fault_in(state, reason, "too_many_answers") from None
-    except helper.Stopped as stop:
+    except helper.HelperStopped as stop:
         raise fault_in(state, f"{stop.reason} It happened", stop.code) from None
     except RuntimeError as error:
         raise fault_in(state, f"clingo stopped ({error})", "solver_failed") from None

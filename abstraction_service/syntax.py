@@ -170,7 +170,7 @@ def _guarded(read: Callable[[str], T], text: str) -> T:
             watchdog.current = outer
     try:
         return helper.call(read, text)
-    except helper.Stopped as stop:
+    except helper.HelperStopped as stop:
         name = position(text, 2).rpartition(":")[0]
         reason = stop.reason if stop.code == "solver_crashed" else "It passed the limits of a solve. Is a pool huge?"
         raise AsprlError.at(name, f"the program could not be read. {reason}", "bad_program") from None
@@ -182,7 +182,7 @@ def _parse(text: str) -> Syntax:
     ast.parse_string(code, nodes.append)
     syntax = Syntax(definitions=[str(node) for node in nodes if node.ast_type == ASTType.Definition])
     _resolve_constants(syntax)
-    reader, in_base = _Reader(syntax), True
+    reader, in_base = _SyntaxReader(syntax), True
     try:
         syntax.facts = [(syntax.substituted(fact), line) for fact, line in facts]
     except Unreadable as reason:
@@ -287,7 +287,7 @@ _UNARY = ("neg", "~", "abs")
 _FUNCTIONS = ("count", "sum", "sum+", "min", "max")
 
 
-class _Reader:
+class _SyntaxReader:
     def __init__(self, syntax: Syntax) -> None:
         self._syntax = syntax
 

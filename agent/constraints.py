@@ -17,7 +17,7 @@ Sighted = dict[str, dict[str, list[tuple[Sequence[str], Sequence[str]]]]]
 """By concrete state and action, the facts and actions of states that followed."""
 
 
-class Verdict(NamedTuple):
+class Forbidden(NamedTuple):
     state: bool
     actions: frozenset[str]
 
@@ -28,9 +28,9 @@ class Constraints:
     def __init__(self, text: str, solver: Solver) -> None:
         self._program = Program(text, ("forbidden/0", "forbidden/1", f"{WRAP}/1"))
         self._solver = solver
-        self._verdicts: Cache[State, Verdict] = Cache(1_000_000)
+        self._verdicts: Cache[State, Forbidden] = Cache(1_000_000)
 
-    def judge(self, states: Sequence[State]) -> list[Verdict]:
+    def judge(self, states: Sequence[State]) -> list[Forbidden]:
         verdicts = {state: self._verdicts.get(state) for state in states}
         if new := [state for state, verdict in verdicts.items() if verdict is None]:
             for state, answers in zip(new, self._solver.solve(self._program, new), strict=True):
@@ -39,7 +39,7 @@ class Constraints:
                     raise fault_in(state, reason, "no_answer_set")
                 refuse_wraps(wraps_in(answers, self._program.text), state)
                 atoms = [atom for answer in answers for atom in answer if atom[0] != WRAP]
-                verdict = Verdict(("forbidden",) in atoms, frozenset(term for atom in atoms for term in atom[1:]))
+                verdict = Forbidden(("forbidden",) in atoms, frozenset(term for atom in atoms for term in atom[1:]))
                 verdicts[state] = self._verdicts.keep(state, verdict, len(state.facts) + len(state.actions) + 4)
         return [known for state in states if (known := verdicts[state])]
 

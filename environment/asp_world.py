@@ -41,7 +41,7 @@ _CONSTANT = re.compile(r"(?:\[[^\]]*\]\s*)?#const\s+([\w']+)\s*=(.*)\.", re.DOTA
 
 def open_asp(path: str, parameters: Mapping[str, object], solver: Solver) -> World:
     """Read a world from its file. `parameters` replace the values of its #const statements."""
-    return AspWorld(Rules(path, solver, parameters))
+    return AspWorld(WorldRules(path, solver, parameters))
 
 
 def _with_constants(path: str, text: str, parameters: Mapping[str, object]) -> str:
@@ -79,7 +79,7 @@ def _ground_term(name: str, value: object, default: str = "") -> str:
         ) from None
 
 
-class Rules:
+class WorldRules:
     """What the program says, solved once for all copies of a world."""
 
     def __init__(self, path: str, solver: Solver, parameters: Mapping[str, object] | None = None) -> None:
@@ -203,7 +203,7 @@ class Rules:
 
 
 class AspWorld(ExactWorld):
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: WorldRules) -> None:
         self._rules = rules
         self.text = rules.text
         self.fingerprint = rules.fingerprint

@@ -21,7 +21,7 @@ _BATCH = 100
 _NOT_WORTH_REPEATING = ("unavailable", "solver_disagreement", "time_limit", "memory_limit")
 
 
-class _Line(msgspec.Struct):
+class _BatchLine(msgspec.Struct):
     state: tuple[str, ...]
     actions: tuple[str, ...]
 
@@ -87,7 +87,7 @@ def _alone(abstractor: Abstractor, where: str, line: str) -> View:
 
 def _state(text: str) -> State:
     try:
-        line = msgspec.json.decode(text, type=_Line)
+        line = msgspec.json.decode(text, type=_BatchLine)
     except (msgspec.DecodeError, RecursionError) as error:
         raise AsprlError(f'{error}. A line looks like {{"state": ["on(a,b)"], "actions": ["move(a,table)"]}}') from None
     return State(line.state, line.actions)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import clingo
 
 
-class _Rule(NamedTuple):
+class _GroundRule(NamedTuple):
     head: tuple[int, ...]
     body: tuple[int, ...]
     """The atoms, whatever their sign."""
@@ -19,7 +19,7 @@ class GroundProgram(clingo.Observer):
     """Records which atoms each ground rule has."""
 
     def __init__(self) -> None:
-        self._rules: list[_Rule] = []
+        self._rules: list[_GroundRule] = []
         self._facts: set[int] = set()
         self._optimised: list[int] = []
         self._copies: dict[int, int] = {}
@@ -30,14 +30,16 @@ class GroundProgram(clingo.Observer):
         if is_definition and not body:
             self._facts.add(head[0])
         elif choice and not body:
-            self._rules += [_Rule((atom,), (), False) for atom in head]
+            self._rules += [_GroundRule((atom,), (), False) for atom in head]
         else:
-            self._rules.append(_Rule(tuple(head), tuple(map(abs, body)), is_definition))
+            self._rules.append(_GroundRule(tuple(head), tuple(map(abs, body)), is_definition))
             if is_definition and len(body) == 1:
                 self._copies[head[0]] = abs(body[0])
 
     def weight_rule(self, choice: bool, head: Sequence[int], lower_bound: int, body: Sequence[tuple[int, int]]) -> None:
-        self._rules.append(_Rule(tuple(head), tuple(abs(atom) for atom, _ in body), len(head) == 1 and not choice))
+        self._rules.append(
+            _GroundRule(tuple(head), tuple(abs(atom) for atom, _ in body), len(head) == 1 and not choice)
+        )
 
     def minimize(self, priority: int, literals: Sequence[tuple[int, int]]) -> None:
         self._optimised += [abs(literal) for literal, _ in literals]
@@ -48,7 +50,7 @@ class GroundProgram(clingo.Observer):
     def components(self, shown: Sequence[int], weighted: Collection[int]) -> list[list[int]]:
         """Group the shown atoms so that no rule links two groups. Leave out those that the others decide."""
         rules = [rule for rule in self._rules if not (rule.is_definition and rule.head[0] in self._facts)]
-        rules.append(_Rule((), tuple(self._optimised), False))
+        rules.append(_GroundRule((), tuple(self._optimised), False))
         consequences = self._consequences(rules, dict.fromkeys(shown), weighted)
         leader: dict[int, int] = {}
 
@@ -67,7 +69,7 @@ class GroundProgram(clingo.Observer):
                 groups[leader_of(atom)].append(atom)
         return list(groups.values())
 
-    def _consequences(self, rules: list[_Rule], shown: Collection[int], weighted: Collection[int]) -> set[int]:
+    def _consequences(self, rules: list[_GroundRule], shown: Collection[int], weighted: Collection[int]) -> set[int]:
         """Return atoms that follow from shown ones, and that nothing else reads. A reward that counts is one."""
         rules_of = defaultdict(list)
         for rule in rules:

@@ -34,7 +34,7 @@ _CRASHES = {
 }
 
 
-class Stopped(Exception):
+class HelperStopped(Exception):
     """A call passed a limit or crashed. The caller knows what it was working on, and words the error."""
 
     def __init__(self, reason: str, code: str) -> None:
@@ -49,7 +49,7 @@ class Call(Generic[T]):
         self._request = pickle.dumps((function, arguments))
         self._restarts = 0
         self._value: T
-        self._helper: _Helper | None = None
+        self._helper: _HelperProcess | None = None
         self.error: Exception | None = None
         self._seconds = 0.0
         self._send()
@@ -68,7 +68,7 @@ class Call(Generic[T]):
             if helper.has_replied(min(max(left, 0), _POLL_SECONDS)):
                 self._receive(helper)
             elif time.monotonic() - self.began > _POLL_SECONDS and helper.megabytes() > watchdog.megabytes():
-                self._stop(Stopped(*watchdog.out_of_memory()))
+                self._stop(HelperStopped(*watchdog.out_of_memory()))
             elif left <= _POLL_SECONDS:
                 return False
         return True
@@ -76,7 +76,7 @@ class Call(Generic[T]):
     def result(self, until: float | None = None) -> T:
         """Wait for the value, by default for as long as a solve may take, or raise what the call raised."""
         if not self.wait(self.began + watchdog.seconds() if until is None else until):
-            self._stop(Stopped(*watchdog.out_of_time()))
+            self._stop(HelperStopped(*watchdog.out_of_time()))
         if self.error:
             raise self.error
         return self._value
@@ -103,7 +103,7 @@ class Call(Generic[T]):
             self.cancel()
             raise
 
-    def _receive(self, helper: "_Helper") -> None:
+    def _receive(self, helper: "_HelperProcess") -> None:
         try:
             self._value, self.error, cpu_seconds = helper.connection.recv()
         except (EOFError, OSError):
@@ -113,16 +113,16 @@ class Call(Generic[T]):
                 self._send()
             else:
                 reason = _CRASHES.get(-status, f"clingo's process ended with status {status}.")  # type: ignore[call-overload]
-                self._stop(Stopped(reason, "solver_crashed"))
+                self._stop(HelperStopped(reason, "solver_crashed"))
             return
         self._seconds, helper.cpu_seconds = cpu_seconds - helper.cpu_seconds, cpu_seconds
         if isinstance(self.error, MemoryError):
-            self._stop(Stopped(*watchdog.out_of_memory()))
+            self._stop(HelperStopped(*watchdog.out_of_memory()))
         else:
             self._helper = None
             helper.release(self._seconds)
 
-    def _stop(self, error: Stopped) -> None:
+    def _stop(self, error: HelperStopped) -> None:
         self.cancel()
         self.error = error
 
@@ -136,7 +136,7 @@ def call(function: Callable[..., T], *arguments: object) -> T:
 def prepare() -> None:
     """Begin to start a helper, so that it loads while the caller does other things."""
     if not _helpers:
-        _idle.append(_Helper())
+        _idle.append(_HelperProcess())
 
 
 @atexit.register
@@ -147,7 +147,7 @@ def dismiss() -> None:
             _idle.pop().end()
 
 
-class _Helper:
+class _HelperProcess:
     def __init__(self) -> None:
         self.connection, far_end = Pipe()
         with far_end:
@@ -205,15 +205,15 @@ class _Helper:
             self.process.stdin.close()
 
 
-_helpers: set[_Helper] = set()
-_idle: list[_Helper] = []
+_helpers: set[_HelperProcess] = set()
+_idle: list[_HelperProcess] = []
 
 
-def _take() -> _Helper:
+def _take() -> _HelperProcess:
     try:
         return _idle.pop()
     except IndexError:
-        return _Helper()
+        return _HelperProcess()
 
 
 def _cpu_seconds(process: int) -> float:

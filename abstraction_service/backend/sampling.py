@@ -17,7 +17,7 @@ import clingo
 from asprl import limits
 from asprl.abstraction_service.backend import solving
 from asprl.abstraction_service.backend.components import GroundProgram
-from asprl.abstraction_service.backend.solving import Problem
+from asprl.abstraction_service.backend.solving import ClingoInput
 from asprl.errors import AsprlError
 from asprl.records import Answers
 from asprl.reserved import SAMPLE
@@ -38,7 +38,7 @@ _PATIENCE = 3
 """In so many walks an atom must stay true, and in as many false, to count as stuck."""
 
 
-def answers_or_sample(problem: Problem, seed: str) -> Answers:
+def answers_or_sample(problem: ClingoInput, seed: str) -> Answers:
     """Do as `reserved.SAMPLE` says."""
     sampler = _sampler(problem)
     if not sampler.has_too_many:
@@ -54,7 +54,7 @@ def answers_or_sample(problem: Problem, seed: str) -> Answers:
 class _OrderedSearch(clingo.Propagator):
     """Finds the answer that is first in an order of literals. It grounds anew, since it would slow other searches."""
 
-    def __init__(self, problem: Problem, atoms: Mapping[clingo.Symbol, int]) -> None:
+    def __init__(self, problem: ClingoInput, atoms: Mapping[clingo.Symbol, int]) -> None:
         self._control = solving.grounded(problem)
         own = {atom: found.literal for symbol, atom in atoms.items() if (found := self._control.symbolic_atoms[symbol])}
         self._own = own | {-atom: -literal for atom, literal in own.items()}
@@ -90,8 +90,8 @@ class _OrderedSearch(clingo.Propagator):
         return self._decisions[place] if place < len(self._decisions) else fallback
 
 
-class _Sampler:
-    def __init__(self, problem: Problem) -> None:
+class _AnswerSampler:
+    def __init__(self, problem: ClingoInput) -> None:
         self._problem, program = problem, GroundProgram()
         self._control = control = solving.grounded(problem, program)
         self.wraps = solving.wrap_atoms(control)
@@ -247,7 +247,7 @@ class _Sampler:
         return [exp(logarithm - largest) for logarithm in logarithms]
 
 
-_sampler = lru_cache(maxsize=4)(_Sampler)
+_sampler = lru_cache(maxsize=4)(_AnswerSampler)
 
 
 def _stuck(atom: clingo.Symbol) -> AsprlError:

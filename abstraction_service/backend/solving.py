@@ -26,7 +26,7 @@ class TooManyAnswers(Exception):
     pass
 
 
-class Problem(NamedTuple):
+class ClingoInput(NamedTuple):
     """All that clingo is given."""
 
     text: str
@@ -50,7 +50,7 @@ def checked_code(text: str) -> str:
     return _OUTPUT_DIRECTIVE.sub(lambda found: found[0] if found[0][0] == '"' else blanked(found[0]), code)
 
 
-def answers(problem: Problem, seconds: float = float("inf")) -> Answers:
+def answers(problem: ClingoInput, seconds: float = float("inf")) -> Answers:
     """Return the optimal answer sets, once for each way in which their shown atoms differ.
 
     Raise `TimeoutError` on finding one after `seconds` of CPU time.
@@ -83,7 +83,7 @@ def answers(problem: Problem, seconds: float = float("inf")) -> Answers:
     return tuple(answer + wraps for answer in sorted(set(map(answer_of, models))))
 
 
-def grounded(problem: Problem, observer: clingo.Observer | None = None) -> clingo.Control:
+def grounded(problem: ClingoInput, observer: clingo.Observer | None = None) -> clingo.Control:
     control = clingo.Control(["--warn=none"], lambda *_: None)
     if observer:
         control.register_observer(observer)

@@ -13,7 +13,7 @@ from asprl.abstraction_service.incremental.clock import Unsupported
 from asprl.abstraction_service.incremental.decision_list import ranking_of
 from asprl.abstraction_service.incremental.patterns import SLOT, Pattern, overlap, pattern_of
 from asprl.abstraction_service.incremental.plan import check_feasible
-from asprl.abstraction_service.incremental.read import Clause, Compute, Lookup, clause_of
+from asprl.abstraction_service.incremental.read import Compute, JoinClause, Lookup, clause_of
 from asprl.abstraction_service.incremental.stages import stage_column
 from asprl.abstraction_service.syntax import (
     Aggregate,
@@ -32,13 +32,13 @@ _MOST_CORES = 15  # Each is a nested loop in the generated code.
 
 
 @dataclass(eq=False)
-class Node:
+class RuleNode:
     """A rule in the dependency graph."""
 
     text: str
     line: int
     rules: tuple[Rule, ...]
-    clause: Clause | None
+    clause: JoinClause | None
     reason: str = ""
     """Why it goes to clingo, if it does."""
     stage: int | None = None
@@ -56,7 +56,7 @@ class Node:
 
 @dataclass(eq=False)
 class Unit:
-    nodes: list[Node]
+    nodes: list[RuleNode]
 
     def __post_init__(self) -> None:
         self.is_core = any(node.reason for node in self.nodes)
@@ -67,7 +67,7 @@ class Unit:
         return any(overlap(head, pattern) for node in self.nodes for head in node.heads)
 
 
-Graph = dict[Node, set[Node]]
+Graph = dict[RuleNode, set[RuleNode]]
 """For each rule, those that it depends on."""
 
 
@@ -81,14 +81,14 @@ def analyse(text: str, syntax: Syntax, shown: list[Pattern]) -> tuple[list[Unit]
     if sum(len(statement.rules) for statement in syntax.statements) > _MOST_RULES:
         raise Unsupported(f"it has more than {_MOST_RULES:,} rules")
     if ranking := ranking_of(text, syntax):
-        choice = Node("", ranking.choice.heads[0].line, (ranking.choice,), None, picks_first=True)
+        choice = RuleNode("", ranking.choice.heads[0].line, (ranking.choice,), None, picks_first=True)
         units = _units([*ranking.statements, *_consistency(syntax)], shown, [choice])
         if all(len(unit.nodes) == 1 for unit in units if choice in unit.nodes):
             return units, ranking.closed
     return _units([*syntax.statements, *_consistency(syntax)], shown, []), ()
 
 
-def _units(statements: list[Statement], shown: list[Pattern], others: list[Node]) -> list[Unit]:
+def _units(statements: list[Statement], shown: list[Pattern], others: list[RuleNode]) -> list[Unit]:
     nodes = [*(node for statement in statements for node in _nodes(statement)), *others]
     by_predicate = defaultdict(list)
     for node in nodes:
@@ -96,7 +96,7 @@ def _units(statements: list[Statement], shown: list[Pattern], others: list[Node]
             by_predicate[signature(head)].append((head, node))
 
     @cache
-    def sources(pattern: Pattern) -> set[Node]:
+    def sources(pattern: Pattern) -> set[RuleNode]:
         return {node for head, node in by_predicate[signature(pattern)] if overlap(head, pattern)}
 
     graph = {node: {source for pattern in node.reads for source in sources(pattern)} for node in nodes}
@@ -123,7 +123,7 @@ def _units(statements: list[Statement], shown: list[Pattern], others: list[Node]
     return units
 
 
-def _nodes(statement: Statement) -> list[Node]:
+def _nodes(statement: Statement) -> list[RuleNode]:
     rules = statement.rules
     try:
         if rules[0].text != statement.text and any(isinstance(part, Conditional) for part in rules[0].body):
@@ -132,11 +132,11 @@ def _nodes(statement: Statement) -> list[Node]:
         for clause in clauses:
             check_feasible(clause.goals, clause.head)
     except Unsupported as reason:
-        return [Node(statement.text, statement.line, rules, None, str(reason))]
-    return [Node(rule.text, statement.line, (rule,), clause) for rule, clause in zip(rules, clauses, strict=True)]
+        return [RuleNode(statement.text, statement.line, rules, None, str(reason))]
+    return [RuleNode(rule.text, statement.line, (rule,), clause) for rule, clause in zip(rules, clauses, strict=True)]
 
 
-def _counts_freely(clause: Clause) -> bool:
+def _counts_freely(clause: JoinClause) -> bool:
     """Return whether a recursive clause has only its own rows, ground atoms and sums in its body."""
     lookups = [goal for goal in clause.goals if isinstance(goal, Lookup)]
     sums = [goal for goal in clause.goals if isinstance(goal, Compute) and goal.operator in ("+", "-")]
@@ -206,14 +206,14 @@ def _closure(graph: Graph) -> Graph:
     return closure
 
 
-def _in_order(nodes: list[Node], upstream: Graph) -> list[Unit]:
+def _in_order(nodes: list[RuleNode], upstream: Graph) -> list[Unit]:
     """Group rules that depend on each other. What needs no core comes first, and then the optimising core."""
     groups = defaultdict(list)
     for node in nodes:
         groups[frozenset(upstream[node])].append(node)
     first = next((upstream[node] for node in nodes if node.kind == "weak"), set())
 
-    def rank(below: frozenset[Node]) -> tuple[bool, bool, int]:
+    def rank(below: frozenset[RuleNode]) -> tuple[bool, bool, int]:
         return any(node.reason for node in below), not below <= first, len(below)
 
     return [Unit(groups[below]) for below in sorted(groups, key=rank)]

@@ -6,11 +6,11 @@ from time import monotonic
 
 from asprl.abstraction_service.atoms import as_facts
 from asprl.abstraction_service.backend import solving
-from asprl.abstraction_service.backend.helper import Call, Stopped
+from asprl.abstraction_service.backend.helper import Call, HelperStopped
 from asprl.abstraction_service.clingo_engine import showing
 from asprl.abstraction_service.incremental.analyse import Unit
 from asprl.abstraction_service.incremental.clock import AskClingo, Clock, OutOfTime
-from asprl.abstraction_service.incremental.memory import Memory
+from asprl.abstraction_service.incremental.memory import RelationStore
 from asprl.abstraction_service.incremental.patterns import (
     ANY,
     EMPTY,
@@ -52,7 +52,7 @@ class Core:
         outputs: Sequence[Pattern],
         syntax: Syntax,
         reports_wraps: bool,
-        memory: Memory,
+        memory: RelationStore,
         clock: Clock,
     ) -> None:
         self._unit, self._inputs, self._outputs, self._memory = unit, inputs, outputs, memory
@@ -82,7 +82,7 @@ class Core:
         return answers
 
     def _solve(self, text: str) -> Answers:
-        clock, problem = self._clock, solving.Problem(text, self._unit.optimises, self._probes.for_input(text))
+        clock, problem = self._clock, solving.ClingoInput(text, self._unit.optimises, self._probes.for_input(text))
         clock.check()
         left = clock.budget - clock.spent()
         with Call(solving.answers, problem, left) as call:
@@ -94,7 +94,7 @@ class Core:
                 return call.result()
             except TimeoutError:
                 raise OutOfTime from None
-            except (solving.TooManyAnswers, RuntimeError, Stopped):
+            except (solving.TooManyAnswers, RuntimeError, HelperStopped):
                 raise AskClingo from None
             finally:
                 clock.helper_seconds += call.seconds()

@@ -8,8 +8,8 @@ from asprl.abstraction_service.backend import helper, solving
 from asprl.abstraction_service.incremental.analyse import Unit, analyse
 from asprl.abstraction_service.incremental.clock import AskClingo, Clock, OutOfTime, Unsupported
 from asprl.abstraction_service.incremental.cores import Core, inputs_of
-from asprl.abstraction_service.incremental.facts import Facts
-from asprl.abstraction_service.incremental.memory import Memo, Memory
+from asprl.abstraction_service.incremental.facts import StateLoader
+from asprl.abstraction_service.incremental.memory import Memo, RelationStore
 from asprl.abstraction_service.incremental.patterns import Pattern, Row, whole, width
 from asprl.abstraction_service.incremental.schedule import Schedule
 from asprl.abstraction_service.incremental.tables import Relation
@@ -35,10 +35,10 @@ class IncrementalEngine:
             raise Unsupported("a #const passes 32 bits")
         self.units, closed = analyse(program.text, self._syntax, self._shown)
         self._optimises = any(unit.optimises for unit in self.units)
-        self._memory, self._clock = Memory(), clock or Clock()
+        self._memory, self._clock = RelationStore(), clock or Clock()
         self._schedule = self._compile()
         self._run = self._general = self._schedule.function()
-        self._facts = Facts(self._syntax, list(self._schedule.given), closed, self._memory, self._clock)
+        self._facts = StateLoader(self._syntax, list(self._schedule.given), closed, self._memory, self._clock)
         self._changing = self._states = 0
         """How many given relations have been seen to change, and for how many states that has been all."""
 
@@ -119,4 +119,4 @@ class IncrementalEngine:
 
 def _has_wrapped_constant(syntax: Syntax) -> bool:
     probes = Probes(syntax.constant_values).for_input(" ".join(syntax.definitions))
-    return bool(probes) and helper.call(solving.answers, solving.Problem("#show.", False, probes)) != ((),)
+    return bool(probes) and helper.call(solving.answers, solving.ClingoInput("#show.", False, probes)) != ((),)

@@ -10,7 +10,7 @@ from asprl.abstraction_service.differences import difference
 from asprl.abstraction_service.incremental import tables
 from asprl.abstraction_service.incremental.analyse import negated_predicates
 from asprl.abstraction_service.incremental.clock import AskClingo, Clock
-from asprl.abstraction_service.incremental.memory import Memo, Memory
+from asprl.abstraction_service.incremental.memory import Memo, RelationStore
 from asprl.abstraction_service.incremental.patterns import EMPTY, SLOT, Hole, Pattern, Row, row_of
 from asprl.abstraction_service.incremental.tables import Relation
 from asprl.abstraction_service.incremental.tracks import Track, Tracks
@@ -27,11 +27,11 @@ _FEW = 4
 _MOST_ROUTED_ATOMS = 200_000
 
 
-class Facts:
+class StateLoader:
     """`closed` are the signatures that the compiled program assumes no state to have."""
 
     def __init__(
-        self, syntax: Syntax, patterns: Sequence[Pattern], closed: Collection[str], memory: Memory, clock: Clock
+        self, syntax: Syntax, patterns: Sequence[Pattern], closed: Collection[str], memory: RelationStore, clock: Clock
     ) -> None:
         self._syntax, self._closed, self._memory, self._clock = syntax, closed, memory, clock
         self._negated = negated_predicates(syntax)

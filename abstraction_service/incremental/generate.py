@@ -16,11 +16,11 @@ from typing import Any
 from asprl.abstraction_service.incremental import tables
 from asprl.abstraction_service.incremental.arithmetic import FOLDS, OPERATIONS, bounded, negate, order
 from asprl.abstraction_service.incremental.clock import FUEL, AskClingo, Clock
-from asprl.abstraction_service.incremental.memory import Memory
+from asprl.abstraction_service.incremental.memory import RelationStore
 from asprl.abstraction_service.incremental.patterns import ANY, SLOT, Pattern, Row, overlap, pattern_of, width
 from asprl.abstraction_service.incremental.plan import is_loop, plan
-from asprl.abstraction_service.incremental.read import Clause, Compute, Fold, Goal, Lookup, Test, all_variables_of
-from asprl.abstraction_service.incremental.source import Source, as_row, as_tuple
+from asprl.abstraction_service.incremental.read import Compute, Fold, Goal, JoinClause, Lookup, Test, all_variables_of
+from asprl.abstraction_service.incremental.source import GeneratedCode, as_row, as_tuple
 from asprl.abstraction_service.incremental.stages import by_stage
 from asprl.abstraction_service.syntax import Expression, Variable, variables
 from asprl.terms import MAX_INT, MIN_INT
@@ -40,10 +40,10 @@ class Outgrown(Exception):
 
 
 def generate(
-    clauses: Sequence[Clause],
+    clauses: Sequence[JoinClause],
     stage: int | None,
     outputs: Sequence[Pattern],
-    memory: Memory,
+    memory: RelationStore,
     clock: Clock,
     interned: bool,
     sizes: Mapping[Pattern, int],
@@ -57,7 +57,7 @@ def generate(
 
 
 def generate_projection(
-    head: Expression, columns: Sequence[Variable], outputs: Sequence[Pattern], memory: Memory, clock: Clock
+    head: Expression, columns: Sequence[Variable], outputs: Sequence[Pattern], memory: RelationStore, clock: Clock
 ) -> Callable[[Collection[Row]], tuple[list[Row], ...]]:
     """Return a function from values of a head's variables to the rows that they give each output, with repeats."""
     return _Generator({}, {}, outputs, memory, clock).projection(head, columns)
@@ -69,10 +69,10 @@ class _Generator:
         sizes: Mapping[Pattern, int],
         given: Mapping[Pattern, Collection[Row]],
         outputs: Sequence[Pattern],
-        memory: Memory,
+        memory: RelationStore,
         clock: Clock,
     ) -> None:
-        code = self._code = Source()
+        code = self._code = GeneratedCode()
         self._sizes, self._samples, self._memory, self._clock = sizes, given, memory, clock
         self._given = {pattern: code.name("given") for pattern in sizes}
         self._derived = {pattern: code.name("derived") for pattern in outputs}
@@ -90,7 +90,7 @@ class _Generator:
         """Of the body of the loop that was entered last."""
         self._fanout = cache(self._estimate_fanout)
 
-    def unit(self, clauses: Sequence[Clause], stage: int | None, interned: bool) -> Callable[..., Any]:
+    def unit(self, clauses: Sequence[JoinClause], stage: int | None, interned: bool) -> Callable[..., Any]:
         code = self._code
         for pattern, name in self._derived.items():
             code.line(f"{name} = set({self._given.get(pattern, '')})")
@@ -162,7 +162,7 @@ class _Generator:
         self._code.enter(f"for {as_row(columns)} in {rows}")
         self._loop_depth = self._code.depth
 
-    def _fixpoint(self, clauses: Sequence[Clause]) -> None:
+    def _fixpoint(self, clauses: Sequence[JoinClause]) -> None:
         """Join each new row, once, with the rows taken before it."""
         code = self._code
         pops: dict[Pattern, tuple[int, list[str]]] = {}
@@ -185,7 +185,7 @@ class _Generator:
                     f"; {index}_rows.setdefault({as_row([columns[i] for i in known])}, []).append(taken)"
                 )
 
-    def _stages(self, clause: Clause, column: int) -> None:
+    def _stages(self, clause: JoinClause, column: int) -> None:
         code = self._code
         pattern = next(lookup.pattern for lookup, up in clause.lookups() if up and lookup.pattern in self._queues)
         columns = [code.name("v") for _ in range(width(pattern))]
@@ -194,7 +194,7 @@ class _Generator:
             self._spend("1")
             self._continue(clause, pattern, columns)
 
-    def _continue(self, clause: Clause, pattern: Pattern, columns: list[str]) -> None:
+    def _continue(self, clause: JoinClause, pattern: Pattern, columns: list[str]) -> None:
         for i, goal in enumerate(clause.goals):
             if isinstance(goal, Lookup) and goal.positive and goal.pattern == pattern:
                 with self._code.scope():
@@ -202,7 +202,7 @@ class _Generator:
                     self._bind(goal.slots, columns, bound)
                     self._clause(clause, clause.goals[:i] + clause.goals[i + 1 :], bound)
 
-    def _clause(self, clause: Clause, goals: Sequence[Goal], bound: Bindings) -> None:
+    def _clause(self, clause: JoinClause, goals: Sequence[Goal], bound: Bindings) -> None:
         def conclude() -> None:
             if clause.head is None:
                 self._code.line("return None")

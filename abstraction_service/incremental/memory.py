@@ -30,7 +30,7 @@ class Memo(dict[K, V]):
         return value
 
 
-class Memory:
+class RelationStore:
     """Equal small relations are one object here, so that memos compare them by identity."""
 
     def __init__(self) -> None:

@@ -64,7 +64,7 @@ Goal: TypeAlias = Lookup | Test | Compute | Fold
 
 
 @dataclass(frozen=True)
-class Clause:
+class JoinClause:
     head: Expression | None
     goals: tuple[Goal, ...]
 
@@ -80,7 +80,7 @@ class Clause:
 _OPPOSITE = {"<": ">=", ">": "<=", "<=": ">", ">=": "<", "=": "!=", "!=": "="}
 
 
-def clause_of(rule: Rule) -> Clause:
+def clause_of(rule: Rule) -> JoinClause:
     if rule.kind in ("guess", "weak"):
         raise Unsupported("it is a weak constraint" if rule.kind == "weak" else "it makes a choice")
     flattener, goals = _Flattener(), list[Goal]()
@@ -101,7 +101,7 @@ def clause_of(rule: Rule) -> Clause:
             return Lookup(_projected(goal.pattern, (slot in kept for slot in goal.slots)), kept, True)
         return goal
 
-    return Clause(head, tuple(map(finished, goals)))
+    return JoinClause(head, tuple(map(finished, goals)))
 
 
 def variables_of(goal: Goal) -> Iterable[Variable]:

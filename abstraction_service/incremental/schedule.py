@@ -8,9 +8,9 @@ from typing import Any
 from asprl import limits
 from asprl.abstraction_service.incremental.analyse import Unit
 from asprl.abstraction_service.incremental.clock import AskClingo, Clock
-from asprl.abstraction_service.incremental.memory import Memo, Memory
+from asprl.abstraction_service.incremental.memory import Memo, RelationStore
 from asprl.abstraction_service.incremental.patterns import EMPTY, Pattern, row_of, width
-from asprl.abstraction_service.incremental.source import Source, as_tuple
+from asprl.abstraction_service.incremental.source import GeneratedCode, as_tuple
 from asprl.abstraction_service.incremental.steps import Joins, Union
 from asprl.abstraction_service.incremental.tables import Relation
 from asprl.records import Answer
@@ -20,7 +20,7 @@ Run = Callable[[Sequence[Relation], frozenset[str]], list[Answer]]
 
 
 @dataclass(eq=False)
-class _Task:
+class _Instruction:
     """One statement of the function that takes the given relations through the units. Relations go by name."""
 
     results: list[str]
@@ -41,18 +41,18 @@ class _Task:
 class Schedule:
     """Writes that function. Each core's answers are a loop around all that follows."""
 
-    def __init__(self, memory: Memory, clock: Clock) -> None:
+    def __init__(self, memory: RelationStore, clock: Clock) -> None:
         self.given: dict[Pattern, str] = {}
-        self._memory, self._clock, self._code = memory, clock, Source()
-        self._tasks: list[_Task] = []
-        self._sources: dict[str, _Task] = {}
+        self._memory, self._clock, self._code = memory, clock, GeneratedCode()
+        self._tasks: list[_Instruction] = []
+        self._sources: dict[str, _Instruction] = {}
         self._parts: dict[Pattern, list[str]] = {}
         self._unions: dict[tuple[str, ...], str] = {}
 
     def add_core(self, memo: Memo[Any, Any], inputs: list[Pattern], outputs: list[Pattern]) -> None:
         names = list(map(self._relation, inputs))
         value = f"{self._code.value(memo)}[{as_tuple(names)}]"
-        self._add(_Task(self._new_parts(outputs), names, value, is_loop=True, is_due=True))
+        self._add(_Instruction(self._new_parts(outputs), names, value, is_loop=True, is_due=True))
 
     def add_choice(self, unit: Unit, inputs: list[Pattern], outputs: list[Pattern]) -> None:
         def results(head: Any) -> str:
@@ -62,7 +62,7 @@ class Schedule:
         names = list(map(self._relation, inputs))
         cases = [results(head.term) for head in unit.nodes[0].rules[0].heads]
         default = self._code.value((EMPTY,) * len(outputs))
-        self._add(_Task(self._new_parts(outputs), names, default=default, cases=cases))
+        self._add(_Instruction(self._new_parts(outputs), names, default=default, cases=cases))
 
     def add_joins(self, unit: Unit, inputs: list[Pattern], outputs: list[Pattern]) -> None:
         names = {pattern: self._relation(pattern) for pattern in inputs}
@@ -80,7 +80,9 @@ class Schedule:
             self._parts[pattern] = []
         is_due = not outputs or unit.nodes[0].is_endless
         guards, own = list(dict.fromkeys(guards)), [names[pattern] for pattern in outputs if pattern in names]
-        self._add(_Task(self._new_parts(outputs), list(names.values()), value, guards, default, own, is_due=is_due))
+        self._add(
+            _Instruction(self._new_parts(outputs), list(names.values()), value, guards, default, own, is_due=is_due)
+        )
 
     def finish(self, shown: list[Pattern], speller: Memo[Any, Answer]) -> None:
         self._shown, self._speller = list(map(self._relation, shown)), self._code.value(speller)
@@ -130,7 +132,7 @@ class Schedule:
         run: Run = code.function([])()
         return run
 
-    def _steady(self, changing: Collection[int]) -> list[_Task]:
+    def _steady(self, changing: Collection[int]) -> list[_Instruction]:
         """Return the due tasks whose results depend on none of these given relations, and on no core."""
         known = {name for place, name in enumerate(self.given.values()) if place not in changing}
         for task in self._tasks:
@@ -138,7 +140,7 @@ class Schedule:
                 known.update(task.results)
         return [task for task in self._tasks if task.is_due and task.results and task.results[0] in known]
 
-    def _write_due_tasks(self, tasks: list[_Task]) -> None:
+    def _write_due_tasks(self, tasks: list[_Instruction]) -> None:
         code = self._code
         code.enter("for _ in (0,)")
         for place, task in enumerate(tasks):
@@ -150,18 +152,18 @@ class Schedule:
             elif task.is_due:
                 self._write_due(task)
 
-    def _forget(self, tasks: Iterable[_Task]) -> None:
+    def _forget(self, tasks: Iterable[_Instruction]) -> None:
         """Mark the results of those that are not due as yet to be found."""
         names = [name for task in tasks if not task.is_due for name in task.results]
         self._code.line(f"{' = '.join(['unused', *names])} = None")
 
-    def _write_due(self, task: _Task) -> None:
+    def _write_due(self, task: _Instruction) -> None:
         if task.cases:
             self._code.line(f"find_{task.results[0]}()")
         else:
             self._write(task)
 
-    def _write(self, task: _Task) -> None:
+    def _write(self, task: _Instruction) -> None:
         code, results = self._code, as_tuple(task.results)
         if task.cases:
             for name, case in zip(task.inputs, task.cases, strict=True):
@@ -184,7 +186,7 @@ class Schedule:
             if (source := self._sources.get(name)) and not source.is_due:
                 self._code.line(f"if {name} is None: find_{source.results[0]}()")
 
-    def _add(self, task: _Task) -> None:
+    def _add(self, task: _Instruction) -> None:
         self._tasks.append(task)
         self._sources |= dict.fromkeys(task.results, task)
 
@@ -208,7 +210,7 @@ class Schedule:
             value = f"{self._code.value(Union(self._memory))}[{as_tuple(parts)}]"
             if len(parts) == 2:
                 value += f" if {parts[0]} else ({parts[1]},)"
-            self._add(_Task([name], list(parts), value))
+            self._add(_Instruction([name], list(parts), value))
         return self._unions.get(parts, parts[0])
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from asprl.abstraction_service.incremental.clock import Unsupported
 
 
-class Source:
+class GeneratedCode:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.depth = 1

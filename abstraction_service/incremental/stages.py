@@ -8,11 +8,11 @@ Taking rows in the order of D, every atom under `not` is settled before it is lo
 from collections.abc import Iterator
 
 from asprl.abstraction_service.incremental.patterns import SLOT, Row, overlap, pattern_of, width
-from asprl.abstraction_service.incremental.read import Clause, Compute, Lookup
+from asprl.abstraction_service.incremental.read import Compute, JoinClause, Lookup
 from asprl.abstraction_service.syntax import Expression, Variable
 
 
-def stage_column(clause: Clause) -> int | None:
+def stage_column(clause: JoinClause) -> int | None:
     """For a clause that is recursive on its own, return the column of its rows that counts stages, if any."""
     head = clause.head
     own = [lookup for lookup, _ in clause.lookups() if overlap(pattern_of(head or ()), lookup.pattern)]
@@ -45,7 +45,7 @@ def _slot_at(lookup: Lookup, place: int) -> Variable | None:
     return None
 
 
-def _offset(clause: Clause, term: Expression | None, counter: Variable) -> float:
+def _offset(clause: JoinClause, term: Expression | None, counter: Variable) -> float:
     """Return n where the term is `counter + n`, and infinity where it is anything else."""
     for goal in clause.goals:
         match goal:

@@ -13,19 +13,19 @@ from asprl.abstraction_service.incremental import tables
 from asprl.abstraction_service.incremental.analyse import Unit
 from asprl.abstraction_service.incremental.clock import Clock
 from asprl.abstraction_service.incremental.generate import SEEDS, Outgrown, generate, generate_projection
-from asprl.abstraction_service.incremental.memory import Memo, Memory, Relations
+from asprl.abstraction_service.incremental.memory import Memo, Relations, RelationStore
 from asprl.abstraction_service.incremental.patterns import EMPTY, SLOT, Pattern, Row
-from asprl.abstraction_service.incremental.read import Clause, Lookup
-from asprl.abstraction_service.incremental.tables import Relation, Table, Version, changed_rows, rows_of
+from asprl.abstraction_service.incremental.read import JoinClause, Lookup
+from asprl.abstraction_service.incremental.tables import CountedRows, Relation, Version, changed_rows, rows_of
 from asprl.abstraction_service.syntax import Variable, variables
 
 
-class _Step(dict[Relations, Any]):
+class _MemoisedStep(dict[Relations, Any]):
     compute: Callable[[Relations], Any]
     upkeep: Callable[[], Callable[[Relations], Relations]] | None = None
     """Makes the function that is called in place of `compute` on one track, and that remembers its last call."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: RelationStore) -> None:
         self._memory = memory
         memory.steps.append(self)
 
@@ -43,24 +43,24 @@ class _Step(dict[Relations, Any]):
         return value
 
 
-class Joins(_Step):
+class Joins(_MemoisedStep):
     """Gives a unit's outputs. That of a constraint gives `None` where it is violated."""
 
     def __init__(
-        self, unit: Unit, inputs: Sequence[Pattern], outputs: Sequence[Pattern], memory: Memory, clock: Clock
+        self, unit: Unit, inputs: Sequence[Pattern], outputs: Sequence[Pattern], memory: RelationStore, clock: Clock
     ) -> None:
         super().__init__(memory)
         self.compute = _Planned(unit.clauses, unit.nodes[0].stage, inputs, outputs, memory, clock, True).__call__
         clause = unit.clauses[0]
         if len(unit.clauses) == 1 and any(variables(clause.head or ())) and not set(inputs) & set(outputs):
-            rule = _Rule(clause, inputs, outputs, memory, clock)
+            rule = _CompiledRule(clause, inputs, outputs, memory, clock)
             self.upkeep = lambda: _KeptJoins(rule, memory)
 
 
-class Union(_Step):
+class Union(_MemoisedStep):
     """Gives the one relation that has the rows of all."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: RelationStore) -> None:
         super().__init__(memory)
         self.compute = lambda parts: (memory.intern(EMPTY.union(*parts)),)
         self.upkeep = lambda: _KeptUnion(memory)
@@ -71,11 +71,11 @@ class _Planned:
 
     def __init__(
         self,
-        clauses: Sequence[Clause],
+        clauses: Sequence[JoinClause],
         stage: int | None,
         inputs: Sequence[Pattern],
         outputs: Sequence[Pattern],
-        memory: Memory,
+        memory: RelationStore,
         clock: Clock,
         interned: bool,
     ) -> None:
@@ -96,11 +96,16 @@ class _Planned:
         return self._function(key)
 
 
-class _Rule:
+class _CompiledRule:
     """A rule without recursion, as functions that work on its bindings: the values of the variables in its head."""
 
     def __init__(
-        self, clause: Clause, inputs: Sequence[Pattern], outputs: Sequence[Pattern], memory: Memory, clock: Clock
+        self,
+        clause: JoinClause,
+        inputs: Sequence[Pattern],
+        outputs: Sequence[Pattern],
+        memory: RelationStore,
+        clock: Clock,
     ) -> None:
         head = clause.head or ()
         self.variables = tuple(dict.fromkeys(variables(head)))
@@ -110,7 +115,7 @@ class _Rule:
         def finding(columns: tuple[int, ...]) -> _Planned:
             seeds = (SEEDS, *[SLOT] * len(columns))
             first = [Lookup(seeds, tuple(self.variables[i] for i in columns), True)] if columns else []
-            query = Clause(("", *self.variables), (*first, *clause.goals))
+            query = JoinClause(("", *self.variables), (*first, *clause.goals))
             return _Planned([query], None, [*inputs, seeds], [bindings], memory, clock, False)
 
         self.finders = Memo(finding)
@@ -144,11 +149,11 @@ def _values(rows: Collection[Row], slots: Sequence[Variable], wanted: Sequence[V
 class _KeptJoins:
     """A changed row fixes some of the head's variables, so only the bindings with those values are found again."""
 
-    def __init__(self, rule: _Rule, memory: Memory) -> None:
+    def __init__(self, rule: _CompiledRule, memory: RelationStore) -> None:
         self._rule, self._memory = rule, memory
         self._key: Relations | None = None
-        self._bindings = Table()
-        self._tables = [Table() for _ in range(rule.outputs)]
+        self._bindings = CountedRows()
+        self._tables = [CountedRows() for _ in range(rule.outputs)]
 
     def __call__(self, key: Relations) -> Relations:
         rule, bindings = self._rule, self._bindings
@@ -175,10 +180,10 @@ class _KeptJoins:
 
 
 class _KeptUnion:
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: RelationStore) -> None:
         self._memory = memory
         self._parts: Relations | None = None
-        self._table = Table()
+        self._table = CountedRows()
 
     def __call__(self, parts: Relations) -> tuple[Relation]:
         known = self._table.rows

@@ -1,7 +1,7 @@
 """Large relations, which are changed in place so that a step costs what changed and not their size.
 
 A small relation is a frozenset, and memos know it by its content. A large one that changes is a `Version` of a
-`Table`, which memos know by its identity. Only a table's latest version may be read.
+`CountedRows`, which memos know by its identity. Only a table's latest version may be read.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -17,7 +17,7 @@ MEDIUM, LARGE = 32, 400
 class Version:
     __slots__ = ("position", "table")
 
-    def __init__(self, table: "Table", position: int) -> None:
+    def __init__(self, table: "CountedRows", position: int) -> None:
         self.table, self.position = table, position
 
     def __len__(self) -> int:
@@ -32,7 +32,7 @@ Finder: TypeAlias = Callable[[Row, Any], Collection[Row]]
 """Returns the rows that have a key, or else the default."""
 
 
-class Table:
+class CountedRows:
     """A row may be added several times, and stays until it has been removed as often."""
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:

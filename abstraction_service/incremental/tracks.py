@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from asprl.abstraction_service.incremental import tables
 from asprl.abstraction_service.incremental.memory import Memo
 from asprl.abstraction_service.incremental.patterns import Row
-from asprl.abstraction_service.incremental.tables import Relation, Table
+from asprl.abstraction_service.incremental.tables import CountedRows, Relation
 from asprl.records import State
 
 _MOST_TRACKS, _MOST_ATOMS = 32, 1_000_000
@@ -18,7 +18,7 @@ class Track:
         self.state = State((), (), fixed)
         self.facts: set[str] = set()
         self.relations: list[Relation] = list(relations)
-        self.tables: Memo[int, Table] = Memo(lambda number: Table(relations[number]))
+        self.tables: Memo[int, CountedRows] = Memo(lambda number: CountedRows(relations[number]))
         self.upkeep: dict[object, object] = {}
         self.follower: Track | None = None
         """The track that was used after this one. Seeds take turns, so it is likely to be again."""

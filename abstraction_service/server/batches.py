@@ -11,7 +11,7 @@ _Fields = dict[str, Raw]
 T = TypeVar("T")
 
 
-class Batch:
+class LongRequest:
     def __init__(self, request: bytes) -> None:
         self._request = _parsed(request, _Fields, {})
         self._states = _parsed(self._request.get("states", b""), list[Raw], [])

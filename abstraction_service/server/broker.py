@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from asprl import limits
 from asprl.abstraction_service.server import workers as w
 from asprl.abstraction_service.server.admission import VARIABLE, OwnerCheck
-from asprl.abstraction_service.server.batches import Batch
+from asprl.abstraction_service.server.batches import LongRequest
 from asprl.cache import Cache
 from asprl.errors import AsprlError
 from asprl.programs import fingerprint
@@ -22,11 +22,11 @@ _NOT_THE_OWNER = (
 
 
 @dataclass(slots=True)
-class _Job(Job):
+class _WorkerJob(Job):
     envelope: m.Request
     since: float = 0.0
     """When its turn began."""
-    batch: Batch | None = None
+    batch: LongRequest | None = None
     """Only for a request that one turn did not finish."""
 
 
@@ -39,9 +39,9 @@ class Broker:
         self._settings = settings
         self._has_keys = listener.keys is not None
         self._owner = None if self._has_keys else OwnerCheck()
-        self._queues: Queues[_Job] = Queues(router)
+        self._queues: Queues[_WorkerJob] = Queues(router)
         self._idle: list[bytes] = []
-        self._busy: dict[bytes, _Job] = {}
+        self._busy: dict[bytes, _WorkerJob] = {}
         self._affinity: Cache[tuple[bytes, str], bytes] = Cache(10_000)
         self._now = self._checked = self._had_workers = time.monotonic()
 
@@ -64,7 +64,7 @@ class Broker:
         try:
             request = m.read_envelope(data)
             if request.type in ("abstract", "solve"):
-                self._queues.add(_Job(route, data, request))
+                self._queues.add(_WorkerJob(route, data, request))
             else:
                 self._router.send([*route, m.encode(self._own_reply(request, route[0]))])
         except AsprlError as error:
@@ -124,8 +124,8 @@ class Broker:
         elif self._router.send([worker, w.WELCOME, m.encode(self._settings)]):
             self._idle.append(worker)
 
-    def _add_part(self, job: _Job, reply: bytes) -> None:
-        job.batch = job.batch or Batch(job.data)
+    def _add_part(self, job: _WorkerJob, reply: bytes) -> None:
+        job.batch = job.batch or LongRequest(job.data)
         if whole := job.batch.add(reply):
             self._queues.finish(job, whole)
         else:
@@ -148,9 +148,9 @@ class Broker:
     def _is_there(self, worker: bytes) -> bool:
         return self._router.is_connected(worker) and self._router.send([worker + w.HEARTBEAT, w.PROBE])
 
-    def _retry(self, job: _Job) -> None:
+    def _retry(self, job: _WorkerJob) -> None:
         """Retry each state alone, so that one that kills workers takes no others with it."""
-        job.batch = job.batch or Batch(job.data)
+        job.batch = job.batch or LongRequest(job.data)
         if job.batch.retry():
             self._queues.put_back(job)
             return

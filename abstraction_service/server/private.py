@@ -5,7 +5,7 @@ Its parent restarts it, and there is no other client to protect, so it needs no 
 
 import signal
 
-from asprl.abstraction_service.server.batches import Batch
+from asprl.abstraction_service.server.batches import LongRequest
 from asprl.abstraction_service.server.requests import Answerer
 from asprl.wire import messages as m
 from asprl.wire.router import Router
@@ -21,7 +21,7 @@ def serve_privately(router: Router, solver: str) -> None:
             yield m.refusal(data, m.unknown_type("abstraction", request))
         reply, is_whole = answerer.take_turn(data)
         if not is_whole:
-            batch = Batch(data)
+            batch = LongRequest(data)
             while not (whole := batch.add(reply)):
                 yield None
                 reply, _ = answerer.take_turn(batch.part())

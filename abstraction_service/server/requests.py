@@ -22,7 +22,7 @@ _OF_THE_REQUEST = ("solver_disagreement", "time_limit", "memory_limit", "solver_
 """Errors that end a batch, because its other states could take as long to fail."""
 
 
-class _Abstraction:
+class _KnownViews:
     def __init__(self, abstractor: LocalAbstractor) -> None:
         self._abstractor = abstractor
         self._known: Cache[State, m.Viewed] = Cache(100_000)
@@ -47,7 +47,7 @@ class Answerer:
         self._serves = "" if default is None else fingerprint(default)
         self._texts: Cache[str, str] = Cache(32_000_000)
         self._fixed: Cache[str, frozenset[str]] = Cache(500_000)
-        self._abstractions: Cache[str, _Abstraction] = Cache(16)
+        self._abstractions: Cache[str, _KnownViews] = Cache(16)
 
     def take_turn(self, data: bytes) -> tuple[bytes, bool]:
         """Answer as many states as one turn allows, and at least one. Return the reply, and whether that was all."""
@@ -78,7 +78,7 @@ class Answerer:
         if abstraction is None:
             abstractor = LocalAbstractor(text, self._solver)
             abstractor.abstract([])  # A bad program is the request's error.
-            abstraction = self._abstractions.keep(text, _Abstraction(abstractor))
+            abstraction = self._abstractions.keep(text, _KnownViews(abstractor))
         results = _each(abstraction.fresh_result if self._private else abstraction.result, states, m.Viewed, ends)
         return m.Views(v=m.VERSION, id=request.id, results=results, serves=self._serves)
 

@@ -11,7 +11,7 @@ class _Parser(ArgumentParser):
         self.exit(2, f"{self.prog}: {message}\nSee `{self.prog} --help`.\n")
 
 
-class _Version(Action):
+class _PrintVersion(Action):
     def __call__(self, parser: ArgumentParser, namespace: Namespace, *_: Any) -> None:
         from importlib.metadata import version
 
@@ -25,7 +25,7 @@ def parser() -> ArgumentParser:
         description="Reinforcement learning over abstractions written as Answer Set Programs.",
         epilog="Try: asprl train MiniGrid-DoorKey-8x8-v0",
     )
-    root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    root.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
     commands = root.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, handler: str, summary: str, parent: Any = commands) -> ArgumentParser:

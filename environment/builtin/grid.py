@@ -12,7 +12,7 @@ from itertools import accumulate
 from random import Random
 
 from asprl.cache import Cache
-from asprl.environment.builtin.grid_plans import Cell, Map, Plan, paper_plan, read_map, read_plan
+from asprl.environment.builtin.grid_plans import Cell, GridPlan, Map, paper_plan, read_map, read_plan
 from asprl.environment.identity import Identity
 from asprl.environment.pictures import Picture, symbol
 from asprl.environment.world import ExactWorld, Optimum, drawn
@@ -39,7 +39,7 @@ class Grid(ExactWorld):
     has_goal = True
     deterministic = True
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: GridPlan) -> None:
         self._plan = plan
         self._shown: tuple[int, int] | None = None
         self._cells: dict[str, Cell] = {}

@@ -24,7 +24,7 @@ class Phase(Struct, frozen=True, forbid_unknown_fields=True):
     map: str | None = None
 
 
-class Plan(Struct, frozen=True, forbid_unknown_fields=True):
+class GridPlan(Struct, frozen=True, forbid_unknown_fields=True):
     phase: Annotated[tuple[Phase, ...], Meta(min_length=1)] = (Phase(),)
     size: int | tuple[int, int] = 10  # msgspec 0.23 crashes on bounds inside this union, so they are checked below.
     max_steps: Annotated[int, Meta(ge=1)] | None = None
@@ -56,11 +56,11 @@ PAPER = {
 }
 
 
-def paper_plan(name: str, size: int) -> Plan:
+def paper_plan(name: str, size: int) -> GridPlan:
     return _checked(f"grid:{name}:{size}", {"size": size, "phase": PAPER[name]})
 
 
-def read_plan(path: str) -> Plan:
+def read_plan(path: str) -> GridPlan:
     """Read a `.toml` schedule, or a file that holds only a map."""
     text = read_text(path)
     try:
@@ -86,9 +86,9 @@ def read_map(text: str) -> Map:
     return found
 
 
-def _checked(name: str, data: object) -> Plan:
+def _checked(name: str, data: object) -> GridPlan:
     try:
-        plan = msgspec.convert(data, Plan, from_attributes=True)
+        plan = msgspec.convert(data, GridPlan, from_attributes=True)
         if not all(2 <= side <= MAX_SIDE for side in ([plan.size] if isinstance(plan.size, int) else plan.size)):
             raise ValueError(f"each side of the grid must have 2 to {MAX_SIDE} cells")
         for phase in plan.phase:

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, islice
 
 from asprl.environment.pddl.database import Database
-from asprl.environment.pddl.model import And, Domain, Literal, Schema, atom_of, conjuncts, predicates_in
+from asprl.environment.pddl.model import And, Domain, PddlLiteral, Schema, atom_of, conjuncts, predicates_in
 from asprl.environment.pddl.symmetry import Symmetries
 from asprl.errors import AsprlError
 from asprl.records import Atom
@@ -30,12 +30,12 @@ class Applicable:
         self._symmetries = symmetries
         self._atom = (schema.name, *(variable for variable, _ in schema.parameters))
         self._parts = conjuncts(schema.precondition)
-        self._literals = [part for part in self._parts if isinstance(part, Literal) and part.atom[0] in self.reads]
-        compound = And(tuple(part for part in self._parts if not isinstance(part, Literal)))
+        self._literals = [part for part in self._parts if isinstance(part, PddlLiteral) and part.atom[0] in self.reads]
+        compound = And(tuple(part for part in self._parts if not isinstance(part, PddlLiteral)))
         self.untraced = predicates_in(compound) | domain.derived
         """Predicates whose changes cannot be traced to single actions, so that all must be listed again."""
         self._all = database.query(self._atom, schema.parameters, schema.precondition, as_text=True)
-        self._seeded: dict[Literal, Callable[[list[Atom]], Iterator[str]]] = {}
+        self._seeded: dict[PddlLiteral, Callable[[list[Atom]], Iterator[str]]] = {}
 
     def list_again(self) -> None:
         if self.reduced and self._reduce():
@@ -64,7 +64,7 @@ class Applicable:
         else:
             self.actions = updated(self.actions, lost, gained)
 
-    def _query(self, seed: Literal) -> Callable[[list[Atom]], Iterator[str]]:
+    def _query(self, seed: PddlLiteral) -> Callable[[list[Atom]], Iterator[str]]:
         if seed not in self._seeded:
             rest = And(tuple(part for part in self._parts if part != seed))
             parameters = self._schema.parameters

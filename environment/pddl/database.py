@@ -18,8 +18,8 @@ from asprl.environment.pddl.model import (
     Condition,
     Exists,
     Forall,
-    Literal,
     Or,
+    PddlLiteral,
     Variables,
     conjuncts,
     is_variable,
@@ -131,23 +131,23 @@ class Database:
                 clauses.append(f"for {_code(variable)} in {self._type(free[variable])}")
                 bind([variable])
 
-    def _cheapest(self, waiting: list[Condition], free: set[str]) -> Literal | None:
+    def _cheapest(self, waiting: list[Condition], free: set[str]) -> PddlLiteral | None:
         """Choose the atom with the fewest matches. One that narrows nothing else only multiplies, and goes last."""
 
-        def cost(literal: Literal) -> tuple[bool, float]:
+        def cost(literal: PddlLiteral) -> tuple[bool, float]:
             new = free.intersection(literal.atom)
             others = (atom for part in waiting if part is not literal for atom, _ in literals(part))
             matches = len(self.atoms[literal.atom[0]]) ** (len(new) / (len(literal.atom) - 1))
             return all(map(new.isdisjoint, others)), matches
 
-        atoms = [part for part in waiting if isinstance(part, Literal) and _is_joinable(part)]
+        atoms = [part for part in waiting if isinstance(part, PddlLiteral) and _is_joinable(part)]
         return min(atoms, key=cost, default=None)
 
     def _test(self, condition: Condition) -> str:
         match condition:
-            case Literal(atom, positive) if atom[0] == EQUALS:
+            case PddlLiteral(atom, positive) if atom[0] == EQUALS:
                 return f"{_code(atom[1])} {'==' if positive else '!='} {_code(atom[2])}"
-            case Literal(atom, positive):
+            case PddlLiteral(atom, positive):
                 return f"{_tuple_code(atom)} {'in' if positive else 'not in'} {self._matches(atom, ())}"
             case And(parts):
                 return f"({' and '.join(map(self._test, parts)) or True})"
@@ -218,7 +218,7 @@ def _branches(condition: Exists | Or) -> tuple[Condition, ...]:
 def _narrows(part: Exists | Or, parts: list[Condition], free: set[str]) -> bool:
     """Return whether each branch of a part has atoms to join, over variables that no single atom beside it binds."""
     mentioned = {argument for atom, _ in literals(part) for argument in atom} & free
-    beside = [other.atom for other in parts if isinstance(other, Literal) and _is_joinable(other)]
+    beside = [other.atom for other in parts if isinstance(other, PddlLiteral) and _is_joinable(other)]
     if not mentioned or any(mentioned <= set(atom) for atom in beside):
         return False
     return all(
@@ -227,7 +227,7 @@ def _narrows(part: Exists | Or, parts: list[Condition], free: set[str]) -> bool:
     )
 
 
-def _is_joinable(literal: Literal) -> bool:
+def _is_joinable(literal: PddlLiteral) -> bool:
     return literal.positive and literal.atom[0] != EQUALS
 
 

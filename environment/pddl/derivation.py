@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from asprl.environment.pddl.database import Database, alternatives
-from asprl.environment.pddl.model import And, Axiom, Literal, conjuncts, predicates_in
+from asprl.environment.pddl.model import And, Axiom, PddlLiteral, conjuncts, predicates_in
 from asprl.records import Atom
 
 Query = Callable[..., Iterator[Atom]]
@@ -30,7 +30,7 @@ class Stratum:
     def _compile(self, rule: Axiom) -> None:
         parts = conjuncts(rule.body)
         recursive = [part for part in parts if predicates_in(part) & self.heads]
-        seeds = [part for part in recursive if isinstance(part, Literal)]
+        seeds = [part for part in recursive if isinstance(part, PddlLiteral)]
         if not recursive:
             self._first.append(self._database.query(rule.head, rule.variables, rule.body))
         elif len(seeds) < len(recursive):

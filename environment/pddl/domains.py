@@ -24,8 +24,8 @@ from asprl.environment.pddl.model import (
     Domain,
     Effect,
     Forall,
-    Literal,
     Or,
+    PddlLiteral,
     Probabilistic,
     Reward,
     Schema,
@@ -64,7 +64,7 @@ def read_domain(source: PddlSource, action_predicates: tuple[str, ...] = ()) -> 
         action = shortened(form.word(1, "a name"))
         if schemas.setdefault(schema.name, schema) is not schema:
             raise form.fault(f"the action {action} is defined twice.")
-        changed = {effect.atom[0] for effect in nested(schema.effects) if isinstance(effect, Literal)}
+        changed = {effect.atom[0] for effect in nested(schema.effects) if isinstance(effect, PddlLiteral)}
         if changed & derived:
             raise form.fault(f"{action} changes {min(changed & derived)}, which is a derived predicate.")
         fluents |= changed
@@ -178,12 +178,12 @@ def _defined_costs(effects: Iterable[Effect]) -> Iterator[Condition]:
                 yield Forall(effect.variables, Or((negated(effect.condition), And(inner))))
 
 
-def _calls(amount: Amount) -> Iterator[Literal]:
+def _calls(amount: Amount) -> Iterator[PddlLiteral]:
     if isinstance(amount, Arithmetic):
         yield from _calls(amount.left)
         yield from _calls(amount.right)
     elif isinstance(amount, tuple):
-        yield Literal(amount)
+        yield PddlLiteral(amount)
 
 
 def _derived(form: Form, names: Spellings, formulas: Formulas) -> Axiom:

@@ -14,7 +14,7 @@ from asprl.environment.pddl.model import (
     Arithmetic,
     Domain,
     Effect,
-    Literal,
+    PddlLiteral,
     Probabilistic,
     Reward,
     When,
@@ -119,7 +119,7 @@ class Effects:
         pending = [(effects, binding)]
         for effects, binding in pending:
             for effect in effects:
-                if isinstance(effect, Literal):
+                if isinstance(effect, PddlLiteral):
                     (added if effect.positive else deleted).add(text_of(bound(effect.atom, binding)))
                 elif isinstance(effect, Reward):
                     if effect.total == self._metric:

@@ -16,8 +16,8 @@ from asprl.environment.pddl.model import (
     Effect,
     Exists,
     Forall,
-    Literal,
     Or,
+    PddlLiteral,
     Probabilistic,
     Reward,
     Variables,
@@ -113,8 +113,8 @@ class Formulas:
                 sides = form.operands(2, "two objects")
                 if any(self._is_numeric(side) for side in sides):
                     raise form.unsupported("numeric fluents")
-                return Literal((EQUALS, *(self._argument(form, side, scope) for side in sides)))
-        return Literal(self.atom(form, scope))
+                return PddlLiteral((EQUALS, *(self._argument(form, side, scope) for side in sides)))
+        return PddlLiteral(self.atom(form, scope))
 
     def effects(self, form: Form, scope: Scope) -> tuple[Effect, ...]:
         if not form:
@@ -124,7 +124,7 @@ class Formulas:
                 return tuple(effect for item in form[1:] for effect in self.effects(form.bracketed(item), scope))
             case "not":
                 [atom] = form.operands(1, "one atom")
-                return (Literal(self.atom(form.bracketed(atom), scope), False),)
+                return (PddlLiteral(self.atom(form.bracketed(atom), scope), False),)
             case "when":
                 condition, effect = map(form.bracketed, form.operands(2, "a condition and an effect"))
                 return (When((), self.condition(condition, scope), self.effects(effect, scope)),)
@@ -141,7 +141,7 @@ class Formulas:
                 return (self._probabilistic(form, scope),)
             case "increase" | "decrease":
                 return (self._reward(form, scope),)
-        return (Literal(self.atom(form, scope)),)
+        return (PddlLiteral(self.atom(form, scope)),)
 
     def amount(self, parent: Form, item: Form | str, scope: Scope) -> Amount:
         value = number(item)

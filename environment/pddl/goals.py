@@ -14,8 +14,8 @@ from asprl.environment.pddl.model import (
     Condition,
     Exists,
     Forall,
-    Literal,
     Or,
+    PddlLiteral,
     bound,
     conjuncts,
     is_variable,
@@ -62,10 +62,10 @@ def _has_forall(condition: Condition) -> bool:
 def _instance(condition: Condition, binding: Mapping[str, str], known: Known) -> Condition:
     """Bind variables, and leave out whatever is then settled."""
     match condition:
-        case Literal(atom, positive):
+        case PddlLiteral(atom, positive):
             atom = bound(atom, binding)
             holds = None if any(map(is_variable, atom)) else known(atom)
-            return Literal(atom, positive) if holds is None else _TRUE if holds == positive else _FALSE
+            return PddlLiteral(atom, positive) if holds is None else _TRUE if holds == positive else _FALSE
         case And(parts) | Or(parts):
             neutral, decisive = (_TRUE, _FALSE) if isinstance(condition, And) else (_FALSE, _TRUE)
             instances = [_instance(part, binding, known) for part in parts]
@@ -77,7 +77,7 @@ def _instance(condition: Condition, binding: Mapping[str, str], known: Known) ->
 
 def _term(condition: Condition) -> str:
     match condition:
-        case Literal(atom, positive):
+        case PddlLiteral(atom, positive):
             text = text_of(tuple(f"var({part[1:]})" if is_variable(part) else part for part in atom))
             return text if positive else f"-{text}"
         case And(parts) | Or(parts):
@@ -100,4 +100,4 @@ def _condition(term: Any) -> Condition:
         variables = ((f"?{number}", kind[1:] if isinstance(kind, tuple) else (kind,)),)
         return (Exists if name == "exists" else Forall)(variables, _condition(body))
     parts = (f"?{argument[1]}" if isinstance(argument, tuple) else argument for argument in arguments)
-    return Literal((name.removeprefix("-"), *parts), not name.startswith("-"))
+    return PddlLiteral((name.removeprefix("-"), *parts), not name.startswith("-"))

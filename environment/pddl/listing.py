@@ -12,7 +12,7 @@ from asprl.environment.pddl.database import Database
 from asprl.environment.pddl.model import (
     And,
     Condition,
-    Literal,
+    PddlLiteral,
     atom_of,
     bound,
     conjuncts,
@@ -118,12 +118,14 @@ def _grounded(simulator: Simulator, start: State, bits: _Bits) -> _Grounding | N
         name: [part for part in parts if predicates_in(part) & domain.fluents] for name, parts in conditions.items()
     }
     tests = [*simulator.goals, *(part for parts in changing.values() for part in parts)]
-    if domain.strata or effects.conditional or not all(isinstance(test, Literal) for test in tests):
+    if domain.strata or effects.conditional or not all(isinstance(test, PddlLiteral) for test in tests):
         return None
 
     def masks(parts: Iterable[Condition], binding: dict[str, str]) -> tuple[int, int]:
         """Return the facts that the literals test, and those of them that must hold. A contradiction matches none."""
-        signed = {(text_of(bound(part.atom, binding)), part.positive) for part in parts if isinstance(part, Literal)}
+        signed = {
+            (text_of(bound(part.atom, binding)), part.positive) for part in parts if isinstance(part, PddlLiteral)
+        }
         facts = {fact for fact, _ in signed}
         tested = bits.mask(sorted(facts))
         wanted = bits.mask(fact for fact, positive in signed if positive)
@@ -133,7 +135,7 @@ def _grounded(simulator: Simulator, start: State, bits: _Bits) -> _Grounding | N
     database = Database([*simulator.statics, *map(atom_of, start.facts)], simulator.types)
     queries = {}
     for name, schema in domain.schemas.items():
-        negative = [part for part in changing[name] if isinstance(part, Literal) and not part.positive]
+        negative = [part for part in changing[name] if isinstance(part, PddlLiteral) and not part.positive]
         relaxed = And(tuple(part for part in conditions[name] if part not in negative))
         queries[name] = database.query(tuple(dict(schema.parameters)), schema.parameters, relaxed)
     grounded: dict[tuple[str, ...], tuple[int, int, Move]] = {}

@@ -22,7 +22,7 @@ Variables = tuple[tuple[str, tuple[str, ...]], ...]
 """Each variable with its type, or with several for `either`."""
 
 
-class Literal(NamedTuple):
+class PddlLiteral(NamedTuple):
     atom: Atom
     positive: bool = True
 
@@ -49,7 +49,7 @@ class Forall:
     body: "Condition"
 
 
-Condition: TypeAlias = Literal | And | Or | Exists | Forall
+Condition: TypeAlias = PddlLiteral | And | Or | Exists | Forall
 """Negation stands only in literals."""
 
 
@@ -88,7 +88,7 @@ class Probabilistic:
     """The probabilities sum to 1."""
 
 
-Effect: TypeAlias = Literal | Reward | When | Probabilistic
+Effect: TypeAlias = PddlLiteral | Reward | When | Probabilistic
 
 
 @dataclass(frozen=True)
@@ -201,8 +201,8 @@ def conjuncts(condition: Condition) -> list[Condition]:
 
 def negated(condition: Condition) -> Condition:
     match condition:
-        case Literal(atom, positive):
-            return Literal(atom, not positive)
+        case PddlLiteral(atom, positive):
+            return PddlLiteral(atom, not positive)
         case And(parts):
             return Or(tuple(map(negated, parts)))
         case Or(parts):
@@ -213,9 +213,9 @@ def negated(condition: Condition) -> Condition:
             return Exists(variables, negated(body))
 
 
-def literals(condition: Condition) -> Iterator[Literal]:
+def literals(condition: Condition) -> Iterator[PddlLiteral]:
     match condition:
-        case Literal():
+        case PddlLiteral():
             yield condition
         case And(parts) | Or(parts):
             for part in parts:

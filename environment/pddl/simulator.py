@@ -16,8 +16,8 @@ from asprl.environment.pddl.model import (
     NO_GOAL,
     Condition,
     Domain,
-    Literal,
     Or,
+    PddlLiteral,
     atom_of,
     is_variable,
     literals,
@@ -148,7 +148,7 @@ class Simulator:
         wanted: dict[str, set[Atom]] = defaultdict(set)
         others = []
         for goal in self.goals:
-            if isinstance(goal, Literal) and goal.positive and goal.atom[0] != EQUALS:
+            if isinstance(goal, PddlLiteral) and goal.positive and goal.atom[0] != EQUALS:
                 wanted[goal.atom[0]].add(goal.atom)
             else:
                 others.append(self._database.query(("goal",), (), goal))
@@ -169,7 +169,7 @@ class Simulator:
             fixed += [(f"{call[0]} {value}", *call[1:]) for call, value in self._values.items()]
             unique = set(self.domain.constants)
             for goal in self.goals:
-                if isinstance(goal, Literal):
+                if isinstance(goal, PddlLiteral):
                     fixed.append((f"goal {goal.positive} {goal.atom[0]}", *goal.atom[1:]))
                 else:
                     unique |= {name for atom, _ in literals(goal) for name in atom[1:] if not is_variable(name)}

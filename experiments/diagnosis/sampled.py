@@ -42,7 +42,7 @@ class _Walk(NamedTuple):
     steps: list[tuple[Observation, str]]
 
 
-class _Plan(Policy):
+class _FoundPlan(Policy):
     """Takes the best actions that a search found. It is played without an abstraction."""
 
     def __init__(self, regrets: Regrets) -> None:
@@ -147,7 +147,7 @@ class SampledJudge:
             [learnt] = self._walks(self._driver(self._task.abstraction), self._learnt.policy, trial)
             episode = Recording(self._learnt, number).which
             searched = search(world, episode, [action for _, action in learnt.steps], each)
-            planned = self._walks(self._driver(None), _Plan(searched.regrets), trial)
+            planned = self._walks(self._driver(None), _FoundPlan(searched.regrets), trial)
             self._searches.append(searched)
             self._plans.append(max([*planned, learnt], key=lambda walk: walk.total))
             work -= searched.work + sum(work_of(seen.state) for seen, _ in learnt.steps)
@@ -159,7 +159,7 @@ class SampledJudge:
         def keep(recording: Recording) -> None:
             walks[recording.number] = _Walk(recording.total, [(step.seen, step.concrete) for step in recording.steps])
 
-        stop = (lambda: policy.is_lost) if isinstance(policy, _Plan) else None
+        stop = (lambda: policy.is_lost) if isinstance(policy, _FoundPlan) else None
         play(driver, [self._learnt._replace(policy=policy)], trials, keep_steps=True, stop=stop, watch=keep)
         return [walks[number] for number in sorted(walks)]
 

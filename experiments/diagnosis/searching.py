@@ -48,14 +48,14 @@ def search(world: World, episode: Episode, path: Sequence[str], work: int) -> Se
     """Search outwards from the start, and from the states along `path`. An exact world is asked for its outcomes."""
     if isinstance(world, ExactWorld):
         try:
-            return _Search(world, episode, world.outcomes).run(path, work)
+            return _EpisodeSearch(world, episode, world.outcomes).run(path, work)
         except AsprlError as error:
             if error.code not in ("too_large", "not_exact"):
                 raise
-    return _Search(world, episode, None).run(path, work)
+    return _EpisodeSearch(world, episode, None).run(path, work)
 
 
-class _Search(Explorer):
+class _EpisodeSearch(Explorer):
     """Breadth first, but novel states before the others: those with a fact that no state of their kind has had."""
 
     def __init__(self, world: World, episode: Episode, model: Model | None) -> None:

@@ -52,8 +52,8 @@ class TooLongError(Exception):
     """An episode has taken more steps than its caller can afford."""
 
 
-class _Stopped(Exception):
-    pass
+class _CallerStopped(Exception):
+    """The caller wants no more steps."""
 
 
 class Recording(Follower):
@@ -118,7 +118,7 @@ class Recording(Follower):
         if len(self.actions) > self._longest:
             raise TooLongError
         if self._stop and self._stop():
-            raise _Stopped
+            raise _CallerStopped
 
     def trial(self) -> Trial:
         return Trial(
@@ -168,7 +168,7 @@ def record(driver: Driver, recordings: Iterable[Recording], copies: int = 1, wat
             finish(recording, result.success)
 
     try:
-        with suppress(_Stopped):
+        with suppress(_CallerStopped):
             # With bootstrapping, only a terminal state has no observation.
             replace(driver, bootstrap=True).drive([player() for _ in range(copies)])
     except NoEpisode as error:  # Then every trial of this world ends where it starts.

@@ -4,7 +4,7 @@ import signal
 from multiprocessing.connection import Connection
 
 from asprl.experiments.evaluation.attempts import Attempter, Setup
-from asprl.experiments.launch.pool import Reply, join
+from asprl.experiments.launch.pool import PoolReply, join
 from asprl.experiments.launch.services import Services
 from asprl.experiments.settings import Wiring
 
@@ -17,13 +17,13 @@ def _work(given: tuple[Setup, Wiring], line: Connection) -> None:
     setup, wiring = given
     with Services(wiring) as services:
         attempter = Attempter(setup, services)
-        line.send(Reply(None))
+        line.send(PoolReply(None))
         while True:
             assignment, _ = line.recv()
             signal.setitimer(signal.ITIMER_REAL, min(setup.seconds, _LONGEST_TIMER) + _GRACE_SECONDS)
             attempted = attempter.attempt(assignment)
             signal.setitimer(signal.ITIMER_REAL, 0)
-            line.send(Reply(attempted))
+            line.send(PoolReply(attempted))
 
 
 if __name__ == "__main__":

@@ -12,12 +12,12 @@ from asprl.processes import Child, follow_parent, relax_garbage_collection
 J = TypeVar("J")
 
 
-class Reply(NamedTuple):
+class PoolReply(NamedTuple):
     content: Any
     is_last: bool = True
 
 
-LOST = Reply(None)
+LOST = PoolReply(None)
 """The last reply to a job whose process died."""
 
 
@@ -69,7 +69,7 @@ class Pool(Generic[J]):
         for line in self._busy:
             _send(line, message)
 
-    def replies(self, seconds: float | None) -> Iterator[tuple[J, Reply]]:
+    def replies(self, seconds: float | None) -> Iterator[tuple[J, PoolReply]]:
         """Wait at most this long for anything to happen. Yield the replies that are there, each with its job."""
         ready: list[Any] = wait([*self._doors, *self._starting, *self._busy], seconds)
         for line in ready:
@@ -82,7 +82,7 @@ class Pool(Generic[J]):
             else:
                 yield from self._replies_on(line)
 
-    def _replies_on(self, line: Connection) -> Iterator[tuple[J, Reply]]:
+    def _replies_on(self, line: Connection) -> Iterator[tuple[J, PoolReply]]:
         while line in self._busy and line.poll():
             job, reply = self._busy[line], _received(line)
             if reply.is_last:
@@ -90,7 +90,7 @@ class Pool(Generic[J]):
                 self._release(line, reply)
             yield job, reply
 
-    def _release(self, line: Connection, last: Reply) -> None:
+    def _release(self, line: Connection, last: PoolReply) -> None:
         if last is LOST:
             line.close()
         else:
@@ -98,7 +98,7 @@ class Pool(Generic[J]):
 
 
 def join(work: Callable[[Any, Connection], None]) -> None:
-    """Run a pool's process. `work` gets the setup, and the line on which to send a first `Reply` once it is ready."""
+    """Run a pool's process. `work` gets the setup, and the line on which to send a first reply once it is ready."""
     follow_parent()
     relax_garbage_collection()
     ours, theirs = Pipe()
@@ -113,9 +113,9 @@ def _send(line: Connection, message: object) -> None:
         line.send(message)
 
 
-def _received(line: Connection) -> Reply:
+def _received(line: Connection) -> PoolReply:
     try:
-        reply: Reply = line.recv()
+        reply: PoolReply = line.recv()
     except (EOFError, OSError):
         return LOST
     return reply

@@ -7,11 +7,11 @@ import numpy as np
 from asprl.errors import AsprlError
 from asprl.experiments.reports.measures import MEASURES, Labelled, Results, distinguishing, quartiles
 from asprl.experiments.reports.published import Published
-from asprl.experiments.reports.tables import Cell, Table, number, share
+from asprl.experiments.reports.tables import Cell, ReportTable, number, share
 from asprl.experiments.settings import Settings
 
 
-def training_table(runs: Labelled) -> Table:
+def training_table(runs: Labelled) -> ReportTable:
     """Each figure is a median over the seeds. Runs on worlds with and without a baseline fill different columns."""
     rows: list[dict[str, float | None]] = []
     for _, result in runs:
@@ -31,10 +31,10 @@ def training_table(runs: Labelled) -> Table:
         [label, *(number(row.get(name)) for name in names), number(result.run.record.seconds)]
         for (label, result), row in zip(runs, rows, strict=True)
     ]
-    return Table("training", ["Run", *names, "Seconds"], cells).without_empty_columns()
+    return ReportTable("training", ["Run", *names, "Seconds"], cells).without_empty_columns()
 
 
-def beating_table(name: str, samples: Sequence[tuple[str, Sequence[float]]]) -> Table:
+def beating_table(name: str, samples: Sequence[tuple[str, Sequence[float]]]) -> ReportTable:
     """Give the probability that a seed of each row's run beats one of each column's. A tie counts half."""
     rows: list[list[Cell]] = []
     for label, values in samples:
@@ -42,10 +42,10 @@ def beating_table(name: str, samples: Sequence[tuple[str, Sequence[float]]]) -> 
         rows.append(
             [label, *("" if other == label else share(p) for (other, _), p in zip(samples, chances, strict=True))]
         )
-    return Table(name, ["This run beats", *(label for label, _ in samples)], rows)
+    return ReportTable(name, ["This run beats", *(label for label, _ in samples)], rows)
 
 
-def beside_published(published: Sequence[Published], finished: Sequence[tuple[Settings, Results]]) -> Table:
+def beside_published(published: Sequence[Published], finished: Sequence[tuple[Settings, Results]]) -> ReportTable:
     """`finished` pairs each result with the settings that were asked for, which tell the defaults' run apart."""
     defaults = {r.settings.env: r for asked, r in finished if asked.learner is None and asked.abstraction is None}
     labels = distinguishing([result.settings for _, result in finished])
@@ -61,4 +61,4 @@ def beside_published(published: Sequence[Published], finished: Sequence[tuple[Se
                 for name, value in paper.figures.items():
                     ours = [number(each.figure(name)) if each else "" for each in (result, default)]
                     rows.append([label, result.name_of(name), number(value), *ours])
-    return Table("published", ["Method", "Measure", "Published", "Ours", "Our defaults"], rows)
+    return ReportTable("published", ["Method", "Measure", "Published", "Ours", "Our defaults"], rows)

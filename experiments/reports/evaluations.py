@@ -14,7 +14,7 @@ from asprl.experiments.evaluation.results import BaselineScore, Evaluation, Prob
 from asprl.experiments.evaluation.scores import Score, ScoreRow
 from asprl.experiments.printing import some
 from asprl.experiments.reports.drawing import COLOURS, Plot, count_axis, legend, logarithmic_y, panels
-from asprl.experiments.reports.tables import Cell, Number, Table, mean_and_margin, number, share
+from asprl.experiments.reports.tables import Cell, Number, ReportTable, mean_and_margin, number, share
 
 _GREY = "#8b929a"
 _UPRIGHT_LETTERS = 60
@@ -24,7 +24,7 @@ _UPRIGHT_LETTERS = 60
 class Exhibit(NamedTuple):
     title: str
     caption: str
-    table: Table
+    table: ReportTable
     plot: Plot | None
 
 
@@ -51,7 +51,7 @@ def score_cells(score: Score | None, has_goal: bool) -> list[Number]:
 def _planning(evaluations: Sequence[tuple[str, ProblemsEvaluation]]) -> Exhibit:
     heading = ["Run", "Problems", "Solved", "Tried", "Coverage", "Left to chance", "Mean plan length", "Cost in all"]
     rows = [row for label, evaluation in evaluations for row in _planning_rows(label, evaluation)]
-    table = Table("problems", [*heading, "Mean seconds", "Most seconds"], rows).without_empty_columns()
+    table = ReportTable("problems", [*heading, "Mean seconds", "Most seconds"], rows).without_empty_columns()
     caption = "A dot is a solved problem, and a cross one that is not."
     plot = Plot("problems", "Against the size of a problem", caption, partial(_by_size, evaluations))
     caption = "The last evaluation on each set. Random actions try only the smallest problems of a large one."
@@ -138,7 +138,7 @@ def _returns(label: str, evaluation: Evaluation, place: int) -> Exhibit:
     else:
         rows = rows_of("", evaluation.score, evaluation.against, evaluation.control)
     heading = ["Problem", "Played by", "Episodes", "Goal reached", "Mean return", "±", "Left to chance"]
-    table = Table(f"evaluation-{place}", [*heading, "The policy's lead", "Lead ±"], rows).without_empty_columns()
+    table = ReportTable(f"evaluation-{place}", [*heading, "The policy's lead", "Lead ±"], rows).without_empty_columns()
     return Exhibit(evaluation.title, caption, table, plot)
 
 

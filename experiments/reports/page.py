@@ -21,7 +21,7 @@ from asprl.experiments.reports.evaluations import Exhibit, exhibits
 from asprl.experiments.reports.figures import highlights, training_plots
 from asprl.experiments.reports.measures import Results, labelled, options_of
 from asprl.experiments.reports.portraits import Portrait, portrait_of, scores_table
-from asprl.experiments.reports.tables import Table
+from asprl.experiments.reports.tables import ReportTable
 from asprl.experiments.runs.folder import Run, slug
 from asprl.experiments.runs.manifest import read_manifest
 from asprl.experiments.settings import option
@@ -50,12 +50,12 @@ class Section:
     animated: list[str] = field(default_factory=list)
     """The labels of the best runs."""
     baseline: Baseline | None = None
-    scores: Table | None = None
-    training: Table | None = None
+    scores: ReportTable | None = None
+    training: ReportTable | None = None
     plots: list[Plot] = field(default_factory=list)
-    beating: list[tuple[str, Table]] = field(default_factory=list)
+    beating: list[tuple[str, ReportTable]] = field(default_factory=list)
 
-    def all_tables(self) -> list[Table]:
+    def all_tables(self) -> list[ReportTable]:
         tables = [self.scores, self.training, *(exhibit.table for exhibit in self.exhibits)]
         return [table for table in tables if table] + [table for _, table in self.beating]
 
@@ -97,7 +97,7 @@ def write_report(
     results: Sequence[Results],
     out: Path,
     figures: str | None = None,
-    published: Table | None = None,
+    published: ReportTable | None = None,
     evaluations: Sequence[Evaluation] = (),
 ) -> Path:
     """`evaluations` are those that belong to no run."""
@@ -140,7 +140,7 @@ def _section(world: str, group: list[Results], steps: int, animated: int) -> Sec
     )
 
 
-def _beating(portraits: list[Portrait]) -> list[tuple[str, Table]]:
+def _beating(portraits: list[Portrait]) -> list[tuple[str, ReportTable]]:
     scores = [(each.label, [seed.mean_return for seed in by_seed(each.trials)]) for each in portraits if each.trials]
     trained = [each for each in portraits if not each.results.is_discovered]
     training = [(each.label, each.results.returns.mean(axis=1).tolist()) for each in trained]
@@ -151,7 +151,7 @@ def _beating(portraits: list[Portrait]) -> list[tuple[str, Table]]:
     return [(title, table) for title, table in tables if len(table.rows) > 1]
 
 
-def _table_files(sections: list[Section], published: Table | None, folder: Path) -> dict[Path, bytes]:
+def _table_files(sections: list[Section], published: ReportTable | None, folder: Path) -> dict[Path, bytes]:
     named = [(published.name, published)] if published else []
     named += [(f"{slug(section.world)}-{table.name}", table) for section in sections for table in section.all_tables()]
     files = {}

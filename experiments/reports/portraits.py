@@ -22,7 +22,7 @@ from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import cut
 from asprl.experiments.reports.evaluations import score_cells
 from asprl.experiments.reports.measures import Results
-from asprl.experiments.reports.tables import Cell, Table, number, share
+from asprl.experiments.reports.tables import Cell, ReportTable, number, share
 from asprl.experiments.runs.folder import VALUES
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
@@ -51,10 +51,10 @@ class Portrait:
     trials: list[Trial] = field(default_factory=list)
     control: Score | None = None
     optimum: float | None = None
-    policy: Table | None = None
+    policy: ReportTable | None = None
     labels: int = 0
     ranking_note: str = ""
-    rules: Table | None = None
+    rules: ReportTable | None = None
     shown: Trial | None = None
     """The worst of the trials."""
     frames: list[Frame] = field(default_factory=list)
@@ -91,13 +91,13 @@ def portrait_of(label: str, results: Results, steps: int, frames: int) -> Portra
     return portrait
 
 
-def scores_table(portraits: list[Portrait]) -> Table:
+def scores_table(portraits: list[Portrait]) -> ReportTable:
     heading = ["Run", "New episodes", "Goal reached", "Mean return", "±", "Left to chance"]
     heading += ["Worst seed: goal reached", "Worst seed: return", "Worst seed ±"]
     heading += ["Random control: goal reached", "Random control: return", "Control ±", "Optimal return"]
     with_goal = any(portrait.results.has_goal for portrait in portraits)
     rows = [[portrait.label, *_scores(portrait, with_goal)] for portrait in portraits]
-    return Table("scores", heading, rows).without_empty_columns()
+    return ReportTable("scores", heading, rows).without_empty_columns()
 
 
 def _play(
@@ -167,7 +167,7 @@ def _scores(portrait: Portrait, with_goal: bool) -> list[Cell]:
     ]
 
 
-def _policy_table(policies: list[SeedPolicy], lines: list[Line], is_discovered: bool) -> Table:
+def _policy_table(policies: list[SeedPolicy], lines: list[Line], is_discovered: bool) -> ReportTable:
     """An early discovered run has values, but they are the same return in every row."""
     rows: list[list[Cell]] = [
         [
@@ -181,10 +181,10 @@ def _policy_table(policies: list[SeedPolicy], lines: list[Line], is_discovered: 
         for line in lines
     ]
     heading = ["Abstract state", "Action", "Value", "Visits", "Seeds that agree", "Rather than"]
-    return Table("policy", heading, rows).without_empty_columns()
+    return ReportTable("policy", heading, rows).without_empty_columns()
 
 
-def _rules_table(text: str, labels: Counter[str], actions: Counter[str]) -> Table | None:
+def _rules_table(text: str, labels: Counter[str], actions: Counter[str]) -> ReportTable | None:
     """Count the steps in each rule's abstract state or, for a rule that covers actions, with its abstract action."""
     completed = complete(text)
     lines = text.split("\n")
@@ -199,4 +199,4 @@ def _rules_table(text: str, labels: Counter[str], actions: Counter[str]) -> Tabl
                 fired = counts[signature(head.term)][name]
                 rule = " ".join(" ".join(rest[:end]).split())
                 found.setdefault(statement.line, [name, number(fired), share(fired / labels.total()), rule])
-    return Table("rules", ["Name", "Steps", "Share", "Rule"], list(found.values())) if found else None
+    return ReportTable("rules", ["Name", "Steps", "Share", "Rule"], list(found.values())) if found else None

@@ -28,7 +28,7 @@ class Number(NamedTuple):
 Cell = str | Number
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     name: str
     """For its files."""
     heading: Sequence[str]
@@ -40,9 +40,9 @@ class Table(NamedTuple):
     def is_numeric(self, column: int) -> bool:
         return any(isinstance(row[column], Number) for row in self.rows)
 
-    def without_empty_columns(self) -> "Table":
+    def without_empty_columns(self) -> "ReportTable":
         kept = [i for i in range(len(self.heading)) if any(str(row[i]) not in ("", "-") for row in self.rows)]
-        return Table(self.name, [self.heading[i] for i in kept], [[row[i] for i in kept] for row in self.rows])
+        return ReportTable(self.name, [self.heading[i] for i in kept], [[row[i] for i in kept] for row in self.rows])
 
     def csv(self) -> str:
         """Numbers are whole, not rounded. Text that a spreadsheet would run gets an apostrophe first."""

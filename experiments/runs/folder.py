@@ -37,7 +37,7 @@ _TOY_TEXT = ("Taxi", "FrozenLake", "CliffWalking")
 T = TypeVar("T")
 
 
-class Record(Struct):
+class RunRecord(Struct):
     """settings.json"""
 
     format: int
@@ -81,12 +81,12 @@ class Run:
         return (self.folder / SETTINGS).exists()
 
     @cached_property
-    def record(self) -> Record:
+    def record(self) -> RunRecord:
         if not self.exists():
             raise AsprlError(f"{self.folder} holds no run: it has no {SETTINGS}.")
         if not 1 <= (found := self._decoded(SETTINGS, _Versioned).format) <= FORMAT:
             raise AsprlError(f"{self.folder} has format {found}, but this asprl reads up to {FORMAT}. Upgrade asprl.")
-        record = self._decoded(SETTINGS, Record)
+        record = self._decoded(SETTINGS, RunRecord)
         if record.settings.learner not in LEARNERS:
             raise AsprlError(f"{self.folder} was learnt by {record.settings.learner!r}, which this asprl lacks.")
         record = _from_format_1(record) if found == 1 else record
@@ -173,7 +173,7 @@ class Run:
             raise AsprlError(f"{self.folder / name} is damaged: {error}.") from None
 
 
-def _from_format_1(record: Record) -> Record:
+def _from_format_1(record: RunRecord) -> RunRecord:
     """Format 1 left out a learner's fixed discount, and took the fingerprint of a built-in world from its source."""
     record.settings = record.settings.filled(**LEARNERS[str(record.settings.learner)].options)
     if identify(record.settings.env).built_in:
@@ -181,7 +181,7 @@ def _from_format_1(record: Record) -> Record:
     return record
 
 
-def _with_wrappers_noted(record: Record) -> Record:
+def _with_wrappers_noted(record: RunRecord) -> RunRecord:
     """Up to asprl 0.2, runs did not note wrappers, and any wrapper left a toy-text task with its bare observation."""
     world = identify(record.settings.env)
     if world.kind != "object":

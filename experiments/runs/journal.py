@@ -39,7 +39,7 @@ class Tally:
         self.recent.append(row)
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     rows: list[EpisodeRow]
     checkpoints: dict[int, bytes]
     """By seed, as JSON."""
@@ -65,9 +65,9 @@ class Notes:
         self.wanted.discard(seed)
         self._seconds += time.monotonic() - start
 
-    def take(self) -> Entry:
+    def take(self) -> JournalEntry:
         """Return what is new, and forget it."""
-        entry = Entry(self.rows, self._checkpoints, self._seconds)
+        entry = JournalEntry(self.rows, self._checkpoints, self._seconds)
         self.rows, self._checkpoints, self._seconds = [], {}, 0.0
         return entry
 
@@ -84,7 +84,7 @@ class Journal:
         self._due = time.monotonic() + _CHECKPOINT_SECONDS
         self._rewind({checkpoint.seed: checkpoint.episodes for checkpoint in checkpoints})
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: JournalEntry) -> None:
         """A seed that moves to another process goes on from its checkpoint, so some rows come twice."""
         for row in entry.rows:
             if row.episode > (tally := self.tallies[row.seed]).episodes:

@@ -19,8 +19,8 @@ from asprl.experiments.runs.folder import (
     SETTINGS,
     TRANSCRIPTS,
     VALUES,
-    Record,
     Run,
+    RunRecord,
 )
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.runs.policy_rules import policy_text
@@ -45,14 +45,14 @@ def require_free(run: Run) -> None:
             )
 
 
-def begin(run: Run, task: Task, seconds: float = 0.0) -> Record:
+def begin(run: Run, task: Task, seconds: float = 0.0) -> RunRecord:
     """Write what a run is about to learn. `seconds` have been spent on it before."""
     libraries = ("asprl", "clingo", "gymnasium", "minigrid", "numpy")
     versions = {"python": python_version()} | {name: version(name) for name in libraries}
     texts = {CONSTRAINTS: task.constraints, ABSTRACTION: task.abstraction}
     programs = {name: text for name, text in texts.items() if text is not None}
     fingerprints = {name: fingerprint(text) for name, text in programs.items()}
-    record = Record(FORMAT, task.settings, task.environment, versions, seconds, fingerprints)
+    record = RunRecord(FORMAT, task.settings, task.environment, versions, seconds, fingerprints)
     write_record(run, record)
     for name, text in programs.items():
         write_atomically(run.folder / name, text.encode())
@@ -60,7 +60,7 @@ def begin(run: Run, task: Task, seconds: float = 0.0) -> Record:
     return record
 
 
-def write_record(run: Run, record: Record) -> None:
+def write_record(run: Run, record: RunRecord) -> None:
     write_atomically(run.folder / SETTINGS, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
 

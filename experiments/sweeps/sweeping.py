@@ -28,7 +28,7 @@ Progress = Callable[[int, int], None]
 
 
 @dataclass
-class Entry:
+class Combination:
     """One combination of settings, and what became of it."""
 
     settings: Settings
@@ -41,8 +41,8 @@ class Entry:
         return f"Failed: {settings}\n  {self.error}"
 
 
-class _Job(NamedTuple):
-    entry: Entry
+class _SweepJob(NamedTuple):
+    entry: Combination
     world: Identity
     bundle: bytes
     run: Run
@@ -50,7 +50,7 @@ class _Job(NamedTuple):
 
 class Swept(Printable):
     title: str
-    entries: list[Entry]
+    entries: list[Combination]
     quick: bool
     overview: list[list[str]] = msgspec.field(default_factory=list)
     published: list[list[str]] | None = None
@@ -109,8 +109,8 @@ def sweep(
     return swept
 
 
-def _run(plan: Sweep, out: Path, scheduler: str | None, jobs: int | None, progress: Progress) -> list[Entry]:
-    entries = [Entry(settings) for settings in plan.runs]
+def _run(plan: Sweep, out: Path, scheduler: str | None, jobs: int | None, progress: Progress) -> list[Combination]:
+    entries = [Combination(settings) for settings in plan.runs]
     with chdir(plan.folder):  # The file's names are relative to it.
         prepared = [job for entry in entries if (job := _prepared(entry, out))]
     waiting = [job for job in prepared if not job.run.exists()]
@@ -126,17 +126,17 @@ def _run(plan: Sweep, out: Path, scheduler: str | None, jobs: int | None, progre
     return entries
 
 
-def _prepared(entry: Entry, out: Path) -> _Job | None:
+def _prepared(entry: Combination, out: Path) -> _SweepJob | None:
     try:
         world = named_world(entry.settings.env, entry.settings.set)
         bundle = bundle_of(entry.settings, world)
     except AsprlError as error:
         entry.error = str(error)
         return None
-    return _Job(entry, world, msgspec.msgpack.encode(bundle), Run(out / bundle.name()))
+    return _SweepJob(entry, world, msgspec.msgpack.encode(bundle), Run(out / bundle.name()))
 
 
-def _collect(future: Future[Result], job: _Job, scheduler: str | None) -> None:
+def _collect(future: Future[Result], job: _SweepJob, scheduler: str | None) -> None:
     entry, world, _, run = job
     try:
         result = future.result()

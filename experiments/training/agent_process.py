@@ -11,11 +11,11 @@ from asprl import watchdog
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.trials import TooLongError, Trial, play
 from asprl.experiments.launch.auditing import Auditor
-from asprl.experiments.launch.pool import Reply, join
+from asprl.experiments.launch.pool import PoolReply, join
 from asprl.experiments.launch.services import Services
-from asprl.experiments.runs.journal import Entry, Notes
+from asprl.experiments.runs.journal import JournalEntry, Notes
 from asprl.experiments.training.agents import AgentSetup, LearnJob, Order, Report, ScoreJob
-from asprl.experiments.training.share import Share
+from asprl.experiments.training.share import SeedShare
 
 
 class Agent:
@@ -39,7 +39,7 @@ class Agent:
             self._fault = error
 
     def serve(self) -> None:
-        self._line.send(Reply(None))
+        self._line.send(PoolReply(None))
         while True:
             if not isinstance(job := self._line.recv(), Order):
                 try:
@@ -49,7 +49,7 @@ class Agent:
                 except (AsprlError, TooLongError) as error:
                     self._report(error)
 
-    def _learn(self, job: LearnJob) -> Entry:
+    def _learn(self, job: LearnJob) -> JournalEntry:
         notes = Notes()
 
         def attend() -> None:
@@ -59,7 +59,7 @@ class Agent:
             self._report(notes.take(), is_last=False)
 
         try:
-            Share(self._task, self._services, job.seeds, job.saved).learn(notes, attend)
+            SeedShare(self._task, self._services, job.seeds, job.saved).learn(notes, attend)
         except AsprlError:
             attend()
             raise
@@ -68,9 +68,9 @@ class Agent:
     def _score(self, job: ScoreJob) -> list[Trial]:
         return play(self._driver, *job)
 
-    def _report(self, result: Entry | list[Trial] | Exception, is_last: bool = True) -> None:
+    def _report(self, result: JournalEntry | list[Trial] | Exception, is_last: bool = True) -> None:
         warnings = [self._warnings.get().getMessage() for _ in range(self._warnings.qsize())]
-        self._line.send(Reply(Report(result, warnings), is_last))
+        self._line.send(PoolReply(Report(result, warnings), is_last))
 
 
 def _work(setup: AgentSetup, line: Connection) -> None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from asprl.agent.loop import Driver
 from asprl.experiments.evaluation.trials import TooLongError, Trial, in_order, play
-from asprl.experiments.launch.pool import LOST, Pool, Reply
+from asprl.experiments.launch.pool import LOST, Pool, PoolReply
 from asprl.experiments.launch.services import Services
 from asprl.experiments.runs.folder import Checkpoint
 from asprl.experiments.runs.policies import SeedPolicy
@@ -120,7 +120,7 @@ def _agent_count(task: Task, wiring: Wiring) -> int:
     return min(seeds, asked or min(core_count(), max(1, free_gigabytes()), _MOST_BY_DEFAULT))
 
 
-def _result(reply: Reply) -> Any:
+def _result(reply: PoolReply) -> Any:
     result, warnings = reply.content
     for warning in warnings:
         log.warning("%s", warning)

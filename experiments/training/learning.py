@@ -16,7 +16,7 @@ from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
 from asprl.experiments.training.agents import Agents, LearnJob, Order
 from asprl.experiments.training.seeds import SeedRun
-from asprl.experiments.training.share import TICK, Share
+from asprl.experiments.training.share import TICK, SeedShare
 from asprl.files import write_atomically
 from asprl.processes import on_signal
 
@@ -51,7 +51,7 @@ def learn(
         raise AsprlError(f"The run already has {done} episodes, so --episodes cannot be {task.episodes}.")
     auditor = auditor or audited(task, services, run if resumed else None)
     agents = Agents(task, services, auditor.transcripts)
-    share = Share(task, services, seeds, saved)
+    share = SeedShare(task, services, seeds, saved)
     record = writing.begin(run, task, run.record.seconds if resumed else 0.0)
     auditor.on_kept = lambda: writing.write_transcripts(run, auditor.transcripts)
     auditor.on_kept()
@@ -119,7 +119,7 @@ class _Learning:
     def is_stopped(self) -> bool:
         return self._notes.closing
 
-    def run(self, share: Share, auditor: Auditor) -> None:
+    def run(self, share: SeedShare, auditor: Auditor) -> None:
         """Go on to the end, or to a signal or an error, and leave the journal in order."""
         failure = None
         with on_signal(self._stop):
@@ -134,18 +134,18 @@ class _Learning:
             raise failure
         self._progress(self._task, self._journal)
 
-    def _learn(self, share: Share, auditor: Auditor) -> None:
+    def _learn(self, share: SeedShare, auditor: Auditor) -> None:
         share.learn(self._notes, lambda: self._attend(share), auditor)
         self._to_hand_out = [seeds for seeds in self._to_hand_out if seeds[0] not in share.seed_runs]
         while self._to_hand_out or self._agents.pool.busy:
             if self._to_hand_out:
                 seeds = self._to_hand_out.pop()
-                lost = Share(self._task, self._services, seeds, self._journal.saved(seeds))
+                lost = SeedShare(self._task, self._services, seeds, self._journal.saved(seeds))
                 lost.learn(self._notes, lambda: self._attend(share))
             else:
                 self._attend(share, TICK)
 
-    def _attend(self, share: Share, seconds: float = 0.0) -> None:
+    def _attend(self, share: SeedShare, seconds: float = 0.0) -> None:
         if time.monotonic() > self._deadline:
             raise _Halted
         journal = self._journal

@@ -16,7 +16,7 @@ TICK = 0.1
 """Seconds between two looks at anything other than the episodes."""
 
 
-class Share:
+class SeedShare:
     """Some seeds of a run, which are played side by side so that one request serves them all."""
 
     def __init__(self, task: Task, services: Services, seeds: Sequence[int], saved: Iterable[Checkpoint]) -> None:
