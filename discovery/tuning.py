@@ -202,10 +202,9 @@ class Tuning:
     idle_steps: int = 50
     idle_steps_per_object: int = 5
     """A rollout fails if it meets no new goal for so long. Serving one goal may take a tour of all places."""
+    circling_visits: int = 3
     circling_steps: int = 12
-    """Steps without a new state after which a rollout is stuck. A list that needs more luck than that is no good."""
-    assumed_rarest: float = 0.1
-    """Where chance is seen but not listed, a rollout waits for an outcome that is as rare as this."""
+    """A rollout is stuck if it comes to one state more often, after more steps in a row that met nothing new."""
     horizon: int = 300
     """Where no goal facts show progress, a rollout may take this many steps, if its world allows."""
 

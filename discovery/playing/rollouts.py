@@ -8,7 +8,6 @@ from random import Random
 from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
-from asprl.circling import Circling
 from asprl.discovery.language.facts import read, readings
 from asprl.discovery.language.relations import Predicate, Relation, Rule, Rules, closure
 from asprl.discovery.language.tables import Row, Table, Tables, picker
@@ -40,8 +39,8 @@ class _Branch(NamedTuple):
     """Its chance, and that of the outcomes before it."""
     outcome: Outcome
     node: "_KnownState"
-    rarest: float
-    """The least chance among the action's outcomes."""
+    by_chance: bool
+    """Whether the action could have turned out otherwise."""
 
 
 @dataclass(slots=True, eq=False)
@@ -140,7 +139,8 @@ class Player:
         total = 0.0
         fired: list[int] = []
         visits: dict[_KnownState, int] = {}
-        circling = Circling(node, TUNING.circling_steps)
+        repeats = 0
+        by_chance = False
         most_met = node.met
         limit = self._first_limit
 
@@ -155,17 +155,19 @@ class Player:
             if index in instead:
                 actions = self._matches(node, rules[instead[index]]) or actions
             visits[node] = visits.get(node, 0) + 1
+            # Stricter than `Circling`: a list that gets out of its circles only by luck is slow on large problems.
+            repeats = repeats + 1 if visits[node] > 1 and problem.has_goal and not by_chance else 1
+            if visits[node] > TUNING.circling_visits and repeats > TUNING.circling_steps:
+                return ended(False)
             # The same state draws the same number under any rules, which makes their comparison less noisy.
             draw = _mixed(node.digest + (trial << 40) + (visits[node] << 32))
-            _, outcome, node, rarest = self._step(node, actions[draw % len(actions)], attempt, (draw >> 32) / 2**32)
+            _, outcome, node, by_chance = self._step(node, actions[draw % len(actions)], attempt, (draw >> 32) / 2**32)
             total += outcome.reward
             if outcome.terminated or outcome.truncated or not outcome.state.actions:
                 return ended(outcome.success or not problem.has_goal)
             if node.met > most_met:
                 most_met = node.met
                 limit = len(fired) + self._patience
-            if problem.has_goal and circling.is_stuck_at(node, rarest, forced=len(actions) == 1 and rarest == 1):
-                return ended(False)
         return ended(not problem.has_goal)
 
     def _node(self, state: State) -> _KnownState:
@@ -193,21 +195,21 @@ class Player:
     def _step(self, node: _KnownState, action: str, attempt: Attempt | None, luck: float) -> _Branch:
         """Take an action in the attempt, or without one by the model, where `luck` from 0 to 1 picks the outcome."""
         if attempt:
-            return self._branch(node, 1.0, attempt(action), TUNING.assumed_rarest if self.problem.has_chance else 1.0)
+            return self._branch(node, 1.0, attempt(action), self.problem.has_chance)
         if action not in node.branches:
             assert isinstance(self.problem, ModelledProblem)
             weights, outcomes = zip(*self.problem.outcomes(node.state, action), strict=True)
             chances = [weight / sum(weights) for weight in weights]
-            rarest = min(filter(None, chances))
+            by_chance = len(outcomes) > 1
             thresholds = zip(accumulate(chances), outcomes, strict=True)
-            node.branches[action] = [self._branch(node, threshold, one, rarest) for threshold, one in thresholds]
+            node.branches[action] = [self._branch(node, threshold, one, by_chance) for threshold, one in thresholds]
         for branch in node.branches[action]:
             if luck < branch.threshold:
                 break
         return branch
 
-    def _branch(self, node: _KnownState, threshold: float, outcome: Outcome, rarest: float) -> _Branch:
-        return _Branch(threshold, outcome, node if outcome.terminated else self._node(outcome.state), rarest)
+    def _branch(self, node: _KnownState, threshold: float, outcome: Outcome, by_chance: bool) -> _Branch:
+        return _Branch(threshold, outcome, node if outcome.terminated else self._node(outcome.state), by_chance)
 
 
 def _mixed(number: int) -> int:
