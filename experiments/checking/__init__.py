@@ -6,6 +6,7 @@ from pathlib import Path
 from asprl.abstraction_service.completion import complete
 from asprl.environment.builtin import usual_world
 from asprl.environment.exact import EXACT, require_exact, too_large
+from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.checking.losses import commonest_label, contrast_of, losses_of
 from asprl.experiments.checking.properties import Abstracted, Counterexample
@@ -30,13 +31,15 @@ from asprl.experiments.runs.folder import Run
 from asprl.experiments.settings import Settings, Wiring
 from asprl.experiments.task import Task
 from asprl.listing import Limits
-from asprl.records import Parameters
+from asprl.records import Episode, Parameters
 
 _LISTED = Limits(states=10_000, pairs=30_000, outcomes=500_000, atoms=300_000)
 """A larger world is listed only on request."""
 _SEARCHED_EPISODES = 30
 _SEARCHING_WORK = 30_000
 _NOISE_MARGINS = 2
+_WORLD_STATES = 200
+"""Without an abstraction to try, the walks are short, since a simulator may be slow."""
 
 
 def check(
@@ -78,14 +81,14 @@ def check(
             if saved:
                 require_same_abstraction(saved, source)
             task = evaluated_task(saved, services) if saved else new_task(Settings(identity.name), services, source)
-            if exact and (require_exact(world, str(identity)).size() or 0) > EXACT.states:
-                raise too_large(str(identity))
+            if exact:
+                _require_listable(world, str(identity))
             if source.text is None:
                 checked.replayed = audit_thoroughly(services)
             else:
                 require_repeatable(services, task.settings.max_steps)
             sampler = Sampler(task, services)
-            sampler.walk(states)
+            sampler.walk(states if source.text else min(states, _WORLD_STATES))
             checked.findings += sampler.findings()
             checked.sampled = sampler.sampled
             if not checked.has_faults() and (exact or saved or (verdict and source.text is not None)):
@@ -93,6 +96,14 @@ def check(
         except AsprlError as error:
             checked.findings.append(_as_finding(error, str(identity)))
     return checked
+
+
+def _require_listable(world: World, name: str) -> None:
+    """Refuse at once what is plainly too large, rather than after the walks."""
+    exact = require_exact(world, name)
+    if (exact.size() or 0) > EXACT.states:
+        raise too_large(name)
+    next(iter(exact.starts(Episode(0, 1))), None)  # A world with too many starts says so here.
 
 
 def _judge(checked: Checked, task: Task, services: Services, saved: Run | None, exact: bool) -> None:

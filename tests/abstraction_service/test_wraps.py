@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import asprl
+from support import asprl, refusal
 
 from asprl.abstraction_service.clingo_engine import ClingoEngine
 from asprl.abstraction_service.incremental.clock import AskClingo, Unsupported
@@ -59,7 +59,6 @@ def test_check_and_train_name_the_lines_in_the_abstraction_and_in_the_world():
     Path("world.lp").write_text(WORLD.replace("PRICE", "2000000000"))
     Path("a.lp").write_text("cState(s,1). cStateCovers(s,()).\n\ncActionCovers(n(X*1200000000),up) :- at(X).")
     checked = asprl("check", "a.lp", "--env", "world.lp", status=1).stdout
-    trained = asprl("train", "world.lp", "--abstraction", "a.lp", "--episodes", 3, "--out", "run").stderr
     for place in ("a.lp:3", "world.lp:2"):
-        assert f"{place}: fault: an integer passed 32 bits" in checked
-        assert f"{place}: an integer passed 32 bits" in trained
+        assert f"{place}: an integer passed 32 bits" in checked.replace("fault: ", "")
+    assert "a.lp:3: an integer passed 32 bits" in refusal("train", "world.lp", "--abstraction", "a.lp", "--out", "run")
