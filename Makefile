@@ -8,7 +8,7 @@ run: | $(UV)
 	$(UV) run --no-dev asprl train $(TASK) $(OPTIONS)
 
 test: | $(UV)
-	$(UV) run pytest -n auto
+	$(UV) run pytest -n auto --dist worksteal
 
 lint: | $(UV)
 	$(UV) run ruff check .

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from asprl.errors import AsprlError
 from asprl.programs import position
 from asprl.records import Answers, State
 from asprl.states import fault_in
@@ -30,8 +31,8 @@ def wraps_in(answers: Answers, text: str) -> tuple[str, ...]:
 def refuse_wraps(places: Sequence[str], state: State) -> None:
     """Raise an error if an integer wrapped in any of these rules, since all that follows from it would be wrong."""
     if places:
-        reason = f"{places[0]}: {WRAP_MESSAGE} It happened"
-        raise fault_in(state, reason, "integer_wrap")
+        error = fault_in(state, f"{WRAP_MESSAGE} It happened", "integer_wrap")
+        raise AsprlError(f"{places[0]}: {error}", error.code, error.attachment, places[0], str(error))
 
 
 _position = lru_cache(maxsize=256)(position)

@@ -25,7 +25,7 @@ _BYTES_EACH = 250e6
 _POLL_SECONDS = 0.1
 
 
-class _Request(NamedTuple):
+class _RolloutRequest(NamedTuple):
     rules: Rules
     switches: Switches
     games: list[_NumberedGame]
@@ -68,7 +68,7 @@ class Workers:
         asked = [(pipe, share) for pipe, share in zip(self._pipes, other_shares, strict=True) if share or forget]
         try:
             for pipe, share in asked:
-                pipe.send(_Request(rules, switches, share, forget))
+                pipe.send(_RolloutRequest(rules, switches, share, forget))
             played = dict(zip(own_share, self._play_here(rules, switches, own_share), strict=True))
             for pipe, share in asked:
                 while not pipe.poll(_POLL_SECONDS):
@@ -125,7 +125,7 @@ class Workers:
             other.close()
         known: dict[Rule, Rule] = {}  # An equal rule is looked up much faster if it is the same object.
         while True:
-            request: _Request = pipe.recv()
+            request: _RolloutRequest = pipe.recv()
             if request.forget_first:
                 self._forget()
             rules = tuple([known.setdefault(rule, rule) for rule in request.rules])

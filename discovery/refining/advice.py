@@ -20,7 +20,7 @@ _SWEEPS = 300
 """No plan of a small problem is nearly so long."""
 
 
-class _Addition(NamedTuple):
+class _SuggestedEdit(NamedTuple):
     saving: float
     """The share of the plans' cost that it promises to save."""
     cost: float
@@ -78,7 +78,7 @@ class _Outlook:
             if not flow.any():
                 break
 
-    def narrowings(self, options: Options) -> Iterator[_Addition]:
+    def narrowings(self, options: Options) -> Iterator[_SuggestedEdit]:
         """Yield each rule with one more condition: before the rule as it is, and in its place."""
         graph = self.graph
         for index, rule in enumerate(self.rules):
@@ -94,11 +94,11 @@ class _Outlook:
                 pairs = graph.matched(stricter)
                 states, savings = self._savings(pairs[self.decider[graph.pair_state[pairs]] == index])
                 if len(states):
-                    yield _Addition(savings.sum(), cost + RULE_SIZE, (*before, stricter, rule, *after))
+                    yield _SuggestedEdit(savings.sum(), cost + RULE_SIZE, (*before, stricter, rule, *after))
                     skipped = total_if_skipped - if_skipped[states].sum()
-                    yield _Addition(savings.sum() + skipped, cost, (*before, stricter, *after))
+                    yield _SuggestedEdit(savings.sum() + skipped, cost, (*before, stricter, *after))
 
-    def new_rules(self, options: Options) -> Iterator[_Addition]:
+    def new_rules(self, options: Options) -> Iterator[_SuggestedEdit]:
         """Yield each rule with one condition, at the last of the places where it saves most."""
         rules = self.rules
         for action, literals in options.items():
@@ -108,7 +108,7 @@ class _Outlook:
                 from_the_end = np.bincount(self.decider[states], savings, len(rules) + 1)[::-1].cumsum()
                 best = int(from_the_end.round(9).argmax())
                 place = len(rules) - best
-                yield _Addition(from_the_end[best], cost + RULE_SIZE, (*rules[:place], rule, *rules[place:]))
+                yield _SuggestedEdit(from_the_end[best], cost + RULE_SIZE, (*rules[:place], rule, *rules[place:]))
 
     def _savings(self, pairs: Indices) -> tuple[Indices, Values]:
         """Return the visited states among these pairs, and what it saves to take one of the pairs there."""

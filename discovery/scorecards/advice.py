@@ -31,7 +31,7 @@ _LOYALTY = 0.3
 """The share of the scorecard's own preferences in the advice. It carries on what earlier rounds have found."""
 
 
-class Outlook(NamedTuple):
+class RolloutStyle(NamedTuple):
     """How advice is gathered."""
 
     steps: int
@@ -52,7 +52,7 @@ class Advice(NamedTuple):
     """How much the choice matters in each state. These add up to 1, unless it matters nowhere."""
 
 
-def advise(stage: Stage, scorecard: Scorecard, outlook: Outlook, steps: int, rng: np.random.Generator) -> Advice:
+def advise(stage: Stage, scorecard: Scorecard, outlook: RolloutStyle, steps: int, rng: np.random.Generator) -> Advice:
     """Spend about so many steps of the simulation on rollouts."""
     simulation = stage.simulation
     outlook = outlook._replace(steps=max(2, min(outlook.steps, simulation.horizon)))
@@ -146,7 +146,7 @@ def _tried(
     states: States,
     options: Indices,
     repeats: int,
-    outlook: Outlook,
+    outlook: RolloutStyle,
     rng: np.random.Generator,
 ) -> tuple[Values, int]:
     """Return the returns by option, repeat and state, and how many rollouts they took.

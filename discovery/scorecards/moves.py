@@ -34,7 +34,7 @@ class _Sighting(NamedTuple):
     after: Row
 
 
-class _Move(NamedTuple):
+class _MoveByLink(NamedTuple):
     """Variable 0 is the action. Then come the position's arguments, and then the new values of those that change."""
 
     action: Body
@@ -89,7 +89,7 @@ def _single_rows(table: dict[Row, int], other: dict[Row, int]) -> dict[int, Row]
     return {state: own[0] for state, own in rows.items() if len(own) == 1}
 
 
-def _explained(position: Predicate, action: Predicate, seen: list[_Sighting], lexicon: Lexicon) -> _Move | None:
+def _explained(position: Predicate, action: Predicate, seen: list[_Sighting], lexicon: Lexicon) -> _MoveByLink | None:
     """Return the move, if one fixed relation links the old place to the new in every sighting."""
     if len(seen) < _LEAST_SIGHTINGS:
         return None
@@ -110,11 +110,11 @@ def _explained(position: Predicate, action: Predicate, seen: list[_Sighting], le
                 continue
             if all(row in stage.fixed.get(link, ()) for stage, row in needed):
                 term = Literal(Compound(action.pattern, (action,)), (0, *own))
-                return _Move((term, whole(ANY_ACTION)), Literal(link, ends), after)
+                return _MoveByLink((term, whole(ANY_ACTION)), Literal(link, ends), after)
     return None
 
 
-def _subjects(position: Predicate, moves: list[_Move], lexicon: Lexicon) -> Iterator[DraftSubject]:
+def _subjects(position: Predicate, moves: list[_MoveByLink], lexicon: Lexicon) -> Iterator[DraftSubject]:
     here = Literal(position, tuple(range(1, 1 + position.arity)))
     columns = [i for i in range(position.arity) if any(move.after[i] != 1 + i for move in moves)]
     types = tuple([lexicon.facts[position][i] for i in columns])
@@ -124,7 +124,7 @@ def _subjects(position: Predicate, moves: list[_Move], lexicon: Lexicon) -> Iter
     size = len(columns)
     place = tuple(range(1, 1 + size))
 
-    def destination(move: _Move) -> tuple[int, ...]:
+    def destination(move: _MoveByLink) -> tuple[int, ...]:
         return tuple([move.after[i] for i in columns])
 
     def union(heads_and_bodies: Sequence[tuple[tuple[int, ...], Body]]) -> list[Body]:

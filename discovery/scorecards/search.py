@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from asprl.discovery.language.relations import Rule
-from asprl.discovery.scorecards.advice import Advice, Lessons, Outlook, advise, tables_of
+from asprl.discovery.scorecards.advice import Advice, Lessons, RolloutStyle, advise, tables_of
 from asprl.discovery.scorecards.drafts import Draft, DraftSubject, is_connected
 from asprl.discovery.scorecards.growing import Grower
 from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
@@ -21,7 +21,14 @@ from asprl.simulation import Simulation
 
 SOURCES = ("numbers", "counts", "recursion", "moves", "model", "tuning")
 """What a benchmark can switch off, to show its worth."""
-_OUTLOOKS = (Outlook(25, 1.0), Outlook(5, 1.0), Outlook(25, 0.4), Outlook(10, 0.5), Outlook(3, 0.5), Outlook(15, 2.0))
+_OUTLOOKS = (
+    RolloutStyle(25, 1.0),
+    RolloutStyle(5, 1.0),
+    RolloutStyle(25, 0.4),
+    RolloutStyle(10, 0.5),
+    RolloutStyle(3, 0.5),
+    RolloutStyle(15, 2.0),
+)
 """A round without progress is followed by one with the next outlook."""
 _RESTART_AFTER = 3
 """The fitted scorecard may lag behind the best for so many rounds, and then starts again from the best."""
@@ -114,7 +121,7 @@ class ScorecardSearch:
             if self.best == before:
                 return
 
-    def _advice(self, scorecard: Scorecard, outlook: Outlook) -> list[Advice]:
+    def _advice(self, scorecard: Scorecard, outlook: RolloutStyle) -> list[Advice]:
         budgets = zip(self.stages, self._steps, strict=True)
         return [advise(stage, scorecard, outlook, steps, self._rng) for stage, steps in budgets]
 

@@ -38,7 +38,7 @@ def for_many(roots: Sequence[Value]) -> Compiled:
     return _ArrayWriter().compile(roots)
 
 
-class _Writer:
+class _CodeWriter:
     """A gate that is used once is written where it is used, so that `and`, `or` and `if` can skip it."""
 
     def __init__(self) -> None:
@@ -98,7 +98,7 @@ class _Writer:
         return text
 
 
-class _ScalarWriter(_Writer):
+class _ScalarWriter(_CodeWriter):
     def _expression(self, gate: Gate) -> str:
         if gate.operator == "call":
             function, *arguments = gate.arguments
@@ -121,7 +121,7 @@ class _ScalarWriter(_Writer):
         return self._joined(_SIGNS[gate.operator], texts)
 
 
-class _ArrayWriter(_Writer):
+class _ArrayWriter(_CodeWriter):
     """Small whole numbers are kept in bytes, on which NumPy is eight times as quick as on floats."""
 
     def __init__(self) -> None:

@@ -88,9 +88,11 @@ def check(
             else:
                 require_repeatable(services, task.settings.max_steps)
             sampler = Sampler(task, services)
-            sampler.walk(states if source.text else min(states, _WORLD_STATES))
-            checked.findings += sampler.findings()
-            checked.sampled = sampler.sampled
+            try:
+                sampler.walk(states if source.text else min(states, _WORLD_STATES))
+            finally:  # A fault of the world ends the walk, but what it has shown by then still holds.
+                checked.findings += sampler.findings()
+                checked.sampled = sampler.sampled
             if not checked.has_faults() and (exact or saved or (verdict and source.text is not None)):
                 _judge(checked, task, services, saved, exact)
         except AsprlError as error:
@@ -172,8 +174,8 @@ def _note_properties(checked: Checked, listed: Listed, subject: Subject, text: s
 
 
 def _as_finding(error: AsprlError, name: str) -> Finding:
-    if error.code in ("no_answer_set", "no_action", "integer_wrap", "unrepeatable_world"):
+    if error.code in ("no_answer_set", "no_action", "unrepeatable_world"):
         return Finding("fault", name, str(error))
-    if error.code not in ("bad_program", "bad_world"):
+    if error.code not in ("bad_program", "bad_world", "integer_wrap"):
         raise error
     return Finding("fault", error.where, error.reason) if error.where else Finding("fault", name, str(error))

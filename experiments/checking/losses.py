@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from asprl.agent.policy import Policy
 from asprl.environment.pictures import Picture, as_text
-from asprl.experiments.diagnosis.judge import Assessment, Example
+from asprl.experiments.diagnosis.judge import Assessment, RegretExample
 from asprl.experiments.diagnosis.splits import Split, find_splits
 from asprl.experiments.launch.services import Services
 from asprl.records import State
@@ -52,7 +52,7 @@ def losses_of(learnt: Assessment, best: Assessment) -> list[Loss]:
     return sorted(losses, key=lambda loss: (-loss.lost, -loss.lost_at_best, -loss.visits, loss.label))
 
 
-def commonest_label(examples: Sequence[Example]) -> tuple[str, float]:
+def commonest_label(examples: Sequence[RegretExample]) -> tuple[str, float]:
     """Return the label that most states have, with its share of the different states."""
     counts = Counter({example.seen.state: example.seen.view.label for example in examples}.values())
     return next(((label, count / counts.total()) for label, count in counts.most_common(1)), ("", 0.0))
@@ -72,7 +72,7 @@ def contrast_of(
     return Contrast(label, states, splits[0].rule if splits else None) if pair else None
 
 
-def _pair(examples: Sequence[Example], policy: Policy, label: str, split: Split | None) -> list[Example]:
+def _pair(examples: Sequence[RegretExample], policy: Policy, label: str, split: Split | None) -> list[RegretExample]:
     """Return a state in which the policy goes wrong, and the likest one of its row that needs another action."""
     own = {place: example for place, example in enumerate(examples) if example.seen.view.label == label}
     picks = split.picks if split else {}
@@ -91,7 +91,7 @@ def _pair(examples: Sequence[Example], policy: Policy, label: str, split: Split 
     return list(min(pairs, key=_difference)) if pairs else wrong[:1]
 
 
-def _difference(pair: tuple[Example, Example]) -> int:
+def _difference(pair: tuple[RegretExample, RegretExample]) -> int:
     one, other = (example.seen.state for example in pair)
     return len(set(one.facts) ^ set(other.facts)) + len(one.fixed ^ other.fixed)
 

@@ -31,7 +31,7 @@ def too_many_states(advice: str = "") -> NoGraph:
     return NoGraph(f"{reason} {advice}".strip())
 
 
-class Example(NamedTuple):
+class RegretExample(NamedTuple):
     """A state, as the abstraction sees it, with what each action loses there."""
 
     seen: Observation
@@ -64,7 +64,7 @@ class Assessment(NamedTuple):
     """By label: expected visits times regret. These add up to the policy's loss."""
     visits: dict[str, float]
     """By label, for each episode."""
-    examples: list[Example]
+    examples: list[RegretExample]
     """States that it meets, and that the best actions lead to."""
     total_margin: float = 0.0
 
@@ -130,7 +130,7 @@ def concrete_chances(view: View, abstract_chances: dict[str, float]) -> dict[str
     return chances
 
 
-def least_regret(examples: Iterable[Example]) -> Policy:
+def least_regret(examples: Iterable[RegretExample]) -> Policy:
     """Return the policy that takes, in each row, the abstract action with the least regret over the examples.
 
     Of equally good ones it takes that which covers fewest actions, as it is the likeliest to stay good elsewhere,
@@ -154,7 +154,7 @@ def least_regret(examples: Iterable[Example]) -> Policy:
     return Policy(rows)
 
 
-def imitating(examples: Sequence[Example], sharpness: float) -> Policy:
+def imitating(examples: Sequence[RegretExample], sharpness: float) -> Policy:
     """Return a random policy, which takes an abstract action the more often, the more often it is the best."""
     shares: dict[Row, dict[str, float]] = {}
     for example in examples:

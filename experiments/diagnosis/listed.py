@@ -14,7 +14,7 @@ from asprl.experiments.diagnosis.choices import Choices, climb
 from asprl.experiments.diagnosis.horizon import Horizon, SplitSteps, greedy
 from asprl.experiments.diagnosis.judge import (
     Assessment,
-    Example,
+    RegretExample,
     Verdict,
     concrete_chances,
     imitating,
@@ -171,7 +171,7 @@ class ListedJudge:
     def _pairs_of(self, state: int) -> slice:
         return slice(self._first_pair[state], self._first_pair[state + 1])
 
-    def _examples(self, text: str | None, weights: Values, most: int | None = None) -> list[Example]:
+    def _examples(self, text: str | None, weights: Values, most: int | None = None) -> list[RegretExample]:
         """Draw `most` states in proportion to their weights, or take them all."""
         weights = weights * (np.diff(self._first_pair) > 0)
         if most and np.count_nonzero(weights) > most:
@@ -182,5 +182,5 @@ class ListedJudge:
         for number in np.flatnonzero(weights).tolist():
             seen = observations[number]
             own = dict(zip(seen.state.actions, regrets[self._pairs_of(number)], strict=True))
-            examples.append(Example(seen, float(weights[number]), own))
+            examples.append(RegretExample(seen, float(weights[number]), own))
         return examples

@@ -19,7 +19,7 @@ from asprl.agent.loop import Driver
 from asprl.agent.observation import Observation
 from asprl.agent.policy import Policy
 from asprl.errors import counted
-from asprl.experiments.diagnosis.judge import Assessment, Example, Verdict, imitating, least_regret, work_of
+from asprl.experiments.diagnosis.judge import Assessment, RegretExample, Verdict, imitating, least_regret, work_of
 from asprl.experiments.diagnosis.searching import Regrets, Searched, search
 from asprl.experiments.evaluation.margins import margin_of
 from asprl.experiments.evaluation.trials import Recording, play
@@ -163,7 +163,7 @@ class SampledJudge:
         play(driver, [self._learnt._replace(policy=policy)], trials, keep_steps=True, stop=stop, watch=keep)
         return [walks[number] for number in sorted(walks)]
 
-    def _examples_of_plans(self, text: str | None) -> list[Example]:
+    def _examples_of_plans(self, text: str | None) -> list[RegretExample]:
         """Return the states along the plans, as an abstraction sees them."""
         observer = self._driver(text).observer
         episodes = []
@@ -176,7 +176,7 @@ class SampledJudge:
             episodes.append(episode)
         return self._examples(episodes)
 
-    def _examples(self, episodes: list[list[Observation]]) -> list[Example]:
+    def _examples(self, episodes: list[list[Observation]]) -> list[RegretExample]:
         """A state counts once in an episode, however often a loop comes back to it."""
         examples = []
         for episode, searched in zip(episodes, self._searches, strict=True):
@@ -184,7 +184,7 @@ class SampledJudge:
                 known = searched.regrets.get(seen.world_state, {})
                 if len(known) == len(seen.state.actions) and (any(known.values()) or len(known) == 1):
                     regrets = {action: min(regret, self._cap) for action, regret in known.items()}
-                    examples.append(Example(seen, 1 / len(episodes), regrets))
+                    examples.append(RegretExample(seen, 1 / len(episodes), regrets))
         return examples
 
 

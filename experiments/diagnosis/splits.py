@@ -13,7 +13,7 @@ from asprl.discovery.language.facts import names_in
 from asprl.discovery.suggesting import Case, Suggestion, suggestions
 from asprl.discovery.tuning import TUNING
 from asprl.discovery.worlds.given import applied
-from asprl.experiments.diagnosis.judge import Example
+from asprl.experiments.diagnosis.judge import RegretExample
 from asprl.protocols import Solver
 from asprl.records import Program, State
 from asprl.terms import signature
@@ -31,7 +31,7 @@ class Split(NamedTuple):
 
 
 def find_splits(
-    text: str, examples: Sequence[Example], policy: Policy, solver: Solver, count: int, label: str = ""
+    text: str, examples: Sequence[RegretExample], policy: Policy, solver: Solver, count: int, label: str = ""
 ) -> list[Split]:
     """Return the rules that promise to save most regret. With `label`, they hold in that abstract state alone."""
     places = _drawn([place for place, one in enumerate(examples) if label in ("", one.seen.view.label)], examples)
@@ -55,7 +55,7 @@ def helpers_of(program: Completed) -> tuple[str, ...]:
     return tuple(sorted(defined - {*program.names.signatures(), "cRemember/1"}))
 
 
-def _cases(examples: Sequence[Example], policy: Policy, program: Completed, solver: Solver) -> list[Case]:
+def _cases(examples: Sequence[RegretExample], policy: Policy, program: Completed, solver: Solver) -> list[Case]:
     usual = median([regret for example in examples for regret in example.regrets.values() if regret > 0] or [1.0])
 
     def scaled(regret: float) -> float:
@@ -91,7 +91,7 @@ def _line(suggestion: Suggestion, text: str, label: str, taken: set[str]) -> str
     return f"{names.state}({name},last(0)). {suggestion.line(f'{names.applies}({name},{{}})')} {offer}"
 
 
-def _drawn(places: list[int], examples: Sequence[Example]) -> list[int]:
+def _drawn(places: list[int], examples: Sequence[RegretExample]) -> list[int]:
     """Keep as many examples as can be searched quickly, and each state once."""
     by_state = {examples[place].seen.state: place for place in places}
     atoms = sum(len(state.facts) + len(state.fixed) + len(state.actions) for state in by_state)

@@ -60,5 +60,5 @@ def test_check_and_train_name_the_lines_in_the_abstraction_and_in_the_world():
     Path("a.lp").write_text("cState(s,1). cStateCovers(s,()).\n\ncActionCovers(n(X*1200000000),up) :- at(X).")
     checked = asprl("check", "a.lp", "--env", "world.lp", status=1).stdout
     for place in ("a.lp:3", "world.lp:2"):
-        assert f"{place}: an integer passed 32 bits" in checked.replace("fault: ", "")
+        assert f"{place}: fault: an integer passed 32 bits" in checked
     assert "a.lp:3: an integer passed 32 bits" in refusal("train", "world.lp", "--abstraction", "a.lp", "--out", "run")

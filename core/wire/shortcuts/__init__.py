@@ -6,5 +6,5 @@ Each is one module with two halves, as `halves.py` describes them, and one entry
 from asprl.wire.shortcuts import foresight, known_steps
 from asprl.wire.shortcuts.halves import ClientHalf, ServerHalf
 
-CLIENT_HALVES: tuple[type[ClientHalf], ...] = (known_steps.KnownStepsClient, foresight.ForesightClient)
-SERVER_HALVES: tuple[type[ServerHalf], ...] = (known_steps.KnownStepsServer, foresight.ForesightServer)
+CLIENT_HALVES: list[type[ClientHalf]] = [known_steps.KnownStepsClient, foresight.ForesightClient]
+SERVER_HALVES: list[type[ServerHalf]] = [known_steps.KnownStepsServer, foresight.ForesightServer]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from rddl_files import SHIPPED, small_world, state
 
-from asprl.discovery.scorecards.advice import Outlook, advise, tables_of
+from asprl.discovery.scorecards.advice import RolloutStyle, advise, tables_of
 from asprl.discovery.scorecards.drafts import lines_of, linked
 from asprl.discovery.scorecards.drafts import tested as with_a_test
 from asprl.discovery.scorecards.model import knowledge_of
@@ -112,7 +112,7 @@ def assert_scores_as_clingo(stage, states, scorecard, text):
 def test_proposed_lines_score_as_their_text_does_in_clingo(path):
     knowledge, stage = opened(path or pond("small.rddl", 5, "c4, l2"))
     rng = np.random.default_rng(0)
-    advice = advise(stage, {}, Outlook(2, 1.0), 1, rng)
+    advice = advise(stage, {}, RolloutStyle(2, 1.0), 1, rng)
     lexicon, seeds = material_for([advice], knowledge, frozenset(), rng)
     links = [longer for seed in seeds for longer in linked(seed, lexicon)]
     drafts = [*seeds, *links, *[longer for draft in [*seeds, *links[::3]] for longer in with_a_test(draft, lexicon)]]
@@ -162,7 +162,7 @@ cPoints(noop, 1, rest).
 
 def test_a_users_scorecard_scores_as_in_clingo_with_any_points():
     _, stage = opened(GARDEN)
-    states = advise(stage, {}, Outlook(2, 1.0), 1, np.random.default_rng(0)).states
+    states = advise(stage, {}, RolloutStyle(2, 1.0), 1, np.random.default_rng(0)).states
     program = UserProgram(USERS, ())
     assert program.with_points(program.scorecard) == USERS
     scorecard = dict(zip(program.scorecard, [-7, 9, 4, 2], strict=True))

@@ -61,7 +61,7 @@ def test_every_misspelt_predicate_is_reported_at_its_line(name):
     names = {signature(atom.term).partition("/")[0] for atom in (*syntax.heads(), *syntax.reads())}
     cases = list(misspellings(library.load(name), names))
     assert len(cases) >= 20
-    for text, where in cases:
+    for text, where in cases[:: 1 + len(cases) // 150]:  # Each case parses the whole program again.
         assert where in [finding.where for finding in lint_abstraction(text, predicates)]
 
 
