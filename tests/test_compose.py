@@ -76,6 +76,14 @@ def test_a_folder_of_problems_is_learnt_with_its_domain_and_no_abstraction(compo
     assert (Run(folder).settings.abstraction, rows(folder)[-1]["success"]) == ("none", "1")
 
 
+def test_a_folder_of_rddl_is_read_from_a_read_only_install(compose_up):
+    shutil.copytree(ROOT / "encodings/rddl/bikes", "files/depot")
+    with compose_up(ASPRL_ENV="depot/training", ASPRL_OPTIONS="--episodes 5") as engine:
+        assert engine.wait("agent") == 0, engine.log("agent")
+    [folder] = Path("files/runs").iterdir()
+    assert rows(folder) == rows(learn("here", "bikes/training", episodes=5).folder)
+
+
 def test_restarting_each_service_in_mid_run_changes_no_episode(compose_up):
     """The world is in ASP, so its server too needs the abstraction service, and large, so each episode needs both."""
     Path("files/post.lp").rename("files/my post.lp")
