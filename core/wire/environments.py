@@ -15,6 +15,7 @@ from asprl.wire.shortcuts import CLIENT_HALVES
 from asprl.wire.shortcuts.halves import ClientHalf, Progress
 
 _LOST = ("unknown_session", "out_of_order")
+_REFUSED = ("illegal_action", "episode_over")
 _RAREST_CHECK = 1024
 """The 1st, 2nd, 4th and so on of the predicted steps are asked for all the same, and at last one in this many."""
 
@@ -33,6 +34,11 @@ class _Slot:
     expected: Outcome | None = None
     """A prediction that the next result must confirm."""
 
+    def relied_on_predictions(self) -> bool:
+        """Return whether the last action followed predicted steps, and was admissible in the state that they gave."""
+        actions = self.progress.actions
+        return len(actions) > self.sent + 1 and actions[-1] in self.progress.state.actions
+
     def step(self, action: str) -> m.Step:
         """Take an action. Return the move that tells the server of it, and of those that it has missed."""
         actions = self.progress.actions
@@ -44,7 +50,8 @@ class _Slot:
 class RemoteEnvironments:
     """Holds to the world with `fingerprint`, or else to the first that it meets, through the server's restarts.
 
-    The clients of one world may pass the same `shared`, for what their short cuts learn.
+    The clients of one world may pass the same `shared`, for what their short cuts learn. Without
+    `takes_short_cuts`, every step is asked for.
     """
 
     def __init__(
@@ -55,6 +62,7 @@ class RemoteEnvironments:
         parameters: Mapping[str, Any] | None = None,
         fingerprint: str = "",
         shared: dict[type, Any] | None = None,
+        takes_short_cuts: bool = True,
     ) -> None:
         self._connection = connection
         self._env = env
@@ -64,6 +72,7 @@ class RemoteEnvironments:
         self._fingerprint = fingerprint or None
         self._slots: dict[int, _Slot] = {}
         self._shared = {} if shared is None else shared
+        self._halves = CLIENT_HALVES if takes_short_cuts else []
         self._predictions = 0
         self._next_check = 1
         self._replay_session = ""
@@ -134,7 +143,7 @@ class RemoteEnvironments:
                     error = result.error
                     break
                 outcomes.append(_outcome(result, outcomes[-1].state.fixed))
-            if error is None or error.code in ("illegal_action", "episode_over"):
+            if error is None or error.code in _REFUSED:
                 return outcomes
             if error.code not in _LOST:
                 raise error.error()
@@ -154,7 +163,7 @@ class RemoteEnvironments:
         return self._reset(session, episode, ())
 
     def _new_short_cuts(self) -> list[ClientHalf]:
-        return [half(self._shared) for half in CLIENT_HALVES]
+        return [half(self._shared) for half in self._halves]
 
     def _ask(self, slots: list[_Slot], requests: list[m.Reset | m.Step]) -> list[Outcome]:
         try:
@@ -173,12 +182,7 @@ class RemoteEnvironments:
     def _arrive(self, slot: _Slot, played: m.Played) -> Outcome:
         outcome = _outcome(played, slot.fixed)
         if slot.expected and slot.expected != outcome:
-            raise AsprlError(
-                f"The world {self._env} does not repeat its steps, though its server says that it does: in episode "
-                f"{slot.progress.episode.number}, {slot.progress.actions[-1]} gave another result than before. "
-                "Does each copy of it draw a layout of its own, or do its facts leave something out?",
-                "bad_world",
-            )
+            raise self._mispredicted(slot)
         for short_cut in slot.short_cuts:
             short_cut.hear(slot.progress, played, outcome)
         slot.session = played.session or slot.session
@@ -199,7 +203,9 @@ class RemoteEnvironments:
                 slots[i].session = result.session or ""
                 results[i] = result
         refused = [(slot, result.error) for slot, result in zip(slots, results, strict=True) if result.error]
-        for slot, _ in refused:
+        for slot, error in refused:
+            if error.code in _REFUSED and slot.relied_on_predictions():
+                raise self._mispredicted(slot)
             del slot.progress.actions[-1:]
         if refused:
             raise refused[0][1].error()
@@ -231,6 +237,14 @@ class RemoteEnvironments:
             if error.code != "server_died":
                 raise
             raise self._ends_its_server() from None
+
+    def _mispredicted(self, slot: _Slot) -> AsprlError:
+        return AsprlError(
+            f"The world {self._env} does not repeat its steps, though its server says that it does: in episode "
+            f"{slot.progress.episode.number}, {slot.progress.actions[-1]} gave another result than before. "
+            "Does each copy of it draw a layout of its own, or do its facts leave something out?",
+            "bad_world",
+        )
 
     def _ends_its_server(self) -> AsprlError:
         return AsprlError(

@@ -44,7 +44,7 @@ class Auditor:
     def __init__(self, services: Services, max_steps: int | None, transcripts: Iterable[Transcript] = ()) -> None:
         self._services = services
         self._max_steps = max_steps
-        self._environments = services.environments(max_steps)
+        self._environments = services.environments(max_steps, short_cuts=False)  # They rest on what is tested.
         self.transcripts = list(transcripts)
         self.on_kept: Callable[[], None] = lambda: None
 

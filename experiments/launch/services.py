@@ -92,12 +92,20 @@ class Services:
             raise AsprlError(f"{reason}. Serve that file, or start the server again.", "different_world")
         return description
 
-    def environments(self, max_steps: int | None = None, world: Identity | None = None) -> Environments:
+    def environments(
+        self, max_steps: int | None = None, world: Identity | None = None, short_cuts: bool = True
+    ) -> Environments:
         world = world or self.world
         if not self.remote_world:
             return LocalEnvironments(self.catalog, world, max_steps)
         remote = RemoteEnvironments(
-            self._connect("environment"), world.name, max_steps, world.parameters, world.fingerprint, self._short_cuts
+            self._connect("environment"),
+            world.name,
+            max_steps,
+            world.parameters,
+            world.fingerprint,
+            self._short_cuts,
+            short_cuts,
         )
         remote.on_restart = lambda: self.on_restart()
         self.stack.callback(remote.close)

@@ -140,11 +140,13 @@ def test_a_world_that_does_not_repeat_its_episodes_is_refused_with_the_cause(env
 
 
 def test_a_map_that_each_copy_draws_anew_is_refused_before_any_folder_is_made():
-    said = refusal("train", "FrozenLake-v1", "--set", "map_name=none", "--seeds", 3, "--agents", 1)
+    said = refusal(
+        "train", "FrozenLake-v1", "--set", "map_name=none", "--set", "is_slippery=false", "--seeds", 3, "--agents", 1
+    )
     assert "does not repeat its" in said and not Path("runs").exists()
     learn("run", "FrozenLake-v1", episodes=1)
     with pytest.raises(AsprlError, match=r"FrozenLakeEnv\.desc"):
-        evaluate("run", set={"map_name": None})
+        evaluate("run", set={"map_name": None, "is_slippery": False})
 
 
 def test_the_thorough_audit_also_tries_another_process():
