@@ -100,12 +100,22 @@ class Engine:
         return (self._folder / f"{name}.log").read_text()
 
     def check_health(self, name):
-        """Run the service's health check in its container, once it serves. Return what that prints."""
+        """Run the service's health check in its container until it passes, as Docker does. Return what it prints.
+
+        The abstraction service answers before its first worker has started, and is not healthy until then.
+        """
         until(lambda: "Serving" in self.log(name) or not self.is_running(name))
-        assert self.is_running(name), self.log(name)
         _, *check = self._services[name]["healthcheck"]["test"]
-        enter = ["nsenter", f"--target={self._main_process(name).pid}", "--net", "--mount", "--pid"]
-        return subprocess.check_output([*enter, "sh", "-c", self._as_its_user(name, [*check, "--wait=60"])], text=True)
+
+        def passed():
+            assert self.is_running(name), self.log(name)
+            enter = ["nsenter", f"--target={self._main_process(name).pid}", "--net", "--mount", "--pid"]
+            done = subprocess.run(
+                [*enter, "sh", "-c", self._as_its_user(name, check)], stdout=subprocess.PIPE, text=True
+            )
+            return done.returncode == 0 and done.stdout
+
+        return until(passed)
 
     def _main_process(self, name):
         [init] = self._running[name].children()
