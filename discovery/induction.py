@@ -13,11 +13,12 @@ import numpy as np
 
 from asprl.discovery.beam import Beam, Conjunction
 from asprl.discovery.conditions.candidates import Conditions
+from asprl.discovery.examples.example import Distances
 from asprl.discovery.examples.graphs import Batch, Graph
 from asprl.discovery.language.relations import Predicate, Rule, Rules
 from asprl.discovery.refining.editing import simplifications
 from asprl.discovery.tuning import TUNING, Preferences
-from asprl.mdp import Flags, Indices, Values, starts_of_runs
+from asprl.mdp import Flags, Indices, starts_of_runs
 
 _ROUNDING_ERROR = 1e-3
 
@@ -63,15 +64,15 @@ class Induction:
                 queue.repair(candidate, blamed)
         return None
 
-    def _regret(self) -> Values:
+    def _regret(self) -> Distances:
         """Return how much dearer each pair is than the best of its state, given the rules so far."""
         graph = self._graph
         after = self._distances[graph.successors].min(axis=0) + graph.costs
-        regret: Values = np.nan_to_num(after - self._distances[graph.pair_state], nan=TUNING.fatal_regret)
+        regret: Distances = np.nan_to_num(after - self._distances[graph.pair_state], nan=TUNING.fatal_regret)
         regret[regret < _ROUNDING_ERROR] = 0
         return regret.clip(0, TUNING.fatal_regret)
 
-    def _take_or_blame(self, pairs: Indices, regret: Values) -> Flags | None:
+    def _take_or_blame(self, pairs: Indices, regret: Distances) -> Flags | None:
         """Take these pairs if no state is lost by it. Otherwise return the pairs that are to blame."""
         graph = self._graph
         worst = regret[pairs].max()
@@ -112,7 +113,7 @@ class _ActionSearch(NamedTuple):
 class _Queue:
     """The candidates for the next rule, best first. `regret` and `undecided` are by pair."""
 
-    def __init__(self, graph: Graph, regret: Values, undecided: Flags, preferences: Preferences) -> None:
+    def __init__(self, graph: Graph, regret: Distances, undecided: Flags, preferences: Preferences) -> None:
         self._graph = graph
         self._regret = regret
         self._undecided = undecided

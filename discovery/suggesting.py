@@ -129,7 +129,8 @@ class _Stakes:
         gain = shares * self._weight[cases] * self._current[cases]
         harm = ~improves * self._weight[cases] * self._regret[pairs]
         in_worst_row = self._row[cases] == np.bincount(self._row[cases], gain).argmax()
-        for counts in [1] if in_worst_row.all() else [1, in_worst_row]:
+        everywhere = np.ones_like(in_worst_row)
+        for counts in [everywhere] if in_worst_row.all() else [everywhere, in_worst_row]:
             yield from Beam(conditions, np.arange(len(pairs)), gain * counts, TUNING.suggestion_simplicity).search(
                 harm * counts
             )

@@ -107,7 +107,7 @@ class RaceTrack:
 
     def _mutants(self, scorecard: Scorecard) -> Iterator[Scorecard]:
         for number in range(_MUTANTS):
-            noise = self._rng.normal(0, 0.6 if number % 2 else 0.25, len(scorecard))
+            noise = self._rng.normal(0, 0.6 if number % 2 else 0.25, len(scorecard)).tolist()
             yield _whole({line: p + (abs(p) + 3) * z for (line, p), z in zip(scorecard.items(), noise, strict=True)})
 
 

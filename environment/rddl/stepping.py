@@ -72,7 +72,7 @@ class RddlSimulation:
     def step(self, states: States, rng: np.random.Generator, luck: Indices) -> tuple[States, Values]:
         truths, numbers, chosen = states
         now = batch.States(truths, numbers)
-        draws = self._batch.luck(rng, luck.max() + 1).take(luck, axis=1)
+        draws = self._batch.luck(rng, int(luck.max()) + 1).take(luck, axis=1)
         following, rewards = self._batch.step(now, chosen[:-1], draws)
         if self._can_end:
             ended = ~self._batch.offered(now, chosen[:-1])[-1]

@@ -270,7 +270,9 @@ class _Curiosity:
         estimator = self._estimator
         graph = estimator.graph()
         moves = replace(graph, rewards=np.zeros(len(graph.rewards)), chances=_NEARNESS * graph.chances)
-        interests = graph.over_actions(_interest(np.array(estimator.tries))) * _in_time(graph, estimator.max_steps)
+        interests = graph.over_actions(_interest(np.array(estimator.tries, float))) * _in_time(
+            graph, estimator.max_steps
+        )
         values = Horizon(moves, min(estimator.max_steps, _FARTHEST), floor=interests).optimal_values[-1]
         self._ahead = moves.backup(values, 1.0).tolist()
         self._of_new_episode = float(graph.start @ values)
