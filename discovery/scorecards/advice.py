@@ -204,7 +204,7 @@ class Lessons:
         """Return how often each option gets a line's points, factors included."""
         portions = portions_of(line, self.tables, self._numbers)
         values = np.zeros(self._shape, np.float32)
-        for portion, given in zip(portions, flags_of(portions, len(self.stakes)), strict=True):
-            values[portion.action] += given * np.float32(portion.times * portion.factor / line.unit)
+        for (action, times, factor, _), given in zip(portions, flags_of(portions, len(self.stakes)), strict=True):
+            values[action] += given * np.float32(times * factor / line.unit)
         of_options: Scores = values.take(self._cells)
         return of_options

@@ -1,11 +1,13 @@
 """Chooses the lines that explain some advice best, by a beam search over drafts."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from asprl.discovery.budget import Budget
+from asprl.discovery.playing.forks import shared_out
 from asprl.discovery.scorecards.advice import Lessons
 from asprl.discovery.scorecards.drafts import Draft, lines_of, linked, shorter, tested
 from asprl.discovery.scorecards.fitting import Fit
@@ -36,10 +38,11 @@ class _Origin(NamedTuple):
 class Grower:
     """`seeds` are the drafts that every search starts from, beside those of the lines so far."""
 
-    def __init__(self, lexicon: Lexicon, seeds: Sequence[Draft], rng: np.random.Generator) -> None:
+    def __init__(self, lexicon: Lexicon, seeds: Sequence[Draft], rng: np.random.Generator, budget: Budget) -> None:
         self._lexicon = lexicon
         self._seeds = seeds
         self._rng = rng
+        self._budget = budget
         self._origins: dict[ScoreLine, _Origin] = {}
         self._linked = lru_cache(_KEPT_DRAFTS)(lambda draft: list(linked(draft, lexicon)))
         self._tested = lru_cache(_KEPT_DRAFTS)(lambda draft, first: list(tested(draft, lexicon, first)))
@@ -54,8 +57,8 @@ class Grower:
         for most in _LEVELS:
             near = [*parents, *[rest for parent in parents for rest in shorter(parent, self._lexicon)]]
             drafts = [*near, *self._some_longer(parents, most, tried)]
-            for line in self._lines([draft for draft in dict.fromkeys(drafts) if draft not in tried]):
-                profits[line] = self._profit(fit, line)
+            lines = self._lines([draft for draft in dict.fromkeys(drafts) if draft not in tried])
+            profits.update(zip(lines, shared_out(partial(self._profit, fit), lines, self._budget), strict=True))
             tried.update(drafts)
             lessons.tables.cache.clear()
             shortlist = sorted(profits, key=profits.__getitem__, reverse=True)[:_SHORTLIST]

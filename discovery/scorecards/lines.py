@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from msgspec import Struct
@@ -40,15 +40,8 @@ class ScoreLine(Struct, frozen=True, cache_hash=True):
 Scorecard: TypeAlias = Mapping[ScoreLine, int]
 """Each line's points."""
 ActionNumbers: TypeAlias = dict[Predicate, dict[Row, int]]
-
-
-class Portion(NamedTuple):
-    """In some states, an action gets a line's points so many times, each with this factor."""
-
-    action: int
-    times: int
-    factor: int
-    states: int
+Portion: TypeAlias = tuple[int, int, int, int]
+"""An action, how many times it gets a line's points, with which factor, and in which states. Millions are made."""
 
 
 def numbered(actions: Sequence[str]) -> ActionNumbers:
@@ -64,8 +57,12 @@ def numbered(actions: Sequence[str]) -> ActionNumbers:
 def portions_of(line: ScoreLine, tables: Tables, numbers: ActionNumbers) -> list[Portion]:
     """Evaluate a line. Counts are added in binary, so an action has a portion for each digit, not each object."""
     arity = line.action.arity
+    places = numbers[line.action]
+    table = tables.table(_join_of(line))
+    if not line.each and line.factor is None:
+        return [(places[row], 1, 1, states) for row, states in table.items()]
     counters: dict[tuple[Row, str], list[int]] = {}
-    for row, carry in tables.table(_join_of(line)).items():
+    for row, carry in table.items():
         digits = counters.setdefault((row[:arity], "1" if line.factor is None else row[-1]), [])
         for place, digit in enumerate(digits):
             digits[place] = digit ^ carry
@@ -75,9 +72,9 @@ def portions_of(line: ScoreLine, tables: Tables, numbers: ActionNumbers) -> list
         else:
             digits.append(carry)
     return [
-        Portion(numbers[line.action][arguments], 1 << place, int(factor), states)
+        (places[arguments], 1 << place, int(factor), states)
         for (arguments, factor), digits in counters.items()
-        if is_number(factor)
+        if line.factor is None or is_number(factor)
         for place, states in enumerate(digits)
     ]
 
@@ -91,5 +88,5 @@ def _join_of(line: ScoreLine) -> Join:
 def flags_of(portions: Sequence[Portion], count: int) -> Flags:
     """Return a row for each portion, which says whether it is given in each of `count` states."""
     width = (count + 7) // 8
-    packed = np.frombuffer(b"".join([portion.states.to_bytes(width, "little") for portion in portions]), np.uint8)
+    packed = np.frombuffer(b"".join([states.to_bytes(width, "little") for _, _, _, states in portions]), np.uint8)
     return np.unpackbits(packed.reshape(len(portions), width), axis=1, count=count, bitorder="little").view(bool)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from asprl.discovery.budget import Budget
+from asprl.discovery.playing.forks import shared_out
 from asprl.discovery.scorecards.growing import MOST_LINES
 from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
 from asprl.discovery.scorecards.playing import Stage, episode_returns
@@ -26,17 +28,17 @@ _LEAST_EPISODES = 4
 class RaceTrack:
     """The problems on which scorecards race. In a race, all play the same episodes."""
 
-    def __init__(self, stages: Sequence[Stage], steps: Sequence[int], rng: np.random.Generator) -> None:
+    def __init__(self, stages: Sequence[Stage], steps: Sequence[int], rng: np.random.Generator, budget: Budget) -> None:
         """`steps` says for each problem how many steps one heat of a race may take."""
         self._stages = stages
         self._steps = steps
         self._rng = rng
+        self._budget = budget
         chance = [returns[0] for returns in self._returns([{}])]
         self._floors = np.array([returns.mean() for returns in chance])
         self._scales = np.array([returns.std() + abs(returns.mean()) / 10 + 1e-9 for returns in chance])
         self.mean_return = float(self._floors.mean())
         """Of the last race's winner."""
-        self.merit = 0.0
 
     def improved(self, best: Scorecard, rival: Scorecard) -> Scorecard:
         """Return the best of two scorecards, their blends, and small changes to either."""
@@ -90,12 +92,18 @@ class RaceTrack:
     def _means(self, field: Sequence[Scorecard]) -> Values:
         return np.array([returns.mean(axis=1) for returns in self._returns(field)]).T
 
-    def _returns(self, field: Sequence[Scorecard]) -> Iterator[Values]:
+    def _returns(self, field: Sequence[Scorecard]) -> list[Values]:
         lines = list(dict.fromkeys([line for one in field for line in one]))
         points = np.array([[one.get(line, 0) for line in lines] for one in field], float)
-        for stage, steps in zip(self._stages, self._steps, strict=True):
-            episodes = np.clip(steps // (len(field) * stage.simulation.horizon), _LEAST_EPISODES, _MOST_EPISODES)
-            yield episode_returns(stage, lines, points, int(episodes), int(self._rng.integers(2**62)))
+        seeds = self._rng.integers(2**62, size=len(self._stages)).tolist()
+
+        def played(place: int) -> Values:
+            stage = self._stages[place]
+            affordable = self._steps[place] // (len(field) * stage.simulation.horizon)
+            episodes = min(max(affordable, _LEAST_EPISODES), _MOST_EPISODES)
+            return episode_returns(stage, lines, points, episodes, seeds[place])
+
+        return shared_out(played, range(len(self._stages)), self._budget)
 
     def _blends(self, best: Scorecard, rival: Scorecard) -> Iterator[Scorecard]:
         for line in rival:

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from asprl.discovery.budget import Budget
 from asprl.discovery.language.relations import Rule
+from asprl.discovery.playing.forks import shared_out
 from asprl.discovery.scorecards.advice import Advice, Lessons, RolloutStyle, advise, tables_of
 from asprl.discovery.scorecards.drafts import Draft, DraftSubject, is_connected
 from asprl.discovery.scorecards.growing import Grower
@@ -67,18 +70,21 @@ class ScorecardSearch:
         self._workload = workload
         self._say = say
         self._rng = np.random.default_rng(seed)
+        self._budget = Budget()
 
-    def run(self, simulations: Sequence[Simulation]) -> None:
+    def run(self, simulations: Sequence[Simulation], budget: Budget | None = None) -> None:
+        """Forks share the work among the budget's cores. Give none if a simulation keeps anything between calls."""
+        self._budget = budget or self._budget
         self.stages = list(map(Stage, simulations))
         self._steps = [int(self._workload.effort * min(_MOST_STEPS, _EFFORT / one.effort)) for one in simulations]
         self._say("trying actions")
-        track = RaceTrack(self.stages, [int(_RACE_SHARE * steps) for steps in self._steps], self._rng)
+        track = RaceTrack(self.stages, [int(_RACE_SHARE * steps) for steps in self._steps], self._rng, self._budget)
         chance = track.mean_return
         self.best = _enlarged(self.best)
         explorer = self.best
         advice = self._advice(explorer, _OUTLOOKS[0])
         self.lexicon, seeds = material_for(advice, self._knowledge, self._workload.without, self._rng)
-        grower = Grower(self.lexicon, seeds, self._rng)
+        grower = Grower(self.lexicon, seeds, self._rng, self._budget)
         earlier: list[Advice] = []
         outlook = 0
         stalls = 0
@@ -122,8 +128,14 @@ class ScorecardSearch:
                 return
 
     def _advice(self, scorecard: Scorecard, outlook: RolloutStyle) -> list[Advice]:
-        budgets = zip(self.stages, self._steps, strict=True)
-        return [advise(stage, scorecard, outlook, steps, self._rng) for stage, steps in budgets]
+        rngs = self._rng.spawn(len(self.stages))
+
+        def without_stage(place: int) -> tuple[Any, ...]:
+            """A stage cannot be sent to another process."""
+            return advise(self.stages[place], scorecard, outlook, self._steps[place], rngs[place])[1:]
+
+        found = shared_out(without_stage, range(len(self.stages)), self._budget)
+        return [Advice(stage, *rest) for stage, rest in zip(self.stages, found, strict=True)]
 
 
 def material_for(

@@ -206,7 +206,7 @@ def test_given_serves_a_scorecard_and_names_what_went_unused():
     """)
     found = discover(str(GARDEN), "run", given="hints.lp")
     assert "weedy(B) :- overgrown(B)." in found.program
-    assert "weedy(Bed" in found.program
+    assert re.search(r"^cPoints.*:-\s+.*weedy\(", found.program, re.MULTILINE)
     assert found.unused == ["never/1"]
 
 
