@@ -52,7 +52,8 @@ _SHIPPED_PROBLEMS = re.compile(r"([a-z]+)/(training|testing)(/[a-z0-9-]+\.[a-z]+
 _BLOCKS = re.compile(r"blocks(-any)?:[0-9]{1,9}")
 _GRID = re.compile(r"grid:(walls|slip)(:[0-9]{1,9})?")
 _OBJECT = re.compile(r"<(.+) #[0-9a-f]{12}>")
-OBSERVATION_PARAMETERS = ("view", "bins", "low", "high", "names")
+BAND_PARAMETERS = ("band_width", "bins", "low", "high")
+OBSERVATION_PARAMETERS = ("view", "names", "flattened", *BAND_PARAMETERS)
 """These say how a Gymnasium environment's observations become facts."""
 _CARRIED = {"gymnasium": OBSERVATION_PARAMETERS, "object": OBSERVATION_PARAMETERS, "problems": ("domain",)}
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from asprl.environment.builtin.minigrid_world import Minigrid
+from asprl.environment.builtin.observed import Observed
 from asprl.environment.builtin.registered import is_minigrid, world_of
 from asprl.environment.gymnasium_world import GymnasiumWorld
 from asprl.environment.identity import OBSERVATION_PARAMETERS, Identity
 from asprl.environment.python_world import CheckedWorld, cleaned
 from asprl.environment.world import World
 from asprl.errors import AsprlError, shortened
-from asprl.records import Description, State
+from asprl.records import Description, Parameters, State
 
 Choose = Callable[[State], str]
 Adapter = Callable[[Any, Choose], Any]
@@ -33,6 +34,20 @@ def adapter_for_env(env: Any, learnt_on: Identity, check: Callable[[Description]
     if is_minigrid(env):
         reader = Minigrid.reader(env, **parameters)
         return lambda _, choose: reader.codes[choose(reader.state())]
+    return _adapter_with(parameters, env, learnt_on, check)
+
+
+def adapter_for_class(world: World, env: Any, learnt_on: Identity, check: Callable[[Description], None]) -> Adapter:
+    """Read a user's environment, if there is one, as the user's class or object `world` reads its own."""
+    inner = world.inner if isinstance(world, CheckedWorld) else world
+    if env is not None and isinstance(inner, Observed):  # Its arrays may be of other sizes.
+        return _adapter_with(inner.parameters, env, learnt_on, check)
+    return adapter_for_world(world, learnt_on)
+
+
+def _adapter_with(
+    parameters: Parameters, env: Any, learnt_on: Identity, check: Callable[[Description], None]
+) -> Adapter:
     world = world_of(env, parameters, str(env.unwrapped))
     check(world.describe())
     return adapter_for_world(world, learnt_on)

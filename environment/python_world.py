@@ -29,6 +29,8 @@ _PROBE_STEPS = 20
 
 def open_class(identity: Identity) -> World:
     maker = _imported(identity.source)
+    if _is_gymnasium_class(maker):
+        return _open_gymnasium_class(maker, identity)
     with _blamed(identity.source):
         known = _keywords(maker) if identity.parameters else None
     if known is not None:
@@ -36,8 +38,24 @@ def open_class(identity: Identity) -> World:
     with _blamed(identity.source):
         world = maker(**identity.parameters)
         if not isinstance(world, World):
-            raise TypeError("the class must derive from asprl.environment.world.World")
+            raise TypeError("the class must derive from asprl.environment.world.World or gymnasium.Env")
         return _checked(identity.source, world)
+
+
+def _is_gymnasium_class(maker: object) -> bool:
+    """Gymnasium is slow to import, and no class derives from it before then."""
+    return "gymnasium" in sys.modules and isinstance(maker, type) and issubclass(maker, sys.modules["gymnasium"].Env)
+
+
+def _open_gymnasium_class(maker: type, identity: Identity) -> World:
+    from asprl.environment.builtin.registered import divided, world_of
+
+    keywords, own = divided(identity.parameters, keywords_of(maker), identity.source)
+    with _blamed(identity.source):
+        env = maker(**keywords)
+        if not (hasattr(env, "observation_space") and hasattr(env, "action_space")):
+            raise TypeError("a Gymnasium environment needs an observation_space and an action_space")
+    return _checked(identity.source, world_of(env, own, identity.source))
 
 
 def open_object(identity: Identity) -> World:
@@ -54,7 +72,10 @@ def open_object(identity: Identity) -> World:
         from asprl.environment.builtin.registered import world_of
 
         return world_of(copied, identity.parameters, identity.short_name)
-    require_known(identity.parameters, (), identity.short_name)
+    # A run of format 2 does not say whether its object was a World, and may be given `flattened` in vain.
+    require_known(
+        {key: value for key, value in identity.parameters.items() if key != "flattened"}, (), identity.short_name
+    )
     with _blamed(identity.short_name):
         return _checked(identity.short_name, copied)
 

@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 RESERVED = ("type", "admissible", "remembered", "did")
 """No action or predicate of any format is spelt like one of these, which have a meaning of their own."""
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _COMPARED_NAMES = 5000
 """Comparing a misspelt name with more would take seconds."""
 
@@ -64,6 +65,11 @@ def spellings(names: Iterable[str], taken: Iterable[str] = (), lower: Callable[[
         used.add(spelling)
         result[name] = spelling
     return result
+
+
+def snake_case(name: str) -> str:
+    """Return has_spare for hasSpare."""
+    return _HUMP.sub("_", name).lower()
 
 
 def _plain(name: str) -> str:

@@ -1,85 +1,72 @@
-"""Continuous Gymnasium observations, cut into bands.
+"""How a real number is cut into bands, and the parameters that say so."""
 
-Facts: observation(I,Band) for the I-th number, or Name(Band) with `names`. Bands count from 0.
-"""
-
-import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Sequence
 from math import atanh
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-from gymnasium.spaces import flatten, flatten_space
-from gymnasium.wrappers import OrderEnforcing, TimeLimit
-
-from asprl.environment.gymnasium_world import GymnasiumWorld
-from asprl.environment.wrappers import rewrapped, shallow_copy, wrappers_of
 from asprl.errors import AsprlError
-from asprl.records import Episode, Outcome, Parameters, State
+from asprl.records import Parameters
 
-PARAMETERS = ("bins", "low", "high", "names")
-MAX_NUMBERS = 1000
 MAX_BINS = 10_000
+FARTHEST_BAND = 1_000_000
+"""Bands of one width end here, so that a scorecard's sums of their multiples fit clingo's 32 bits."""
 _CELLS = 1500
 """By default, the bands cut the whole space into about this many cells."""
 _MOST_DEFAULT_BINS = 16
 _UNBOUNDED = 1e30
-_SUCCEEDS_IF_TERMINATED = {"CartPoleEnv": False, "MountainCarEnv": True, "AcrobotEnv": True}
 
 
-class Banded(GymnasiumWorld):
-    def __init__(self, env: Any, parameters: Parameters) -> None:
-        super().__init__(env)
-        space: Any = flatten_space(env.observation_space)
-        if (count := len(space.low)) > MAX_NUMBERS:
-            raise AsprlError(
-                f"An observation of {env.unwrapped} has {count:,} numbers, and bands take up to {MAX_NUMBERS:,}. "
-                "Turn it into facts in a subclass of asprl.environment.gymnasium_world.GymnasiumWorld.",
-                "unknown_environment",
+class Bins(NamedTuple):
+    """So many bands, which count from 0. The first and the last have no outer end."""
+
+    edges: Sequence[float]
+
+    def band(self, value: float) -> int:
+        return bisect_right(self.edges, value)
+
+    def start(self, band: int) -> float:
+        """Return the value at which a band begins."""
+        if band < 1:
+            return float("-inf")
+        return self.edges[band - 1] if band <= len(self.edges) else float("inf")
+
+
+class Multiples(NamedTuple):
+    """Bands of one width. Band 0 lies around zero, and band -3 around -3 times the width."""
+
+    width: float
+
+    def band(self, value: float) -> int:
+        return round(max(-FARTHEST_BAND, min(FARTHEST_BAND, value / self.width)))
+
+    def start(self, band: int) -> float:
+        """Return the value at which a band begins."""
+        return (band - 0.5) * self.width
+
+
+Bands = Bins | Multiples
+
+
+def bands_for(bounds: Sequence[tuple[float, float]], parameters: Parameters) -> list[Bands]:
+    """Return the bands of each real number, given the bounds that its space declares."""
+    count = len(bounds)
+    usual = min(max(2, 2 * round(_CELLS ** (1 / max(count, 1)) / 2)), _MOST_DEFAULT_BINS)  # Even, so 0 is an edge.
+    given = [_for_each(parameters, key, count) for key in ("band_width", "bins", "low", "high")]
+    found: list[Bands] = []
+    for (least, most), width, bins, low, high in zip(bounds, *given, strict=True):
+        if width is None:
+            edges = _edges(
+                usual if bins is None else bins, least if low is None else low, most if high is None else high
             )
-        usual = min(max(2, 2 * round(_CELLS ** (1 / count) / 2)), _MOST_DEFAULT_BINS)  # Even, so that 0 is an edge.
-        bins = _for_each(parameters, "bins", [usual] * count, int)
-        lows = _for_each(parameters, "low", space.low.tolist(), int | float)
-        highs = _for_each(parameters, "high", space.high.tolist(), int | float)
-        self._edges = list(map(_edges, bins, lows, highs))
-        names = _names(parameters, count)
-        self._heads = [f"{name}(" for name in names] or [f"observation({index}," for index in range(count)]
-        self.action_predicates = ("action/1",)
-        self.predicates = (*([f"{name}/1" for name in names] or ["observation/2"]), "action/1")
-        task, wrappers = type(env.unwrapped), wrappers_of(env)
-        is_classic = task.__module__.startswith("gymnasium.") and task.__name__ in _SUCCEEDS_IF_TERMINATED
-        self.has_goal = is_classic or None
-        self.can_fork = is_classic and all(type(wrapper) in (OrderEnforcing, TimeLimit) for wrapper in wrappers)
-
-    def fork(self) -> "Banded":
-        """Shallow copies do: a step of these tasks draws no chance, and replaces their state with a new one."""
-        twin: Banded = shallow_copy(self)
-        twin.env = rewrapped(self.env, shallow_copy(self.env.unwrapped))
-        return twin
-
-    def facts(self, observation: Any) -> Iterable[str]:
-        numbers = np.asarray(flatten(self.env.observation_space, observation)).tolist()
-        bands = map(bisect_right, self._edges, numbers)
-        return [f"{head}{band})" for head, band in zip(self._heads, bands, strict=True)]
-
-    def reset(self, episode: Episode) -> State:
-        self._total = 0.0
-        return super().reset(episode)
-
-    def outcome(self, observation: Any, reward: float, terminated: bool, truncated: bool = False) -> Outcome:
-        self._total += reward
-        return super().outcome(observation, reward, terminated, truncated)
-
-    def succeeded(self, reward: float, terminated: bool) -> bool:
-        """Gymnasium has no one way of saying so: CartPole pays 1 even for the step at which the pole falls."""
-        if "is_success" in self.info:
-            return bool(self.info["is_success"])
-        if (kind := type(self.env.unwrapped).__name__) in _SUCCEEDS_IF_TERMINATED:
-            return terminated == _SUCCEEDS_IF_TERMINATED[kind]
-        if (threshold := getattr(self.env.unwrapped.spec, "reward_threshold", None)) is not None:
-            return bool(self._total >= threshold)
-        return super().succeeded(reward, terminated)
+            found.append(Bins(edges))
+        elif (bins, low, high) != (None, None, None):
+            raise AsprlError("band_width takes the place of bins, low and high. Give a number one or the other.")
+        elif width <= 0:
+            raise AsprlError(f"band_width must be above 0, not {width:g}.")
+        else:
+            found.append(Multiples(width))
+    return found
 
 
 def _edges(bins: int, low: float, high: float) -> list[float]:
@@ -98,21 +85,14 @@ def _edges(bins: int, low: float, high: float) -> list[float]:
     return [atanh(2 * share - 1) for share in shares]
 
 
-def _for_each(parameters: Parameters, key: str, defaults: list[Any], kind: Any) -> list[Any]:
-    """Return a value for each number of the observation. One value stands for all, and None for the default."""
+def _for_each(parameters: Parameters, key: str, count: int) -> tuple[Any, ...]:
+    """Return a value for each real number. One value stands for all, and None for the default."""
     given = parameters.get(key)
-    values = given if isinstance(given, tuple) else (given,) * len(defaults)
-    if len(values) != len(defaults) or not all(value is None or isinstance(value, kind) for value in values):
+    if given is not None and not count:
+        raise AsprlError(f"{key} is for real numbers, and these observations have only whole ones.")
+    values = given if isinstance(given, tuple) else (given,) * count
+    kind = int if key == "bins" else int | float
+    if len(values) != count or not all(value is None or isinstance(value, kind) for value in values):
         noun = "whole number" if kind is int else "number"
-        raise AsprlError(f"{key} must be one {noun}, or a list of {len(defaults)}, not {given!r}.")
-    return [default if value is None else value for value, default in zip(values, defaults, strict=True)]
-
-
-def _names(parameters: Parameters, count: int) -> list[str]:
-    if (given := parameters.get("names")) is None:
-        return []
-    names = [str(name).strip() for name in (given if isinstance(given, tuple) else str(given).split(","))]
-    usable = {name for name in names if re.fullmatch(r"[a-z][A-Za-z0-9_]*", name)} - {"not", "action", "admissible"}
-    if not len(names) == len(usable) == count:
-        raise AsprlError(f"names must be {count} different names that start in lower case, like a,b, not {given!r}.")
-    return names
+        raise AsprlError(f"{key} must be one {noun}, or a list of {count}, not {given!r}.")
+    return values

@@ -6,11 +6,11 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import load_env_creator
 
-from asprl.environment.builtin import bands
 from asprl.environment.builtin.minigrid_world import Minigrid
+from asprl.environment.builtin.observed import Observed
 from asprl.environment.builtin.toy_text import BY_CLASS, Wrapped
 from asprl.environment.gymnasium_world import GymnasiumWorld, is_discrete
-from asprl.environment.identity import EXAMPLES, OBSERVATION_PARAMETERS
+from asprl.environment.identity import BAND_PARAMETERS, EXAMPLES, OBSERVATION_PARAMETERS
 from asprl.environment.keywords import keywords_of
 from asprl.environment.world import World
 from asprl.environment.wrappers import observation_wrappers
@@ -46,15 +46,7 @@ def open_registered(name: str, parameters: Parameters) -> World:
             "unknown_environment",
         )
     try:
-        takes = make_keywords(name) if parameters else set()
-        if takes is not None:
-            require_known(parameters, {*takes, *OBSERVATION_PARAMETERS}, name)
-        own = {
-            key: value
-            for key, value in parameters.items()
-            if key in OBSERVATION_PARAMETERS and key not in (takes or ())
-        }
-        keywords = {key: value for key, value in parameters.items() if key not in own}
+        keywords, own = divided(parameters, make_keywords(name) if parameters else set(), name)
         env = gymnasium.make(name, disable_env_checker=True, **keywords)
         if keywords or "WFC" in name:
             env.reset(seed=0)  # Only now may it find a value wrong, or need extra packages and pattern images.
@@ -65,6 +57,16 @@ def open_registered(name: str, parameters: Parameters) -> World:
         given = " with these parameters" if parameters else ""
         raise AsprlError(f"Cannot open {name}{given}: {shortened(reason, 300)}", "unknown_environment") from None
     return world_of(env, own, name)
+
+
+def divided(parameters: Parameters, takes: set[str] | None, name: str) -> tuple[Parameters, Parameters]:
+    """Return the keywords for an environment that takes these (None: any), and the parameters of its facts."""
+    if takes is not None:
+        require_known(parameters, {*takes, *OBSERVATION_PARAMETERS}, name)
+    own = {
+        key: value for key, value in parameters.items() if key in OBSERVATION_PARAMETERS and key not in (takes or ())
+    }
+    return {key: value for key, value in parameters.items() if key not in own}, own
 
 
 def make_keywords(name: str) -> set[str] | None:
@@ -83,8 +85,8 @@ def world_of(env: Any, parameters: Parameters, name: str) -> World:
     if is_discrete(env.observation_space):
         world = _discrete_world(env, parameters, name, is_altered=bool(altered_by))
     elif env.observation_space.is_np_flattenable:
-        require_known(parameters, bands.PARAMETERS, name)
-        world = bands.Banded(env, parameters)
+        require_known(parameters, ("names", "flattened", *BAND_PARAMETERS), name)
+        world = Observed(env, parameters)
     else:
         raise AsprlError(
             f"The observations of {name} are not numbers. Turn them into facts in a subclass of "
@@ -99,14 +101,17 @@ def _discrete_world(env: Any, parameters: Parameters, name: str, is_altered: boo
     """With `view=raw`, the facts are the bare observation even where asprl has names for its parts."""
     kind = type(env.unwrapped).__name__
     toy_text = BY_CLASS.get(kind)
-    require_known(parameters, ("view",) if toy_text else (), name)
+    require_known(parameters, ("view",) if toy_text else ("names",), name)
     if parameters.get("view", "raw") != "raw":
         raise AsprlError(f"{name} has no view {shortened(repr(parameters['view']))}. Choose raw, or leave it out.")
     if toy_text and not is_altered and not parameters:
         return toy_text(env) if _is_plain(env) else Wrapped(env, toy_text(env.unwrapped))
-    world = GymnasiumWorld(env)
-    world.action_predicates = ("action/1",)
-    world.predicates = ("observation/1", "observation/2", "action/1")
+    if "names" in parameters:
+        world: GymnasiumWorld = Observed(env, parameters)
+    else:
+        world = GymnasiumWorld(env)
+        world.action_predicates = ("action/1",)
+        world.predicates = ("observation/1", "observation/2", "action/1")
     if kind == "BlackjackEnv":  # A hand that is won is a return, and no goal.
         world.has_goal = False
     return world

@@ -113,8 +113,11 @@ def baseline_of(policy: Playable, ours: Contender, services: Services) -> Conten
 
 def as_observed(world: Identity, trained: Identity) -> Identity:
     """Return the world with its observations made into facts as in `trained`, which leaves its episodes the same."""
-    if not {world.kind, trained.kind} <= {"gymnasium", "object"}:
+    kinds = {world.kind, trained.kind}
+    if not kinds <= {"gymnasium", "object", "python"}:
         return world
-    shared = {key: value for key, value in world.parameters.items() if key not in OBSERVATION_PARAMETERS}
-    own = {key: value for key, value in trained.parameters.items() if key in OBSERVATION_PARAMETERS}
+    # A user's class may have parameters of its own that are called `view` or `low`.
+    keys = ("band_width", "flattened") if "python" in kinds else OBSERVATION_PARAMETERS
+    shared = {key: value for key, value in world.parameters.items() if key not in keys}
+    own = {key: value for key, value in trained.parameters.items() if key in keys}
     return world if shared | own == world.parameters else structs.replace(world, parameters=checked(shared | own))

@@ -113,9 +113,10 @@ class LoadedPolicy:
         if is_pyrddlgym(self._env):
             return live.adapter_for_rddl(self._env, self._run.record.environment)
         world = self._run.world
+        check = partial(require_same_observations, self._run)
         if self._env is not None and world.kind != "python" and not isinstance(OBJECTS.get(world.source), World):
-            return live.adapter_for_env(self._env, world, partial(require_same_observations, self._run))
-        return live.adapter_for_world(self._services.catalog.open(world_for(self._run)), world)
+            return live.adapter_for_env(self._env, world, check)
+        return live.adapter_for_class(self._services.catalog.open(world_for(self._run)), self._env, world, check)
 
 
 def _with_plain_actions(state: State) -> tuple[State, dict[str, str]]:

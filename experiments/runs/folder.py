@@ -23,17 +23,20 @@ from asprl.experiments.runs.transcripts import Transcript
 from asprl.experiments.settings import Settings
 from asprl.experiments.task import Task
 from asprl.files import read_text
+from asprl.parameters import checked
 from asprl.programs import fingerprint
 from asprl.protocols import Solver
 from asprl.records import Description
 
-FORMAT = 2
+FORMAT = 3
 RUNS = Path("runs")
 """Where a run goes without --out."""
 SETTINGS, EPISODES, VALUES, POLICY = "settings.json", "episodes.csv", "values.json", "policy.json"
 ABSTRACTION, CONSTRAINTS = "abstraction.lp", "constraints.lp"
 TRANSCRIPTS = "transcripts.json"
 _TOY_TEXT = ("Taxi", "FrozenLake", "CliffWalking")
+_PLAIN_ARRAYS = ("CartPole-v0", "CartPole-v1", "MountainCar-v0", "Acrobot-v1", "LunarLander-v3")
+"""Gymnasium's own ids whose observations have no structure, so that flattening changes no fact."""
 T = TypeVar("T")
 
 
@@ -90,6 +93,7 @@ class Run:
         if record.settings.learner not in LEARNERS:
             raise AsprlError(f"{self.folder} was learnt by {record.settings.learner!r}, which this asprl lacks.")
         record = _from_format_1(record) if found == 1 else record
+        record = _with_flattening_noted(record) if found == 2 else record
         return _with_wrappers_noted(record) if record.environment.altered_by is None else record
 
     @property
@@ -178,6 +182,16 @@ def _from_format_1(record: RunRecord) -> RunRecord:
     record.settings = record.settings.filled(**LEARNERS[str(record.settings.learner)].options)
     if identify(record.settings.env).built_in:
         record.environment = replace(record.environment, fingerprint="")
+    return record
+
+
+def _with_flattening_noted(record: RunRecord) -> RunRecord:
+    """Format 2 flattened every observation that it cut into bands, and its runs keep those facts."""
+    parameters = record.settings.set or {}
+    had_bands = "names" in parameters or record.environment.predicates == ("observation/2", "action/1")
+    world = identify(record.settings.env)
+    if had_bands and world.kind in ("gymnasium", "object") and world.source not in _PLAIN_ARRAYS:
+        record.settings = replace(record.settings, set=checked(parameters | {"flattened": True}))
     return record
 
 

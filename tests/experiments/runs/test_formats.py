@@ -95,7 +95,7 @@ def test_a_run_of_format_1_opens_and_goes_on_away_from_its_world(folder):
     assert evaluate("run", env, episodes=10).success_rate == 1
     learn("run", env, resume=True, episodes=old.episodes + 5)
     assert rows("run")[: -5 * old.seeds] == rows(folder)
-    assert Run("run").record.format == 2
+    assert Run("run").record.format == 3
     learn("next", env, init_from=str(folder), episodes=1)
     assert rows("next")[0]["success"] == "1"
 
@@ -127,8 +127,8 @@ def test_a_built_in_world_may_be_rewritten_by_an_upgrade(monkeypatch):
 
 def test_a_newer_format_is_refused():
     learn("run", "blocks:3", episodes=1)
-    Path("run/settings.json").write_text('{"format": 3}')
-    assert "has format 3" in refusal("evaluate", "run")
+    Path("run/settings.json").write_text('{"format": 4}')
+    assert "has format 4" in refusal("evaluate", "run")
 
 
 def test_an_unfinished_run_has_the_policy_of_its_checkpoint():
