@@ -10,6 +10,7 @@ from asprl import limits, watchdog
 from asprl.abstraction_service.audited_engine import AuditedEngine
 from asprl.abstraction_service.backend import helper
 from asprl.abstraction_service.clingo_engine import ClingoEngine
+from asprl.abstraction_service.dice import as_asked
 from asprl.cache import Cache
 from asprl.errors import AsprlError
 from asprl.records import Answers, Program, State
@@ -59,7 +60,8 @@ class LocalSolver:
 
     def _new_engine(self, program: Program) -> ClingoEngine | AuditedEngine:
         is_plain = self._kind == "clingo" or f"{SAMPLE}/1" in program.show
-        engine = ClingoEngine(program, self._guarded) if is_plain else AuditedEngine(program, self._guarded)
+        asked = as_asked(program)
+        engine = ClingoEngine(asked, self._guarded) if is_plain else AuditedEngine(asked, self._guarded)
         return self._engines.keep(program, engine, 50_000 + len(program.text))
 
     def _start_afresh(self) -> None:

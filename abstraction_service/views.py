@@ -10,13 +10,12 @@ from msgspec import Struct
 from asprl.abstraction_service.atoms import are_spelt, spelt
 from asprl.abstraction_service.completion import Completed, complete
 from asprl.abstraction_service.differences import difference
-from asprl.abstraction_service.incremental.arithmetic import order
 from asprl.cache import Cache
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, State, View
 from asprl.reserved import UNLISTED, wraps_in
 from asprl.states import fault_in
-from asprl.terms import quoted, read_term
+from asprl.terms import order, quoted, read_term
 
 GUTTER, GUTTER_ACTION = "gutter", "any"
 _GUTTERS = (GUTTER, quoted(GUTTER))

@@ -55,17 +55,17 @@ class Probes:
 def _probes(rule: Rule, line: int) -> Iterator[tuple[str, bool]]:
     """Yield each probe, and whether its operation is more than a small step."""
     body = [part for part in rule.body if not (isinstance(part, Aggregate) and part.function == "head")]
-    outer = [*rule.terms, *(term for part in body for term in _outer_terms(part))]
+    outer = [*rule.terms, *(term for part in body for term in outer_terms(part))]
     if rule.kind == "normal":
         outer.append(rule.heads[0].term)
     scopes: list[tuple[Sequence[Expression], Sequence[BodyLiteral]]] = [(outer, body)]
     plain = [part for part in body if isinstance(part, Atom | Comparison)]
     for terms, condition in (element for part in rule.body for element in _elements(part)):
-        scopes.append(([*terms, *(term for part in condition for term in _outer_terms(part))], [*plain, *condition]))
+        scopes.append(([*terms, *(term for part in condition for term in outer_terms(part))], [*plain, *condition]))
     shared = set(variables(tuple(outer)))
     for expressions, literals in scopes:
         for operation in _operations(tuple(expressions)):
-            others = [part for part in literals if operation not in _operations(_outer_terms(part))]
+            others = [part for part in literals if operation not in _operations(outer_terms(part))]
             if (context := _context(set(variables(operation)), others, shared)) is not None:
                 yield _probe(line, operation, context)
     for total in body:
@@ -97,7 +97,7 @@ def _context(wanted: set[Variable], literals: Sequence[BodyLiteral], shared: set
     usable: dict[BodyLiteral, set[Variable]] = {}
     for _ in literals:
         for part in literals:
-            mentioned = set(variables(_outer_terms(part))) | (_inner(part) & shared)
+            mentioned = set(variables(outer_terms(part))) | (_inner(part) & shared)
             if part not in usable and mentioned - {ANONYMOUS} <= bound | (gives := _gives(part, bound)):
                 usable[part] = mentioned - {ANONYMOUS}
                 bound |= gives
@@ -141,7 +141,8 @@ def _operations(expression: Expression) -> Iterator[Operation]:
             yield from _operations(part)
 
 
-def _outer_terms(literal: BodyLiteral) -> tuple[Expression, ...]:
+def outer_terms(literal: BodyLiteral) -> tuple[Expression, ...]:
+    """Return the terms of a literal whose variables belong to the whole rule."""
     match literal:
         case Atom():
             return (literal.term,)
@@ -154,14 +155,14 @@ def _outer_terms(literal: BodyLiteral) -> tuple[Expression, ...]:
 
 def _elements(literal: BodyLiteral) -> list[_Element]:
     if isinstance(literal, Conditional):
-        return [(_outer_terms(literal.literal), literal.condition)]
+        return [(outer_terms(literal.literal), literal.condition)]
     if isinstance(literal, Aggregate):
         return [*literal.elements, *(element for counted in literal.counted for element in _elements(counted))]
     return []
 
 
 def _inner(literal: BodyLiteral) -> set[Variable]:
-    parts = [(terms, *map(_outer_terms, condition)) for terms, condition in _elements(literal)]
+    parts = [(terms, *map(outer_terms, condition)) for terms, condition in _elements(literal)]
     return set(variables(tuple(parts)))
 
 

@@ -9,6 +9,8 @@ MEMORY_CHARACTERS = 8_000_000
 MEMORY_TERM_CHARACTERS = 100_000
 TERM_DEPTH = 200
 ANSWERS = 10_000
+PART_ANSWERS = 2000
+"""An independent part of a program with more answers than this is sampled only approximately."""
 PROBLEM_SECONDS = 120.0
 PROBLEM_STEPS = 1000
 SOLVE_SECONDS = 10.0

@@ -1,4 +1,4 @@
-"""Predicates by which a caller asks a solver for more than answer sets. The first two act in `Program.show`."""
+"""Predicates by which a caller asks a solver for more than answer sets. All but the last act in `Program.show`."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,6 +15,17 @@ WRAP_MESSAGE = "an integer passed 32 bits here and wrapped around, so the result
 SAMPLE = "__asprl_sample"
 """Of arity 1. The state holds one such fact, whose argument is a seed. Where there are too many answers to list, the
 only answer is a random one, drawn by the product of the weights in its `chance(Name,Weight)`, and holds that fact."""
+
+DIE = "__asprl_die"
+"""Of arity 1. In place of the outcomes of a world's step, the one answer lists its dice, with the next three."""
+SIDE = "__asprl_side"
+"""Of arity 3: a die, and the name and the weight of one of its `chance` atoms."""
+NO_DICE = "__asprl_no_dice"
+"""Of arity 1. The step is more than a throw of independent dice: `here`, or as far as the solver can tell, `ever`."""
+LINKED = "__asprl_linked"
+"""Of arity 0. The dice are independent, but asked for a sample, the solver may not draw them one by one."""
+THROWN = "__asprl_thrown"
+"""Of arity 0. The state holds a `chance` atom of each die, and the one answer is the outcome of that throw."""
 
 UNLISTED = "_unlisted"
 """As a state's only action, it stands for actions that the program does not read. The view then has every action

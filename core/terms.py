@@ -8,6 +8,7 @@ A number is an `int`. A constant, a quoted string, `#inf` or `#sup` is its text.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from asprl import limits
@@ -64,6 +65,22 @@ def quoted(text: str) -> str:
 def signature(atom: object) -> str:
     """Return the likes of `on/2`, for an atom, ground or not, or for a pattern."""
     return f"{atom[0]}/{len(atom) - 1}" if isinstance(atom, tuple) else f"{atom}/0"
+
+
+@lru_cache(maxsize=2**16)
+def order(term: Term) -> tuple[Any, ...]:
+    """Return a key that sorts as clingo does: #inf, numbers, constants, strings, functions, #sup."""
+    if isinstance(term, int):
+        return (1, term)
+    if isinstance(term, tuple) and len(term) > 1:
+        return (4, term[0][:1] == "-", len(term), term[0], *map(order, term[1:]))
+    name = term if isinstance(term, str) else term[0]
+    if name[:1] == '"':
+        return (
+            3,
+            "\\".join(part.replace("\\n", "\n").replace('\\"', '"') for part in name[1:-1].split("\\\\")),
+        )
+    return {"#inf": (0,), "#sup": (5,)}.get(name) or (2, name[:1] == "-", name)
 
 
 def _term(token: re.Match[str] | None, tokens: Iterator[re.Match[str]], depth: int) -> Term:

@@ -2,26 +2,30 @@
 
 The one program answers three questions, told apart by the facts that it is given:
 how episodes start (`starting`), what holds in a state (its facts), and what an action does (also `does(Action)`).
-Starts and outcomes are listed if they are few enough, and else the solver draws one at a time.
+Starts and outcomes are listed if they are few enough, and else the solver draws one at a time. A step whose chances
+are independent needs neither: its dice are thrown here, and the solver derives the one outcome.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from math import prod
 from pathlib import Path
+from random import Random
 
 from clingo import SymbolType, ast
 
 from asprl import limits
 from asprl.cache import Cache
+from asprl.environment.dice import Dice, Throw, dice_in
 from asprl.environment.pictures import Picture, symbol
 from asprl.environment.world import ExactWorld, World, drawn
 from asprl.errors import AsprlError, nearest, shortened
 from asprl.programs import code_of, fingerprint, read_program, statements
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, Episode, Outcome, Program, State
-from asprl.reserved import SAMPLE, WRAP, refuse_wraps, wraps_in
+from asprl.reserved import DIE, LINKED, NO_DICE, SAMPLE, SIDE, THROWN, WRAP, refuse_wraps, wraps_in
 from asprl.states import canonical, fault_in
 from asprl.terms import STRING, quoted, read_atom, read_term, show, signature
 
@@ -33,6 +37,10 @@ _SHOWN = {
 }
 GIVEN = ("starting/0", "does/1")
 READ = tuple(sorted({name for names in _SHOWN.values() for name in names}))
+_OF_DICE = {
+    "dice": (f"{DIE}/1", f"{SIDE}/3", f"{NO_DICE}/1", f"{LINKED}/0"),
+    "throw": (*(name for name in _SHOWN["step"] if name != "chance/2"), f"{THROWN}/0"),
+}
 _STARTING = State(("starting",))
 _START_DRAWS = 200
 """Sampled starts that are terminal are drawn again, this often at most."""
@@ -88,7 +96,12 @@ class WorldRules:
         self.text = _with_constants(path, text, parameters or {})
         self.fingerprint = fingerprint(text)
         self._solver = solver
-        self._programs = {question: Program(self.text, (*show, f"{WRAP}/1")) for question, show in _SHOWN.items()}
+        self._programs = {
+            question: Program(self.text, (*show, f"{WRAP}/1")) for question, show in (_SHOWN | _OF_DICE).items()
+        }
+        self._may_have_dice = "chance" in self.text
+        self._dice: Cache[tuple[State, str], Dice | None] = Cache(500_000)
+        self._throws: Cache[tuple[State, str, Throw], Outcome] = Cache(1_000_000)
         self._sampled_questions: set[str] = set()
         self._arrivals: Cache[State, Outcome] = Cache(2_000_000)
         self._outcomes: Cache[tuple[State, str], list[tuple[float, Outcome]]] = Cache(300_000)
@@ -111,23 +124,36 @@ class WorldRules:
         """Where they are too many to list, return one that is drawn with `seed`, or without a seed refuse."""
         if (known := self._outcomes.get((state, action))) is not None:
             return known
-        asked = State((*state.facts, f"does({action})"), (), state.fixed)
+        asked = _doing(state, action)
         answers, sampled = self._listed_or_sampled("step", asked, seed or "")
         if sampled and seed is None:
             raise self.too_many(f"outcomes of {action}")
         weighted = [(weight, answer) for answer in answers if (weight := self._weight(answer, sampled))]
         if not weighted:
             raise fault_in(asked, f"{self.path}: every outcome has weight 0", "bad_world")
-        arrivals = self._arrive([State(self._atoms(answer, "next"), (), state.fixed) for _, answer in weighted])
-        outcomes = [
-            (weight, Outcome(to.state, to.reward + self._sum(answer, "reward"), to.terminated, False, to.success))
-            for (weight, answer), to in zip(weighted, arrivals, strict=True)
-        ]
+        results = self._results(state, [answer for _, answer in weighted])
+        outcomes = [(weight, result) for (weight, _), result in zip(weighted, results, strict=True)]
         return outcomes if sampled else self._outcomes.keep((state, action), outcomes, len(outcomes))
+
+    def step(self, state: State, action: str, rng: Random, seed: str) -> Outcome:
+        """Draw an outcome: with `rng` if they are few enough to list, and else with `seed`."""
+        dice = self._dice_of(state, action)
+        if dice is None or (dice.are_linked and dice.outcomes > limits.ANSWERS):
+            return drawn(self.outcomes(state, action, seed), rng)
+        share = rng.random()
+        throw = dice.as_listed(share) if dice.outcomes <= limits.ANSWERS else dice.as_sampled(seed)
+        return self._after(state, action, throw)
+
+    def step_with_luck(self, state: State, action: str, luck: int) -> Outcome:
+        dice = self._dice_of(state, action)
+        if dice is None:
+            return drawn(self.outcomes(state, action, str(luck)), Random(luck))
+        return self._after(state, action, dice.with_luck(luck))
 
     def is_certain(self, state: State, action: str) -> bool:
         """Return whether a step that has just been taken has one outcome, which was not merely drawn."""
-        return len(self._outcomes.get((state, action), ())) == 1
+        dice = self._dice.get((state, action))
+        return dice.are_certain if dice else len(self._outcomes.get((state, action), ())) == 1
 
     def too_many(self, what: str) -> AsprlError:
         return AsprlError(
@@ -135,6 +161,34 @@ class WorldRules:
             "analysis. Try a smaller size, with --set.",
             "too_large",
         )
+
+    def _dice_of(self, state: State, action: str) -> Dice | None:
+        """Return the dice of a step, unless there is more to it. Listing its outcomes will then show any fault."""
+        if not self._may_have_dice:
+            return None
+        if (state, action) in self._dice:
+            return self._dice[state, action]
+        [answers] = self._solver.solve(self._programs["dice"], [_doing(state, action)])
+        self._may_have_dice = answers != (((NO_DICE, "ever"),),)
+        dice = dice_in(answers[0]) if len(answers) == 1 else None
+        return self._dice.keep((state, action), dice, len(state.facts) + 5)
+
+    def _after(self, state: State, action: str, throw: Throw) -> Outcome:
+        if (known := self._throws.get((state, action, throw))) is not None:
+            return known
+        thrown = _doing(state, action, throw)
+        [answers] = self._solver.solve(self._programs["throw"], [thrown])
+        if len(answers) != 1 or any(atom[0] == WRAP for atom in answers[0][-1:]):
+            answers = self.ask("step", thrown)  # The whole program gives the fault its line.
+        [outcome] = self._results(state, answers)
+        return self._throws.keep((state, action, throw), outcome, len(state.facts) + len(throw) + 5)
+
+    def _results(self, state: State, answers: Sequence[Answer]) -> list[Outcome]:
+        arrivals = self._arrive([State(self._atoms(answer, "next"), (), state.fixed) for answer in answers])
+        return [
+            Outcome(to.state, to.reward + self._sum(answer, "reward"), to.terminated, False, to.success)
+            for answer, to in zip(answers, arrivals, strict=True)
+        ]
 
     def _starts(self, answers: Answers, sampled: bool = False) -> list[tuple[float, State]]:
         firsts = [State(self._atoms(a, "start"), (), frozenset(self._atoms(a, "fixed"))) for a in answers]
@@ -183,7 +237,7 @@ class WorldRules:
 
     def _atoms(self, answer: Answer, name: str) -> tuple[str, ...]:
         try:
-            return canonical(atom[1] for atom in answer if atom[0] == name)
+            return tuple([_canonical(atom[1]) for atom in answer if atom[0] == name])
         except AsprlError as error:
             raise AsprlError(f"{self.path}: in {name}/1, {error}", "bad_world") from None
 
@@ -238,11 +292,14 @@ class AspWorld(ExactWorld):
 
     def step(self, action: str) -> Outcome:
         self._steps += 1
-        outcomes = self._rules.outcomes(self._state, action, f"{self._seed} step {self._steps}")
+        outcome = self._rules.step(self._state, action, self._rng, f"{self._seed} step {self._steps}")
         self.deterministic = self._rules.is_certain(self._state, action)
-        outcome = drawn(outcomes, self._rng)
         self._state = outcome.state
         return outcome
+
+    def step_from(self, state: State, action: str, luck: int) -> Outcome:
+        """Take a step in any state, outside the episode. With equal `luck`, a die falls alike whatever the action."""
+        return self._rules.step_with_luck(state, action, luck)
 
     def picture(self, state: State) -> Picture:
         number = self._rules.number
@@ -250,6 +307,15 @@ class AspWorld(ExactWorld):
         cells = [atom for atom in answer if atom[0] == "draw"]
         tiles = [symbol(number(x, "draw"), number(y, "draw"), text.strip('"')) for _, x, y, text in cells]
         return sorted(tiles, key=lambda tile: (tile.text != ".", tile.text == "@"))
+
+
+def _doing(state: State, action: str, throw: Throw = ()) -> State:
+    return State((*state.facts, f"does({action})", *throw), (), state.fixed)
+
+
+@lru_cache(maxsize=2**16)
+def _canonical(atom: str) -> str:
+    return canonical([atom])[0]
 
 
 def _signatures(atoms: Iterable[str]) -> set[str]:

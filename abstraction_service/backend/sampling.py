@@ -25,7 +25,6 @@ from asprl.reserved import SAMPLE
 Choice = tuple[int, ...]
 """The atoms of a part that are true, in the order of their text."""
 
-_MOST_LISTED = 2000
 _MOST_IN_A_MOVE = 48
 _FEWEST_MOVES, _MOST_MOVES = 60, 400
 _MOST_MOVED_ATOMS = 150_000
@@ -108,8 +107,10 @@ class _AnswerSampler:
             return
         # Other parts are held at this answer while one is looked at.
         self._base = [_literals(part, first) for part in self._parts]
-        found = [self._choices(part, self._others(number), _MOST_LISTED) for number, part in enumerate(self._parts)]
-        count = prod(len(choices) if choices else _MOST_LISTED + 1 for choices in found)
+        found = [
+            self._choices(part, self._others(number), limits.PART_ANSWERS) for number, part in enumerate(self._parts)
+        ]
+        count = prod(len(choices) if choices else limits.PART_ANSWERS + 1 for choices in found)
         self.has_too_many = count > limits.ANSWERS or (
             None in found and self._count(limits.ANSWERS + 1) > limits.ANSWERS
         )

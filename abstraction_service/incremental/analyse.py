@@ -5,7 +5,7 @@ would look unstratified. A unit is either joins, which Python evaluates, or a co
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -27,7 +27,7 @@ from asprl.abstraction_service.syntax import (
 )
 from asprl.terms import show, signature
 
-_MOST_RULES = 2000  # The analysis is quadratic in them at worst.
+MOST_RULES = 2000  # The analysis is quadratic in them at worst.
 _MOST_CORES = 15  # Each is a nested loop in the generated code.
 
 
@@ -78,8 +78,8 @@ def analyse(text: str, syntax: Syntax, shown: list[Pattern]) -> tuple[list[Unit]
     """
     if syntax.directives:
         raise Unsupported(f"it uses {syntax.directives[0][0]}")
-    if sum(len(statement.rules) for statement in syntax.statements) > _MOST_RULES:
-        raise Unsupported(f"it has more than {_MOST_RULES:,} rules")
+    if sum(len(statement.rules) for statement in syntax.statements) > MOST_RULES:
+        raise Unsupported(f"it has more than {MOST_RULES:,} rules")
     if ranking := ranking_of(text, syntax):
         choice = RuleNode("", ranking.choice.heads[0].line, (ranking.choice,), None, picks_first=True)
         units = _units([*ranking.statements, *_consistency(syntax)], shown, [choice])
@@ -88,8 +88,8 @@ def analyse(text: str, syntax: Syntax, shown: list[Pattern]) -> tuple[list[Unit]
     return _units([*syntax.statements, *_consistency(syntax)], shown, []), ()
 
 
-def _units(statements: list[Statement], shown: list[Pattern], others: list[RuleNode]) -> list[Unit]:
-    nodes = [*(node for statement in statements for node in _nodes(statement)), *others]
+def rule_sources(nodes: list[RuleNode]) -> Callable[[Pattern], set[RuleNode]]:
+    """Return the function from a pattern to the rules that may derive it."""
     by_predicate = defaultdict(list)
     for node in nodes:
         for head in node.heads:
@@ -99,8 +99,14 @@ def _units(statements: list[Statement], shown: list[Pattern], others: list[RuleN
     def sources(pattern: Pattern) -> set[RuleNode]:
         return {node for head, node in by_predicate[signature(pattern)] if overlap(head, pattern)}
 
+    return sources
+
+
+def _units(statements: list[Statement], shown: list[Pattern], others: list[RuleNode]) -> list[Unit]:
+    nodes = [*(node for statement in statements for node in _nodes(statement)), *others]
+    sources = rule_sources(nodes)
     graph = {node: {source for pattern in node.reads for source in sources(pattern)} for node in nodes}
-    upstream = _closure(graph)
+    upstream = closure(graph)
     for node in nodes:
         if node.clause is None:
             continue
@@ -112,7 +118,7 @@ def _units(statements: list[Statement], shown: list[Pattern], others: list[RuleN
             if node.stage is None:
                 node.reason = "it depends on itself through negation or an aggregate"
     _join_constraints_to_guesses(graph, upstream)
-    upstream = _closure(graph)
+    upstream = closure(graph)
 
     # A rule that feeds no output may still leave the program without an answer set.
     roots = [node for node in graph if node.reason or node.kind == "constraint" or node.is_endless]
@@ -182,7 +188,7 @@ def _join_constraints_to_guesses(graph: Graph, upstream: Graph) -> None:
     optimised = guesses & set().union(*(upstream[node] for node in weak))
     for node in (*weak, *optimised):
         graph[node].update(weak)
-    while optimised and (below := guesses & _closure(graph)[weak[0]] - optimised):
+    while optimised and (below := guesses & closure(graph)[weak[0]] - optimised):
         optimised |= below
         for node in below:
             graph[node].update(weak)
@@ -191,19 +197,19 @@ def _join_constraints_to_guesses(graph: Graph, upstream: Graph) -> None:
             del graph[node]
 
 
-def _closure(graph: Graph) -> Graph:
+def closure(graph: Graph) -> Graph:
     """For each rule, itself and all that it depends on, however indirectly."""
-    closure: Graph = {}
+    found: Graph = {}
     for start in graph:
         seen, queue = {start}, [start]
         for node in queue:
-            if node in closure:
-                seen |= closure[node]
+            if node in found:
+                seen |= found[node]
             else:
                 queue += graph[node] - seen
                 seen |= graph[node]
-        closure[start] = seen
-    return closure
+        found[start] = seen
+    return found
 
 
 def _in_order(nodes: list[RuleNode], upstream: Graph) -> list[Unit]:

@@ -1,13 +1,12 @@
-"""clingo's arithmetic, term order and aggregate functions, for generated code to call."""
+"""clingo's arithmetic and aggregate functions, for generated code to call."""
 
 import operator
 from collections.abc import Callable, Collection
-from functools import lru_cache
 from typing import Any
 
 from asprl import limits
 from asprl.abstraction_service.incremental.clock import AskClingo
-from asprl.terms import MAX_INT, MIN_INT, Term
+from asprl.terms import MAX_INT, MIN_INT, Term, order
 
 _LARGEST_TERM = 2000
 
@@ -60,22 +59,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": divide, "\\": remainder, "**": power,
     "&": operator.and_, "?": operator.or_, "^": operator.xor, "~": operator.invert, "abs": abs, "neg": operator.neg,
 }  # fmt: skip
-
-
-@lru_cache(maxsize=2**16)
-def order(term: Term) -> tuple[Any, ...]:
-    """Return a key that sorts as clingo does: #inf, numbers, constants, strings, functions, #sup."""
-    if isinstance(term, int):
-        return (1, term)
-    if isinstance(term, tuple) and len(term) > 1:
-        return (4, term[0][:1] == "-", len(term), term[0], *map(order, term[1:]))
-    name = term if isinstance(term, str) else term[0]
-    if name[:1] == '"':
-        return (
-            3,
-            "\\".join(part.replace("\\n", "\n").replace('\\"', '"') for part in name[1:-1].split("\\\\")),
-        )
-    return {"#inf": (0,), "#sup": (5,)}.get(name) or (2, name[:1] == "-", name)
 
 
 def _sum(tuples: Collection[tuple[Term, ...]], least: int = MIN_INT) -> int:

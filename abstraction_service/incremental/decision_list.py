@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from asprl.abstraction_service.completion import RLASP, THESIS, Names, decision_list
-from asprl.abstraction_service.incremental.arithmetic import order
 from asprl.abstraction_service.syntax import (
     ANONYMOUS,
     Atom,
@@ -20,7 +19,7 @@ from asprl.abstraction_service.syntax import (
     Variable,
     variables,
 )
-from asprl.terms import Term, show, signature
+from asprl.terms import Term, order, show, signature
 
 _MOST_LABELS = 100
 

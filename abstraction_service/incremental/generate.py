@@ -14,7 +14,7 @@ from operator import itemgetter
 from typing import Any
 
 from asprl.abstraction_service.incremental import tables
-from asprl.abstraction_service.incremental.arithmetic import FOLDS, OPERATIONS, bounded, negate, order
+from asprl.abstraction_service.incremental.arithmetic import FOLDS, OPERATIONS, bounded, negate
 from asprl.abstraction_service.incremental.clock import FUEL, AskClingo, Clock
 from asprl.abstraction_service.incremental.memory import RelationStore
 from asprl.abstraction_service.incremental.patterns import ANY, SLOT, Pattern, Row, overlap, pattern_of, width
@@ -23,7 +23,7 @@ from asprl.abstraction_service.incremental.read import Compute, Fold, Goal, Join
 from asprl.abstraction_service.incremental.source import GeneratedCode, as_row, as_tuple
 from asprl.abstraction_service.incremental.stages import by_stage
 from asprl.abstraction_service.syntax import Expression, Variable, variables
-from asprl.terms import MAX_INT, MIN_INT
+from asprl.terms import MAX_INT, MIN_INT, order
 
 Bindings = dict[Variable, str]
 """The Python name of each variable that has a value. Those known to be numbers start with `n`."""
