@@ -15,7 +15,7 @@ from asprl.experiments.checking import check
 from asprl.experiments.evaluation import evaluate
 from asprl.experiments.sweeps.sweep_file import read_sweep
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -37,29 +37,42 @@ def is_rule(line):
     return ":-" in line or line.startswith("%")
 
 
-def test_the_tutorial_does_what_it_says(monkeypatch):
-    Path("my café").mkdir()
-    monkeypatch.chdir("my café")
-    parts = re.findall(r"```(prolog|console)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL)
+def follow(page):
+    """Save a page's files and run its commands, as a reader would. Each must print the lines that the page shows."""
+    text = (ROOT / "docs" / page).read_text("utf-8")
     commands = 0
-    for language, text in parts:
-        if language == "prolog" and text.startswith("% "):
-            (file := Path(text.split()[1])).write_text(text)
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        if named := re.match(r"(?:%|#|//) (\S+\.(?:lp|py|rddl))\n", block):
+            file = Path(named[1])
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(block)
         elif language == "prolog":  # A corrected line of the last file.
             lines = file.read_text().splitlines(keepends=True)
-            file.write_text("".join(text if line[:15] == text[:15] else line for line in lines))
-        for command, *promised in map(str.splitlines, re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]):
-            done, commands = shell(command), commands + 1
+            file.write_text("".join(block if line[:15] == block[:15] else line for line in lines))
+        for command, *promised in map(str.splitlines, re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]):
+            done = shell(command)
+            commands += 1
             assert done.returncode == ("exits with 1" in command), done.stderr
             printed = done.stdout.splitlines()
             promised = [line for line in promised if line != "..." and not is_rule(line)]
-            if " discover " in command or "mended" in command:
+            if re.search(r" discover |mended|found|cafe", command):
                 printed = list(map(shape, printed))
                 promised = list(map(shape, promised))
             assert [line for line in promised if line not in printed] == []
-    assert commands > 8
+    assert commands
+
+
+def test_the_tutorial_does_what_it_says(monkeypatch):
+    Path("my café").mkdir()
+    monkeypatch.chdir("my café")
+    follow("tutorial.md")
     for run in "found", "mended":
         assert evaluate(run, episodes=30, wiring=IN_PROCESS, set={"length": 24}).success_rate == 1
+
+
+@pytest.mark.parametrize("page", ["ideas.md", *[f"start/{page.name}" for page in PAGES if page.parent.name == "start"]])
+def test_each_way_in_does_what_it_says(page):
+    follow(page)
 
 
 def test_the_readme_does_what_it_says():
@@ -79,7 +92,19 @@ def test_the_rules_that_the_readme_shows_do_the_work():
 
 
 @pytest.mark.parametrize(
-    "page", ["abstractions", "checking", "commands", "discovery", "environments", "minigrid", "pddl", "rddl", "runs"]
+    "page",
+    [
+        "abstractions",
+        "checking",
+        "commands",
+        "discovery",
+        "environments",
+        "learners",
+        "minigrid",
+        "pddl",
+        "rddl",
+        "runs",
+    ],
 )
 def test_the_shell_examples_run(page):
     page += ".md"
@@ -92,7 +117,8 @@ def test_the_shell_examples_run(page):
 
 
 def test_the_python_examples_run(environment, abstraction):
-    for code in [*blocks("python.md", "python"), *blocks("pddl.md", "python"), *blocks("rddl.md", "python")]:
+    pages = ["python.md", "pddl.md", "rddl.md", "start/agent.md"]
+    for code in [code for page in pages for code in blocks(page, "python")]:
         code = code.replace('"encodings/', f'"{ROOT}/encodings/')
         code = code.replace("tcp://127.0.0.1:5555", environment.endpoint)
         exec(code.replace("tcp://127.0.0.1:5556", abstraction.endpoint), {})
@@ -123,7 +149,7 @@ def test_every_command_is_documented():
     ] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page

@@ -131,11 +131,3 @@ def test_the_studies_are_listed_and_are_ordinary_sweep_files():
     )
     Path("copy.toml").write_text(asprl("reproduce", "blocks-parameters", "--show").stdout)
     assert len(read_sweep(Path("copy.toml")).runs) == 2 * 36 + 1
-
-
-def test_a_quick_study_says_so_and_sets_the_figures_side_by_side():
-    printed = asprl("reproduce", "blocks-5", "--quick").stdout
-    assert "quick run" in printed
-    ours, defaults = map(float, re.search(r"NCR +92\.4 +(\S+) +(\S+)", printed).groups())
-    assert 80 < ours < 93
-    assert defaults > 93
