@@ -11,7 +11,7 @@ from asprl.experiments.task import Task
 
 
 def train(arguments: Namespace) -> None:
-    given = {name: getattr(arguments, name) for name in Settings.__struct_fields__}
+    given = {name: getattr(arguments, name) for name in Settings.__struct_fields__ if name != "vary"}
     given["set"] = parameters_of(arguments)
     settings = Settings(**given)
     with progress_bar("episodes") as bar:

@@ -66,6 +66,21 @@ class Budget:
     def elapsed(self) -> float:
         return time.monotonic() - self._started
 
+    @property
+    def is_spent(self) -> bool:
+        """Whether `run` would stop at once."""
+        return bool(self.interrupts) or self._ran_out_of_memory or self.elapsed > self._deadline()
+
+    @contextmanager
+    def shortened(self, share: float) -> Iterator[None]:
+        """Give what is run meanwhile only a share of the time that is left, so that other work can follow."""
+        whole = self.seconds
+        self.seconds = min(whole, share * whole + (1 - share) * self.elapsed)
+        try:
+            yield
+        finally:
+            self.seconds = whole
+
     def interrupt(self) -> None:
         self.interrupts += 1
 
@@ -82,8 +97,7 @@ class Budget:
 
         Work without which nothing could be saved may ask for `least_seconds`, however little is left.
         """
-        # A short search leaves more than its share for finishing, but keeps half of the time.
-        deadline = min(SEARCH_SHARE * self.seconds, max(self.seconds - LEAST_FINISHING_SECONDS, self.seconds / 2))
+        deadline = self._deadline()
         if least_seconds:
             return self._within(work, max(deadline, self.elapsed + least_seconds), inf, 0)
         if self._ran_out_of_memory:
@@ -106,6 +120,10 @@ class Budget:
             return False
         self._emptied_at_bytes = self._used_bytes
         return True
+
+    def _deadline(self) -> float:
+        """A short search leaves more than its share for finishing, but keeps half of the time."""
+        return min(SEARCH_SHARE * self.seconds, max(self.seconds - LEAST_FINISHING_SECONDS, self.seconds / 2))
 
     def _within(self, work: Callable[[], T], deadline: float, memory: float, interrupts: int) -> T:
         def reason_to_stop() -> str | None:

@@ -41,6 +41,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     constraints: str | None = None
     init_from: str | None = None
     set: dict[str, Any] | None = None
+    vary: dict[str, tuple[Any, ...]] | None = None
+    """This one is an option of `asprl discover`."""
 
     def __post_init__(self) -> None:
         force_setattr(self, "env", name_of(self.env))
@@ -69,6 +71,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
             if (value := getattr(self, name)) not in (None, *choices):
                 hint = nearest(value, choices)
                 raise AsprlError(f"{option(name)} must be one of {', '.join(choices)}, not {value!r}.{hint}")
+        if self.vary and self.abstraction != DISCOVERED:
+            raise AsprlError(f'Only discovery learns on several sizes, so vary needs abstraction = "{DISCOVERED}".')
         for name in LEARNER_OPTIONS:
             if self.learner and getattr(self, name) is not None and name not in LEARNERS[self.learner].options:
                 users = [learner for learner, entry in LEARNERS.items() if name in entry.options]

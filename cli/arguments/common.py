@@ -67,12 +67,12 @@ def add_set(p: Any) -> None:
     )
 
 
-def add_vary(p: Any) -> None:
+def add_vary(p: Any, purpose: str = "make a set of problems from a parameter, such as n=4,6,9") -> None:
     p.add_argument(
         "--vary",
         action="append",
         metavar="KEY=V1,V2,...",
-        help="make a set of problems from a parameter, such as n=4,6,9; repeat it for all combinations of several",
+        help=f"{purpose}; repeat it for all combinations of several",
     )
 
 

@@ -3,15 +3,16 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
-from asprl.cli.arguments.common import ENV_HELP, add_client, add_json, add_set, at_least, seconds
+from asprl.cli.arguments.common import ENV_HELP, add_client, add_json, add_set, add_vary, at_least, seconds
 
 
 def discover(p: ArgumentParser) -> None:
-    p.add_argument("env", metavar="ENV", help=f"with small problems: {ENV_HELP}")
+    p.add_argument("env", metavar="ENV", help=f"best with small problems: {ENV_HELP}")
     add_set(p)
+    add_vary(p, "learn on these sizes, such as n=4,6,9, and try the result on a larger one")
     p.add_argument("--given", action="append", metavar="FILE.lp", help="predicates that conditions may use")
     p.add_argument(
-        "--from", dest="start_from", metavar="A", help="improve this abstraction or scorecard, in place of finding one"
+        "--from", dest="start_from", metavar="A", help="go on from this abstraction, scorecard or run folder"
     )
     p.add_argument("--out", type=Path, metavar="DIR", help="the run folder (default: a new one under runs/)")
     p.add_argument("--seed", type=at_least(0), metavar="N", help="the same seed finds the same program (default: 0)")

@@ -2,20 +2,29 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from math import ceil
 from typing import Literal
 
 from msgspec import Struct
 
 from asprl.discovery.problems import Problem
 from asprl.discovery.tuning import TUNING
-from asprl.environment.problem_sets import Member, NoEpisode, RelationalWorld
+from asprl.environment.problem_sets import Member, NoEpisode, ProblemSet, RelationalWorld
 from asprl.errors import AsprlError
-from asprl.experiments.discovering.problems import RelationalProblem, drawn_episodes, relational_world
+from asprl.experiments.discovering.problems import DrawnEpisodes, RelationalProblem, local_world
+from asprl.experiments.evaluation.varied import Variation, larger_members, members_varied
 from asprl.experiments.launch.services import Services
-from asprl.records import Episode
+from asprl.records import Episode, State
 
 MAX_PROBLEMS = 200
-"""Of a set of problems, only this many of the smallest are used."""
+"""Of a folder of planning problems, only this many of the smallest are used."""
+MAX_INSTANCES = 15
+"""Likewise of any other folder, whose problems each take many episodes to score."""
+MOST_LEARNT_INSTANCES = 5
+"""Of those, the smallest are learnt from, since each takes its own share of the work. The rest are kept aside."""
+DRAWN_PROBLEMS = 48
+"""How many episodes stand for a world that has no planning problems."""
 MAX_WORDS = 20_000
 """No problem is used whose file has more words, unless all do. Every list that is tried would be played on it."""
 HELD_OUT_EVERY = 5
@@ -41,96 +50,134 @@ class Account(Struct):
 
 
 class Inventory:
-    """The problems of a world. It is filled step by step, so it is of use even if a limit cuts the reading short."""
+    """The problems of a world. It is filled step by step, so it is of use even if a limit cuts the reading short.
 
-    def __init__(self, services: Services, seed: int, say: Callable[[str], None]) -> None:
+    A world is a set of problems if it is a folder of them, or if `vary` gives it several sizes.
+    """
+
+    def __init__(
+        self, services: Services, seed: int, say: Callable[[str], None], vary: Variation | None = None
+    ) -> None:
         self._services = services
         self._seed = seed
         self._say = say
-        self._world = relational_world(services)
-        self._members = {member.name: member for member in self._world.members()} if self._world else {}
-        self._usable: list[Problem] = []
+        self._sizes = members_varied(services.world, vary) if vary else []
+        self._larger = larger_members(services.world, vary) if vary else []
+        world = local_world(services) if services.world.is_problem_set else None
+        self.folder = world if isinstance(world, ProblemSet) else None
+        self._members = {member.name: member for member in (self.folder.members() if self.folder else self._sizes)}
+        self._usable: list[Member] = []
+        """Smallest first."""
+        self._planning: dict[str, RelationalProblem] = {}
         self._left_out: dict[str, Account] = {}
+        self.drawn: list[DrawnEpisodes] = []
+        """Of each world that is learnt from, unless the problems are planning problems."""
 
     @property
     def is_set(self) -> bool:
-        return self._world is not None
+        return bool(self._members)
 
     @property
-    def held_out(self) -> list[Problem]:
-        """A world that is no set needs none, since it can draw new episodes."""
-        return self._usable[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY] if self.is_set else []
+    def is_planning(self) -> bool:
+        """Whether the problems share rules that hold for any objects, so that they can be cut down to be listed."""
+        return isinstance(self.folder, RelationalWorld)
+
+    @property
+    def kept_aside(self) -> list[Member]:
+        if self.is_planning:
+            return self._usable[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY]
+        return self._usable[len(self._sizes) or MOST_LEARNT_INSTANCES :]
+
+    @property
+    def learnt_from(self) -> list[Member]:
+        kept_aside = {member.name for member in self.kept_aside}
+        return [member for member in self._usable if member.name not in kept_aside]
 
     @property
     def training(self) -> list[Problem]:
-        held_out = self.held_out
-        return [problem for problem in self._usable if problem not in held_out]
-
-    def members(self, problems: list[Problem]) -> list[Member]:
-        return [self._members[problem.name] for problem in problems] if self.is_set else []
+        """The problems that a list is learnt from."""
+        if self.is_planning:
+            return [self._planning[member.name] for member in self.learnt_from]
+        return [problem for drawn in self.drawn for problem in drawn.problems]
 
     def accounts(self) -> list[Account]:
         accounts = {name: Account(name, "not_read") for name in self._members}
-        if self.is_set:
-            accounts |= {problem.name: Account(problem.name, "learnt_from") for problem in self.training}
-            accounts |= {problem.name: Account(problem.name, "kept_aside") for problem in self.held_out}
+        accounts |= {member.name: Account(member.name, "learnt_from") for member in self.learnt_from}
+        accounts |= {member.name: Account(member.name, "kept_aside") for member in self.kept_aside}
         return list((accounts | self._left_out).values())
 
     def read(self) -> None:
         """Find the problems that leave something to do. Those of a set come smallest first."""
-        if self._world is None:
-            episodes = drawn_episodes(self._services, self._seed)
-            self._usable.extend(problem for problem in episodes if problem.start.actions)
-        else:
-            for member in self._world.smallest_first():
-                self._read_member(self._world, member)
+        if self.folder:
+            for member in self.folder.smallest_first():
+                self._read_member(member)
+        elif self._sizes:
+            self._read_sizes()
+        if not self.is_planning:
+            worlds = [member.world for member in self.learnt_from] if self.is_set else [self._services.world]
+            for world in worlds:
+                self.drawn.append(DrawnEpisodes(self._services, world, self._seed))
+                self.drawn[-1].draw(ceil(DRAWN_PROBLEMS / len(worlds)))
         self._require_some()
 
     def leave_out_unsolvable(self) -> None:
         """No rules could solve these, so they must neither steer the search nor count against its result."""
-        if self._world is None:
+        world = self.folder
+        if not isinstance(world, RelationalWorld):
             return
         too_large = 0
         deadline = time.thread_time() + _SCREENING_SECONDS
-        for problem in list(self._usable):
+        for member in list(self._usable):
             if time.thread_time() > deadline:
                 break
-            assert isinstance(problem, RelationalProblem)
-            if self._world.failure_return(self._members[problem.name]) is None:
+            if world.failure_return(member) is None:
                 continue  # It has no goal.
+            problem = self._planning[member.name]
             graph = problem.list_ahead(_SCREENED_STATES) if too_large < _SCREENING_PATIENCE else None
             if graph is None:
                 too_large += 1
-                is_unsolvable = self._world.is_hopeless(problem.start)
+                is_unsolvable = world.is_hopeless(problem.start)
             else:
                 is_unsolvable = not graph.success.any()
             if is_unsolvable:
-                self._usable.remove(problem)
-                self._leave_out(problem.name, "unsolvable", "no state that can be reached meets its goal")
+                self._usable.remove(member)
+                self._leave_out(member.name, "unsolvable", "no state that can be reached meets its goal")
         self._require_some()
 
-    def _read_member(self, world: RelationalWorld, member: Member) -> None:
-        if len(self._usable) == MAX_PROBLEMS or (self._usable and member.size > MAX_WORDS):
+    def _read_member(self, member: Member) -> None:
+        most = MAX_PROBLEMS if self.is_planning else MAX_INSTANCES
+        if len(self._usable) == most or (self._usable and member.size > MAX_WORDS):
             self._leave_out(member.name, "too_large")
             return
         try:
-            start = world.first_state(member)
+            if isinstance(self.folder, RelationalWorld):
+                start = self.folder.first_state(member)
+                self._planning[member.name] = RelationalProblem(self.folder, member.name, start)
+            if not self.is_planning or not start.actions:
+                self._first_state(member)
+        except NoEpisode as error:
+            if error.solved:
+                self._leave_out(member.name, "nothing_to_do")
+            else:
+                self._leave_out(member.name, "unsolvable", "no action is applicable at its start")
         except AsprlError as error:
             self._leave_out(member.name, "broken", str(error).removesuffix("."))
-            return
-        if start.actions:
-            self._usable.append(RelationalProblem(world, member.name, start))
-        elif self._is_solved_at_once(member):
-            self._leave_out(member.name, "nothing_to_do")
         else:
-            self._leave_out(member.name, "unsolvable", "no action is applicable at its start")
+            self._usable.append(member)
 
-    def _is_solved_at_once(self, member: Member) -> bool:
-        try:
-            self._services.catalog.open(member.world, None).reset(Episode(self._seed, 1))
-        except NoEpisode as error:
-            return error.solved
-        return False
+    def _read_sizes(self) -> None:
+        """Put the sizes in order, and add the first larger one that the world accepts."""
+        states = {member.name: self._first_state(member) for member in self._sizes}
+        self._usable = sorted(self._sizes, key=lambda one: len(states[one.name].facts) + len(states[one.name].fixed))
+        for member in self._larger:
+            with suppress(AsprlError):
+                self._first_state(member)
+                self._members[member.name] = member
+                self._usable.append(member)
+                return
+
+    def _first_state(self, member: Member) -> State:
+        return self._services.catalog.open(member.world).reset(Episode(self._seed, 1))
 
     def _leave_out(self, name: str, use: Use, reason: str = "") -> None:
         self._left_out[name] = Account(name, use, reason)
@@ -138,7 +185,7 @@ class Inventory:
             self._say(f"leaving out {fault_text(self._left_out[name])}")
 
     def _require_some(self) -> None:
-        if self._usable:
+        if self.training:
             return
         name = self._services.world.short_name
         if faulty := [account for account in self._left_out.values() if account.use in FAULTY]:

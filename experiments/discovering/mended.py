@@ -99,9 +99,8 @@ def finish_mending(
     name = task.settings.abstraction or ""
     first, best, judge = mender.first, mender.best, mender.judge
     original = replace(task, abstraction=first.draft.text)
-    task = replace(
-        task, abstraction=best.draft.text, settings=structs.replace(task.settings, abstraction=f"{name}, mended")
-    )
+    settings = structs.replace(task.settings, abstraction=f"{name}, mended", vary=None)
+    task = replace(task, abstraction=best.draft.text, settings=settings)
     scoring = Scoring(task, best.policy, inventory)
     is_exact = bool(judge and judge.knows_optimum and first.judged and best.judged)
     old = Scored([])
@@ -109,12 +108,12 @@ def finish_mending(
         budget.finish(lambda: scoring.play(services, _AFTER_SHARE * budget.finishing_seconds()))
         if best is not first and not is_exact:
             policies = [scoring.learnt._replace(policy=first.policy)]
-            members = inventory.members(inventory.held_out or inventory.training)
+            members = inventory.kept_aside or inventory.learnt_from
             old = budget.finish(lambda: score(services, original, policies, _BEFORE_STEPS, members=members, least=1))
     run = Run(out if out is not None else new_folder(slug(task.world.short_name)))
     with Services(world=task.world) as services:
         save(run, task, scoring.learnt, scoring.lessons, {}, services.solver(), budget.elapsed)
-    new = scoring.held_out if scoring.held_out.trials or inventory.held_out else scoring.training
+    new = scoring.held_out if scoring.held_out.trials or inventory.kept_aside else scoring.training
     optimum = None
     before, after = _figures(new if best is first else old), _figures(new)
     method = f"over {counted(len(new.trials), 'episode')}"

@@ -1,10 +1,11 @@
 """Worlds as the problems that discovery learns from."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
 
 from asprl.discovery.problems import ModelledProblem, Problem
+from asprl.discovery.tally import Tally
 from asprl.discovery.worlds.acting import PlayedProblem
+from asprl.environment.identity import Identity
 from asprl.environment.problem_sets import RelationalWorld
 from asprl.environment.world import ExactWorld, World
 from asprl.experiments.launch.services import Services
@@ -12,9 +13,6 @@ from asprl.exploring import Explorer
 from asprl.graphs import StateGraph
 from asprl.listing import Model, Outcomes
 from asprl.records import Episode, Outcome, State
-
-DRAWN_PROBLEMS = 48
-"""How many episodes are drawn from a world that is no set of problems."""
 
 
 class RelationalProblem(ModelledProblem):
@@ -53,25 +51,37 @@ def local_world(services: Services) -> World | None:
     return services.open() if not services.remote_world or (path and path.exists()) else None
 
 
-def relational_world(services: Services) -> RelationalWorld | None:
-    world = local_world(services)
-    return world if isinstance(world, RelationalWorld) else None
+class DrawnEpisodes:
+    """The first episodes of one world, as problems. They are listed by its model if it has one, and else by acting."""
 
+    def __init__(self, services: Services, world: Identity, seed: int) -> None:
+        self.steps = Tally()
+        """Those that were taken, or asked of the model."""
+        self.problems: list[Problem] = []
+        """Those that leave something to do."""
+        self._seed = seed
+        self._environments = services.environments(world=world)
+        self._world = None if services.remote_world else services.catalog.open(world)
+        self._explorer = Explorer(self._play, seed)
 
-def drawn_episodes(services: Services, seed: int) -> Iterator[Problem]:
-    """Yield a world's first episodes as problems. They are listed by its model if it has one, and else by acting."""
-    environments = services.environments()
+    def draw(self, count: int) -> None:
+        model = self._model if isinstance(self._world, ExactWorld) else None
+        for number in range(1, count + 1):
+            problem = PlayedProblem(self._explorer, Episode(self._seed, number), model)
+            if problem.start.actions:
+                self.problems.append(problem)
 
-    def play(move: Episode | str) -> Outcome:
-        return environments.play({0: move})[0]
+    def _play(self, move: Episode | str) -> Outcome:
+        self.steps.add(isinstance(move, str))
+        return self._environments.play({0: move})[0]
 
-    explorer = Explorer(play, seed)
-    world = None if services.remote_world else services.open()
-    model = partial(_model_of, world) if isinstance(world, ExactWorld) else None
-    for number in range(1, DRAWN_PROBLEMS + 1):
-        yield PlayedProblem(explorer, Episode(seed, number), model)
+    def _model(self, episode: Episode) -> Model:
+        world = self._world
+        assert isinstance(world, ExactWorld)
+        world.reset(episode)
 
+        def outcomes(state: State, action: str) -> Outcomes:
+            self.steps.add(1)
+            return world.outcomes(state, action)
 
-def _model_of(world: ExactWorld, episode: Episode) -> Model:
-    world.reset(episode)
-    return world.outcomes
+        return outcomes

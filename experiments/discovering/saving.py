@@ -9,10 +9,6 @@ from random import Random
 from msgspec import structs
 
 from asprl.agent.learner import Learner
-from asprl.agent.policy import Decision, Policy
-from asprl.agent.table import Row
-from asprl.discovery.search import Found
-from asprl.discovery.writing.program import ANY, OTHERWISE, labels_of
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.trials import Recording
 from asprl.experiments.runs import writing
@@ -50,23 +46,6 @@ def require_writable(folder: Path) -> None:
         raise AsprlError(f"{nearest} is a file, and a run needs a folder. Choose another --out.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise AsprlError(f"Cannot write in {nearest.absolute()}. Choose another --out.")
-
-
-def policy_of(found: Found) -> Policy:
-    """Return the policy that takes each rule's own actions, unless its other choice proved better.
-
-    It has no values, since the search estimates none.
-    """
-    labels = labels_of(found.rules)
-    rows: dict[Row, Decision] = {(OTHERWISE, (ANY,)): Decision({ANY: 1.0}, {}, 0)}
-    for label, visits in zip(labels, found.fired, strict=True):
-        rows[label, (label,)] = Decision({label: 1.0}, {}, visits)
-    for choice in found.choices:
-        own = labels[choice.first]
-        other = labels[choice.second]
-        taken = other if choice.switches else own
-        rows[own, tuple(sorted([own, other]))] = Decision({taken: 1.0}, {}, found.fired[choice.first])
-    return Policy(rows)
 
 
 def save(

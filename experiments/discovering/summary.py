@@ -1,6 +1,7 @@
 """What a finished discovery has to say."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from shlex import quote
 from statistics import fmean
@@ -9,11 +10,13 @@ from msgspec import Struct
 
 from asprl.discovery.writing.program import OTHERWISE
 from asprl.errors import counted
+from asprl.experiments.discovering.candidates import NOUNS, Comparison, Kind
 from asprl.experiments.discovering.inventory import FAULTY, Account, Use, fault_text
 from asprl.experiments.discovering.saving import UNFORESEEN, UNSOLVED
+from asprl.experiments.discovering.scoring import GOOD_SUCCESS_RATE, Scoring
 from asprl.experiments.evaluation.scorer import Scored
 from asprl.experiments.evaluation.scores import Score
-from asprl.experiments.evaluation.trials import Ending, Recording
+from asprl.experiments.evaluation.trials import Ending, Recording, Trial
 from asprl.experiments.printing import Printable, cut, percent, some, table, with_margin
 from asprl.experiments.runs.folder import ABSTRACTION
 
@@ -23,8 +26,9 @@ _RULE = re.compile(rf"^(cState\((?!{OTHERWISE},)|cPoints\()", re.MULTILINE)
 _NAMES_SHOWN = 4
 _LAST_ACTIONS = 4
 _WIDTH = 120
-_GOOD_SUCCESS_RATE = 0.9
-"""Below this, the user is told what else to try."""
+_CLEAR_SUCCESS_LEAD = 0.2
+_TELLING_EPISODES = 10
+"""With fewer, a margin is so wide that it would hide any lead."""
 
 ENDINGS = {
     "time": "The time ran out, so this is the best so far. --seconds gives more.",
@@ -105,6 +109,16 @@ class Failure(Struct):
         )
 
 
+class Tried(Struct):
+    """One search."""
+
+    kind: Kind
+    rules: int | None
+    """None if nothing came of it, since the world is too large to list."""
+    steps: int
+    ending: str
+
+
 class Discovery(Printable):
     """The result of `discover`. A share is None if it has no problems, or if no episode of it ended in time."""
 
@@ -114,13 +128,27 @@ class Discovery(Printable):
     seconds: float
     ending: str
     """`done`, or what cut the search short: `time`, `memory` or `interrupt`."""
+    kind: Kind
     rules: int
+    """The rules of a list, or the lines of a scorecard."""
+    steps: int | None
+    """The steps of the world that all searches took. None for planning problems, which are listed by their rules."""
+    tried: list[Tried]
+    comparison: Comparison | None
+    """Of the program with the other that was found, if there is one."""
+    reason: str
+    """Why it is of its kind, in words."""
     program: str
     training: Share | None
     held_out: Share | None
-    """Of the problems that were kept aside, or of new episodes if the world is no set of problems."""
+    """Of the problems that were kept aside, or else of new episodes, unless they are planning problems."""
     control: Share | None
     """Random actions, on the held-out problems if there are any."""
+    constant_action: str | None
+    constant: Share | None
+    """Always taking that action, which did best of those that were tried, on the episodes of `held_out`."""
+    shortfall: str | None
+    """If it is no better than one of those two, that in words, with what might help."""
     failure: Failure | None
     has_goal: bool
     """If not, only the returns count."""
@@ -132,10 +160,12 @@ class Discovery(Printable):
     """The predicates of `given` that no rule reads."""
 
     def __str__(self) -> str:
-        found = f"Found {counted(self.rules, 'rule')} for {self.title} in {self.seconds:.1f} s."
+        rules = counted(self.rules, NOUNS[self.kind])
+        steps = "" if self.steps is None else f", from {counted(self.steps, 'step')}"
+        found = f"Found {rules} for {self.title} in {self.seconds:.1f} s{steps}. {ENDINGS.get(self.ending, '')}"
         paragraphs = [
-            _excerpt(self.program),
-            "\n".join([f"{found} {ENDINGS.get(self.ending, '')}".rstrip(), *self._accounting()]),
+            _excerpt(self.program, NOUNS[self.kind]),
+            "\n".join([found.rstrip(), *textwrap.wrap(self.reason, _WIDTH), *self._accounting()]),
             self._scores(),
             "\n".join(self._warnings()),
             f"Saved in {self.folder}, with the whole program in {ABSTRACTION}. Next:\n"
@@ -147,8 +177,8 @@ class Discovery(Printable):
         counts = []
         for use, words in _USES.items():
             if names := self._named(use):
-                is_used = use in ("learnt_from", "kept_aside")
-                named = "" if is_used else f" ({some(names, ', ', _NAMES_SHOWN)})"
+                is_plain = use in ("learnt_from", "kept_aside") and self.steps is None
+                named = "" if is_plain else f" ({some(names, '; ' if ',' in names[0] else ', ', _NAMES_SHOWN)})"
                 counts.append(f"{len(names):,} {words}{named}")
         if counts:
             yield f"Of {counted(len(self.problems), 'problem')}: {', '.join(counts)}."
@@ -156,18 +186,19 @@ class Discovery(Printable):
         for account in faulty[:_NAMES_SHOWN]:
             yield f"Left out {fault_text(account)}."
         if self.unused:
-            yield f"Of --given, no rule uses {', '.join(self.unused)}."
+            yield f"Of --given, no {NOUNS[self.kind]} uses {', '.join(self.unused)}."
 
     def _scores(self) -> str:
-        shares: dict[str, tuple[Share | None, Use]] = {"On new episodes": (self.held_out, "kept_aside")}
-        if self.problems:
+        use: Use = "kept_aside" if self._named("kept_aside") else "learnt_from"
+        shares: dict[str, tuple[Share | None, Use]] = {"On new episodes": (self.held_out, use)}
+        if self.problems and (use == "kept_aside" or self.steps is None):
             shares = {"Learnt from": (self.training, "learnt_from"), "Kept aside": (self.held_out, "kept_aside")}
-        rows = {name: self._cells(share, use) for name, (share, use) in shares.items() if share}
+        rows = {name: self._cells(share, own) for name, (share, own) in shares.items() if share}
         if not rows:
             return "It was not scored, since no episode ended before the stop. `asprl evaluate` scores it."
-        if self.control:
-            use: Use = "kept_aside" if self._named("kept_aside") else "learnt_from"
-            rows["Random actions"] = self._cells(self.control, use) | {"Left to chance": ""}
+        for name, share in {f"Always {self.constant_action}": self.constant, "Random actions": self.control}.items():
+            if share:
+                rows[name] = self._cells(share, use) | {"Left to chance": ""}
         hidden = [] if self.has_goal else ["Goal reached", "Steps to it"]
         if not self.problems:
             hidden.append("Problems")
@@ -178,7 +209,7 @@ class Discovery(Printable):
         cells = share.cells()
         if share.problems < len(self._named(use)):  # The time for scoring ran out.
             cells["Problems"] = f"{share.problems:,} smallest"
-        if self.problems and self.has_goal and share.success_rate < 1:
+        if self.steps is None and self.has_goal and share.success_rate < 1:
             cells["Mean return"] = ""  # It would be mostly the charge for failing.
         return cells
 
@@ -187,17 +218,20 @@ class Discovery(Printable):
 
     def _warnings(self) -> Iterator[str]:
         if self.problems and not self._named("kept_aside"):
-            yield "There are too few problems to keep any aside, so try the policy on others."
+            yield "No problem was kept aside, so try the policy on others."
         if failure := self.failure:
             last_actions = cut(" ".join(failure.last_actions), _WIDTH)
             yield f"{failure.problem} still fails: {failure.reason} after {counted(failure.steps, 'step')}."
             yield f"It ends with {last_actions}. To see where:"
             yield self._explaining(UNSOLVED)
         if self.unforeseen and self.rules:
-            yield "Where no rule matches, the step is left to chance. To see the first such state:"
+            where = "no rule matches" if self.kind == "list" else "no line gives any points"
+            yield f"Where {where}, the step is left to chance. To see the first such state:"
             yield self._explaining(UNFORESEEN)
         share = self.training if self.problems else self.held_out
-        if self.has_goal and self.ending == "done" and share and share.success_rate < _GOOD_SUCCESS_RATE:
+        if self.shortfall:
+            yield from textwrap.wrap(self.shortfall, _WIDTH)
+        elif self.has_goal and self.ending == "done" and share and share.success_rate < GOOD_SUCCESS_RATE:
             yield "No short list of rules may be enough here, unless no policy could do better. Try --given with"
             yield "predicates that say what matters, or `asprl train`, which can learn a table."
 
@@ -205,7 +239,37 @@ class Discovery(Printable):
         return f"  asprl explain {quote(f'{self.folder}/{ABSTRACTION}')} {quote(f'{self.folder}/{state_file}')}"
 
 
-def _excerpt(program: str) -> str:
+def shortfall_of(scoring: Scoring, is_enough: bool) -> str | None:
+    """Return what to tell a user whose program does no better than a trivial policy, or None if it does."""
+    ours = scoring.held_out.trials or scoring.training.trials
+    trivial = {"random actions": scoring.control.trials}
+    if scoring.constant:
+        trivial[f"always taking {scoring.constant.action}"] = scoring.constant.scored.trials
+    unbeaten = [name for name, theirs in trivial.items() if ours and theirs and not _is_ahead(ours, theirs)]
+    if not unbeaten:
+        return None
+    found = f"It found nothing better than {' or '.join(unbeaten)}."
+    if scoring.lessons and all(len(step.seen.state.actions) == 1 for one in scoring.lessons for step in one.steps):
+        return f"{found} Each state that it met offers one action, so there is nothing to choose."
+    if not any(trial.total or trial.success for trials in (ours, *trivial.values()) for trial in trials):
+        return f"{found} No episode had any reward. If the world gives any, try it in a size where they come sooner."
+    if is_enough:
+        return f"{found} No policy seems to do better here."
+    return (
+        f"{found} See that the facts show what the rewards depend on, or try --given with predicates that say what "
+        "matters, --from with a rule of thumb, a smaller world, or `asprl train`, which can learn a table."
+    )
+
+
+def _is_ahead(ours: list[Trial], theirs: list[Trial]) -> bool:
+    """Return whether our trials reach the goal more often, or return more than luck would explain."""
+    comparison = Comparison.of(ours, theirs)
+    if comparison is None or Score.of(ours).success_rate > Score.of(theirs).success_rate + _CLEAR_SUCCESS_LEAD:
+        return True
+    return comparison.difference > ((comparison.margin or 0) if comparison.episodes >= _TELLING_EPISODES else 0)
+
+
+def _excerpt(program: str, noun: str) -> str:
     """Return the program's rules, as many as fit, after their helpers if those fit too."""
     _, *paragraphs = program.strip().split("\n\n")
     places = [place for place, text in enumerate(paragraphs) if _RULE.search(text)]
@@ -218,7 +282,7 @@ def _excerpt(program: str) -> str:
     count = len(rules)
     while not _fits(rules[:count]):
         count -= 1
-    rest = [f"% ... and {counted(len(rules) - count, 'more rule')}."] if count < len(rules) else []
+    rest = [f"% ... and {counted(len(rules) - count, f'more {noun}')}."] if count < len(rules) else []
     return "\n".join([*rules[:count], *rest])
 
 

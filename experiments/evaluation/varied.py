@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import product
+from math import ceil
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from asprl.records import Parameters
 
 Variation = Mapping[str, Iterable[Any]]
 """By parameter, the values that it takes."""
+_GROWTH_FACTORS = (2, 1.5, 1.01)
 
 
 def members_varied(world: Identity, vary: Variation, given: Parameters | None = None) -> list[Member]:
@@ -30,9 +32,33 @@ def members_varied(world: Identity, vary: Variation, given: Parameters | None = 
     for values in product(*choices.values()):
         chosen = checked(dict(zip(choices, values, strict=True)))
         name = ", ".join(assignments(chosen))
-        varied = replace(world, parameters=checked(world.parameters | chosen), fingerprint="")
-        members.setdefault(name, Member(name, varied, len(members)))
+        members.setdefault(name, Member(name, world_with(world, chosen), len(members)))
     return list(members.values())
+
+
+def members_with(members: Iterable[Member], parameters: Parameters) -> list[Member]:
+    """Return the problems with further parameters."""
+    if not parameters:
+        return list(members)
+    return [Member(one.name, world_with(one.world, parameters), one.size) for one in members]
+
+
+def world_with(world: Identity, parameters: Parameters) -> Identity:
+    return replace(world, parameters=checked({**world.parameters, **parameters}), fingerprint="")
+
+
+def larger_members(world: Identity, vary: Variation) -> list[Member]:
+    """Return problems beyond those of `vary`: twice as large, and less so for a world that refuses that.
+
+    Each varied parameter whose values are whole numbers counts as a size. Without one, there are none.
+    """
+    choices = plain(vary)
+    sizes = {key: max(own) for key, own in choices.items() if all(type(value) is int and value > 0 for value in own)}
+    members = []
+    for factor in _GROWTH_FACTORS if sizes else ():
+        larger = {key: [ceil(factor * sizes[key]) if key in sizes else own[-1]] for key, own in choices.items()}
+        members += members_varied(world, larger)
+    return members
 
 
 def varied_title(world: Identity, vary: Variation) -> str:

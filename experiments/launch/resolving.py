@@ -65,6 +65,13 @@ def new_task(asked: Settings, services: Services, abstraction: Source | None = N
     return _task(settings, services.world, environment, abstraction.text, constraints.text if constraints else None)
 
 
+def with_parameters(task: Task, parameters: Parameters, services: Services) -> Task:
+    """Return the task in its world with further parameters."""
+    world = replace(task.world, parameters=checked({**task.world.parameters, **parameters}), fingerprint="")
+    environment = services.environments(task.settings.max_steps, world).describe()
+    return _task(task.settings, world, environment, task.abstraction, task.constraints)
+
+
 def resumed_task(run: Run, asked: Settings, services: Services) -> Task:
     """Options that are left out keep their saved values. Only the number of episodes may change."""
     if not run.has_programs():  # It was killed while being set up.

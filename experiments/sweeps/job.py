@@ -53,7 +53,7 @@ def _train_here() -> None:
             from asprl.experiments.discovering import discover
 
             shutil.rmtree(_OUT, ignore_errors=True)  # A search that was killed starts again.
-            discover(settings.env, _OUT, seed=settings.seed or 0, set=settings.set, workers=1)
+            discover(settings.env, _OUT, seed=settings.seed or 0, set=settings.set, vary=settings.vary, workers=1)
         else:
             from asprl.experiments.training import trained
 

@@ -50,8 +50,9 @@ def _discoveries(settings: Settings, path: Path) -> list[Settings]:
     """Each seed finds a program of its own, so it is a run of its own."""
     if settings.abstraction != DISCOVERED:
         return []
-    if others := sorted(settings.given().keys() - {"env", "set", "abstraction", "seed", "seeds"}):
-        raise AsprlError(f'{path}: abstraction = "{DISCOVERED}" goes with env, set, seed and seeds, not {others[0]}.')
+    if others := sorted(settings.given().keys() - {"env", "set", "vary", "abstraction", "seed", "seeds"}):
+        allowed = "env, set, vary, seed and seeds"
+        raise AsprlError(f'{path}: abstraction = "{DISCOVERED}" goes with {allowed}, not {others[0]}.')
     return [replace(settings, seed=seed, seeds=None) for seed in settings.seed_range()]
 
 

@@ -1,70 +1,75 @@
-"""`asprl discover` in worlds that can be stepped in many states at once, where it looks for a scorecard."""
+"""Looking for a scorecard, or going on from the user's."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from asprl.abstraction_service.completion import complete
-from asprl.agent.policy import Decision, Policy
 from asprl.discovery.budget import Budget, Stopped
-from asprl.discovery.language.relations import closure
-from asprl.discovery.scorecards.model import knowledge_of
+from asprl.discovery.language.relations import size
+from asprl.discovery.scorecards.model import Knowledge
 from asprl.discovery.scorecards.program import scorecard_text
 from asprl.discovery.scorecards.search import ScorecardSearch, Workload
-from asprl.discovery.search import Found
 from asprl.discovery.worlds.given import Given
 from asprl.discovery.writing.building_blocks import paragraphs_for
-from asprl.environment.simulated_sets import SimulatedSet
-from asprl.experiments.discovering.problems import local_world
+from asprl.experiments.discovering.candidates import SCORECARD_POLICY, Candidate
+from asprl.experiments.discovering.inventory import Inventory
+from asprl.experiments.discovering.scorecards.material import material_of
 from asprl.experiments.discovering.scorecards.reading import UserProgram
 from asprl.experiments.launch.services import Services
+from asprl.experiments.task import Task
 from asprl.terms import signature
 
-MOST_PROBLEMS = 5
-"""Of a set, only this many of the smallest are learnt from. Each takes its own share of the work."""
-WORKLOAD = Workload()
-TOP = "top"
-POLICY = Policy({(TOP, (TOP,)): Decision({TOP: 1.0}, {}, 0)})
-"""A scorecard alone has one label and one abstract action."""
+WORKLOAD: Workload | None = None
+"""Tests and benchmarks may set this, in place of the one that suits the world."""
 
 
-def simulated_world(services: Services, start: str | None) -> SimulatedSet | None:
-    """Return the world if it calls for a scorecard, unless the program to `start` from is something else."""
-    world = local_world(services)
-    return world if isinstance(world, SimulatedSet) and (not start or _is_scorecard(start)) else None
-
-
-def _is_scorecard(text: str) -> bool:
+def is_scorecard(text: str) -> bool:
     """A scorecard that is mixed with a list, or has a memory, is mended like any other abstraction."""
     completed = complete(text)
     defined = {signature(head.term) for head in completed.syntax.heads()}
     return completed.scores and not completed.remembers and defined.isdisjoint(completed.names.signatures())
 
 
-def find_scorecard(
-    world: SimulatedSet,
-    start: str | None,
+def find_scorecards(
+    task: Task,
+    inventory: Inventory,
     given: Sequence[Given],
-    seed: int,
+    services: Services,
     budget: Budget,
     say: Callable[[str], None],
-) -> Found:
-    """Search until the work is done or the budget ends it, and return the best program so far."""
-    users = UserProgram("\n".join([start or "", *[one.text for one in given]]), world.hidden_facts())
-    shown = [name for one in given for name in one.shown if name in users.signatures]
-    helpers = {name: users.helper(name) for name in (users.signatures if start else shown)}
-    knowledge = replace(knowledge_of(world.logic()), given=list(helpers.values()), scorecard=users.scorecard)
-    search = ScorecardSearch(knowledge, seed, WORKLOAD, say)
-    ending = "done"
-    members = world.smallest_first()[:MOST_PROBLEMS]
-    if len(members) < len(world.members()):
-        say(f"learning from the smallest: {', '.join([member.name for member in members])}")
+) -> list[Candidate]:
+    """Search until the work is done or the budget ends it, and return the best scorecard so far.
+
+    If the task has a scorecard to start from, and the search has changed it, that is returned too, as it was.
+    """
+    seed = task.settings.seed or 0
+    start = task.abstraction or ""
+    own = [one for one in given if one.whole]
+    users = UserProgram("\n".join([start, *[one.text for one in own]]))
+    given_names = [name for one in own for name in one.shown]
+    shown = list(dict.fromkeys([*UserProgram(start).outer_helpers, *given_names]))
+    idle = search = ScorecardSearch(Knowledge(), seed, Workload(), say)
     try:
-        budget.run(lambda: search.run(list(map(world.simulation, members))))
+        material = budget.run(lambda: material_of(inventory, users, shown, services, seed))
+        search = ScorecardSearch(material.knowledge, seed, WORKLOAD or material.workload, say)
+        budget.run(lambda: search.run(material.simulations, budget))
+        ending = "time" if getattr(search, "ran_out_of_time", False) else "done"
     except Stopped as stop:
         ending = stop.reason
-    rules = tuple([line.rule for line in search.best])
-    read = set(closure([literal.relation for rule in rules for literal in rule.conditions]))
-    [host] = paragraphs_for("", [Given(users.with_points(search.best), whole=True)])
-    program = scorecard_text(search.best, search.stages, search.lexicon, host)
-    unused = [name for name in shown if helpers[name] not in read]
-    return Found(rules, wants_success=False, program=program, unused=unused, ending=ending)
+
+    def candidate(of: ScorecardSearch, text: str) -> Candidate:
+        [host] = paragraphs_for("", [Given(text, whole=True)])
+        written = UserProgram(scorecard_text(of.best, of.stages, of.lexicon, host))
+        return Candidate(
+            kind="scorecard",
+            program=written.text,
+            policy=SCORECARD_POLICY,
+            rules=sum([line.points != 0 for line in written.lines]),
+            size=size(tuple([line.rule for line in of.best])),
+            steps=getattr(search, "steps", 0),
+            ending=ending,
+            unused=[name for name in given_names if name not in written.needed()],
+            is_users=bool(start) and text == users.text and all(line.name for line in of.best),
+        )
+
+    found = candidate(search, users.with_points(search.best) if search.stages else users.text)
+    return [found, candidate(idle, users.text)] if start and not found.is_users else [found]

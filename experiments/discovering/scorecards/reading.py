@@ -1,285 +1,131 @@
-"""Reads a user's helpers and scorecard into the rule language, so that they are played in thousands of states at once.
+"""A user's scorecard as text: where its lines stand, and how they read with other points."""
 
-The user's text itself is what is stored. These relations only stand in for it during the search.
-"""
-
-import operator
 import re
-from collections import ChainMap
-from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from asprl.abstraction_service import syntax
-from asprl.abstraction_service.syntax import ANONYMOUS, Aggregate, Atom, Comparison, Expression, Operation, Variable
-from asprl.discovery.language.counts import AtLeast
-from asprl.discovery.language.facts import is_number
-from asprl.discovery.language.joins import Join
-from asprl.discovery.language.relations import Literal, Predicate, Relation, closure, variables_of
-from asprl.discovery.language.tables import Table, Tables
-from asprl.discovery.scorecards.lines import ANY_ACTION, Scorecard, ScoreLine
-from asprl.errors import AsprlError
-from asprl.programs import position, statements, without_comments
+from asprl.abstraction_service.syntax import Atom, Expression, Operation
+from asprl.discovery.language.relations import Predicate
+from asprl.discovery.scorecards.lines import Scorecard
+from asprl.discovery.worlds.given import applied
+from asprl.programs import fault_at, statements, without_comments
 from asprl.terms import signature
 
-if TYPE_CHECKING:
-    from asprl.discovery.writing.writer import Writer
-
 POINTS = "cPoints/3"
+_LINE_START = re.compile(r"cPoints\s*\(")
 _LEADING_NUMBER = re.compile(r"\s*(-?\s*\d+)")
-_OPERATORS: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": lambda left, right: int(left / right),
-    "neg": operator.neg,
-    "abs": abs,
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+_STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 
 
-class _Unplayable(Exception):
-    """The argument names what the search cannot evaluate."""
+class UserLine(NamedTuple):
+    """A statement that gives `points`, times `factor` if it has one, over `unit`."""
 
-
-class _Clause(Relation, frozen=True):
-    """The values of `head` where the atoms hold, and then the comparisons. `names` are those of the atoms' columns."""
-
-    head: tuple[Expression, ...]
-    atoms: Join
-    names: tuple[Variable, ...]
-    comparisons: tuple[Comparison, ...] = ()
-
-    @property
-    def arity(self) -> int:
-        return len(self.head)
-
-    def parts(self) -> Sequence[Relation]:
-        return (self.atoms,)
-
-    def evaluate(self, tables: Tables) -> Table:
-        table: Table = {}
-        for row, states in tables.table(self.atoms).items():
-            values = {name: int(one) if is_number(one) else one for name, one in zip(self.names, row, strict=True)}
-            try:
-                if all(_holds(comparison, values) for comparison in self.comparisons):
-                    head = tuple([str(_value(term, values)) for term in self.head])
-                    table[head] = table.get(head, 0) | states
-            except (TypeError, ZeroDivisionError):
-                pass  # Where arithmetic is undefined, a rule does not apply.
-        return table
-
-    def stem(self) -> str:
-        return "clause"
-
-
-class Helper(Relation, frozen=True):
-    """A predicate that the user's text defines. Its clauses may read it in turn, as `predicate`."""
-
-    predicate: Predicate
-    clauses: tuple[_Clause, ...]
-
-    @property
-    def arity(self) -> int:
-        return self.predicate.arity
-
-    def parts(self) -> Sequence[Relation]:
-        return self.clauses
-
-    def evaluate(self, tables: Tables) -> Table:
-        is_recursive = self.predicate in closure(self.clauses)
-        table: Table = {}
-        while True:
-            before = dict(table)
-            for clause in self.clauses:
-                for row, states in tables.table(clause).items():
-                    table[row] = table.get(row, 0) | states
-            if table == before or not is_recursive:
-                return table
-            tables = Tables(ChainMap({self.predicate: dict(table)}, dict(tables.facts)), tables.everywhere)
-
-    def write(self, writer: "Writer") -> None:
-        """The user's text defines it."""
-
-    def written_parts(self, writer: "Writer") -> Sequence[Relation]:
-        return ()
-
-    def atom(self, writer: "Writer") -> str:
-        return self.predicate.pattern
-
-    def stem(self) -> str:
-        return self.predicate.stem()
-
-
-class _Written(NamedTuple):
-    """Where a line's points stand in the text: a number, or if `is_whole_term` a term to multiply."""
-
+    name: str
+    """No other line has it."""
+    rules: list[syntax.Rule]
+    """There are several if the statement has a pool."""
     points: int
-    statement: int
-    start: int
-    end: int
-    is_whole_term: bool
+    factor: Expression | None
+    unit: int
+    statement: slice
+    worth: slice
+    """Where its second argument stands in the text."""
+    number: slice | None
+    """Where `points` stands. None if they are an unwritten 1, so that the whole term has to be multiplied."""
 
 
 class UserProgram:
-    """`hidden` are the names of the world's facts that its simulations do not show."""
+    """The user's lines and helpers. The text itself is what is stored, so only its points ever change."""
 
-    def __init__(self, text: str, hidden: Collection[str]) -> None:
+    def __init__(self, text: str) -> None:
         self.text = text
-        self._hidden = hidden
-        self._rules: dict[str, list[tuple[int, syntax.Rule]]] = {}
-        """By the signature of their head, each with its offset in the text."""
-        self._helpers: dict[str, Helper] = {}
-        self._open: list[str] = []
-        self._code = without_comments(text)
-        constants = " ".join(syntax.parse(text).definitions)
-        for offset, code in statements(self._code):
-            parsed = syntax.parse(f"{constants} {code}" if not code.startswith("#") else "")
-            facts = [syntax.Rule("normal", (Atom(fact, 1),), (), code) for fact, _ in parsed.facts]
-            for rule in [*facts, *[rule for statement in parsed.statements for rule in statement.rules]]:
+        self.code = without_comments(text)
+        self.lines: list[UserLine] = []
+        self.helpers: dict[str, list[syntax.Rule]] = {}
+        """The other rules, by the signature of their head."""
+        for place, rules in self._statements():
+            if any(signature(head.term) == POINTS for rule in rules for head in rule.heads):
+                self.lines.append(self._line(place, rules))
+                continue
+            for rule in rules:
                 for head in rule.heads:
-                    self._rules.setdefault(signature(head.term), []).append((offset, rule))
-        self._written: dict[ScoreLine, _Written] = {}
-        for offset, rule in self._rules.get(POINTS, []):
-            self._located(offset, self._read_line, offset, rule)
+                    self.helpers.setdefault(signature(head.term), []).append(rule)
 
     @property
-    def scorecard(self) -> Scorecard:
-        return {line: written.points for line, written in self._written.items()}
+    def outer_helpers(self) -> list[str]:
+        """The helpers that are more than a step toward another."""
+        inner = {read for name, rules in self.helpers.items() for read in _reads(rules) if read != name}
+        inner -= _reads([rule for line in self.lines for rule in line.rules])
+        return [name for name in self.helpers if name not in inner]
 
-    @property
-    def signatures(self) -> list[str]:
-        return [name for name in self._rules if name != POINTS]
+    def needed(self) -> set[str]:
+        """Return the signatures that lines with any points read, directly or through helpers."""
+        needed = _reads([rule for line in self.lines if line.points for rule in line.rules])
+        while more := _reads([rule for name in needed for rule in self.helpers.get(name, [])]) - needed:
+            needed |= more
+        return needed
+
+    def reads_any(self, names: Collection[str]) -> bool:
+        return any(signature(atom.term).partition("/")[0] in names for atom in syntax.parse(self.text).reads())
 
     def with_points(self, scorecard: Scorecard) -> str:
         """Return the text with other points, also in the comment above each line. A line that is left out gets 0."""
+        tuned = {line.name: points for line, points in scorecard.items()}
         text = self.text
-        for line, old in reversed(self._written.items()):
-            points = scorecard.get(line, 0)
-            if points != old.points:
-                term = f"{points}*({text[old.start : old.end].strip()})" if old.is_whole_term else str(points)
-                above = len(self._code[: old.statement].rstrip())
-                said = re.sub(rf"(?<=: ){re.escape(f'{old.points:+}')}\b", f"{points:+}", text[above : old.statement])
-                text = text[:above] + said + text[old.statement : old.start] + term + text[old.end :]
+        for line in reversed(self.lines):
+            points = tuned.get(line.name, 0)
+            if points != line.points:
+                old = line.number or line.worth
+                new = str(points) if line.number else f"{points}*({text[old].strip()})"
+                start = line.statement.start
+                above = len(self.code[:start].rstrip())
+                said = re.sub(rf"(?<=: ){re.escape(f'{line.points:+}')}\b", f"{points:+}", text[above:start])
+                text = text[:above] + said + text[start : old.start] + new + text[old.stop :]
         return text
 
-    def helper(self, name: str) -> Helper:
-        if name not in self._helpers:
-            self._open.append(name)
-            clauses = [self._located(at, self._clause, _arguments(r.heads[0].term), r) for at, r in self._rules[name]]
-            self._open.pop()
-            self._helpers[name] = Helper(_predicate(self._rules[name][0][1].heads[0].term), tuple(clauses))
-        return self._helpers[name]
+    def factor_text(self, line: UserLine) -> str:
+        """Return the term by which a line's points are multiplied."""
+        if line.factor is None:
+            return "1"
+        if line.number is None:
+            return self.code[line.worth]
+        factor = self.code[line.worth].partition("*")[2]
+        return factor.rpartition("/")[0] if line.unit > 1 else factor
 
-    def _located(self, offset: int, read: Callable[..., Any], *arguments: object) -> Any:
-        try:
-            return read(*arguments)
-        except _Unplayable as what:
-            reason = f"the search for a scorecard cannot evaluate {what}. docs/scorecards.md lists what it can."
-            raise AsprlError.at(position(self.text, self.text.count("\n", 0, offset) + 1), reason) from None
+    def _statements(self) -> Iterator[tuple[slice, list[syntax.Rule]]]:
+        constants = " ".join(syntax.parse(self.text).definitions)
+        for offset, code in statements(self.code):
+            parsed = syntax.parse(f"{constants} {code}" if not code.startswith("#") else "")
+            facts = [syntax.Rule("normal", (Atom(fact, 1),), (), code) for fact, _ in parsed.facts]
+            rules = [rule for statement in parsed.statements for rule in statement.rules]
+            yield slice(offset, offset + len(code)), [*facts, *rules]
 
-    def _read_line(self, offset: int, rule: syntax.Rule) -> None:
-        action, worth, why = _arguments(rule.heads[0].term)
-        start, end = _second_argument(self._code, offset)
-        if any(written.statement == offset for written in self._written.values()):
-            raise _Unplayable("a pool in a line")
-        points, factor, unit = _split(worth)
-        number = _LEADING_NUMBER.match(self._code, start)
-        if points is None or not number:
-            written = _Written(1, offset, start, end, is_whole_term=True)
-            factor = worth
-            unit = 1
-        else:
-            written = _Written(points, offset, *number.span(1), is_whole_term=False)
-        own = (action,) if isinstance(action, Variable) else _arguments(action)
-        each = tuple(dict.fromkeys(syntax.variables(why)))
-        clause = self._clause((*own, *each, *([] if factor is None else [factor])), rule)
-        line = ScoreLine(
-            ANY_ACTION if isinstance(action, Variable) else _predicate(action),
-            (Literal(clause, tuple(range(clause.arity))),),
-            each=tuple(range(len(own), len(own) + len(each))),
-            factor=None if factor is None else clause.arity - 1,
-            unit=unit,
-            name=f"{syntax.written(why)} {offset}",
-        )
-        self._written[line] = written
-
-    def _clause(self, head: tuple[Expression, ...], rule: syntax.Rule) -> _Clause:
-        if rule.kind != "normal":
-            raise _Unplayable("a choice")
-        names: list[Variable] = []
-        body = [self._literal(part, names) for part in rule.body if isinstance(part, Atom)]
-        bound = {names[variable] for variable in variables_of([one for one in body if one.positive])}
-        if set(names) - bound:
-            raise _Unplayable("a negated atom with a computed argument")
-        others = [part for part in rule.body if not isinstance(part, Atom | Comparison)]
-        body += [self._count(part, names) for part in others]
-        comparisons = tuple([part for part in rule.body if isinstance(part, Comparison)])
-        for comparison in comparisons:
-            first, *rest = comparison.terms
-            _require_plain(rest, bound)
-            if comparison.operators == ("=",) and isinstance(first, Variable):
-                bound.add(first)
-            _require_plain([first], bound)
-        _require_plain(head, bound)
-        return _Clause(head, Join.of(range(len(names)), body), tuple(names), comparisons)
-
-    def _literal(self, atom: Atom, names: list[Variable]) -> Literal:
-        """Add its variables to `names`."""
-        term = atom.term
-        if signature(term) == "admissible/1" and not isinstance(_arguments(term)[0], Variable):
-            [term] = _arguments(term)
-        name = signature(term)
-        arguments = _arguments(term)
-        relation: Relation = _predicate(term)
-        if name.partition("/")[0] in self._hidden:
-            raise _Unplayable(f"the fact {name}")
-        if name in self._open and (name != self._open[-1] or atom.negations):
-            raise _Unplayable("recursion through negation or through several predicates")
-        if name in self._rules and name not in self._open:
-            relation = self.helper(name)
-        if name == "type/2":
-            if not isinstance(arguments[1], str):
-                raise _Unplayable("a type that is a variable")
-            relation = Predicate(f"type({{}},{arguments[1]})", 1)
-            arguments = arguments[:1]
-        if not all(isinstance(one, Variable | int | str) for one in arguments):
-            raise _Unplayable("a computed or compound argument in a body")
-        if not all(isinstance(one, Variable) for one in arguments):
-            columns = tuple([Variable(str(place)) for place in range(len(arguments))])
-            pairs = list(zip(columns, arguments, strict=True))
-            tests = tuple([Comparison(pair, ("=",)) for pair in pairs if not isinstance(pair[1], Variable)])
-            atoms = Join.of(range(len(columns)), [Literal(relation, tuple(range(len(columns))))])
-            relation = _Clause(columns, atoms, columns, tests)
-        named = [one if isinstance(one, Variable) and one != ANONYMOUS else None for one in arguments]
-        names += [one for one in dict.fromkeys(named) if one and one not in names]
-        return Literal(relation, tuple([names.index(one) if one else None for one in named]), atom.negations != 1)
-
-    def _count(self, aggregate: object, outer: list[Variable]) -> Literal:
-        match aggregate:
-            case Aggregate("count", ((">=" | ">" as sign, int(bound)),), ((terms, conditions),), (), 0):
-                names = list(outer)
-                body = [self._literal(part, names) for part in conditions if isinstance(part, Atom)]
-                own = sorted(variables_of(body) & set(range(len(outer))))
-                counted = [names.index(term) for term in terms if term in names[len(outer) :]]
-                is_safe = variables_of(body) == variables_of([one for one in body if one.positive])
-                least = bound + (sign == ">")
-                if is_safe and least > 0 and len(body) == len(conditions) and len(counted) == len(terms):
-                    return Literal(AtLeast(len(own), Join.of([*own, *counted], body), least), tuple(own))
-        raise _Unplayable("this aggregate or condition")
+    def _line(self, statement: slice, rules: list[syntax.Rule]) -> UserLine:
+        if rules[0].kind != "normal" or not _LINE_START.match(self.code, statement.start):
+            raise fault_at(self.text, statement.start, "points can be tuned only where cPoints is a rule's one head")
+        worth = _second_argument(self.code, statement)
+        terms = [arguments_of(rule.heads[0].term)[1] for rule in rules]
+        points, factor, unit = _split(terms[0])
+        number = _LEADING_NUMBER.match(self.code, worth.start)
+        name = f"line {len(self.lines) + 1}"
+        is_sum = factor is None and number and self.code[number.end() : worth.stop].strip()
+        if points is None or not number or is_sum or len(set(terms)) > 1:
+            return UserLine(name, rules, 1, terms[0], 1, statement, worth, None)
+        return UserLine(name, rules, points, factor, unit, statement, worth, slice(*number.span(1)))
 
 
-def _arguments(term: Expression) -> tuple[Expression, ...]:
+def predicate_of(name_and_arity: str) -> Predicate:
+    name, _, arity = name_and_arity.partition("/")
+    return Predicate(applied(name, ["{}"] * int(arity)), int(arity))
+
+
+def _reads(rules: Iterable[syntax.Rule]) -> set[str]:
+    return {signature(atom.term) for rule in rules for atom in rule.reads()}
+
+
+def arguments_of(term: Expression) -> tuple[Expression, ...]:
     return term[1:] if isinstance(term, tuple) else ()
-
-
-def _predicate(term: Expression) -> Predicate:
-    name, _, arity = signature(term).partition("/")
-    return Predicate(f"{name}({','.join(['{}'] * int(arity))})" if int(arity) else name, int(arity))
 
 
 def _split(worth: Expression) -> tuple[int | None, Expression | None, int]:
@@ -289,43 +135,18 @@ def _split(worth: Expression) -> tuple[int | None, Expression | None, int]:
             return points, None, 1
         case Operation("*", (int(points), factor)):
             return points, factor, 1
-        case Operation("/", (Operation("*", (int(points), factor)), int(unit))) if unit > 0:
+        case Operation("/", (Operation("*", (int(points), factor)), int(unit))) if unit > 1:
             return points, factor, unit
     return None, worth, 1
 
 
-def _second_argument(code: str, offset: int) -> tuple[int, int]:
-    """Return where the second argument of the atom at `offset` starts and ends."""
+def _second_argument(code: str, statement: slice) -> slice:
+    """Return where the second argument of a statement's first atom stands."""
     depth = 0
     commas = []
-    for place in range(offset, len(code)):
-        depth += (code[place] == "(") - (code[place] == ")")
-        if code[place] == "," and depth == 1:
+    without_strings = _STRING.sub(lambda string: " " * len(string[0]), code[statement])
+    for place, character in enumerate(without_strings, statement.start):
+        depth += (character == "(") - (character == ")")
+        if character == "," and depth == 1:
             commas.append(place)
-        if len(commas) == 2:
-            break
-    return commas[0] + 1, commas[1]
-
-
-def _require_plain(terms: Sequence[Expression], bound: set[Variable]) -> None:
-    for term in terms:
-        if isinstance(term, Operation) and term.operator in _OPERATORS:
-            _require_plain(term.operands, bound)
-        elif not (isinstance(term, int | str) or term in bound):
-            raise _Unplayable("a compound term, an interval or an equation that has to be solved")
-
-
-def _value(term: Expression, values: dict[Variable, Any]) -> Any:
-    if isinstance(term, Operation):
-        return _OPERATORS[term.operator](*[operator.index(_value(part, values)) for part in term.operands])
-    return values[term] if isinstance(term, Variable) else term
-
-
-def _holds(comparison: Comparison, values: dict[Variable, Any]) -> bool:
-    """An equation gives its value to a variable on the left that has none. Numbers come before names."""
-    first = comparison.terms[0]
-    if isinstance(first, Variable) and first not in values:
-        values[first] = _value(comparison.terms[1], values)
-    keys = [(isinstance(value, str), value) for value in [_value(term, values) for term in comparison.terms]]
-    holds = all(_OPERATORS[sign](*keys[place : place + 2]) for place, sign in enumerate(comparison.operators))
-    return holds != (comparison.negations == 1)
+    return slice(commas[0] + 1, commas[1])

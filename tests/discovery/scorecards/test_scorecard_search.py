@@ -1,6 +1,5 @@
 """Scorecards that are found from returns, and the lines that they are made of."""
 
-import re
 from itertools import compress
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 from rddl_files import SHIPPED, small_world, state
 
+from asprl.abstraction_service.solver import LocalSolver
 from asprl.discovery.scorecards.advice import RolloutStyle, advise, tables_of
 from asprl.discovery.scorecards.drafts import lines_of, linked
 from asprl.discovery.scorecards.drafts import tested as with_a_test
@@ -18,12 +18,10 @@ from asprl.discovery.scorecards.program import scorecard_text
 from asprl.discovery.scorecards.search import ScorecardSearch, Workload, material_for
 from asprl.discovery.scorecards.words import Forecast
 from asprl.environment.rddl.world import open_rddl
-from asprl.errors import AsprlError
-from asprl.experiments.discovering import discover, scorecards, scoring
+from asprl.experiments.discovering.scorecards.batched import BatchedProgram
 from asprl.experiments.discovering.scorecards.reading import UserProgram
-from asprl.experiments.evaluation import evaluate
+from asprl.experiments.discovering.scorecards.solved import SolvedProgram
 
-QUICK = Workload(rounds=1, effort=0.1)
 GARDEN = SHIPPED / "garden" / "training" / "beds-6.rddl"
 BIKES = SHIPPED / "bikes" / "training" / "stations-3.rddl"
 POND = """
@@ -51,13 +49,6 @@ domain pond {
     termination { ~exists_{?c : column, ?l : line} frog-at(?c, ?l); };
 }
 """
-
-
-@pytest.fixture(autouse=True)
-def quickly(monkeypatch):
-    monkeypatch.setattr(scorecards, "WORKLOAD", QUICK)
-    monkeypatch.setattr(scoring, "_MAIN_STEPS", 2000)
-    monkeypatch.setattr(scoring, "_LESSON_STEPS", 100)
 
 
 def pond(name, width, lily):
@@ -160,13 +151,18 @@ cPoints(noop, 1, rest).
 """
 
 
-def test_a_users_scorecard_scores_as_in_clingo_with_any_points():
+@pytest.mark.parametrize("solved", [False, True])
+def test_a_users_scorecard_scores_as_in_clingo_with_any_points(solved):
     _, stage = opened(GARDEN)
     states = advise(stage, {}, RolloutStyle(2, 1.0), 1, np.random.default_rng(0)).states
-    program = UserProgram(USERS, ())
-    assert program.with_points(program.scorecard) == USERS
+    users = UserProgram(USERS)
+    program = BatchedProgram(users, [])
+    if solved:
+        program = SolvedProgram(users, [], LocalSolver(guarded=False))
+        stage = Stage(program.added_to(stage.simulation))
+    assert users.with_points(program.scorecard) == USERS
     scorecard = dict(zip(program.scorecard, [-7, 9, 4, 2], strict=True))
-    assert_scores_as_clingo(stage, states, scorecard, program.with_points(scorecard))
+    assert_scores_as_clingo(stage, states, scorecard, users.with_points(scorecard))
 
 
 def test_a_path_that_is_learnt_in_small_ponds_is_followed_in_a_large_one():
@@ -176,47 +172,3 @@ def test_a_path_that_is_learnt_in_small_ponds_is_followed_in_a_large_one():
     _, large = opened(pond("large.rddl", 14, "c12, l2"))
     returns = episode_returns(large, list(search.best), np.array([list(search.best.values())], float), 20, 0)
     assert returns.min() == 16 - 12  # Every step after the 12 hops.
-
-
-def test_discover_stores_a_scorecard_that_beats_a_rule_of_thumb_and_is_the_same_on_any_cores():
-    found = discover(str(GARDEN), "run", workers=1)
-    assert found.ending == "done"
-    assert found.held_out.mean_return - found.held_out.margin > found.control.mean_return + found.control.margin
-    points = re.findall(r"^% .*: ([-+]\d+) .*\n(?:%.*\n)*cPoints\(", found.program, re.MULTILINE)
-    assert 0 < len(points) == found.rules == found.program.count("cPoints(") <= 15
-    assert "cPoints(weed(" in str(found)
-    Path("thumb.lp").write_text("cPoints(weed(B),1,overgrown) :- overgrown(B).")
-    larger = str(SHIPPED / "garden" / "testing" / "beds-16.rddl")
-    [against] = evaluate("run", env=larger, against=["thumb.lp"], episodes=30).against
-    assert against.difference > against.margin
-    assert discover(str(GARDEN), "again", workers=2).program == found.program
-
-
-def test_from_tunes_a_users_scorecard_and_keeps_its_text():
-    Path("mine.lp").write_text("% Mine.\ncPoints(weed(B), -1, my_own) :- overgrown(B).\ncPoints(noop, 1, resting).\n")
-    found = discover(str(GARDEN), "run", start_from="mine.lp")
-    assert re.search(r"% Mine.\ncPoints\(weed\(B\), -?\d+, my_own\) :- overgrown\(B\).\n.*resting", found.program)
-    assert found.held_out.mean_return > found.control.mean_return + found.control.margin
-
-
-def test_given_serves_a_scorecard_and_names_what_went_unused():
-    Path("hints.lp").write_text("""
-    weedy(B) :- overgrown(B).
-    never(B) :- overgrown(B), crop(B,V), V < 0.
-    """)
-    found = discover(str(GARDEN), "run", given="hints.lp")
-    assert "weedy(B) :- overgrown(B)." in found.program
-    assert re.search(r"^cPoints.*:-\s+.*weedy\(", found.program, re.MULTILINE)
-    assert found.unused == ["never/1"]
-
-
-def test_what_the_search_cannot_evaluate_is_refused_by_its_line():
-    Path("hints.lp").write_text("a(B) :- overgrown(B).\nn(N) :- N = #sum { V,B : crop(B,V) }.\n")
-    with pytest.raises(AsprlError, match=r"hints.lp:2.*cannot evaluate this aggregate"):
-        discover(str(GARDEN), "run", given="hints.lp")
-
-
-def test_a_search_that_runs_out_of_time_still_leaves_a_run(monkeypatch):
-    monkeypatch.setattr(scorecards, "WORKLOAD", Workload(rounds=10**6))
-    assert discover(str(BIKES), "run", seconds=0.01).ending == "time"
-    assert evaluate("run", episodes=2)

@@ -114,5 +114,5 @@ def test_a_world_that_is_too_large_is_refused():
 
 def test_where_no_short_list_will_do_it_says_so():
     found = discover("sokoban", "run")
-    assert found.held_out.success_rate < 0.9 and "No short list of rules" in str(found) and "still fails" in str(found)
+    assert found.held_out.success_rate < 0.9 and "asprl train" in str(found) and "still fails" in str(found)
     assert "Abstract states" in asprl("explain", "run/abstraction.lp", "run/unsolved.lp").stdout

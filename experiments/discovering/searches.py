@@ -1,0 +1,80 @@
+"""Which searches a world gets: one for a list, one for a scorecard, or both."""
+
+from collections.abc import Callable
+
+from asprl.discovery.budget import Budget
+from asprl.discovery.worlds.given import Given
+from asprl.environment.simulated_sets import SimulatedSet
+from asprl.experiments.discovering.candidates import Candidate
+from asprl.experiments.discovering.inventory import Inventory
+from asprl.experiments.discovering.lists import ListFinder
+from asprl.experiments.discovering.scorecards import find_scorecards
+from asprl.experiments.discovering.summary import Tried
+from asprl.experiments.launch.services import Services
+from asprl.experiments.task import Task
+
+
+class Searches:
+    """The searches of one discovery. The task's abstraction, if it has one, is a scorecard to start from."""
+
+    def __init__(
+        self,
+        task: Task,
+        inventory: Inventory,
+        given: list[Given],
+        services: Services,
+        budget: Budget,
+        say: Callable[[str], None],
+    ) -> None:
+        self.candidates: list[Candidate] = []
+        self.tried: list[Tried] = []
+        self.reason = ""
+        """If there is only one candidate, why that is."""
+        self._task = task
+        self._inventory = inventory
+        self._given = given
+        self._services = services
+        self._budget = budget
+        self._say = say
+
+    @property
+    def ending(self) -> str:
+        """`done`, or the limit that ended one of them."""
+        return next((one.ending for one in reversed(self.tried) if one.ending not in ("done", "too_large")), "done")
+
+    def run(self) -> None:
+        """A list comes first, unless the world can be simulated in many states at once. There is always a candidate."""
+        if self._task.abstraction:
+            self.reason = "Your scorecard is kept as it was, since nothing better was found."
+        elif not isinstance(self._inventory.folder, SimulatedSet) and not self._needs_more_than_a_list():
+            return
+        if self.candidates:
+            return  # Only worlds that are simulated in many states at once have a search for a scorecard.
+        self._say("looking for a scorecard")
+        # The search for a list may have been stopped in the middle of a step.
+        with Services(self._services.wiring, self._task.world) as services:
+            found, *users = find_scorecards(self._task, self._inventory, self._given, services, self._budget, self._say)
+        self._add(found)
+        self.candidates += users
+
+    def _needs_more_than_a_list(self) -> bool:
+        finder = ListFinder(self._task, self._inventory, self._budget, self._say)
+        found = finder.find(self._given, self._services.solver())
+        if found is None:
+            self.tried.append(Tried("list", None, finder.steps, "time" if finder.is_slow else "too_large"))
+            why = "listing its states took too long" if finder.is_slow else "the world is too large to list"
+            self.reason = f"It is a scorecard, since {why}."
+            return True
+        self._add(found)
+        if self._inventory.is_planning:
+            return False
+        if found.is_enough:
+            how = "nearly always reaches the goal" if found.saw_success else "is optimal where it was listed"
+            self.reason = f"No scorecard was looked for, since this list {how}."
+        elif self._budget.is_spent:
+            self.reason = "No scorecard was looked for before the stop."
+        return not self.reason
+
+    def _add(self, found: Candidate) -> None:
+        self.candidates.append(found)
+        self.tried.append(Tried(found.kind, found.rules, found.steps, found.ending))
