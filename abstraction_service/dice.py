@@ -1,67 +1,46 @@
 """Splitting a step of a world in ASP in two, where all its chances are independent dice.
 
-A die is a ground instance of a rule that picks exactly one `chance` atom. The first program lists the dice:
-
-    1 { chance(fails(M),R); chance(lasts(M),100-R) } 1 :- risk(M,R).
-
-    __asprl_die((7,M,R)) :- risk(M,R).
-    __asprl_side((7,M,R),fails(M),R)     :- __asprl_die((7,M,R)).
-    __asprl_side((7,M,R),lasts(M),100-R) :- __asprl_die((7,M,R)).
-
-The second is given the sides that came up, as facts, and derives what follows. Neither guesses, so both suit the
-incremental solver. By the splitting theorem, the answer sets are the throws, provided that no guess or constraint
-depends on a die.
+A die is a choice of which each side gives one `chance` atom. The first program lists the dice, by the rules of
+`dice_rules`. The second is given the sides that came up, as facts, and derives what follows. Neither guesses, so both
+suit the incremental solver. By the splitting theorem, the answer sets are the throws, provided that no guess or
+constraint depends on a die.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
-from clingo import ast
-
+from asprl.abstraction_service import dice_rules
 from asprl.abstraction_service.atoms import as_facts
 from asprl.abstraction_service.incremental.analyse import MOST_RULES, RuleNode, closure, rule_sources
 from asprl.abstraction_service.incremental.patterns import Pattern, pattern_of
-from asprl.abstraction_service.syntax import (
-    ANONYMOUS,
-    Aggregate,
-    Atom,
-    BodyLiteral,
-    Conditional,
-    Rule,
-    Statement,
-    atoms_in,
-    parse,
-    variables,
-)
-from asprl.abstraction_service.wraps import outer_terms
+from asprl.abstraction_service.syntax import Atom, BodyLiteral, Rule, Statement, atoms_in, parse
 from asprl.records import Program
-from asprl.reserved import DIE, LINKED, NO_DICE, SIDE, THROWN
+from asprl.reserved import DIE, NO_DICE, THROWN
 from asprl.terms import show, signature
 
-_INPUTS = {"chance/2", "starting/0"}
-"""The split takes it that only dice derive the first, and that the second is false."""
-_EXACTLY_ONE = (
-    [ast.ComparisonOperator.Equal],
-    [ast.ComparisonOperator.LessEqual, ast.ComparisonOperator.LessEqual],
-)
+_CHANCE, _STARTING = "chance/2", "starting/0"
+_OUTCOME = {"next/1", "reward/1", "reward/2"}
 
 
-@dataclass
-class _Split:
-    listing: list[str] = field(default_factory=list)
+class _Split(NamedTuple):
+    listing: str
     """The rules that find the dice."""
-    following: list[str] = field(default_factory=list)
+    following: str
     """The rules that find what follows from a throw."""
+
+
+class _Entangled(Exception):
+    """No step of the world can be told to be a throw of independent dice."""
 
 
 def as_asked(program: Program) -> Program:
     """Return the half that a program's `show` asks for, as `reserved.DIE` and `THROWN` say, or else the program."""
     if f"{DIE}/1" in program.show:
         split = _split(program.text)
-        return Program("\n".join(split.listing) if split else f"{NO_DICE}(ever).", program.show)
+        return Program(split.listing if split else f"{NO_DICE}(ever).", program.show)
     if f"{THROWN}/0" in program.show and (split := _split(program.text)):
-        return Program("\n".join(split.following), program.show)
+        return Program(split.following, program.show)
     return program
 
 
@@ -69,44 +48,104 @@ def as_asked(program: Program) -> Program:
 def _split(text: str) -> _Split | None:
     syntax = parse(text)
     nodes = [RuleNode(each.text, each.line, each.rules, None) for each in syntax.statements if _acts_in_steps(each)]
-    dice = {node for node in nodes if all(map(_is_die, node.rules))}
-    if syntax.directives or len(nodes) > MOST_RULES or not dice:
+    if syntax.directives or len(nodes) > MOST_RULES:
         return None
-    sources = rule_sources(nodes)
-    graph = {node: {source for pattern, _ in _reads(node) for source in sources(pattern)} for node in nodes}
-    upstream = closure(graph)
     given = [*syntax.definitions, as_facts(show(fact) for fact, _ in syntax.facts)]
-    split = _Split(given.copy(), given.copy())
-    forbidden = _INPUTS | {"-chance/2"}
-    for number, node in enumerate(nodes):
-        tested = [source for pattern, is_plain in _reads(node) if not is_plain for source in sources(pattern)]
-        if any(node in upstream[source] for source in tested):
-            return None  # Recursion through negation is a guess, or a constraint.
-        is_after_dice = any(dice & upstream[source] for source in graph[node])
-        is_definition = all(rule.kind == "normal" for rule in node.rules)
-        if is_after_dice:
-            heads = set(map(signature, node.heads))
-            if not is_definition or heads & _INPUTS or any(head[0] == "-" for head in heads):
-                return None
-            forbidden |= {f"-{head}" for head in heads}
-            split.following.append(node.text)
-            is_recursive = any(node in upstream[source] for source in graph[node])
-            gathered = [source for pattern in _gathered(node) for source in sources(pattern)]
-            if is_recursive or any(dice & upstream[source] for source in gathered):
-                split.listing.append(f"{LINKED}.")
-        elif node in dice:
-            split.listing += [line for case, rule in enumerate(node.rules) for line in _listing(rule, number, case)]
-        elif is_definition or all(rule.kind == "constraint" for rule in node.rules):
-            split.listing.append(node.text)
-            split.following.append(node.text)
-        else:
-            split.listing.append(f"{NO_DICE}(here) :- {_body(_tree(node.text))}.")
-    split.listing += [f"{NO_DICE}(here) :- {_any_atom(name)}." for name in sorted(forbidden)]
-    return split
+    try:
+        step = _StepRules(nodes)
+        return _Split("\n".join([*given, *step.listing()]), "\n".join([*given, *step.following()]))
+    except _Entangled:
+        return None
+
+
+class _StepRules:
+    """The rules of a step, by how they stand to its dice."""
+
+    def __init__(self, nodes: list[RuleNode]) -> None:
+        self._nodes = nodes
+        self._sources = rule_sources(nodes)
+        graph = {node: self._sources_of(pattern for pattern, _ in _reads(node)) for node in nodes}
+        self._upstream = closure(graph)
+        before_chance = {rule for node in nodes if _CHANCE in _heads([node]) for rule in self._upstream[node]}
+        self._dice = {node for node in before_chance if all(map(dice_rules.is_die, node.rules))}
+        self._consequences = {node for node in nodes if self._depend_on_dice(graph[node])}
+        self._weighers = self._consequences & before_chance
+        """The rules that lead from a guess to its `chance` atom."""
+        self._check()
+
+    def listing(self) -> Iterator[str]:
+        for number, node in enumerate(self._nodes):
+            if node in self._dice:
+                for case, rule in enumerate(node.rules):
+                    yield from dice_rules.of_die(rule, (number, case))
+            elif node in self._weighers:
+                for rule in node.rules:
+                    yield from dice_rules.of_weigher(rule, self._thrown_place(rule))
+            elif not _is_deterministic(node):
+                yield dice_rules.refusal_of(node.text)
+            elif node not in self._consequences:
+                yield node.text
+        yield dice_rules.COMMON
+        # Only dice may make their own atoms true, and nothing may contradict what follows from them.
+        own = _heads(self._dice | self._weighers)
+        for predicate in sorted({_STARTING, *own, *(f"-{head}" for head in own | _heads(self._consequences))}):
+            yield f"{NO_DICE}(here) :- {_any_atom(predicate)}."
+
+    def following(self) -> list[str]:
+        return [node.text for node in self._nodes if _is_deterministic(node)]
+
+    def _check(self) -> None:
+        for node in self._nodes:
+            tested = self._sources_of(pattern for pattern, is_plain in _reads(node) if not is_plain)
+            if any(node in self._upstream[source] for source in tested):
+                raise _Entangled  # Recursion through negation is a guess, or a constraint.
+        derived = _heads(self._consequences)
+        guessed = _heads(self._dice) - {_CHANCE}
+        faults = [
+            not self._dice,
+            any(rule.kind != "normal" for node in self._consequences for rule in node.rules),
+            derived & {_STARTING, *guessed},
+            any(head.startswith("-") for head in derived | guessed),
+            # The sampler orders such sides by more than their `chance` atoms, so a seed's episodes would change.
+            _OUTCOME & _heads(self._dice | self._weighers),
+        ]
+        if any(faults):
+            raise _Entangled
+
+    def _thrown_place(self, rule: Rule) -> int:
+        """Return the place in a body of the one literal that depends on a die."""
+        places = [place for place, literal in enumerate(rule.body) if self._depend_on_dice(self._read_by(literal))]
+        if len(places) != 1 or not dice_rules.can_weigh(rule, places[0]):
+            raise _Entangled
+        dice = self._dice & {node for source in self._read_by(rule.body[places[0]]) for node in self._upstream[source]}
+        if any(dice_rules.is_plain(each) for die in dice for each in die.rules):
+            raise _Entangled  # A side would have two weights.
+        return places[0]
+
+    def _read_by(self, literal: BodyLiteral) -> set[RuleNode]:
+        return self._sources_of(pattern_of(atom.term) for atom in atoms_in(literal))
+
+    def _sources_of(self, patterns: Iterable[Pattern]) -> set[RuleNode]:
+        return {source for pattern in patterns for source in self._sources(pattern)}
+
+    def _depend_on_dice(self, nodes: Iterable[RuleNode]) -> bool:
+        return any(self._dice & self._upstream[node] for node in nodes)
 
 
 def _acts_in_steps(statement: Statement) -> bool:
-    return not all(any(_is_positive(part, "starting/0") for part in rule.body) for rule in statement.rules)
+    return not all(any(_is_positive(part, _STARTING) for part in rule.body) for rule in statement.rules)
+
+
+def _is_positive(literal: BodyLiteral, predicate: str) -> bool:
+    return isinstance(literal, Atom) and not literal.negations and signature(literal.term) == predicate
+
+
+def _is_deterministic(node: RuleNode) -> bool:
+    return all(rule.kind in ("normal", "constraint") for rule in node.rules)
+
+
+def _heads(nodes: Iterable[RuleNode]) -> set[str]:
+    return {signature(head) for node in nodes for head in node.heads}
 
 
 def _reads(node: RuleNode) -> Iterator[tuple[Pattern, bool]]:
@@ -116,66 +155,6 @@ def _reads(node: RuleNode) -> Iterator[tuple[Pattern, bool]]:
             for atom in atoms_in(literal):
                 if not any(atom is head for head in rule.heads):
                     yield pattern_of(atom.term), atom is literal and not atom.negations
-
-
-def _gathered(node: RuleNode) -> Iterator[Pattern]:
-    """Yield what a rule's aggregates and conditional literals read, but for `N = #count` of what dice show.
-
-    Where part of those is certain, clingo adds an atom without rules, for which `components` links their dice.
-    """
-    for rule in node.rules:
-        for literal in rule.body:
-            if isinstance(literal, Conditional | Aggregate) and not _counts_sides(literal):
-                yield from (pattern_of(atom.term) for atom in atoms_in(literal))
-
-
-def _counts_sides(literal: Conditional | Aggregate) -> bool:
-    return (
-        isinstance(literal, Aggregate)
-        and literal.function == "count"
-        and [operator for operator, _ in literal.guards] == ["="]
-        and not (literal.counted or literal.negations)
-        and all(any(_is_positive(part, "chance/2") for part in condition) for _, condition in literal.elements)
-    )
-
-
-def _is_positive(literal: BodyLiteral, predicate: str) -> bool:
-    return isinstance(literal, Atom) and not literal.negations and signature(literal.term) == predicate
-
-
-def _is_die(rule: Rule) -> bool:
-    if not rule.heads or set(rule.terms) != {1} or any(signature(head.term) != "chance/2" for head in rule.heads):
-        return False
-    *body, choice = rule.body
-    assert isinstance(choice, Aggregate)
-    head = _tree(rule.text).head
-    return (
-        head.ast_type == ast.ASTType.Aggregate
-        and [guard.comparison for guard in (head.left_guard, head.right_guard) if guard] in _EXACTLY_ONE
-        and len(choice.counted) == len(rule.heads)
-        # clingo expands a pool in a conditional literal otherwise than its syntax trees do.
-        and not any(isinstance(literal, Conditional) for literal in body)
-    )
-
-
-def _listing(rule: Rule, number: int, case: int) -> Iterator[str]:
-    tree = _tree(rule.text)
-    shared = {variable for literal in rule.body for variable in variables(outer_terms(literal))} - {ANONYMOUS}
-    die = show(("", number, case, *sorted(variable.name for variable in shared)))
-    yield f"{DIE}({die}) :- {_body(tree)}."
-    for element in tree.head.elements:
-        name, weight = element.literal.atom.symbol.arguments
-        yield f"{SIDE}({die},{name},{weight}) :- {'; '.join([f'{DIE}({die})', *map(str, element.condition)])}."
-
-
-def _tree(rule: str) -> ast.AST:
-    nodes: list[ast.AST] = []
-    ast.parse_string(rule, nodes.append)
-    return nodes[-1]
-
-
-def _body(rule: ast.AST) -> str:
-    return "; ".join(map(str, rule.body)) or "#true"
 
 
 def _any_atom(predicate: str) -> str:

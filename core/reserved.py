@@ -17,15 +17,13 @@ SAMPLE = "__asprl_sample"
 only answer is a random one, drawn by the product of the weights in its `chance(Name,Weight)`, and holds that fact."""
 
 DIE = "__asprl_die"
-"""Of arity 1. In place of the outcomes of a world's step, the one answer lists its dice, with the next three."""
+"""Of arity 1. In place of the outcomes of a world's step, the one answer lists its dice, with the next two."""
 SIDE = "__asprl_side"
-"""Of arity 3: a die, and the name and the weight of one of its `chance` atoms."""
+"""Of arity 4: a die, the name and the weight of one of its `chance` atoms, and the guess that gives it, or `()`."""
 NO_DICE = "__asprl_no_dice"
 """Of arity 1. The step is more than a throw of independent dice: `here`, or as far as the solver can tell, `ever`."""
-LINKED = "__asprl_linked"
-"""Of arity 0. The dice are independent, but asked for a sample, the solver may not draw them one by one."""
 THROWN = "__asprl_thrown"
-"""Of arity 0. The state holds a `chance` atom of each die, and the one answer is the outcome of that throw."""
+"""Of arity 0. The state holds the guess of each die, or else its `chance` atom. The one answer is their outcome."""
 
 UNLISTED = "_unlisted"
 """As a state's only action, it stands for actions that the program does not read. The view then has every action

@@ -9,10 +9,12 @@ are independent needs neither: its dice are thrown here, and the solver derives 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import lru_cache
 from math import prod
 from pathlib import Path
 from random import Random
+from typing import Self
 
 from clingo import SymbolType, ast
 
@@ -25,7 +27,7 @@ from asprl.errors import AsprlError, nearest, shortened
 from asprl.programs import code_of, fingerprint, read_program, statements
 from asprl.protocols import Solver
 from asprl.records import Answer, Answers, Episode, Outcome, Program, State
-from asprl.reserved import DIE, LINKED, NO_DICE, SAMPLE, SIDE, THROWN, WRAP, refuse_wraps, wraps_in
+from asprl.reserved import DIE, NO_DICE, SAMPLE, SIDE, THROWN, WRAP, refuse_wraps, wraps_in
 from asprl.states import canonical, fault_in
 from asprl.terms import STRING, quoted, read_atom, read_term, show, signature
 
@@ -38,12 +40,14 @@ _SHOWN = {
 GIVEN = ("starting/0", "does/1")
 READ = tuple(sorted({name for names in _SHOWN.values() for name in names}))
 _OF_DICE = {
-    "dice": (f"{DIE}/1", f"{SIDE}/3", f"{NO_DICE}/1", f"{LINKED}/0"),
+    "dice": (f"{DIE}/1", f"{SIDE}/4", f"{NO_DICE}/1"),
     "throw": (*(name for name in _SHOWN["step"] if name != "chance/2"), f"{THROWN}/0"),
 }
 _STARTING = State(("starting",))
 _START_DRAWS = 200
 """Sampled starts that are terminal are drawn again, this often at most."""
+_LUCK_STRIDE = 2**64
+"""From one step to the next, so that neighbouring seeds share no luck."""
 _CONSTANT = re.compile(r"(?:\[[^\]]*\]\s*)?#const\s+([\w']+)\s*=(.*)\.", re.DOTALL)
 
 
@@ -138,7 +142,7 @@ class WorldRules:
     def step(self, state: State, action: str, rng: Random, seed: str) -> Outcome:
         """Draw an outcome: with `rng` if they are few enough to list, and else with `seed`."""
         dice = self._dice_of(state, action)
-        if dice is None or (dice.are_linked and dice.outcomes > limits.ANSWERS):
+        if dice is None:
             return drawn(self.outcomes(state, action, seed), rng)
         share = rng.random()
         throw = dice.as_listed(share) if dice.outcomes <= limits.ANSWERS else dice.as_sampled(seed)
@@ -257,6 +261,9 @@ class WorldRules:
 
 
 class AspWorld(ExactWorld):
+    _luck: int | None = None
+    """The seed of the next step, once `reseed` has taken the episode's chances over."""
+
     def __init__(self, rules: WorldRules) -> None:
         self._rules = rules
         self.text = rules.text
@@ -285,6 +292,7 @@ class AspWorld(ExactWorld):
 
     def reset(self, episode: Episode) -> State:
         self._rng, self._seed, self._steps = episode.random(), episode.entropy(), 0
+        self._luck = None
         self.deterministic = True
         starts = self._rules.starts
         self._state = drawn(starts, self._rng) if starts else self._rules.sampled_start(str(self._seed))
@@ -292,14 +300,27 @@ class AspWorld(ExactWorld):
 
     def step(self, action: str) -> Outcome:
         self._steps += 1
-        outcome = self._rules.step(self._state, action, self._rng, f"{self._seed} step {self._steps}")
+        if self._luck is None:
+            outcome = self._rules.step(self._state, action, self._rng, f"{self._seed} step {self._steps}")
+        else:
+            outcome = self._rules.step_with_luck(self._state, action, self._luck)
+            self._luck += _LUCK_STRIDE
         self.deterministic = self._rules.is_certain(self._state, action)
         self._state = outcome.state
         return outcome
 
-    def step_from(self, state: State, action: str, luck: int) -> Outcome:
-        """Take a step in any state, outside the episode. With equal `luck`, a die falls alike whatever the action."""
-        return self._rules.step_with_luck(state, action, luck)
+    def reseed(self, seed: int) -> bool:
+        """With equal seeds, a die falls alike whatever the state and the action."""
+        self._luck = seed
+        return True
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
+        """All but the generator is shared, and so is that once it is out of use."""
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        if hasattr(self, "_rng") and self._luck is None:
+            twin._rng = copy(self._rng)
+        return twin
 
     def picture(self, state: State) -> Picture:
         number = self._rules.number

@@ -1,7 +1,7 @@
 """The independent chances of one step of a world in ASP, and ways to throw them.
 
 A seed must give the same episode whether a step is thrown, listed or sampled, because stored runs are replayed. So
-`as_listed` and `as_sampled` use their random numbers just as those two do.
+`as_listed` and `as_sampled` use their random numbers just as those two do, where the sampler takes the dice one by one.
 """
 
 from bisect import bisect
@@ -16,11 +16,11 @@ from random import Random
 
 from asprl import limits
 from asprl.records import Answer, Atom
-from asprl.reserved import DIE, LINKED, NO_DICE, SIDE, WRAP
+from asprl.reserved import DIE, NO_DICE, SIDE, WRAP
 from asprl.terms import order, quoted, read_term
 
 Throw = tuple[str, ...]
-"""The `chance` atom that each die shows."""
+"""For each die, the atom that it guessed, or else the `chance` atom that it shows."""
 
 _FLOAT_BITS = 53
 """The precision of `Random.random`."""
@@ -31,27 +31,21 @@ class _Die:
 
     def __init__(self, sides: Iterable[Atom]) -> None:
         ordered = sorted(sides, key=lambda side: order(read_term(side[0])), reverse=True)
-        self.names = [name for name, _ in ordered]
-        self.facts = [f"chance({name},{weight})" for name, weight in ordered]
-        self.weights = [int(weight) for _, weight in ordered]
+        self.names = [name for name, _, _ in ordered]
+        self.facts = [f"chance({name},{weight})" if guess == "()" else guess for name, weight, guess in ordered]
+        self.weights = [int(weight) for _, weight, _ in ordered]
         self.total = sum(self.weights)
         self.rank = order(read_term(self.names[-1]))
-        self._key = self.names[-1].encode()
+        self.multiplier = _scrambled(self.names[-1]) | 1
         self._bounds = list(accumulate(self.weights))
 
     def at(self, share: float) -> str:
         """Return the side that lies at this share of the total weight, which is below 1."""
         return self.facts[bisect(self._bounds, share * self.total)]
 
-    def with_luck(self, luck: bytes) -> str:
-        number = int.from_bytes(blake2b(luck + self._key, digest_size=6).digest())
-        return self.at(number / 2**48)
-
 
 class Dice:
-    def __init__(self, dice: Iterable[_Die], are_linked: bool) -> None:
-        self.are_linked = are_linked
-        """Whether `as_sampled` may differ from the sampler."""
+    def __init__(self, dice: Iterable[_Die]) -> None:
         self._dice = sorted(dice, key=attrgetter("rank"))
         self.outcomes = prod([len(die.names) for die in self._dice])
         """How many throws there are, those of weight 0 included."""
@@ -84,8 +78,9 @@ class Dice:
 
     def with_luck(self, luck: int) -> Throw:
         """Return a throw in which a die's side depends on `luck` and that die alone, whichever others there are."""
-        prefix = b"%d " % luck
-        return tuple([die.with_luck(prefix) for die in self._dice])
+        number = _scrambled(str(luck))
+        # Multiply-shift hashing: the high bits of the products are as good as independent.
+        return tuple([die.at(((number * die.multiplier & 2**128 - 1) >> 80) / 2**48) for die in self._dice])
 
     @cached_property
     def _sides_by_text(self) -> list[tuple[str, int, int, str]]:
@@ -97,7 +92,11 @@ class Dice:
         )
 
 
-@lru_cache(maxsize=2**10)
+def _scrambled(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=16).digest())
+
+
+@lru_cache(maxsize=2**12)
 def dice_in(answer: Answer) -> Dice | None:
     """Return the dice that the solver has listed, or None if it found more to the step, or they are not sound."""
     sides = [atom for atom in answer if atom[0] == SIDE]
@@ -108,12 +107,12 @@ def dice_in(answer: Answer) -> Dice | None:
     # Two instances of a rule that have the same sides are one die. Sharing only some of them is a constraint.
     dice = {tuple(die.facts): die for die in found if die}.values()
     names = [name for die in dice for name in die.names]
-    return Dice(dice, LINKED in counts) if len(set(names)) == len(names) else None
+    return Dice(dice) if len(set(names)) == len(names) else None
 
 
 @lru_cache(maxsize=2**14)
 def _die(sides: Sequence[Atom]) -> _Die | None:
-    if len(sides) > limits.PART_ANSWERS or not all(weight.isdigit() for _, weight in sides):
+    if len(sides) > limits.PART_ANSWERS or not all(weight.isdigit() for _, weight, _ in sides):
         return None
     die = _Die(sides)
     return die if die.total else None

@@ -67,6 +67,10 @@ class World(ABC):
         """Return a copy that goes on from here, and leaves this world as it is."""
         raise NotImplementedError
 
+    def reseed(self, seed: int) -> bool:
+        """Let the seed decide the chances of the rest of the episode. Return False if the world has no way to."""
+        return False
+
     def picture(self, state: State) -> Picture:
         """Draw a state of the current episode, whatever the order of its facts. Empty if it cannot be drawn."""
         return []

@@ -1,6 +1,8 @@
 """Steps of worlds in ASP whose chances are independent, against plain clingo and against listing and sampling."""
 
 from collections import Counter
+from copy import deepcopy
+from itertools import product
 from math import prod
 from pathlib import Path
 from random import Random
@@ -22,6 +24,9 @@ next(lit(L)) :- chance(holds(L),_), lit(L).
 next(lit(L)) :- does(mend(L)).
 """
 DIE = "1 { chance(blows(L),L); chance(holds(L),4) } 1 :- lamp(L), does(_)."
+FREE = "{ blows(L) : lamp(L) } :- does(_)."
+BLOWS = "chance(blows(L),L) :- blows(L)."
+HOLDS = "chance(holds(L),4) :- lamp(L), not blows(L)."
 INDEPENDENT = {
     "plain": DIE + "reward(-1,L) :- chance(blows(L),_).",
     "equals": "{ chance(blows(L),2); chance(holds(L),3) } = 1 :- lit(L), does(wait;mend(_)), not does(mend(L)).",
@@ -31,13 +36,22 @@ INDEPENDENT = {
     "one side, and weight 0": "1 { chance(blows(L),L-1); chance(holds(L),2) } 1 :- lamp(L). 1 { chance(a,3) } 1.",
     "a die twice": "1 { chance(blows(L),1); chance(holds(L),2) } 1 :- lamp(L), lamp(M), does(_).",
     "negation": DIE + "next(dark(L)) :- lamp(L), not next(lit(L)). reward(1) :- not chance(blows(_),_).",
+    "a count of sides": DIE + "reward(N) :- N = #count { L : chance(blows(L),_), lit(L) }.",
+    "a constraint on the state": DIE + ":- lit(L), not lamp(L).",
+    "a disjunction": "chance(blows(L),L); chance(holds(L),4) :- lamp(L), does(_).",
+    "a guess with weights": "1 { blows(L); holds(L) } 1 :- lamp(L)." + BLOWS + "chance(holds(L),4) :- holds(L).",
+    "a free guess": FREE + BLOWS + "fine(L) :- lamp(L), not blows(L). chance(holds(L),4) :- fine(L)."
+    "next(smoke(L)) :- blows(L). reward(-1,L) :- blows(L).",
+    "at most one guess": "{ to(L,1..2) } 1 :- lamp(L). chance(to(L,M),M) :- to(L,M). next(lit(M)) :- to(_,M)."
+    "chance(holds(L),9) :- lamp(L), not to(L,_).",
+}
+# The sampler takes the dice that these read as one part, and so draws them in another way.
+GATHERED = {
     "a count": DIE + "reward(N) :- N = #count { L : next(lit(L)) }.",
     "a sum and a maximum": DIE + "reward(N,a) :- N = #sum { L : chance(blows(L),_); -2,L : next(lit(L)) }."
     "reward(N,b) :- N = #max { 0; L : next(lit(L)) }.",
     "a spreading": DIE + "next(hot(L)) :- chance(blows(L),_). next(hot(L+1)) :- next(hot(L)), lamp(L).",
-    "a count of sides": DIE + "reward(N) :- N = #count { L : chance(blows(L),_), lit(L) }.",
     "all of them": DIE + "reward(9) :- next(lit(L)) : lamp(L).",
-    "a constraint on the state": DIE + ":- lit(L), not lamp(L).",
 }
 ENTANGLED = {
     "a constraint": DIE + ":- chance(blows(1),_), chance(blows(2),_).",
@@ -53,8 +67,15 @@ ENTANGLED = {
     "a preference": DIE + ":~ chance(blows(1),_). [1]",
     "an odd loop": DIE + "odd :- chance(blows(3),_), not odd.",
     "a contradiction": DIE + "-loud. loud :- chance(blows(3),_).",
+    "a side without a weight": FREE + HOLDS,
+    "a side with two weights": FREE + BLOWS + HOLDS + "chance(twice(L),3) :- blows(L).",
+    "a weight of two guesses": FREE + BLOWS + HOLDS + "chance(both,9) :- blows(1), blows(2).",
+    "a weight of no guess": FREE + BLOWS + "chance(holds(L),4) :- lamp(L), not blows(_).",
+    "a guess that is certain": FREE + BLOWS + HOLDS + "blows(2) :- lit(2).",
+    "a guess that follows": FREE + BLOWS + HOLDS + "blows(2) :- blows(3).",
+    "a disjunction with an interval": "chance(blows(2..3),2); chance(holds(2),3) :- does(_).",
 }
-CASES = INDEPENDENT | ENTANGLED
+CASES = INDEPENDENT | GATHERED | ENTANGLED
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +103,12 @@ def by_clingo(text, state, action):
     return {outcome: weight / weights.total() for outcome, weight in weights.items() if weight}
 
 
+def with_luck(world, action, luck):
+    twin = deepcopy(world)
+    twin.reseed(luck)
+    return twin.step(action)
+
+
 def played(world, episodes=2, steps=4):
     rng = Random(0)
     outcomes = []
@@ -96,18 +123,20 @@ def test_steps_with_luck_have_the_distribution_of_plain_clingo(name, solver):
     world = opened(CASES[name], solver, n=3)
     state = world.reset(Episode(0, 1))
     truth = by_clingo(world.text, state, "mend(1)")
-    outcomes = [world.step_from(state, "mend(1)", luck) for luck in range(3000)]
+    world.reseed(0)  # Its copies then share its generator.
+    outcomes = [with_luck(world, "mend(1)", luck) for luck in range(3000)]
     drawn = [(frozenset(outcome.state.facts), outcome.reward) for outcome in outcomes]
     assert set(drawn) <= set(truth)
     assert distance(drawn, truth) < 0.04
-    assert (world._rules._dice_of(state, "mend(1)") is not None) == (name in INDEPENDENT)
+    assert (world._rules._dice_of(state, "mend(1)") is not None) == (name not in ENTANGLED)
 
 
-@pytest.mark.parametrize("most_listed", [limits.ANSWERS, 4])
-@pytest.mark.parametrize("name", INDEPENDENT)
+@pytest.mark.parametrize(
+    ("name", "most_listed"), [*product(INDEPENDENT | GATHERED, [limits.ANSWERS]), *product(INDEPENDENT, [4])]
+)
 def test_a_seed_gives_the_same_episode_thrown_as_listed_or_sampled(name, most_listed, solver, monkeypatch):
     monkeypatch.setattr(limits, "ANSWERS", most_listed)
-    rules = f"{INDEPENDENT[name]} limit({most_listed})."  # The sampler remembers what it made of a text.
+    rules = f"{CASES[name]} limit({most_listed})."  # The sampler remembers what it made of a text.
     thrown = played(opened(rules, solver, n=3))
     monkeypatch.setattr(WorldRules, "_dice_of", lambda *_: None)
     assert thrown == played(opened(rules, solver, n=3))
@@ -123,10 +152,20 @@ def test_numbers_of_two_digits_are_thrown_in_the_same_order(size, monkeypatch):
 
 def test_a_die_falls_alike_whichever_others_an_action_brings(solver):
     world = opened(INDEPENDENT["equals"], solver, n=20)
-    state = world.reset(Episode(0, 1))
+    world.reset(Episode(0, 1))
     for luck in range(5):
-        waited = set(world.step_from(state, "wait", luck).state.facts)
-        assert set(world.step_from(state, "mend(1)", luck).state.facts) == waited | {"lit(1)"}
+        waited = set(with_luck(world, "wait", luck).state.facts)
+        assert set(with_luck(world, "mend(1)", luck).state.facts) == waited | {"lit(1)"}
+
+
+def test_a_copy_goes_on_as_its_original_and_a_reset_ends_other_luck(solver):
+    world = opened(DIE, solver, n=6)
+    usual = played(world)
+    world.reset(Episode(0, 1))
+    twin = deepcopy(world)
+    assert [twin.step("wait") for _ in range(3)] == [world.step("wait") for _ in range(3)]
+    world.reseed(7)
+    assert played(world) == usual
 
 
 @pytest.mark.parametrize(
