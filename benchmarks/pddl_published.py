@@ -1,4 +1,4 @@
-"""Does PDDL open as it is published? Tries folders of downward-benchmarks, pddl-instances and ASNets' problems.
+"""Does PDDL open as it is published? Tries folders of downward-benchmarks, pddl-instances, fond-domains and ASNets.
 
 A folder opens if its problems are read, and the smallest can be started. Each folder that is refused is printed with
 the cause, apart from those that need a feature which is refused by name.
@@ -24,6 +24,9 @@ def folders(arguments):
     if arguments.instances:
         for folder in sorted(arguments.instances.glob("*/domains/*/")):
             yield "pddl-instances", folder, [None]
+    if arguments.fond:
+        for folder in with_pddl(arguments.fond):
+            yield "fond-domains", folder, [None]
     if arguments.asnets:
         for folder in with_pddl(arguments.asnets / "problems"):
             if not all(part.is_domain() for path in PddlText.paths_in(folder) for part in PddlText(path).definitions()):
@@ -81,6 +84,7 @@ if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--downward", type=Path, help="a checkout of aibasel/downward-benchmarks")
     parser.add_argument("--instances", type=Path, help="a checkout of potassco/pddl-instances")
+    parser.add_argument("--fond", type=Path, help="a checkout of AI-Planning/fond-domains")
     parser.add_argument("--asnets", type=Path, help="a checkout of qxcv/asnets")
     parser.add_argument("--smallest", type=int, help="read only this many problems of each folder")
     parser.add_argument("--verbose", action="store_true", help="also print the folders that need other features")

@@ -166,7 +166,26 @@ def _changed(effect):
 def _parsed(parser, path):
     """plado's tokens allow neither a number as a problem's name nor `?x -type`."""
     text = re.sub(r"\(problem\s+(?=\d)", "(problem p", Path(path).read_text())
+    text = _without_oneof(text)
     return parser(LookaheadStreamer(tokenize(re.sub(r"(?<=\s)-(?=[a-zA-Z])", "- ", text))))
+
+
+def _without_oneof(text):
+    """plado does not read `oneof`, so each of its effects is given its share of the chance."""
+    if "oneof" not in text:
+        return text
+    lists = [[]]
+    for token in re.findall(r"[()]|[^\s()]+", re.sub(r";.*|:non-deterministic", "", text)):
+        if token == "(":
+            lists.append([])
+        elif token == ")":
+            items = lists.pop()
+            if items[:1] == ["oneof"]:
+                items = ["probabilistic", *(f"1/{len(items) - 1} {effect}" for effect in items[1:])]
+            lists[-1].append(f"({' '.join(items)})")
+        else:
+            lists[-1].append(token)
+    return " ".join(lists[0])
 
 
 def walk_beside(witness, world, rng, steps):

@@ -78,4 +78,6 @@ class RandomDomain:
             return f"(forall ({declared}) (when {self.condition(terms, 1)} {self.effect(terms, 0)}))"
         if kind == "when":
             return f"(when {self.condition(terms, 1)} {self.effect(terms, depth - 1)})"
+        if self.rng.random() < 0.5:
+            return f"(oneof {' '.join(self.effect(terms, depth - 1) for _ in range(self.rng.randint(1, 3)))})"
         return f"(probabilistic 0.25 {self.effect(terms, depth - 1)} 1/2 {self.effect(terms, depth - 1)})"

@@ -43,6 +43,7 @@ from asprl.errors import shortened
 _RESERVED = ("goal", *RESERVED)
 _SINGLE = (":requirements", ":types", ":constants", ":predicates", ":functions")
 _REPEATED = (":action", ":derived", ":axiom")
+_ACTION_PARTS = (":parameters", ":vars", ":precondition", ":effect")
 
 
 @lru_cache(maxsize=16)
@@ -59,8 +60,8 @@ def read_domain(source: PddlSource, action_predicates: tuple[str, ...] = ()) -> 
     derived = frozenset(rule.head[0] for _, rule in rules)
     schemas: dict[str, Schema] = {}
     fluents = set(derived)
-    for form in sections.all(":action"):
-        schema = _schema(form, names, formulas)
+    for form, name in zip(sections.all(":action"), _action_names(sections), strict=True):
+        schema = _schema(form, names.actions[name], formulas)
         action = shortened(form.word(1, "a name"))
         if schemas.setdefault(schema.name, schema) is not schema:
             raise form.fault(f"the action {action} is defined twice.")
@@ -95,7 +96,7 @@ def _vocabulary(sections: Sections) -> Declarations:
 
     types = spellings({"object", *(name for kind, parents in hierarchy for name in (kind, *parents))})
     constants = spellings(name for name, _ in typed_list(constant_section, constant_section[1:]))
-    actions = spellings((form.word(1, "a name") for form in sections.all(":action")), _RESERVED)
+    actions = spellings(_action_names(sections), _RESERVED)
     taken = [*_RESERVED, *actions.values()]
     predicate_names = spellings((form.word(0, "a name") for form in predicates), taken)
     function_names = spellings((form.word(0, "a name") for form in functions), [*taken, *predicate_names.values()])
@@ -106,6 +107,16 @@ def _vocabulary(sections: Sections) -> Declarations:
     supertypes = {kind: frozenset({"object", *_reachable(kind, parents)}) for kind in types.values()}
     parameters = _parameters(predicates, predicate_names, types) | _parameters(functions, function_names, types)
     return Declarations(Spellings(types, constants, predicate_names, function_names, actions), supertypes, parameters)
+
+
+def _action_names(sections: Sections) -> Iterator[str]:
+    """Plans can tell actions of one name apart by their arities. All but the first get theirs after a space."""
+    first_arities: dict[str, int] = {}
+    for form in sections.all(":action"):
+        name = form.word(1, "a name")
+        parameters = keyword_values(form, 2, _ACTION_PARTS)[":parameters"]
+        arity = len(typed_list(parameters, parameters, variables=True))
+        yield name if first_arities.setdefault(name, arity) == arity else f"{name} {arity}"
 
 
 def _functions(section: Form) -> Iterator[Form]:
@@ -149,8 +160,8 @@ def _reachable(start: str, edges: Mapping[str, Iterable[str]]) -> set[str]:
     return found
 
 
-def _schema(form: Form, names: Spellings, formulas: Formulas) -> Schema:
-    parts = keyword_values(form, 2, (":parameters", ":vars", ":precondition", ":effect"))
+def _schema(form: Form, spelling: str, formulas: Formulas) -> Schema:
+    parts = keyword_values(form, 2, _ACTION_PARTS)
     parameters, scope = formulas.variables(parts[":parameters"], parts[":parameters"], {})
     local, scope = formulas.variables(parts[":vars"], parts[":vars"], scope)
     precondition = formulas.condition(parts[":precondition"], scope)
@@ -158,7 +169,7 @@ def _schema(form: Form, names: Spellings, formulas: Formulas) -> Schema:
     needs_values = tuple(_defined_costs(effects))
     if needs_values:
         precondition = And((precondition, *needs_values))
-    return Schema(names.actions[form.word(1, "a name")], parameters + local, precondition, effects, len(parameters))
+    return Schema(spelling, parameters + local, precondition, effects, len(parameters))
 
 
 def _defined_costs(effects: Iterable[Effect]) -> Iterator[Condition]:

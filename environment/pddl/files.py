@@ -94,6 +94,10 @@ def find_problems(source: str, parameters: Mapping[str, object]) -> dict[str, tu
     return {name: (problem, finder.domain_of(problem, given)) for name, problem in problems.items()}
 
 
+def _ending(path: Path) -> str:
+    return re.sub(r"^\D*", "", path.stem.lower())
+
+
 class _Finder:
     """Reads each file, and lists each folder, at most once."""
 
@@ -101,6 +105,7 @@ class _Finder:
         self._definitions: dict[Path, list[PddlText]] = {}
         self._listings: dict[Path, list[Path]] = {}
         self._keyed: dict[Path, dict[str, Path]] = {}
+        self._endings: dict[Path, dict[str, list[Path]]] = {}
 
     def problems_in_file(self, path: Path) -> dict[str, PddlText]:
         self._read(path)[0].source()
@@ -148,6 +153,9 @@ class _Finder:
         for key, other in (*beside.items(), *apart.items()):
             if key == stem or (numbers and _DIGITS.findall(key) == numbers):
                 yield other
+        # The likes of d_3_1.pddl for p_3_1.pddl.
+        twins = self._by_ending(folder).get(_ending(path), [])
+        yield from (twin for twin in twins if self._defines_domain(twin, problem.domain_name))
         yield from self._only_definer(folder, problem)
         # PDDLGym keeps the problems of blocks.pddl in blocks/ and blocks_test/.
         parts = folder.name.split("_")
@@ -162,6 +170,14 @@ class _Finder:
             paths = [path for path in paths if self._read(path)[0].is_domain()]
             self._keyed[folder] = {_DOMAIN_IN_NAME.sub("", path.stem.lower()): path for path in paths}
         return self._keyed[folder]
+
+    def _by_ending(self, folder: Path) -> dict[str, list[Path]]:
+        """Return a folder's numbered files, by their names from the first digit on."""
+        if folder not in self._endings:
+            self._endings[folder] = {}
+            for path in filter(_ending, self._listed(folder)):
+                self._endings[folder].setdefault(_ending(path), []).append(path)
+        return self._endings[folder]
 
     def _only_definer(self, folder: Path, problem: PddlText) -> Iterator[Path]:
         """Yield the file of a folder that defines the problem's domain, unless it is named after another problem."""

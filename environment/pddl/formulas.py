@@ -34,7 +34,7 @@ Scope = Mapping[str, str]
 _ROUNDING = 1e-6
 """By how much probabilities may miss a sum of 1."""
 _UNSUPPORTED = {
-    "oneof": "effects with oneof (write probabilistic instead)",
+    "oneof": "uncertain conditions",
     "preference": "preferences",
     "unknown": "unknown facts",
     **dict.fromkeys(("<", "<=", ">", ">=", "assign", "scale-up", "scale-down", "change"), "numeric fluents"),
@@ -139,6 +139,8 @@ class Formulas:
                 )
             case "probabilistic":
                 return (self._probabilistic(form, scope),)
+            case "oneof":
+                return (self._oneof(form, scope),)
             case "increase" | "decrease":
                 return (self._reward(form, scope),)
         return (PddlLiteral(self.atom(form, scope)),)
@@ -208,6 +210,13 @@ class Formulas:
             if probability:
                 branches.append((probability, effects))
         return Probabilistic((*branches, (left, ())) if left > _ROUNDING else tuple(branches))
+
+    def _oneof(self, form: Form, scope: Scope) -> Probabilistic:
+        """An effect that stands twice is twice as likely, which is how published domains hint at their chances."""
+        branches = [self.effects(form.bracketed(item), scope) for item in form[1:]]
+        if not branches:
+            raise form.fault("(oneof ...) takes at least one effect. Write (and) for one that changes nothing.")
+        return Probabilistic(tuple((1 / len(branches), effects) for effects in branches))
 
     def _reward(self, form: Form, scope: Scope) -> Reward:
         changed, by = form.operands(2, "a function and an amount")

@@ -17,7 +17,7 @@ _TOKEN = re.compile(r"\(([^()]*)\)|[()]|[^\s()]+")
 _TOKEN_BY_TOKEN = re.compile(r"[()]|[^\s()]+")
 _NUMBER = re.compile(r"[-+]?(\d{1,20}\.?\d{0,30}|\.\d{1,30})(/0*[1-9]\d{0,20}|e[-+]?\d\d?)?", re.ASCII)
 _NESTING = (
-    *("define", "and", "or", "not", "imply", "exists", "forall", "when", "probabilistic"),
+    *("define", "and", "or", "not", "imply", "exists", "forall", "when", "probabilistic", "oneof"),
     *("increase", "decrease", "=", "+", "-", "*", "/"),
 )
 """With the keywords, the heads of lists that may hold other lists."""

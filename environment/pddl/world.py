@@ -80,7 +80,7 @@ class ProblemFile:
 
     def plan(self, actions: Iterable[str]) -> str:
         """Return actions as validators read them: one a line, with the names of the PDDL files."""
-        schemas = {spelling: name for name, spelling in self.domain.names.actions.items()}
+        schemas = {spelling: name.split()[0] for name, spelling in self.domain.names.actions.items()}
         lines = []
         for name, *arguments in map(atom_of, actions):
             shown = arguments[: self.domain.schemas[name].arity_in_plans]

@@ -174,7 +174,8 @@ def test_pddlgyms_action_predicates_allow_what_is_listed_or_else_all(tmp_path, l
         ("p", "(:goal", "(:situation start) (:goal", 8, "named situations"),
         ("domain", "(at ?v depot)", "(at depot ?v)", 14, "must be of type thing"),
         ("domain", "(at ?v depot)", "(in-van ?v ?p)", 14, "must be of type parcel, and ?v is not"),
-        ("domain", "(at ?v ?b)", "(oneof (at ?v ?b) (at ?v ?a))", 10, "oneof"),
+        ("domain", "(at ?v ?b)", "(oneof)", 10, "takes at least one effect"),
+        ("p", "(at van1 new-town)", "(oneof (at van1 new-town))", 9, "uncertain conditions are not supported"),
         ("domain", "(:action drive", "(:functions (base ?v) - town) (:action drive", 7, "object fluents"),
         ("domain", "(:action drive", "(:timeless (road depot depot)) (:action drive", 7, "timeless facts"),
         ("domain", "(:action drive", "(:action drive :expansion ()", 7, "hierarchical tasks"),
@@ -196,7 +197,7 @@ def test_pddlgyms_action_predicates_allow_what_is_listed_or_else_all(tmp_path, l
         ("domain", "(?v - van ?a", "(?b - van ?a", 8, "?b is declared twice"),
         ("domain", "(road ?a ?b))", "(road ?a ?b)", 9, "closing bracket is missing"),
         ("domain", ":negative-preconditions)", ":negative-preconditions", 2, "closing bracket is missing"),
-        ("domain", "action pick-up", "action drive", 11, "defined twice"),
+        ("domain", "(:action pick-up", "(:action drive :parameters (?a ?b ?c)) (:action pick-up", 11, "defined twice"),
         ("domain", "(at ?v ?b)", "(probabilistic 0.6 (at ?v ?b) 0.5 (at ?v ?a))", 10, "sum to at most 1"),
         ("domain", "(at ?v ?b)", "(decrease (fuel ?v) 1)", 10, "numeric fluents are not supported"),
         ("domain", "(at ?v ?b)", "(assign (total-cost) 1)", 10, "numeric fluents are not supported"),
@@ -308,6 +309,14 @@ def test_a_problems_own_domain_comes_before_one_above(tmp_path, own, problem):
     write(tmp_path, {"domain.pddl": DOMAIN, own: DOMAIN.replace("drive", "go"), problem: PROBLEM})
     for source in (problem, "set"):
         assert start(open_pddl(str(tmp_path / source), {})).actions[0].startswith("go(")
+
+
+def test_a_problem_and_its_domain_may_share_only_their_numbers(tmp_path):
+    other = DOMAIN.replace("drive", "go")
+    files = {"d_1_2.pddl": DOMAIN, "d_1_2-old.pddl": other, "d_2_1.pddl": other}
+    write(tmp_path, files | {"p_1_2.pddl": PROBLEM, "p_2_1.pddl": PROBLEM})
+    world = open_pddl(str(tmp_path), {})
+    assert [problem.domain_file.path.stem for problem in world.problems] == ["d_1_2", "d_2_1"]
 
 
 def test_a_file_may_hold_a_domain_and_several_problems(tmp_path):

@@ -120,6 +120,38 @@ def test_outcomes_come_as_often_as_stated(world_of):
     assert counts == pytest.approx({"a": 0.2, "b": 0.25, "bc": 0.25, "": 0.3}, abs=0.025)
 
 
+@pytest.mark.parametrize(
+    "effect, expected",
+    [
+        ("(oneof (a) (and) (and) (and (b) (c)))", {"a": 1 / 4, "": 1 / 2, "bc": 1 / 4}),
+        ("(oneof (a) (oneof (b) (c)))", {"a": 1 / 2, "b": 1 / 4, "c": 1 / 4}),
+        ("(and (oneof (a) (b)) (oneof (b) (c)))", {"ab": 1 / 4, "ac": 1 / 4, "b": 1 / 4, "bc": 1 / 4}),
+        ("(and (when (a) (oneof (a) (b))) (when (not (a)) (oneof (c) ())))", {"c": 1 / 2, "": 1 / 2}),
+        ("(probabilistic 0.6 (oneof (a) (b) (when (a) (c))))", {"a": 0.2, "b": 0.2, "": 0.6}),
+    ],
+)
+def test_the_effects_of_a_oneof_are_equally_likely(world_of, effect, expected):
+    world = world_of(
+        f"(:requirements :non-deterministic) (:predicates (a) (b) (c) (done)) (:action roll :effect {effect})",
+        "(:goal (done))",
+    )
+    chances = Counter()
+    for chance, outcome in world.outcomes(world.reset(TRAINING), "roll"):
+        chances["".join(outcome.state.facts)] += chance
+    assert chances == pytest.approx(expected)
+    assert world.has_chance()
+
+
+def test_actions_of_one_name_may_differ_in_arity(world_of):
+    world = world_of(
+        """(:predicates (at ?x)) (:action go :parameters (?x ?y) :precondition (at ?x) :effect (at ?y))
+        (:action go :parameters (?x) :precondition (at ?x) :effect (not (at ?x)))""",
+        "(:objects a b) (:init (at a)) (:goal (at b))",
+    )
+    assert world.reset(TRAINING).actions == ("go(a,a)", "go(a,b)", "go_1(a)")
+    assert world.plan(["go(a,b)", "go_1(a)"]).text == "(go a b)\n(go a)\n"
+
+
 def test_chances_too_many_to_list_can_still_be_played(world_of):
     world = world_of(
         "(:predicates (up ?x)) (:action toss :effect (forall (?x) (probabilistic 0.5 (up ?x))))",
