@@ -1,12 +1,13 @@
 """What the search for a scorecard needs from a world: a way to step many states at once."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from asprl.mdp import Flags, Indices, Values
+from asprl.records import Episode, Outcome
 
 States: TypeAlias = tuple[NDArray[Any], ...]
 """Matrices with a column for each state. What their rows mean is the world's own affair."""
@@ -43,6 +44,20 @@ class Simulation(Protocol):
 
         A state whose episode has ended stays as it is, and earns nothing.
         """
+
+
+class Playable(Protocol):
+    """A world that plays one episode at a time. That is enough to make a `Simulation` of it."""
+
+    def reset(self, episode: Episode) -> Outcome: ...
+
+    def step(self, action: str) -> Outcome: ...
+
+    def reseed(self, seed: int) -> bool:
+        """Let the seed decide the chances from here on. Return False if no generator of the world can be reached."""
+
+    def copy(self) -> Self | None:
+        """Return what may be a copy that goes on from here, or None. It has to be reseeded before its first step."""
 
 
 def taken(states: States, columns: Indices) -> States:

@@ -48,8 +48,6 @@ class Searches:
             self.reason = "Your scorecard is kept as it was, since nothing better was found."
         elif not isinstance(self._inventory.folder, SimulatedSet) and not self._needs_more_than_a_list():
             return
-        if self.candidates:
-            return  # Only worlds that are simulated in many states at once have a search for a scorecard.
         self._say("looking for a scorecard")
         # The search for a list may have been stopped in the middle of a step.
         with Services(self._services.wiring, self._task.world) as services:

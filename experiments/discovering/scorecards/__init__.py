@@ -1,6 +1,7 @@
 """Looking for a scorecard, or going on from the user's."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from asprl.abstraction_service.completion import complete
 from asprl.discovery.budget import Budget, Stopped
@@ -8,6 +9,8 @@ from asprl.discovery.language.relations import size
 from asprl.discovery.scorecards.model import Knowledge
 from asprl.discovery.scorecards.program import scorecard_text
 from asprl.discovery.scorecards.search import ScorecardSearch, Workload
+from asprl.discovery.stepping.search import SteppedSearch
+from asprl.discovery.stepping.worlds import SteppedWorlds
 from asprl.discovery.worlds.given import Given
 from asprl.discovery.writing.building_blocks import paragraphs_for
 from asprl.experiments.discovering.candidates import SCORECARD_POLICY, Candidate
@@ -47,16 +50,22 @@ def find_scorecards(
     users = UserProgram("\n".join([start, *[one.text for one in own]]))
     given_names = [name for one in own for name in one.shown]
     shown = list(dict.fromkeys([*UserProgram(start).outer_helpers, *given_names]))
+    search: ScorecardSearch | SteppedSearch
     idle = search = ScorecardSearch(Knowledge(), seed, Workload(), say)
     try:
         material = budget.run(lambda: material_of(inventory, users, shown, services, seed))
-        search = ScorecardSearch(material.knowledge, seed, WORKLOAD or material.workload, say)
-        budget.run(lambda: search.run(material.simulations, budget))
+        workload = WORKLOAD or material.workload
+        if isinstance(material.simulations, SteppedWorlds):
+            search = SteppedSearch(material.knowledge, seed, workload, say)
+            budget.run(partial(search.run, material.simulations, budget))
+        else:
+            search = ScorecardSearch(material.knowledge, seed, workload, say)
+            budget.run(partial(search.run, material.simulations, budget))
         ending = "time" if getattr(search, "ran_out_of_time", False) else "done"
     except Stopped as stop:
         ending = stop.reason
 
-    def candidate(of: ScorecardSearch, text: str) -> Candidate:
+    def candidate(of: ScorecardSearch | SteppedSearch, text: str) -> Candidate:
         [host] = paragraphs_for("", [Given(text, whole=True)])
         written = UserProgram(scorecard_text(of.best, of.stages, of.lexicon, host))
         return Candidate(

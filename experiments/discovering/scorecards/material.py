@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 from asprl.discovery.scorecards.model import Knowledge, knowledge_of
 from asprl.discovery.scorecards.search import Workload
+from asprl.discovery.stepping.worlds import SteppedWorlds
 from asprl.environment.problem_sets import Member
 from asprl.environment.simulated_sets import SimulatedSet
-from asprl.errors import AsprlError
 from asprl.experiments.discovering.inventory import Inventory
 from asprl.experiments.discovering.scorecards.batched import BatchedProgram, Unplayable
 from asprl.experiments.discovering.scorecards.reading import UserProgram
 from asprl.experiments.discovering.scorecards.solved import SolvedProgram
+from asprl.experiments.discovering.stepped import stepped_worlds
 from asprl.experiments.launch.services import Services
 from asprl.simulation import Simulation
 
 
 class ScorecardMaterial(NamedTuple):
-    simulations: Sequence[Simulation]
+    simulations: Sequence[Simulation] | SteppedWorlds
     knowledge: Knowledge
     workload: Workload
 
@@ -31,7 +32,10 @@ def material_of(
     world = inventory.folder
     if isinstance(world, SimulatedSet) and not users.reads_any(world.hidden_facts()):
         return _simulated(world, inventory.learnt_from, users, shown, services)
-    raise AsprlError(f"{services.world.short_name} is too large to list. Give discovery smaller problems.", "too_large")
+    solved = SolvedProgram(users, shown, services.solver())
+    worlds = [member.world for member in inventory.learnt_from] or [services.world]
+    stepped = stepped_worlds(services, worlds, seed, solved.derive if shown or users.lines else None)
+    return ScorecardMaterial(stepped, _with_users(Knowledge(), solved), Workload())
 
 
 def _simulated(

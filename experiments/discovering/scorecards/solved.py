@@ -11,6 +11,7 @@ import numpy as np
 from asprl.discovery.language.relations import Predicate, Relation, whole
 from asprl.discovery.language.tables import Table, Tables
 from asprl.discovery.scorecards.lines import ANY_ACTION, Scorecard, ScoreLine
+from asprl.discovery.stepping.naming import as_in_world
 from asprl.discovery.worlds.given import applied
 from asprl.errors import AsprlError
 from asprl.experiments.discovering.scorecards.reading import UserProgram, predicate_of
@@ -43,7 +44,7 @@ class _Gifts(Relation, frozen=True):
         return _GIFT, ANY_ACTION
 
     def evaluate(self, tables: Tables) -> Table:
-        actions = {quoted(action)[1:-1]: action for [action] in tables.table(ANY_ACTION)}
+        actions = {quoted(as_in_world(action))[1:-1]: action for [action] in tables.table(ANY_ACTION)}
         table: Table = {}
         for [gift], states in tables.table(_GIFT).items():
             line, factor, copy, action = gift[1:-1].split(" ", 3)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import IN_PROCESS, asprl, learn, refusal
+from support import IN_PROCESS, asprl, learn
 
 from asprl import Outcome, State, World
 from asprl.experiments.checking import check
@@ -106,10 +106,6 @@ def test_minigrid_is_given_its_geometry_and_no_more():
     assert Path("run/abstraction.lp").read_text().count("leads(forward") == 1
     result = evaluate("run", "MiniGrid-DoorKey-8x8-v0", 20, IN_PROCESS)
     assert result.success_rate == 1 and result.mean_return > 0.95
-
-
-def test_a_world_that_is_too_large_is_refused():
-    assert "Give discovery smaller problems" in refusal("discover", "blocks:30", "--out", "run")
 
 
 def test_where_no_short_list_will_do_it_says_so():
