@@ -30,6 +30,7 @@ from asprl.discovery.worlds.walking import Experience, experience_of
 from asprl.discovery.writing.building_blocks import unused
 from asprl.discovery.writing.names import Vocabulary
 from asprl.discovery.writing.program import program_text
+from asprl.discovery.writing.tidying import live_rules
 from asprl.records import State
 
 
@@ -51,6 +52,14 @@ class Found:
     """The signatures of the user's building blocks that the program does not read."""
     ending: str = "done"
     """Or else `time`, `memory`, `interrupt`, or `too_large` if no problem could be listed or cut small enough."""
+
+    def tidied(self) -> "Found":
+        """Return the same policy without the rules and conditions that can make no difference."""
+        live = live_rules(self.rules, {choice.second for choice in self.choices})
+        places = {index: place for place, index in enumerate(live)}
+        kept = [choice for choice in self.choices if choice.first in live and choice.second in live]
+        choices = [one._replace(first=places[one.first], second=places[one.second]) for one in kept]
+        return replace(self, rules=tuple(live.values()), fired=[self.fired[index] for index in live], choices=choices)
 
 
 Progress = Callable[[str, Found], None]
@@ -77,7 +86,7 @@ class Search:
             self._budget.run(self._search)
         except Stopped as stop:
             self.found = replace(self.found, ending=stop.reason)
-        found = self.found
+        found = self.found.tidied()
         choices = [(choice.first, choice.second) for choice in found.choices]
         program = program_text(found.rules, found.fired, choices, self.words, self.world)
         return replace(found, program=program, unused=unused(found.rules, self.world.given))

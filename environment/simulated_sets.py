@@ -17,3 +17,7 @@ class SimulatedSet(ProblemSet):
     @abstractmethod
     def hidden_facts(self) -> set[str]:
         """Return the names of the facts that states have, but that its simulations do not show."""
+
+    def real_facts(self) -> set[str]:
+        """Return the names of the facts that give a real number in thousandths."""
+        return set()

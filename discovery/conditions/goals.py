@@ -46,9 +46,6 @@ class Unmet(Join, Kind, frozen=True):
         if unfinished:
             pool.add(1.0, unfinished, is_basic=True)
 
-    def reason(self, positive: bool, name: str) -> str:
-        return f"for {'an' if positive else 'no'} unmet goal of {self.name.removeprefix('unmet_')}"
-
 
 class Met(Kind):
     """The facts of a goal's predicate that the goal asks for, and the stray ones that it does not."""
@@ -113,14 +110,20 @@ def _agenda(goal: Goal, order: tuple[int, int], goals: list[Goal]) -> Agenda:
     unmet = whole(goal.unmet).on(*order)
     lacking = unmet.on(0, None) if order[0] else _unfinished(goals)
     assert lacking
-    unsettled = Reach(rests, lacking, True, "unsettled", "Its goal, or one that this rests on, is unmet.")
+    unsettled = Reach(
+        rests, lacking, True, "unsettled", "It has an unmet goal at or below its place in the goal's stack."
+    )
     body = [unmet, Literal(unsettled, (1,), positive=False)]
-    following = Join.of(order, body, name=f"next_{goal.name}", note="An unmet goal that can now be met for good.")
+    following = Join.of(
+        order, body, name=f"next_{goal.name}", note="A next goal is an unmet one that can now be met for good."
+    )
     upcoming = Literal(following, order)
     support = whole(Join.of((0,), [upcoming.on(None, 0), now.on(0, None)], name="next_support"))
     in_the_way = [
-        Reach(now, support, False, "over_support", "It rests on something that such a goal needs free."),
-        Reach(now, upcoming.on(0, None), False, "over_next", "It rests on something that such a goal moves."),
+        Reach(now, support, False, "over_support", "It is stacked above something that a next goal needs free."),
+        Reach(
+            now, upcoming.on(0, None), False, "over_next", "It is stacked above something that a next goal has to move."
+        ),
     ]
     return Agenda(goal, following, in_the_way)
 

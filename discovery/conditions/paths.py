@@ -119,21 +119,19 @@ class Nearest(Relation, Kind, frozen=True):
         writer.paragraph(self._search, self._search_text(writer))
 
     def stem(self) -> str:
-        return f"toward_{self._target_stem()}"
+        target = self._named_target
+        return f"toward_{target.serves if isinstance(target, Needed) else target.stem()}"
 
     def atom(self, writer: Writer) -> str:
-        stem = self._target_stem()
-        earlier = [other for other in writer.names if isinstance(other, Nearest) and other._target_stem() == stem]
-        writer.names[self] = f"{stem}_{len(earlier) + 1}" if earlier else stem
+        target = self._named_target
+        stem = target.serves if isinstance(target, Needed) else writer.words.short_name(target)
+        taken = [name for other, name in writer.names.items() if isinstance(other, Nearest)]
+        options = [stem, *[f"{stem}_{number}" for number in range(2, len(taken) + 2)]]
+        writer.names[self] = next(name for name in options if name not in taken)
         return f"{self._search_names(writer)['toward']}({writer.names[self]},{','.join(['{}'] * self.arity)})"
 
     def written_parts(self, writer: Writer) -> Sequence[Relation]:
         return self.steps, self.links, *[literal.relation for literal in self._target_body(writer)]
-
-    def reason(self, positive: bool, name: str) -> str:
-        target = self.target.relation
-        word = "for" if any(isinstance(part, Needed) for part in [target, *target.parts()]) else "with"
-        return f"{'toward' if positive else 'not toward'} the nearest place {word} {self._target_stem()}"
 
     def sources(self, position: int) -> list[tuple[Body, int]]:
         return self.steps.sources(position)
@@ -167,11 +165,12 @@ class Nearest(Relation, Kind, frozen=True):
     def _search_names(self, writer: Writer) -> dict[str, str]:
         return {name: writer.shared_name(self._search, name) for name in _SEARCH_PREDICATES}
 
-    def _target_stem(self) -> str:
+    @property
+    def _named_target(self) -> Relation:
         target = self.target.relation
         if isinstance(target, Join) and not target.name and len(target.parts()) == 1:
             [target] = target.parts()
-        return target.serves if isinstance(target, Needed) else target.stem()
+        return target
 
     def _target_body(self, writer: Writer) -> Body:
         """Return the body for the target, over the mover (0) and the place (1)."""

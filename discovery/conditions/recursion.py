@@ -23,6 +23,7 @@ class Reach(Relation, Kind, frozen=True):
     """Whether the targets themselves count too."""
     name: str = ""
     note: str = ""
+    """What it means, as a sentence that starts with "It" and a verb. Comments on rules use these words too."""
     arity: int = 1
 
     @classmethod

@@ -59,11 +59,7 @@ class Needed(Join, Kind, frozen=True):
     def atom(self, writer: Writer) -> str:
         if writer.stems[self.name] == 1:
             return writer.new_atom(self, self.name)
-        name = f"{self.name}_for_{self.serves}"
-        return writer.new_atom(self, name, f"{name}_given_{self.parts()[-1].stem()}")
-
-    def reason(self, positive: bool, name: str) -> str:
-        return f"{'to' if positive else 'not to'} prepare for {self.serves}"
+        return writer.new_atom(self, f"{self.name}_for_{self.serves}", self.name)
 
 
 @dataclass(frozen=True)

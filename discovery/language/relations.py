@@ -48,15 +48,11 @@ class Relation(Struct, frozen=True, cache_hash=True):
 
     def atom(self, writer: "Writer") -> str:
         """Return how a program spells it, with `{}` for each argument. This is called once."""
-        return writer.new_atom(self, self.stem())
+        return writer.new_atom(self, writer.words.short_name(self))
 
     def written_parts(self, writer: "Writer") -> "Sequence[Relation]":
         """Return the relations that its ASP reads."""
         return self.parts()
-
-    def reason(self, positive: bool, name: str) -> str:
-        """Return what the comment above a rule says of it, as a condition."""
-        return f"{'given' if positive else 'unless'} {name}"
 
     def sources(self, position: int) -> "list[tuple[Body, int]]":
         """Return bodies, each with the variable that an argument comes from. They give variables their names."""
@@ -149,11 +145,6 @@ class Predicate(Relation, frozen=True, order=True):
 
     def atom(self, writer: "Writer") -> str:
         return self.pattern
-
-    def reason(self, positive: bool, name: str) -> str:
-        if self.constant:
-            return f"{'with' if positive else 'not with'} {self.constant}"
-        return super().reason(positive, name)
 
 
 class Rule(Struct, frozen=True, cache_hash=True):

@@ -17,6 +17,8 @@ ANY_ACTION = Predicate("admissible({})", 1)
 """The action of a line that gives points to actions of all kinds."""
 POINTS_PER_LOGIT = 10
 """During the search, an action with this many points more than another is taken to be e times as good a bet."""
+_LARGE_UNIT = 100_000
+"""With a smaller unit and up to 100 points, a factor can grow 400 times as large before the product overflows."""
 
 
 class ScoreLine(Struct, frozen=True, cache_hash=True):
@@ -35,6 +37,11 @@ class ScoreLine(Struct, frozen=True, cache_hash=True):
     @property
     def rule(self) -> Rule:
         return Rule(self.action, self.body)
+
+    @property
+    def grain(self) -> int:
+        """A large factor is first divided by this, so that no 32-bit number makes the product overflow."""
+        return self.unit // 1000 if self.unit >= _LARGE_UNIT and self.unit % 1000 == 0 and not self.name else 1
 
 
 Scorecard: TypeAlias = Mapping[ScoreLine, int]
@@ -72,7 +79,7 @@ def portions_of(line: ScoreLine, tables: Tables, numbers: ActionNumbers) -> list
         else:
             digits.append(carry)
     return [
-        (places[arguments], 1 << place, int(factor), states)
+        (places[arguments], 1 << place, int(int(factor) / line.grain) * line.grain, states)
         for (arguments, factor), digits in counters.items()
         if line.factor is None or is_number(factor)
         for place, states in enumerate(digits)

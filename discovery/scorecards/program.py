@@ -1,73 +1,111 @@
 """The text of a discovered scorecard."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection
 from itertools import count
 
-from asprl.discovery.language.facts import defined_by, names_in, readings
-from asprl.discovery.language.relations import Atom, Body, variables_of, whole
+from msgspec.structs import replace
+
+from asprl.discovery.language.facts import defined_by, names_in
+from asprl.discovery.language.relations import Body, Relation, variables_of
+from asprl.discovery.language.tables import Row, Table
 from asprl.discovery.scorecards.lines import ANY_ACTION, Scorecard, ScoreLine
-from asprl.discovery.scorecards.playing import Stage
-from asprl.discovery.scorecards.sentences import Speaker
 from asprl.discovery.scorecards.words import Lexicon
-from asprl.discovery.worlds.effects import Hints, model_of
+from asprl.discovery.worlds.effects import Hints, Model
 from asprl.discovery.worlds.given import applied
-from asprl.discovery.writing.names import Vocabulary
-from asprl.discovery.writing.writer import Writer, comment
+from asprl.discovery.writing.names import Vocabulary, as_variable
+from asprl.discovery.writing.sentences import line_in_words
+from asprl.discovery.writing.tidying import tidied
+from asprl.discovery.writing.writer import Writer, comment, without_declarations
 
 _HEADER = "% Found by `asprl discover`. Each line gives actions points, and an action with the most is taken."
 _NO_LINES = "% No line was found that beats chance.\ncPoints(Action,0,nothing) :- admissible(Action)."
 
 
-def scorecard_text(scorecard: Scorecard, stages: Sequence[Stage], lexicon: Lexicon, host: str = "") -> str:
+def scorecard_text(scorecard: Scorecard, lexicon: Lexicon, host: str = "", thousandths: Collection[str] = ()) -> str:
     """Return the program, with the lines of each action together and the weightiest first.
 
-    `host` is the user's own text, which has the user's own lines.
+    `host` is the user's own text, which has the user's own lines, and may be what an earlier search wrote.
+    `thousandths` names the facts with real numbers.
     """
+    host, declared = without_declarations(host.removeprefix(_HEADER))
+    host = re.sub(re.escape(_NO_LINES).replace(",0,", r",-?\d+,"), "", host).strip()
     found = [line for line in scorecard if not line.name]
-    lines = sorted(found, key=lambda line: (line.action, -abs(scorecard[line])))
+    found.sort(key=lambda line: (line.action, -abs(scorecard[line])))
+    bodies = {line: tidied(line.body) for line in found}
+    lines = [(replace(line, body=body), scorecard[line]) for line, body in bodies.items() if body is not None]
     hints = Hints(move=ANY_ACTION)
-    words = Vocabulary(list(map(_atoms, stages)), model_of([], hints), [host])
-    writer = Writer(tuple([line.rule for line in lines]), words, hints)
-    speaker = Speaker(words, lexicon)
+    words = _vocabulary(lexicon, hints, host)
+    words.thousandths = thousandths
+    writer = Writer(tuple([line.rule for line, _ in lines]), words, hints)
     taken = names_in(host) if "cPoints" in defined_by(host) else set()
     paragraphs = []
-    for line in lines:
-        points = scorecard[line]
-        action = "{}" if line.action == ANY_ACTION else line.action.pattern
-        worth = str(points) if line.factor is None else f"{points}*{{}}" + f"/{line.unit}" * (line.unit > 1)
-        name = _name(line, taken)
+    for line, points in lines:
+        name = _name(line, words, taken)
         taken.add(name)
-        why = applied(name, ["{}"] * len(line.each))
-        arguments = [*range(line.action.arity), *([] if line.factor is None else [line.factor]), *line.each]
-        body = _safe_body(line)
-        sentence = speaker.sentence(line, points, words.variables(body, arguments))
-        paragraphs.append(f"{comment(sentence)}\n{writer.clause(f'cPoints({action},{worth},{why})', arguments, body)}")
+        paragraphs.append(_paragraph(line, points, name, writer))
     if not (lines or "cPoints" in defined_by(host)):
         paragraphs.append(_NO_LINES)
-    parts = [_HEADER, host.removeprefix(_HEADER).strip(), *writer.definitions(), *paragraphs]
-    return "\n\n".join(filter(None, [*parts, *writer.declarations([host])])) + "\n"
+    parts = [_HEADER, host, *writer.definitions(), *paragraphs]
+    return "\n\n".join(filter(None, [*parts, *writer.declarations([host], declared)])) + "\n"
 
 
-def _atoms(stage: Stage) -> list[Atom]:
-    """Return the facts and actions of a problem, which tell the types of their arguments."""
-    simulation = stage.simulation
-    facts, _ = simulation.facts(simulation.start(1))
-    fixed = [(predicate, row) for predicate, rows in stage.fixed.items() for row in rows]
-    return [*fixed, *[atom for fact in facts for atom in readings(fact, simulation.constants)]]
+def _vocabulary(lexicon: Lexicon, hints: Hints, host: str) -> Vocabulary:
+    facts = lexicon.sample.facts
+    atoms = [(predicate, row) for predicate, table in facts.items() for row in table]
+    plural: set[Relation] = {predicate for predicate, table in facts.items() if _has_several(table, 0)}
+    words = Vocabulary([atoms], Model([], {*lexicon.changing, *lexicon.actions}, set(), plural, hints), [host])
+    words.single = {one for one, table in facts.items() if not _has_several(table, one.arity - 1)}
+    return words
 
 
-def _name(line: ScoreLine, taken: set[str]) -> str:
-    """Name a line after the last of its narrowest conditions, which most often is what sets it apart."""
+def _has_several(table: Table, same: int) -> bool:
+    """Return whether some state has two rows whose first so many arguments are the same."""
+    seen: dict[Row, int] = {}
+    for row, states in table.items():
+        if seen.get(row[:same], 0) & states:
+            return True
+        seen[row[:same]] = seen.get(row[:same], 0) | states
+    return False
+
+
+def _paragraph(line: ScoreLine, points: int, name: str, writer: Writer) -> str:
+    action = "{}" if line.action == ANY_ACTION else line.action.pattern
+    head = f"cPoints({action},{_worth(line, points)},{applied(name, ['{}'] * len(line.each))})"
+    arguments = [*range(line.action.arity), *([] if line.factor is None else [line.factor]), *line.each]
+    body = writer.body(line.rule)
+    names = writer.words.variables(body, arguments)
+    if line.factor is not None:
+        variable = as_variable(_factor(line).stem())
+        names[line.factor] = names[line.factor] if variable in names.values() else variable
+    clause = writer.clause(head, arguments, body if _needs_action(line, body[1:]) else body[1:], named=names)
+    return f"{comment(line_in_words(line, points, names, writer))}\n{clause}"
+
+
+def _worth(line: ScoreLine, points: int) -> str:
+    if line.factor is None:
+        return str(points)
+    if line.grain > 1:
+        return f"{points}*({{}}/{line.grain})/{line.unit // line.grain}"
+    return f"{points}*{{}}/{line.unit}" if line.unit > 1 else f"{points}*{{}}"
+
+
+def _factor(line: ScoreLine) -> Relation:
+    return next(one.relation for one in reversed(line.body) if one.positive and line.factor in one.variables)
+
+
+def _name(line: ScoreLine, words: Vocabulary, taken: set[str]) -> str:
+    """Name a line after its factor, or else the last of its narrowest conditions, which most often sets it apart."""
     stem = "always"
-    if line.body:
-        telling = min(reversed(line.body), key=lambda literal: literal.relation.arity)
-        stem = ("" if telling.positive else "not_") + telling.relation.stem()
+    if line.factor is not None:
+        stem = words.short_name(_factor(line))
+    elif line.body:
+        stem = words.literal_name(min(reversed(line.body), key=lambda literal: literal.relation.arity))
     numbered = (f"{stem}_{number}" for number in count(2))
     return next(name for name in numbered if name not in taken) if stem in taken else stem
 
 
-def _safe_body(line: ScoreLine) -> Body:
+def _needs_action(line: ScoreLine, conditions: Body) -> bool:
     """The action itself is needed only where nothing else binds its arguments, or says that a variable is an action."""
-    bound = variables_of([literal for literal in line.body if literal.positive])
-    is_safe = line.body and line.action != ANY_ACTION and bound >= set(range(line.action.arity))
-    return line.body if is_safe else (whole(line.action), *line.body)
+    bound = variables_of([literal for literal in conditions if literal.positive])
+    return not conditions or line.action == ANY_ACTION or not bound >= set(range(line.action.arity))

@@ -7,6 +7,7 @@ from asprl.discovery.language.relations import Rules
 from asprl.discovery.worlds.preparing import Prepared
 from asprl.discovery.writing.building_blocks import paragraphs_for
 from asprl.discovery.writing.names import Vocabulary
+from asprl.discovery.writing.sentences import rule_in_words
 from asprl.discovery.writing.writer import WIDTH, Writer, comment
 
 OTHERWISE = "otherwise"
@@ -55,7 +56,7 @@ def program_text(
     labels = labels_of(rules)
     paragraphs = writer.definitions()
     for number, (rule, label, count) in enumerate(zip(rules, labels, fired, strict=True), 1):
-        note = comment(f"{number}. {writer.description(rule)}. {_how_often(count, sum(fired))}.")
+        note = comment(f"{number}. {rule_in_words(rule, writer)}", f"{_how_often(count, sum(fired))}.")
         clause = writer.rule(rule, f"cStateCovers({label},{{}})", before=f"cState({label},{number}).  ")
         paragraphs.append(f"{note}\n{clause}")
     paragraphs.append(_OTHERWISE)

@@ -1,8 +1,9 @@
 """Writes rules, and the helpers that they read, as ASP. Each relation says how it is written."""
 
+import re
 import textwrap
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import deepcopy
 
 from asprl.discovery.language.facts import defined_by, escaped, names_in
@@ -16,11 +17,12 @@ from asprl.discovery.language.relations import (
     Rules,
     closure,
     relations_of,
+    variables_of,
     whole,
 )
 from asprl.discovery.worlds.effects import Hints
 from asprl.discovery.worlds.translation import untranslated
-from asprl.discovery.writing.names import Vocabulary
+from asprl.discovery.writing.names import LONGEST_NAME, Vocabulary
 from asprl.terms import read_term, signature
 
 WIDTH = 120
@@ -28,6 +30,8 @@ _INDENT = "    "
 _RULE_LITERALS = 4
 """Helpers are spelt out in a rule for as long as its body has no more literals than this."""
 _DECLARED = "% The facts and actions that it reads. A state may lack any of them."
+_DEFINED = r"#defined (\S+/\d+)\."
+_UNREAD = "ABCDEFGHIJKLMNOPQRST"
 _GLUE = "\0"
 """It stands for a space at which no line may break."""
 
@@ -51,7 +55,7 @@ class Writer:
         relations = relations_of(rules)
         self._uses = Counter([part for relation in relations for part in relation.parts()])
         self._uses.update([literal.relation for rule in rules for literal in rule.conditions])
-        read = [literal.relation for rule in rules for literal in self._body(rule)]
+        read = [literal.relation for rule in rules for literal in self.body(rule)]
         needed = set(closure(read, lambda relation: relation.written_parts(self)))
         written = [relation for relation in relations if relation in needed]
         self.stems = Counter([relation.stem() for relation in written])
@@ -70,29 +74,37 @@ class Writer:
     def rule(self, rule: Rule, head: str, before: str = "", guard: str = "") -> str:
         """Return a rule's clause. `head` has `{}` for the action, and `guard` is a literal to start the body with."""
         action = Predicate("{}", 1) if rule.action == self.hints.move else rule.action
-        body = self._body(rule)
+        body = self.body(rule)
         if guard:
             body = (whole(Predicate(escaped(guard), 0)), *body)
-        return self.clause(head.format(action.pattern), range(action.arity), body, before=before)
+        names = self.rule_variables(rule)
+        return self.clause(head.format(action.pattern), range(action.arity), body, before=before, named=names)
 
-    def description(self, rule: Rule) -> str:
-        """Return a rule in words."""
-        # Where the agent is, is no reason.
-        conditions = [literal for literal in rule.conditions if literal.relation != self.hints.position]
-        reasons = dict.fromkeys(map(self._reason, conditions))
-        return ", ".join(["_".join(rule.action.words), *(reasons or ["wherever it is possible"])])
+    def rule_variables(self, rule: Rule) -> dict[int, str]:
+        """Name the variables of a rule's clause. Arguments that no condition reads are only letters, if several."""
+        body = self.body(rule)
+        if rule.action == self.hints.move:
+            return self.words.variables(body, [0])
+        own = range(rule.action.arity)
+        unread = sorted(set(own) - variables_of(body[1:]))
+        letters = dict(zip(unread, _UNREAD, strict=False)) if len(unread) > 1 else {}
+        return self.words.variables(body, own, letters)
 
-    def declarations(self, blocks: Sequence[str]) -> list[str]:
+    def body(self, rule: Rule) -> Body:
+        """Return the body of a rule's clause: the action, and then the conditions."""
+        return self.inlined((whole(rule.action), *rule.conditions), _RULE_LITERALS)
+
+    def declarations(self, blocks: Sequence[str], also: Iterable[str] = ()) -> list[str]:
         """Return a paragraph that declares what the rules and these building blocks read, unless those define it."""
         used = [*relations_of(self._rules), *[rule.action for rule in self._rules]]
-        spelt = [literal.relation for relation in used for literal in self._spelt(whole(relation))]
+        spelt = [literal.relation for relation in used for literal in self.spelt(whole(relation))]
         read = [relation for relation in spelt if isinstance(relation, Predicate) and not relation.constant]
         text = "\n".join(blocks)
         named = names_in(text)
         read += [p for p in self.words.predicates if p.words[0] in named and p.pattern.startswith(p.words[0])]
         defined = defined_by(text)
         atoms = [p.pattern.format(*["x"] * p.arity) for p in read if p.words[0] not in defined]
-        signatures = sorted({signature(read_term(atom)) for atom in atoms})
+        signatures = sorted({*also, *[signature(read_term(atom)) for atom in atoms]})
         lines = _wrapped([f"#defined {name}." for name in signatures], " ", WIDTH)
         return ["\n".join([_DECLARED, *lines])] if lines else []
 
@@ -105,8 +117,9 @@ class Writer:
         return self._atoms[relation]
 
     def new_atom(self, relation: Relation, *options: str) -> str:
-        """Give a relation the first of these names that is free, and return its atom."""
-        name = self.names[relation] = self.words.new(*options)
+        """Give a relation the first of these names that is short and free, and return its atom."""
+        short = [name for name in options if len(name) <= LONGEST_NAME] or options[-1:]
+        name = self.names[relation] = self.words.new(*short)
         return f"{name}({','.join(['{}'] * relation.arity)})" if relation.arity else name
 
     def shared_name(self, key: Hashable, name: str) -> str:
@@ -123,15 +136,23 @@ class Writer:
         """Write one clause for each body, among the helpers or in the paragraph with this heading."""
         lines = self.paragraph(heading, f"% {heading}") if heading else self.helpers
         if note:
-            lines.append(f"% {note}")
+            lines.append(comment(note))
         lines += [self.clause(self.atom(relation), range(relation.arity), body) for body in bodies]
 
-    def clause(self, head: str, arguments: Sequence[int], body: Body, *tests: Test, before: str = "") -> str:
+    def clause(
+        self,
+        head: str,
+        arguments: Sequence[int],
+        body: Body,
+        *tests: Test,
+        before: str = "",
+        named: Mapping[int, str] | None = None,
+    ) -> str:
         """Return `head :- body, tests.`, with `arguments` in the head's places. `before` starts the line."""
-        names = self.words.variables(body, [*arguments, *[variable for _, own in tests for variable in own]])
+        names = self.words.variables(body, [*arguments, *[variable for _, own in tests for variable in own]], named)
         start = f"{head.format(*[names[a] for a in arguments])} :-"
         start = f"{before.rstrip()}\n{start}" if before and len(before + start) > WIDTH else before + start
-        literals = [self.literal(part, names) for literal in body for part in self._spelt(literal)]
+        literals = [self.literal(part, names) for literal in body for part in self.spelt(literal)]
         literals += [test.format(*[names[variable] for variable in own]) for test, own in tests]
         literals[-1] += "."
         line = f"{start} {', '.join(literals)}"
@@ -148,14 +169,7 @@ class Writer:
                     result = longer
         return result
 
-    def _body(self, rule: Rule) -> Body:
-        return self.inlined((whole(rule.action), *rule.conditions), _RULE_LITERALS)
-
-    def _reason(self, literal: Literal) -> str:
-        relation = literal.relation
-        return relation.reason(literal.positive, self.names.get(relation) or relation.stem())
-
-    def _spelt(self, literal: Literal) -> Body:
+    def spelt(self, literal: Literal) -> Body:
         """Return a literal in the world's own words, without the agent's position where nothing reads that."""
         first, *position = untranslated(literal, self.hints.position)
         return first, *[here for here in position if here.variables]
@@ -170,8 +184,19 @@ class Writer:
         return atom if literal.positive else f"not {atom}"
 
 
-def comment(text: str) -> str:
-    return textwrap.fill(text, WIDTH, initial_indent="% ", subsequent_indent="%    ")
+def without_declarations(text: str) -> tuple[str, list[str]]:
+    """Return a text without the paragraph that `Writer.declarations` made, and the signatures in that."""
+    paragraph = re.search(rf"{re.escape(_DECLARED)}(\s{_DEFINED})+", text)
+    return (text.replace(paragraph[0], ""), re.findall(_DEFINED, paragraph[0])) if paragraph else (text, [])
+
+
+def comment(text: str, ending: str = "") -> str:
+    """Return a comment. Its `ending` is not split between lines."""
+    text = f"{text} {ending.replace(' ', _GLUE)}"
+    lines = textwrap.wrap(
+        text, WIDTH, initial_indent="% ", subsequent_indent="%    ", break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(lines).replace(_GLUE, " ")
 
 
 def indented(literals: Sequence[str]) -> str:

@@ -17,7 +17,7 @@ from asprl.environment.rddl.facts import signatures
 from asprl.environment.rddl.files import RddlFile, find_instances
 from asprl.environment.rddl.instances import read_instance
 from asprl.environment.rddl.logic import logic_of
-from asprl.environment.rddl.model import Instance, RddlDomain
+from asprl.environment.rddl.model import REAL, Instance, RddlDomain
 from asprl.environment.rddl.names import CHOSEN
 from asprl.environment.rddl.simulator import StateSimulator
 from asprl.environment.rddl.stepping import RddlSimulation, hidden_facts
@@ -107,6 +107,9 @@ class RddlWorld(SimulatedSet, ExactWorld):
 
     def hidden_facts(self) -> set[str]:
         return hidden_facts(self._by_size[0].domain)
+
+    def real_facts(self) -> set[str]:
+        return {fluent.spelling for fluent in self._by_size[0].domain.fluents.values() if fluent.type == REAL}
 
     def limit(self, max_steps: int) -> None:
         self._limit = max_steps

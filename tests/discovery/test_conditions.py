@@ -21,6 +21,7 @@ from asprl.discovery.worlds.translation import untranslated_rule
 from asprl.discovery.worlds.walking import experience_of
 from asprl.discovery.writing.names import Vocabulary
 from asprl.discovery.writing.program import program_text
+from asprl.discovery.writing.tidying import tidied_rule
 from asprl.discovery.writing.writer import Writer
 from asprl.experiments.discovering import discover
 from asprl.experiments.discovering.given import building_blocks
@@ -68,7 +69,7 @@ def test_a_condition_means_in_asp_what_it_meant_to_the_search(env, kind):
             rule = Rule(action, (literal if rng.random() < 0.6 else literal.negated(),))
             names = [example.actions[example.pair_action[pair]] for pair in first.origin[first.matched(rule)]]
             written = untranslated_rule(flattened((rule,))[0], world.hints.position)
-            text = program_text((written,), [1], [], words, world)
+            text = program_text((tidied_rule(written) or written,), [1], [], words, world)
             [answer] = plain_clingo(
                 text=f"{text} {'. '.join(atoms)}. #show. #show A : cStateCovers(L,A), L != otherwise."
             )

@@ -13,6 +13,7 @@ from asprl.discovery.stepping.search import SteppedSearch
 from asprl.discovery.stepping.worlds import SteppedWorlds
 from asprl.discovery.worlds.given import Given
 from asprl.discovery.writing.building_blocks import paragraphs_for
+from asprl.environment.simulated_sets import SimulatedSet
 from asprl.experiments.discovering.candidates import SCORECARD_POLICY, Candidate
 from asprl.experiments.discovering.inventory import Inventory
 from asprl.experiments.discovering.scorecards.material import material_of
@@ -65,9 +66,11 @@ def find_scorecards(
     except Stopped as stop:
         ending = stop.reason
 
+    reals = inventory.folder.real_facts() if isinstance(inventory.folder, SimulatedSet) else ()
+
     def candidate(of: ScorecardSearch | SteppedSearch, text: str) -> Candidate:
         [host] = paragraphs_for("", [Given(text, whole=True)])
-        written = UserProgram(scorecard_text(of.best, of.stages, of.lexicon, host))
+        written = UserProgram(scorecard_text(of.best, of.lexicon, host, reals))
         return Candidate(
             kind="scorecard",
             program=written.text,

@@ -111,7 +111,7 @@ def test_proposed_lines_score_as_their_text_does_in_clingo(path):
     scorecard = {
         lines[place]: int(rng.integers(1, 50) * rng.choice([-1, 1])) for place in rng.permutation(len(lines))[:150]
     }
-    text = scorecard_text(scorecard, [stage], lexicon)
+    text = scorecard_text(scorecard, lexicon)
     expected = {
         GARDEN: ["#count", "leads_to", "*"],
         BIKES: [">=", "less_than", "sky(sun)"],
