@@ -57,7 +57,7 @@ class StateLoader:
         relations: Sequence[Relation]
         if self._tracks.are_wanted(size := len(state.facts) + len(state.actions)):
             track = self._followed(state, fixed)
-            relations, memory.upkeep = track.relations, track.upkeep if size > tables.LARGE else None
+            relations, memory.upkeep = track.relations, track.upkeep if size + len(state.fixed) > tables.LARGE else None
         else:
             self.changing.update(rows := self._rows(state.facts, state.actions))
             relations, memory.upkeep = self._with(fixed, rows), None

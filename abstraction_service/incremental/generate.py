@@ -21,7 +21,7 @@ from asprl.abstraction_service.incremental.patterns import ANY, SLOT, Pattern, R
 from asprl.abstraction_service.incremental.plan import is_loop, plan
 from asprl.abstraction_service.incremental.read import Compute, Fold, Goal, JoinClause, Lookup, Test, all_variables_of
 from asprl.abstraction_service.incremental.source import GeneratedCode, as_row, as_tuple
-from asprl.abstraction_service.incremental.stages import by_stage
+from asprl.abstraction_service.incremental.stages import Walk, by_stage, layers_of, walk_of
 from asprl.abstraction_service.syntax import Expression, Variable, variables
 from asprl.terms import MAX_INT, MIN_INT, order
 
@@ -187,12 +187,40 @@ class _Generator:
 
     def _stages(self, clause: JoinClause, column: int) -> None:
         code = self._code
-        pattern = next(lookup.pattern for lookup, up in clause.lookups() if up and lookup.pattern in self._queues)
-        columns = [code.name("v") for _ in range(width(pattern))]
+        own = next(lookup for lookup, up in clause.lookups() if up and lookup.pattern in self._queues)
+        code.line("layers = {}")
         with code.scope():
-            code.enter(f"for {as_row(columns)} in {code.value(by_stage)}({self._queues[pattern]}, {column})")
+            code.enter(f"for stage in {code.value(by_stage)}({self._queues[own.pattern]}, {column})")
+            if walk := walk_of(clause, own, column):
+                self._walk(clause, own, walk)
+                return
+            columns = [code.name("v") for _ in own.slots]
+            code.enter(f"for {as_row(columns)} in stage")
             self._spend("1")
-            self._continue(clause, pattern, columns)
+            self._continue(clause, own.pattern, columns)
+
+    def _walk(self, clause: JoinClause, own: Lookup, walk: Walk) -> None:
+        """Take one stage a step further, and follow each place that it reaches once."""
+        code, link = self._code, walk.link
+        bound = {slot: code.name("v") for slot in own.slots}
+
+        def layer(lookup: Lookup) -> str:
+            return as_row([bound[slot] for column, slot in enumerate(lookup.slots) if column != walk.column])
+
+        code.line(f"layers.update(newest := {code.value(layers_of)}(stage, {walk.column}))")
+        code.enter(f"for ({layer(own)}), places in newest.items()")
+        self._spend("len(places)")
+        for counter in walk.counters:
+            self._compute(counter, bound)
+        known = tuple(i for i, slot in enumerate(link.slots) if slot in bound)
+        neighbours = code.value(self._memory.neighbours(known, link.slots.index(walk.destination)))
+        self._setup.append(f"neighbours = {neighbours}[{self._given[link.pattern]}]")
+        key = as_row([bound[link.slots[i]] for i in known])
+        reached = f"set().union(*[neighbours[{key}] for {bound.pop(own.slots[walk.column])} in places])"
+        bound[walk.destination] = code.name("v")
+        visited = [f"layers.get({layer(lookup)}, ())" for lookup in walk.visited]
+        self._loop([bound[walk.destination]], f"{reached}.difference({', '.join(visited)})", _UNKNOWN_SIZE)
+        self._clause(clause, walk.others, bound)
 
     def _continue(self, clause: JoinClause, pattern: Pattern, columns: list[str]) -> None:
         for i, goal in enumerate(clause.goals):

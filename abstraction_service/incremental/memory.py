@@ -1,6 +1,7 @@
 """All that one program remembers from state to state, under one bound."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
@@ -72,6 +73,16 @@ class RelationStore:
         if columns not in self._indexes:
             self._indexes[columns] = Memo(build)
         return self._indexes[columns]
+
+    def neighbours(self, columns: tuple[int, ...], end: int) -> Memo[Relation, Memo[Row, frozenset[Row]]]:
+        """For each relation, and each key in these columns, the values in the column `end`."""
+
+        def ends(find: Finder, key: Row) -> frozenset[Row]:
+            found = frozenset([row[end] for row in find(key, ())])
+            self.weight += len(found) + 2
+            return found
+
+        return self.memo(lambda relation: Memo(partial(ends, self.indexes(columns)[relation])))
 
     def is_full(self) -> bool:
         """A small memory is a quick one. So it grows only if much of what it holds had been forgotten before."""

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from random import Random
 
 import pytest
 from random_programs import compare
@@ -65,6 +66,35 @@ def test_corners_agree_with_clingo_and_take_the_fast_path_where_they_should(text
             assert IncrementalEngine(program).solve(state) == plain.solve(state)
             found.add(number)
     assert found == answered
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "link(X,Y), not d(T,Y,N), not d(T,Y,N-1)",
+        "link(Y,X), limit(M), N < M, not wall(Y), not d(T,Y,N), not d(a,Y,N-2)",
+        "own(T,X,Y), not d(T,Y,N)",
+        "link(X,Y), own(U,Y,_), not d(U,Y,N), not d(T,Y,N-1)",
+        "link(X,Y), not wall(X), not d(T,Y,N)",
+        "link(X,N+2), link(N,Y), not d(T,Y,N)",
+        "link(X,Z), link(Z,Y), not d(T,Z,N), not d(T,Y,N)",
+        "link(X,Y), #count { Z : link(X,Z) } > 1, not d(T,Y,N)",
+    ],
+)
+def test_searches_agree_with_clingo(body):
+    text = f"d(T,X,N) :- seed(T,X,N). d(T,Y,N+1) :- d(T,X,N), N < 6, {body}. last(T) :- d(T,_,3)."
+    program = Program(text, ("d/3", "last/1"))
+    fast, plain, rng = IncrementalEngine(program), ClingoEngine(program), Random(0)
+    found = 0
+    for _ in range(12):
+        facts = [f"link({rng.randrange(9)},{rng.randrange(9)})" for _ in range(18)]
+        facts += [f"own({rng.choice('ab')},{rng.randrange(9)},{rng.randrange(9)})" for _ in range(25)]
+        facts += [f"seed({rng.choice('ab')},{rng.randrange(9)},{rng.choice('0002x')})" for _ in range(4)]
+        state = State((*facts, f"wall({rng.randrange(9)})", "limit(4)"))
+        [answer] = plain.solve(state)
+        assert fast.solve(state) == (answer,)
+        found += len(answer) > 4
+    assert found
 
 
 def test_costs_beyond_32_bits_are_optimised():
