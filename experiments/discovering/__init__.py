@@ -36,6 +36,7 @@ from asprl.experiments.runs.folder import ABSTRACTION, Run, new_folder, slug
 from asprl.experiments.settings import DEFAULT_WIRING, DISCOVERED, Settings, Wiring
 from asprl.experiments.task import Task
 from asprl.load import core_count
+from asprl.parameters import plain
 from asprl.records import Parameters, State
 
 SECONDS = 240.0
@@ -102,7 +103,7 @@ def discover(
             searches = Searches(task, inventory, blocks, services, budget, progress)
             searches.run()
         progress("scoring the program")
-        settings = replace_fields(task.settings, abstraction=DISCOVERED, vary=vary or None)
+        settings = replace_fields(task.settings, abstraction=DISCOVERED, vary=plain(vary) if vary else None)
         return _finish(replace(task, settings=settings), searches, inventory, out, wiring, budget)
 
 
@@ -167,7 +168,7 @@ def _finish(
         nonlocal scoring
         deadline = budget.elapsed + seconds
         if is_contested:
-            selection.compare(services, task, inventory.learnt_from, _COMPARING_SHARE * seconds)
+            selection.compare(services, task, inventory.larger or inventory.learnt_from, _COMPARING_SHARE * seconds)
         scoring = scoring_of(selection.chosen, services)
         scoring.play(services, deadline - budget.elapsed, with_constants=not inventory.is_planning)
 
@@ -199,6 +200,7 @@ def _finish(
     return Discovery(
         folder=str(run.folder),
         title=varied_title(task.world, vary) if vary else str(task.world),
+        vary=vary,
         seed=scoring.learnt.seed,
         seconds=budget.elapsed,
         ending="interrupt" if budget.interrupts else searches.ending,

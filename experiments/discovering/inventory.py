@@ -62,7 +62,7 @@ class Inventory:
         self._seed = seed
         self._say = say
         self._sizes = members_varied(services.world, vary) if vary else []
-        self._larger = larger_members(services.world, vary) if vary else []
+        self._beyond = larger_members(services.world, vary) if vary else []
         world = local_world(services) if services.world.is_problem_set else None
         self.folder = world if isinstance(world, ProblemSet) else None
         self._members = {member.name: member for member in (self.folder.members() if self.folder else self._sizes)}
@@ -87,6 +87,11 @@ class Inventory:
         if self.is_planning:
             return self._usable[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY]
         return self._usable[len(self._sizes) or MOST_LEARNT_INSTANCES :]
+
+    @property
+    def larger(self) -> list[Member]:
+        """The size beyond those of `vary`, if there is one."""
+        return self.kept_aside if self._sizes else []
 
     @property
     def learnt_from(self) -> list[Member]:
@@ -167,9 +172,14 @@ class Inventory:
 
     def _read_sizes(self) -> None:
         """Put the sizes in order, and add the first larger one that the world accepts."""
-        states = {member.name: self._first_state(member) for member in self._sizes}
+        states = {}
+        for member in self._sizes:
+            try:
+                states[member.name] = self._first_state(member)
+            except AsprlError as error:
+                raise error.reworded(f"With {member.name}: {error}") from None
         self._usable = sorted(self._sizes, key=lambda one: len(states[one.name].facts) + len(states[one.name].fixed))
-        for member in self._larger:
+        for member in self._beyond:
             with suppress(AsprlError):
                 self._first_state(member)
                 self._members[member.name] = member

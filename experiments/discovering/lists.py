@@ -63,7 +63,6 @@ class ListFinder:
             self._require_other_ways()
             return None
         saw_success = found.wants_success
-        is_whole = len(world.problems) == len(self._inventory.training)
         solves_most = saw_success and found.solved >= GOOD_SUCCESS_RATE * found.games > 0
         return Candidate(
             kind="list",
@@ -75,21 +74,18 @@ class ListFinder:
             ending=found.ending,
             unused=found.unused,
             saw_success=saw_success,
-            is_enough=is_whole and (solves_most or getattr(found, "is_optimal", False)),
+            is_enough=solves_most or getattr(found, "is_optimal", False),
         )
 
     def _listable(self) -> list[Problem]:
-        """Return the problems up to the first size that is not worth listing. A way to a goal is always looked for."""
-        if self._inventory.is_planning or self._task.environment.has_goal:
-            return self._inventory.training
-        problems: list[Problem] = []
-        for drawn in self._inventory.drawn:
-            if drawn.problems and not Glimpse(drawn.problems[0], self._seed).is_worth_listing():
-                break
-            problems += drawn.problems
-        if not problems:
+        """Return the problems, unless the largest size is not worth listing. A way to a goal is always looked for."""
+        inventory = self._inventory
+        has_goal = self._task.environment.has_goal
+        if inventory.is_planning or has_goal:
+            return inventory.training
+        if not Glimpse(inventory.drawn[-1].play, has_goal is None, self._seed).is_worth_listing():
             raise Stopped("too_large")
-        return problems
+        return inventory.training
 
     def _require_other_ways(self) -> None:
         """Random actions never meet the goal of a large planning problem, so no scorecard could be learnt there."""

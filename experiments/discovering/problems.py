@@ -62,7 +62,7 @@ class DrawnEpisodes:
         self._seed = seed
         self._environments = services.environments(world=world)
         self._world = None if services.remote_world else services.catalog.open(world)
-        self._explorer = Explorer(self._play, seed)
+        self._explorer = Explorer(self.play, seed)
 
     def draw(self, count: int) -> None:
         model = self._model if isinstance(self._world, ExactWorld) else None
@@ -71,7 +71,7 @@ class DrawnEpisodes:
             if problem.start.actions:
                 self.problems.append(problem)
 
-    def _play(self, move: Episode | str) -> Outcome:
+    def play(self, move: Episode | str) -> Outcome:
         self.steps.add(isinstance(move, str))
         return self._environments.play({0: move})[0]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from asprl.discovery.budget import Budget
 from asprl.discovery.worlds.given import Given
 from asprl.environment.simulated_sets import SimulatedSet
+from asprl.errors import AsprlError
 from asprl.experiments.discovering.candidates import Candidate
 from asprl.experiments.discovering.inventory import Inventory
 from asprl.experiments.discovering.lists import ListFinder
@@ -49,6 +50,16 @@ class Searches:
         elif not isinstance(self._inventory.folder, SimulatedSet) and not self._needs_more_than_a_list():
             return
         self._say("looking for a scorecard")
+        try:
+            self._find_scorecards()
+        except AsprlError as error:
+            if not any(one.rules for one in self.candidates):
+                raise
+            self.reason = f"The search for a scorecard failed, so this list is all there is. {error}"
+        # A program without rules acts at random, and the final scoring has random actions anyway.
+        self.candidates = [one for one in self.candidates if one.rules or one.is_users] or self.candidates[:1]
+
+    def _find_scorecards(self) -> None:
         # The search for a list may have been stopped in the middle of a step.
         with Services(self._services.wiring, self._task.world) as services:
             found, *users = find_scorecards(self._task, self._inventory, self._given, services, self._budget, self._say)
@@ -60,13 +71,13 @@ class Searches:
         found = finder.find(self._given, self._services.solver())
         if found is None:
             self.tried.append(Tried("list", None, finder.steps, "time" if finder.is_slow else "too_large"))
-            why = "listing its states took too long" if finder.is_slow else "the world is too large to list"
-            self.reason = f"It is a scorecard, since {why}."
+            why = "listing the states took too long" if finder.is_slow else "the world has too many states to list"
+            self.reason = f"No list of rules was looked for, since {why}."
             return True
         self._add(found)
         if self._inventory.is_planning:
             return False
-        if found.is_enough:
+        if found.is_enough and (found.saw_success or not self._inventory.larger):
             how = "nearly always reaches the goal" if found.saw_success else "is optimal where it was listed"
             self.reason = f"No scorecard was looked for, since this list {how}."
         elif self._budget.is_spent:

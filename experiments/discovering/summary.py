@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from shlex import quote
 from statistics import fmean
+from typing import Any
 
 from msgspec import Struct
 
@@ -124,6 +125,7 @@ class Discovery(Printable):
 
     folder: str
     title: str
+    vary: dict[str, tuple[Any, ...]] | None
     seed: int
     seconds: float
     ending: str
@@ -163,13 +165,14 @@ class Discovery(Printable):
         rules = counted(self.rules, NOUNS[self.kind])
         steps = "" if self.steps is None else f", from {counted(self.steps, 'step')}"
         found = f"Found {rules} for {self.title} in {self.seconds:.1f} s{steps}. {ENDINGS.get(self.ending, '')}"
+        larger = " ".join([f"--set {key}=LARGER" for key in self.vary]) if self.vary else "--env LARGER"
         paragraphs = [
             _excerpt(self.program, NOUNS[self.kind]),
             "\n".join([found.rstrip(), *textwrap.wrap(self.reason, _WIDTH), *self._accounting()]),
             self._scores(),
             "\n".join(self._warnings()),
             f"Saved in {self.folder}, with the whole program in {ABSTRACTION}. Next:\n"
-            f"  asprl evaluate {quote(self.folder)} --env LARGER",
+            f"  asprl evaluate {quote(self.folder)} {larger}",
         ]
         return "\n\n".join(filter(None, paragraphs))
 
