@@ -101,12 +101,13 @@ def test_the_rules_that_the_readme_shows_do_the_work():
         "environments",
         "learners",
         "minigrid",
-        "pddl",
         "rddl",
+        "reports",
         "runs",
     ],
 )
 def test_the_shell_examples_run(page):
+    """Those of pddl.md are run by test_problems.py."""
     page += ".md"
     for program in blocks(page, "prolog"):
         if program.startswith("% ") and program.split()[1].endswith(".lp"):
@@ -138,7 +139,8 @@ def test_the_example_files_are_valid():
 
 def test_a_sweep_of_discoveries_runs():
     Path("found.toml").write_text(*blocks("discovery.md", "toml"))
-    assert shell("asprl sweep found.toml --out found").returncode == 0
+    done = shell("asprl sweep found.toml --out found")
+    assert (done.returncode, len(re.findall(r" (?:list|scorecard) +\d+ ", done.stdout))) == (0, 4)
     assert len(list(Path("found").glob("*/abstraction.lp"))) == 4
 
 

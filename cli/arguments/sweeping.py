@@ -29,4 +29,16 @@ def _sweeping(p: ArgumentParser) -> None:
 def report(p: ArgumentParser) -> None:
     p.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="run folders, or folders of them")
     p.add_argument("--out", type=Path, metavar="FILE", help="(default: report.html in the first DIR)")
-    p.add_argument("--figures", choices=("svg", "pdf", "png"), help="also save each figure, beside the report")
+    p.add_argument(
+        "--figures",
+        nargs="?",
+        const="pdf,png",
+        metavar="FORMATS",
+        help="also save each figure beside the report, as pdf, png, svg or several (if none is named: pdf,png)",
+    )
+    p.add_argument(
+        "--seconds",
+        type=float,
+        metavar="S",
+        help="each policy's time for measuring what is lost without each rule or line (default: at most 4 in all)",
+    )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from asprl import limits
+from asprl.environment.identity import Identity
 from asprl.environment.problem_sets import Member
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.contenders import (
@@ -26,10 +27,12 @@ from asprl.experiments.evaluation.results import Evaluation as Evaluation
 from asprl.experiments.evaluation.results import ProblemsEvaluation as ProblemsEvaluation
 from asprl.experiments.evaluation.scorer import Effort, Scored, control_actions, score
 from asprl.experiments.evaluation.scores import Score, has_goal
-from asprl.experiments.evaluation.stored import save_state, store
+from asprl.experiments.evaluation.stored import PlayedProgram, save_state, store
 from asprl.experiments.evaluation.trials import Trial
 from asprl.experiments.evaluation.varied import Variation, members_varied, varied_title
+from asprl.experiments.launch.programs import Source
 from asprl.experiments.launch.services import Services
+from asprl.experiments.runs import named_code
 from asprl.experiments.runs.folder import Run
 from asprl.experiments.settings import DEFAULT_WIRING, Wiring
 from asprl.parameters import plain
@@ -110,7 +113,7 @@ def evaluate(
     result.fallback_file = str(save_state(home, result, state)) if state else None
     result.hints = hints_for(policy, result, problems.members if problems else (), world)
     if out is not None:
-        store(Path(out), result)
+        store(Path(out), result, _played_program(policy, services.world))
     elif home and (problems or baselines) and not break_loops:
         with suppress(OSError, AsprlError):  # Someone else's folder can still be evaluated.
             store(home, result)
@@ -122,6 +125,13 @@ def _require_folder(out: Path, policy: Playable) -> None:
         raise AsprlError(f"{out} is a file, and --out names a folder.")
     if Run(out).exists() and not (isinstance(policy, Run) and policy.folder.samefile(out)):
         raise AsprlError(f"{out} holds a run, which keeps only its own evaluations. Choose another --out.")
+
+
+def _played_program(policy: Playable, world: Identity) -> PlayedProgram | None:
+    if not isinstance(policy, Source) or policy.text is None:
+        return None
+    named_code.remember(world)  # With --vary, it has a parameter more than the world that was named.
+    return PlayedProgram(policy.name, policy.text, world.name, world.parameters)
 
 
 def _own_problems(ours: Contender, services: Services) -> Problems | None:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Any
 
 import msgspec
 
@@ -18,8 +19,17 @@ _RESULT_MARK = b'","policy":"'
 _STATE_MARK = b"% asprl evaluate left the step in this state to chance.\n"
 
 
+class PlayedProgram(msgspec.Struct):
+    """A program that ran as written, and its world. With these, the report can play it again."""
+
+    name: str
+    text: str
+    env: str
+    set: dict[str, Any]
+
+
 class _Stored(msgspec.Struct, omit_defaults=True):
-    """It has one of the last three fields."""
+    """It has one of `on_world`, `on_set` and `problems`."""
 
     title: str
     policy: str
@@ -28,6 +38,7 @@ class _Stored(msgspec.Struct, omit_defaults=True):
     on_set: ProblemsEvaluation | None = None
     problems: list[Attempt] | None = None
     """Format 2 began with only these, of PDDL problems."""
+    program: PlayedProgram | None = None
 
     def evaluation(self) -> Evaluation | None:
         if not self.problems:
@@ -39,9 +50,9 @@ class _Stored(msgspec.Struct, omit_defaults=True):
         )
 
 
-def store(folder: Path, evaluation: Evaluation) -> None:
+def store(folder: Path, evaluation: Evaluation, program: PlayedProgram | None = None) -> None:
     """Keep an evaluation in place of the last one of the same world and baselines."""
-    kept = _Stored(evaluation.title, _digest(folder))
+    kept = _Stored(evaluation.title, _digest(folder), program=program)
     if isinstance(evaluation, ProblemsEvaluation):
         kept.on_set = evaluation
     else:
@@ -51,6 +62,10 @@ def store(folder: Path, evaluation: Evaluation) -> None:
 
 def stored(folder: Path) -> list[Evaluation]:
     """Return the evaluations in a folder. Of a run's, return only those of its present policy."""
+    return [evaluation for evaluation, _ in stored_with_programs(folder)]
+
+
+def stored_with_programs(folder: Path) -> list[tuple[Evaluation, PlayedProgram | None]]:
     found = []
     digest = _digest(folder)
     for path in sorted((folder / _FOLDER).glob("*.json")):
@@ -58,7 +73,7 @@ def stored(folder: Path) -> list[Evaluation]:
             kept = msgspec.json.decode(read_text(path), type=_Stored)
             evaluation = kept.evaluation()
             if evaluation and kept.policy == digest:
-                found.append(evaluation)
+                found.append((evaluation, kept.program))
     return found
 
 

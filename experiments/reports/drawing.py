@@ -1,5 +1,6 @@
 """The style of a report's plots, and the parts that they share."""
 
+import io
 from collections.abc import Callable
 from textwrap import fill
 from typing import Any, NamedTuple
@@ -7,19 +8,28 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import LogLocator, NullLocator
 
+from asprl.cache import Cache
 from asprl.experiments.reports.measures import Array, quartiles
 
 STYLE: Any = {
     "font.size": 10.5, "axes.spines.top": False, "axes.spines.right": False, "axes.edgecolor": "#8b929a",
     "axes.grid": True, "grid.color": "#e6e9ed", "axes.axisbelow": True, "axes.titlelocation": "left",
     "axes.titlesize": 11.5, "legend.frameon": False, "text.parse_math": False, "svg.hashsalt": "asprl",
-    "pdf.fonttype": 42, "figure.constrained_layout.use": True,
+    "pdf.fonttype": 42, "hatch.linewidth": 0.7,
 }  # fmt: skip
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#8a56b8")
 """After Okabe and Ito, for readers of any colour vision."""
+GREY = "#8b929a"
+MARKERS = ("o", "s", "^", "D", "v", "P", "<", ">")
+DASHES = ((), (4, 1.5), (1, 1), (5, 1, 1, 1), (8, 2), (2, 2), (4, 1, 1, 1, 1, 1), (1, 2))
+"""Each colour has a marker and a dash of its own, which tell it from the others in grey print."""
 _POINTS = 120
+_KEPT_FIGURES = 60
+_DOTS_PER_INCH = 240
+"""That is over 300 once a figure is fitted to a paper."""
 
 
 class Plot(NamedTuple):
@@ -27,14 +37,40 @@ class Plot(NamedTuple):
     title: str
     caption: str
     draw: Callable[[bool], Figure]
-    """It is told whether the page is narrow."""
+    """It is told whether to be narrow, as for a phone or a column of a paper."""
+
+
+class Painter:
+    """Turns plots into files. Laying a plot out takes most of the time, so that is done once for all formats."""
+
+    def __init__(self) -> None:
+        self._figures: Cache[tuple[object, bool], Figure] = Cache(_KEPT_FIGURES)
+
+    def drawn(self, plot: Plot, narrow: bool, file_format: str = "svg") -> bytes:
+        """The file has no date, so that the same figure is the same file."""
+        key = (plot.draw, narrow)
+        figure = self._figures.get(key) or self._figures.keep(key, _laid_out(plot.draw(narrow)))
+        buffer = io.BytesIO()
+        metadata = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}.get(file_format)
+        figure.savefig(buffer, format=file_format, dpi=_DOTS_PER_INCH, metadata=metadata)
+        return buffer.getvalue()
+
+
+def _laid_out(figure: Figure) -> Figure:
+    ConstrainedLayoutEngine().execute(figure)
+    return figure
+
+
+def width_of(narrow: bool) -> float:
+    """Return a figure's inches. Its letters have 7 to 8 points once it is fitted to a paper's column, or to two."""
+    return 4.6 if narrow else 10
 
 
 def panels(count: int, narrow: bool, height: float = 3.2, legend: int = 0) -> tuple[Figure, list[Axes]]:
     """Return panels two abreast or, on a narrow page, one above the other. `legend` is the number of its entries."""
-    columns = 1 if narrow else 2
+    columns = 1 if narrow else min(2, count)
     rows = -(-count // columns)
-    figure = Figure((4.6 if narrow else 10, rows * height * (0.85 if narrow else 1) + 0.25 * -(-legend // columns)))
+    figure = Figure((width_of(narrow), rows * height * (0.85 if narrow else 1) + 0.25 * -(-legend // columns)))
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
@@ -64,10 +100,9 @@ def band(axes: Axes, x: Array, values: Array, colour: str, label: str | None = N
         middle = values.mean(axis=0)
     else:
         axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
-    # A curve that equals an earlier one is dashed, so that it does not hide it.
-    is_twin = any(np.array_equal(np.asarray(line.get_ydata()), middle) for line in axes.lines)
-    style: Any = (0, (2, 2)) if is_twin else "-"
-    axes.plot(x, middle, linestyle=style, color=colour, linewidth=1.5, label=label, marker="o" if len(x) == 1 else "")
+    series = COLOURS.index(colour)
+    marker = MARKERS[series] if len(x) == 1 else ""
+    axes.plot(x, middle, dashes=DASHES[series], color=colour, linewidth=1.5, label=label, marker=marker)
 
 
 def count_axis(axes: Axes, name: str, logarithmic: bool) -> None:
@@ -78,7 +113,7 @@ def count_axis(axes: Axes, name: str, logarithmic: bool) -> None:
     axes.xaxis.set_major_formatter(
         lambda x, _: f"{x / 1e6:g}M" if x >= 1e6 else f"{x / 1e3:g}k" if x >= 1e4 else f"{x:,g}"
     )
-    axes.xaxis.set_minor_formatter("")
+    axes.xaxis.set_minor_locator(NullLocator())
 
 
 def logarithmic_y(axes: Axes) -> None:
@@ -87,7 +122,7 @@ def logarithmic_y(axes: Axes) -> None:
     if high < 100 * low:
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.yaxis.set_major_formatter("{x:,g}")
-    axes.yaxis.set_minor_formatter("")
+    axes.yaxis.set_minor_locator(NullLocator())
 
 
 def legend(figure: Figure, source: Axes, narrow: bool) -> None:

@@ -3,22 +3,14 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import fmean
-from textwrap import fill
-from typing import Any, NamedTuple
-
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from typing import NamedTuple
 
 from asprl.experiments.evaluation.results import BaselineScore, Evaluation, ProblemScore, ProblemsEvaluation
 from asprl.experiments.evaluation.scores import Score, ScoreRow
 from asprl.experiments.printing import some
-from asprl.experiments.reports.drawing import COLOURS, Plot, count_axis, legend, logarithmic_y, panels
+from asprl.experiments.reports.drawing import Plot
+from asprl.experiments.reports.score_plots import plans_by_size, returns_by_problem, returns_plot
 from asprl.experiments.reports.tables import Cell, Number, ReportTable, mean_and_margin, number, share
-
-_GREY = "#8b929a"
-_UPRIGHT_LETTERS = 60
-"""Names of problems that have more letters than this between them are slanted."""
 
 
 class Exhibit(NamedTuple):
@@ -52,8 +44,8 @@ def _planning(evaluations: Sequence[tuple[str, ProblemsEvaluation]]) -> Exhibit:
     heading = ["Run", "Problems", "Solved", "Tried", "Coverage", "Left to chance", "Mean plan length", "Cost in all"]
     rows = [row for label, evaluation in evaluations for row in _planning_rows(label, evaluation)]
     table = ReportTable("problems", [*heading, "Mean seconds", "Most seconds"], rows).without_empty_columns()
-    caption = "A dot is a solved problem, and a cross one that is not."
-    plot = Plot("problems", "Against the size of a problem", caption, partial(_by_size, evaluations))
+    caption = "Plans are those of solved problems. Among the times, a cross is a problem that is not solved."
+    plot = Plot("problems", "Against the size of a problem", caption, partial(plans_by_size, evaluations))
     caption = "The last evaluation on each set. Random actions try only the smallest problems of a large one."
     return Exhibit("Sets of problems", caption, table, plot)
 
@@ -81,27 +73,6 @@ def _planning_rows(label: str, evaluation: ProblemsEvaluation) -> Iterator[list[
             continue
         length = number(score.mean_steps if score.success_rate == 1 else None)
         yield [*coverage(name, score), share(score.fallback_share if has_rules else None), length, *[number(None)] * 3]
-
-
-def _by_size(evaluations: Sequence[tuple[str, ProblemsEvaluation]], narrow: bool) -> Figure:
-    has_several_runs = len({label for label, _ in evaluations}) > 1
-    figure, (length, time) = panels(2, narrow, legend=min(len(evaluations), len(COLOURS)))
-    for colour, (label, evaluation) in zip(COLOURS, evaluations, strict=False):
-        name = f"{label}: {evaluation.title}" if has_several_runs else evaluation.title
-        dots: dict[str, Any] = {"color": colour, "linestyle": "", "markersize": 4.5, "alpha": 0.75}
-        for success, marker in ((True, "o"), (False, "x")):
-            group = [attempt for attempt in evaluation.problems if attempt.objects and attempt.success == success]
-            sizes = [attempt.objects or 0 for attempt in group]
-            time.plot(sizes, [max(1e-3, attempt.seconds) for attempt in group], marker=marker, **dots)
-            if success:
-                length.plot(sizes, [max(1, attempt.steps) for attempt in group], marker=marker, label=name, **dots)
-    for axes, title in ((length, "Plan length"), (time, "Seconds")):
-        axes.set(title=title)
-        if any(len(np.asarray(line.get_xdata())) for line in axes.lines):
-            count_axis(axes, "Objects", True)
-            logarithmic_y(axes)
-    legend(figure, length, narrow)
-    return figure
 
 
 def _returns(label: str, evaluation: Evaluation, place: int) -> Exhibit:
@@ -133,49 +104,22 @@ def _returns(label: str, evaluation: Evaluation, place: int) -> Exhibit:
         if unfinished := [problem.name for problem in evaluation.by_problem if not _is_finished(problem)]:
             caption += f" Left out, since episodes ran out of time or met an error: {some(unfinished, ', ')}."
         if len(finished) > 1:
-            draw = partial(_by_problem, label, finished)
-            plot = Plot(f"by-problem-{place}", "Problem by problem", "Bars are 95% intervals.", draw)
+            plot = returns_by_problem(label, evaluation, finished)._replace(name=f"by-problem-{place}")
+        elif finished:
+            plot = _beside_baselines(label, evaluation, place)
     else:
+        plot = _beside_baselines(label, evaluation, place) if evaluation.against else None
         rows = rows_of("", evaluation.score, evaluation.against, evaluation.control)
     heading = ["Problem", "Played by", "Episodes", "Goal reached", "Mean return", "±", "Left to chance"]
     table = ReportTable(f"evaluation-{place}", [*heading, "The policy's lead", "Lead ±"], rows).without_empty_columns()
-    return Exhibit(evaluation.title, caption, table, plot)
+    return Exhibit(f"Evaluated on {evaluation.title}", caption, table, plot)
+
+
+def _beside_baselines(label: str, evaluation: Evaluation, place: int) -> Plot:
+    scores = [(label, evaluation.score), *((baseline.name, baseline.score) for baseline in evaluation.against)]
+    controls = [(f"random {evaluation.control_actions} actions", evaluation.control)] if evaluation.control else []
+    return returns_plot(scores, controls)._replace(name=f"evaluation-{place}")
 
 
 def _is_finished(problem: ProblemScore) -> bool:
     return not problem.unfinished and not any(baseline.unfinished for baseline in problem.against)
-
-
-def _by_problem(label: str, problems: Sequence[ProblemScore], narrow: bool) -> Figure:
-    """Draw the returns, and beside them the lead over each baseline or, if there is none, what was left to chance."""
-    baselines = [baseline.name for baseline in problems[0].against]
-    figure, (returns, beside) = panels(2, narrow, legend=len(baselines) + 2)
-
-    def draw(axes: Axes, points: Sequence[tuple[float, float | None] | None], colour: str, name: str | None) -> None:
-        places = [place for place, point in enumerate(points) if point]
-        means = [point[0] for point in points if point]
-        axes.errorbar(places, means, [point[1] or 0 for point in points if point], fmt="none", ecolor=colour)
-        axes.plot(places, means, marker="o", markersize=4.5, linewidth=1, color=colour, label=name)
-
-    draw(returns, [(each.mean_return, each.margin) for each in problems], COLOURS[0], label)
-    for place, (colour, name) in enumerate(zip(COLOURS[1:], baselines, strict=False)):
-        compared = [problem.against[place] for problem in problems]
-        draw(returns, [(each.mean_return, each.score.margin) for each in compared], colour, name)
-        draw(beside, [(each.difference, each.margin) for each in compared], colour, None)
-    controls = [problem.control for problem in problems]
-    draw(returns, [(each.mean_return, each.margin) if each else None for each in controls], _GREY, "random actions")
-    returns.set(title="Mean return")
-    if baselines:
-        beside.axhline(0, color=_GREY, linewidth=1)
-        beside.set(title="The policy's lead")
-    else:
-        draw(beside, [(100 * each.fallback_share, None) for each in problems], COLOURS[0], None)
-        beside.set(title="Steps left to chance, %", ylim=(-4, 104))
-    names = [fill(problem.name, 20) for problem in problems]
-    is_crowded = sum(map(len, names)) > _UPRIGHT_LETTERS / (2 if narrow else 1)
-    for axes in (returns, beside):
-        axes.set_xticks(
-            range(len(names)), names, rotation=45 if is_crowded else 0, ha="right" if is_crowded else "center"
-        )
-    legend(figure, returns, narrow)
-    return figure

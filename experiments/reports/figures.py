@@ -19,6 +19,7 @@ from asprl.experiments.reports.drawing import (
     legend,
     logarithmic_y,
     panels,
+    width_of,
 )
 from asprl.experiments.reports.measures import Array, Labelled, Results, distinguishing, interquartile_mean
 from asprl.experiments.settings import Settings
@@ -69,7 +70,7 @@ def _learning_curves(runs: Labelled, narrow: bool) -> Figure:
         axes[0].axhline(baseline.total, color="#555555", linestyle=":", linewidth=1, label=f"baseline: {baseline.name}")
     for panel, (what, unit) in zip(axes, product(("Return", "Goal reached, %"), ("Episode", "Step")), strict=False):
         count_axis(panel, unit, logarithmic)
-        panel.set(title=f"{what}, by {unit.lower()}")
+        panel.set(ylabel=what)
     for panel in axes[2:]:
         panel.set(ylim=(-4, 104))
     legend(figure, axes[0], narrow)
@@ -93,7 +94,7 @@ def _changing_world(runs: Labelled, narrow: bool) -> Figure:
         returns.plot(np.arange(1, len(total) + 1), total, "k--", linewidth=1)
     titles = ("Change of the values (RMSD)", "Return", "Steps", "Known state-action pairs")
     for axes, title in zip((rmsd, returns, steps, pairs), titles, strict=True):
-        axes.set(title=title)
+        axes.set(ylabel=title)
         count_axis(axes, "Episode", axes is pairs)
     logarithmic_y(rmsd)
     logarithmic_y(steps)
@@ -111,7 +112,7 @@ def _comparison(runs: Labelled, narrow: bool) -> Figure:
             axes.plot(values, np.full(len(values), row), "|", color=colour, alpha=0.4, markersize=9)
             axes.plot([low, high], [row, row], color=colour, linewidth=5, solid_capstyle="butt")
             axes.plot(mean, row, "o", color="white", markeredgecolor=colour, markeredgewidth=1.6)
-        axes.set(title=fill(runs[0][1].name_of(measure), 28 if narrow else 40), ylim=(len(runs) - 0.5, -0.5))
+        axes.set(xlabel=fill(runs[0][1].name_of(measure), 28 if narrow else 40), ylim=(len(runs) - 0.5, -0.5))
         labels = [fill(label, 16 if narrow else 34) if narrow or axes is both[0] else "" for label, _ in runs]
         axes.set_yticks(range(len(runs)), labels)
         axes.locator_params("x", nbins=3 if narrow else 5)
@@ -137,7 +138,7 @@ def _heat_map(group: Sequence[Results], values: dict[str, list[float]], narrow: 
     across, down = values
     if narrow:  # The setting with more values goes down the page.
         across, down = sorted(values, key=lambda name: len(values[name]))
-    figure = Figure((4.6 if narrow else 10, 2.2 + 0.62 * len(values[down])))
+    figure = Figure((width_of(narrow), 2.2 + 0.62 * len(values[down])))
     for panel, measure in zip(figure.subplots(2, 1), _compared(group), strict=True):
         cells = np.full((len(values[down]), len(values[across])), np.nan)
         for result in group:

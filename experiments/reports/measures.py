@@ -182,7 +182,7 @@ def distinguishing(settings: Sequence[Settings]) -> list[str]:
     given = list(map(options_of, settings))
 
     def varies(name: str) -> bool:
-        optional = name in ("restart_at", "constraints", "init_from", "max_steps", "set")
+        optional = name in ("restart_at", "constraints", "init_from", "max_steps", "set", "vary")
         return len({repr(each.get(name)) for each in given if optional or name in each}) > 1
 
     shown = [name for name in order if varies(name)] or ["abstraction", "learner"]
@@ -194,6 +194,11 @@ def distinguishing(settings: Sequence[Settings]) -> list[str]:
         ]
         shown = [name for name in shown if name not in implied]
     labels = [", ".join(_worded(name, each[name]) for name in shown if name in each) or "plain" for each in given]
+    return numbered(labels)
+
+
+def numbered(labels: list[str]) -> list[str]:
+    """Give a number to each label that is there more than once."""
     return [
         label if labels.count(label) == 1 else f"{label} ({labels[:i].count(label) + 1})"
         for i, label in enumerate(labels)
@@ -205,7 +210,8 @@ def options_of(settings: Settings) -> dict[str, Any]:
     given = settings.given()
     if settings.abstraction != DISCOVERED:
         return given
-    return {name: value for name, value in given.items() if name in ("env", "abstraction", "seed", "max_steps", "set")}
+    kept = ("env", "abstraction", "seed", "max_steps", "set", "vary")
+    return {name: value for name, value in given.items() if name in kept}
 
 
 def _worded(name: str, value: object) -> str:
@@ -213,6 +219,8 @@ def _worded(name: str, value: object) -> str:
         return identify(value).short_name
     if name in ("abstraction", "learner"):
         return "no abstraction" if value == "none" else Path(str(value)).name
+    if name == "vary" and isinstance(value, dict):
+        return " and ".join(f"{key}={','.join(map(str, values))}" for key, values in value.items())
     if isinstance(value, dict):
         return ", ".join(assignments(value))
     if isinstance(value, tuple):

@@ -1,28 +1,43 @@
-"""One run's stored policy, played for a report: how it scores, what it does, and where it fails."""
+"""A run's stored policy or a written program, played for a report: how it scores, what it does, and where it fails."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 from asprl.abstraction_service.completion import complete
 from asprl.abstraction_service.syntax import variables, written
+from asprl.agent.observation import Transition
 from asprl.cache import Cache
 from asprl.environment.exact import enumerate_world, require_exact
+from asprl.environment.identity import Identity
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation import Evaluation, evaluate
+from asprl.experiments.evaluation.animation import MOST_FRAMES
+from asprl.experiments.evaluation.contenders import contender_of
 from asprl.experiments.evaluation.policy_table import Line, agreement, policy_lines, ranked_share, ranking_note
 from asprl.experiments.evaluation.replays import Frame, frames_of
-from asprl.experiments.evaluation.scorer import control_of, score
+from asprl.experiments.evaluation.scorer import Scored, control_actions, control_of, score
 from asprl.experiments.evaluation.scores import Score, by_seed, rank, worst_of
-from asprl.experiments.evaluation.stored import stored
+from asprl.experiments.evaluation.stored import PlayedProgram, stored
 from asprl.experiments.evaluation.trials import Recording, Trial
+from asprl.experiments.launch.programs import Source
 from asprl.experiments.launch.resolving import evaluated_task, world_for
 from asprl.experiments.launch.services import Services
 from asprl.experiments.printing import cut
+from asprl.experiments.reports.ablation import Contribution, Limit, decided_shares, measure_losses
+from asprl.experiments.reports.clauses import ReadableProgram, readable
+from asprl.experiments.reports.contributions import contributions_plot, contributions_table
+from asprl.experiments.reports.drawing import Plot
 from asprl.experiments.reports.evaluations import score_cells
-from asprl.experiments.reports.measures import Results
+from asprl.experiments.reports.map_plot import map_plot
+from asprl.experiments.reports.maps import PolicyMap, policy_map
+from asprl.experiments.reports.measures import Results, labelled
+from asprl.experiments.reports.score_plots import returns_plot
 from asprl.experiments.reports.tables import Cell, ReportTable, number, share
+from asprl.experiments.runs import named_code
 from asprl.experiments.runs.folder import VALUES
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
@@ -30,6 +45,7 @@ from asprl.records import Episode
 from asprl.terms import signature
 
 _LINES = 100
+_FEW_FRAMES = 24
 _SECONDS = 10.0
 """A slow world gets no further episodes after so long."""
 _LISTED_PAIRS = 25_000
@@ -38,23 +54,45 @@ _COMPARED_TRIALS = range(1, 6)
 _PROBLEM_SECONDS = 3.0
 _PROBLEM_EPISODES = 10
 """For each problem without a goal, in a set that has not been evaluated."""
+_VARIED_EPISODES = 30
+"""For each size that a run was discovered on."""
 _LARGEST_VALUES = 100 * 2**20
 """A run whose saved values have more bytes than this is not opened."""
 
 _optima: Cache[object, float | None] = Cache(1000)
 
 
+class Allowance(NamedTuple):
+    """What one portrait may cost."""
+
+    steps: int
+    """For its score."""
+    ablation: Limit
+    """For playing without each of its clauses."""
+
+
 @dataclass
 class Portrait:
     label: str
-    results: Results
+    results: Results | None
+    """None for a program that runs as written."""
+    has_goal: bool
+    programs: dict[str, str]
+    """Their texts, by the names of their files."""
+    is_featured: bool
+    """Whether it is one of the best runs, which get a longer episode, and a map even if they were trained."""
     trials: list[Trial] = field(default_factory=list)
     control: Score | None = None
+    control_actions: str = "abstract"
     optimum: float | None = None
     policy: ReportTable | None = None
     labels: int = 0
     ranking_note: str = ""
-    rules: ReportTable | None = None
+    firing: ReportTable | None = None
+    """How often each rule fires, of a program that is not itself a policy."""
+    program: ReadableProgram | None = None
+    contributions: list[Contribution] = field(default_factory=list)
+    map: PolicyMap | None = None
     shown: Trial | None = None
     """The worst of the trials."""
     frames: list[Frame] = field(default_factory=list)
@@ -66,10 +104,19 @@ class Portrait:
     def score(self) -> Score | None:
         return Score.of(self.trials) if self.trials else None
 
+    @cached_property
+    def clauses(self) -> ReportTable | None:
+        return contributions_table(self.contributions, self.has_goal) if self.contributions else None
 
-def portrait_of(label: str, results: Results, steps: int, frames: int) -> Portrait:
-    """Spend about `steps` on scoring, and keep up to `frames` of an episode."""
-    portrait = Portrait(label, results)
+    @cached_property
+    def plots(self) -> list[Plot]:
+        is_counted = any(each.decided is not None for each in self.contributions)
+        plots = [contributions_plot(self.program, self.contributions)] if self.program and is_counted else []
+        return plots + ([map_plot(self.map)] if self.map else [])
+
+
+def portrait_of(label: str, results: Results, allowance: Allowance, is_featured: bool) -> Portrait:
+    portrait = Portrait(label, results, results.has_goal, results.run.programs(), is_featured)
     run = results.run
     try:
         if (run.folder / VALUES).exists() and (run.folder / VALUES).stat().st_size > _LARGEST_VALUES:
@@ -77,15 +124,39 @@ def portrait_of(label: str, results: Results, steps: int, frames: int) -> Portra
         policies = run.policies()
         first = policies[0].policy
         lines = policy_lines(first, _LINES)
-        portrait.policy = _policy_table(policies, lines, results.is_discovered)
+        text = run.abstraction()
+        has_choices = any(len(actions) > 1 for _, actions in first.rows)
+        if text:
+            _read_clauses(portrait, text, is_policy=not has_choices)
+        if not portrait.program or portrait.program.is_mended or has_choices:
+            portrait.policy = _policy_table(policies, lines, results.is_discovered)
         portrait.labels = len(first.labels)
         portrait.ranking_note = ranking_note(ranked_share(first, lines))
         portrait.evaluations = stored(run.folder)
         with Services(world=world_for(run)) as services:
-            _play(portrait, evaluated_task(run, services), services, policies, steps, frames)
-        if run.world.is_problem_set and not portrait.evaluations:
-            episodes = None if results.has_goal else _PROBLEM_EPISODES
-            portrait.evaluations = [evaluate(run.folder, episodes=episodes, seconds=_PROBLEM_SECONDS)]
+            _play(portrait, evaluated_task(run, services), services, policies, allowance)
+        vary = run.settings.vary
+        if (vary or run.world.is_problem_set) and not portrait.evaluations:
+            episodes = _VARIED_EPISODES if vary else None if results.has_goal else _PROBLEM_EPISODES
+            portrait.evaluations = [evaluate(run.folder, episodes=episodes, vary=vary, seconds=_PROBLEM_SECONDS)]
+    except AsprlError as error:
+        portrait.obstacle = str(error)
+    return portrait
+
+
+def portrait_of_program(
+    program: PlayedProgram, world: Identity, evaluations: list[Evaluation], allowance: Allowance
+) -> Portrait:
+    name = Path(program.name).name
+    has_goal = any(evaluation.has_goal for evaluation in evaluations)
+    portrait = Portrait(name, None, has_goal, {name: program.text}, is_featured=True, evaluations=evaluations)
+    try:
+        _read_clauses(portrait, program.text, is_policy=True)
+        if not named_code.is_named(world):
+            raise AsprlError(f"Opening {world.name} runs its code. If you trust it, evaluate the program on it here.")
+        with Services(world=world) as services:
+            contender = contender_of(Source(program.name, program.text), services)
+            _play(portrait, contender.task, services, contender.policies, allowance)
     except AsprlError as error:
         portrait.obstacle = str(error)
     return portrait
@@ -95,26 +166,59 @@ def scores_table(portraits: list[Portrait]) -> ReportTable:
     heading = ["Run", "New episodes", "Goal reached", "Mean return", "±", "Left to chance"]
     heading += ["Worst seed: goal reached", "Worst seed: return", "Worst seed ±"]
     heading += ["Random control: goal reached", "Random control: return", "Control ±", "Optimal return"]
-    with_goal = any(portrait.results.has_goal for portrait in portraits)
+    with_goal = any(portrait.has_goal for portrait in portraits)
     rows = [[portrait.label, *_scores(portrait, with_goal)] for portrait in portraits]
     return ReportTable("scores", heading, rows).without_empty_columns()
 
 
-def _play(
-    portrait: Portrait, task: Task, services: Services, policies: list[SeedPolicy], steps: int, frames: int
-) -> None:
-    labels = Counter[str]()
-    actions = Counter[str]()
+def discoveries_table(portraits: Sequence[Portrait]) -> ReportTable | None:
+    """Return what each discovered run found, and how that does on new episodes."""
+    found = [(each, each.results) for each in portraits if each.results and each.results.is_discovered]
+    rows: list[list[Cell]] = []
+    for (label, _), (portrait, _) in zip(labelled([results for _, results in found]), found, strict=True):
+        program = portrait.program
+        kind = "" if not program else "scorecard" if program.is_scorecard else "list"
+        size = number(len(program.clauses) if program else 0)
+        rows.append([label, kind, size, *score_cells(portrait.score, portrait.has_goal)])
+    heading = ["Run", "Kind", "Rules", "Goal reached", "Mean return", "±"]
+    return ReportTable("discoveries", heading, rows).without_empty_columns() if rows else None
 
-    def count(recording: Recording) -> None:
-        labels.update(step.seen.view.label for step in recording.steps)
-        actions.update(step.abstract for step in recording.steps)
 
-    portrait.trials = score(services, task, policies, steps, seconds=_SECONDS, keep_steps=True, watch=count).trials
-    portrait.control = score(services, *control_of(task, policies[0]), steps // 2, seconds=_SECONDS).score
+def scores_plot(portraits: list[Portrait]) -> Plot | None:
+    """Of the runs' controls, it has the best. It has the optimum if that is the same for all."""
+    scores = [(each.label, each.score) for each in portraits if each.score]
+    controls = [(f"random {each.control_actions} actions", each.control) for each in portraits if each.control]
+    controls.sort(key=lambda pair: -pair[1].mean_return)
+    optima = {each.optimum for each in portraits}
+    return returns_plot(scores, controls[:1], optima.pop() if len(optima) == 1 else None) if scores else None
+
+
+def _read_clauses(portrait: Portrait, text: str, is_policy: bool) -> None:
+    """They are shown even if the policy cannot be played here."""
+    portrait.program = readable(text, is_policy)
+    if portrait.program:
+        portrait.contributions = list(map(Contribution, portrait.program.clauses))
+
+
+def _play(portrait: Portrait, task: Task, services: Services, policies: list[SeedPolicy], allowance: Allowance) -> None:
+    def scored(task: Task, policies: list[SeedPolicy], steps: int) -> tuple[Scored, list[Transition]]:
+        taken: list[Transition] = []
+
+        def keep(recording: Recording) -> None:
+            taken.extend(recording.steps)
+
+        return score(services, task, policies, steps, seconds=_SECONDS, keep_steps=True, watch=keep), taken
+
+    steps, limit = allowance
+    frames = MOST_FRAMES if portrait.is_featured else _FEW_FRAMES
+    ours, taken = scored(task, policies, steps)
+    control, taken_at_random = scored(*control_of(task, policies[0]), steps // 2)
+    portrait.trials = ours.trials
+    portrait.control = control.score
+    portrait.control_actions = control_actions(task, policies[0])
     portrait.optimum = _optimum(portrait.results, task, services, policies)
-    if task.abstraction and labels:
-        portrait.rules = _rules_table(task.abstraction, labels, actions)
+    if portrait.is_featured or portrait.program:
+        portrait.map = policy_map(services, task, policies[0], [step.seen.state for step in taken + taken_at_random])
     if portrait.trials:
         shown = portrait.shown = min(portrait.trials, key=rank)
         learnt = next(each for each in policies if each.seed == shown.seed)
@@ -122,11 +226,17 @@ def _play(
     else:
         portrait.obstacle = "Its episodes are too long to score here. `asprl evaluate` scores them."
         portrait.frames = frames_of(task, services, policies[0], 1, frames, steps)
+    if portrait.program and portrait.trials and taken:
+        shares = decided_shares(portrait.program, taken, services.solver())
+        portrait.contributions = list(map(Contribution, portrait.program.clauses, shares))
+        measure_losses(portrait.program, portrait.contributions, services, task, policies, portrait.trials, limit)
+    if task.abstraction and taken and (not portrait.program or portrait.program.is_mended):
+        portrait.firing = _firing_table(task.abstraction, taken)
 
 
-def _optimum(results: Results, task: Task, services: Services, policies: list[SeedPolicy]) -> float | None:
+def _optimum(results: Results | None, task: Task, services: Services, policies: list[SeedPolicy]) -> float | None:
     """Return the best mean return, if it is known. Sets of problems have limits and charges that no listing shows."""
-    if results.optimum is not None:
+    if results and results.optimum is not None:
         return float(results.optimum[0, :, -1].mean())
     if task.world.is_problem_set:
         return None
@@ -153,14 +263,11 @@ def _listed_optimum(services: Services, task: Task, episodes: Sequence[Episode])
 
 def _scores(portrait: Portrait, with_goal: bool) -> list[Cell]:
     seeds = by_seed(portrait.trials)
+    has_rules = not portrait.results or portrait.results.settings.abstraction != "none"
     return [
         number(len(portrait.trials)),
         *score_cells(portrait.score, with_goal),
-        share(
-            portrait.score.fallback_share
-            if portrait.score and portrait.results.settings.abstraction != "none"
-            else None
-        ),
+        share(portrait.score.fallback_share if portrait.score and has_rules else None),
         *score_cells(worst_of(seeds) if len(seeds) > 1 else None, with_goal),
         *score_cells(portrait.control, with_goal),
         number(portrait.optimum),
@@ -184,8 +291,10 @@ def _policy_table(policies: list[SeedPolicy], lines: list[Line], is_discovered: 
     return ReportTable("policy", heading, rows).without_empty_columns()
 
 
-def _rules_table(text: str, labels: Counter[str], actions: Counter[str]) -> ReportTable | None:
+def _firing_table(text: str, steps: Sequence[Transition]) -> ReportTable | None:
     """Count the steps in each rule's abstract state or, for a rule that covers actions, with its abstract action."""
+    labels = Counter(step.seen.view.label for step in steps)
+    actions = Counter(step.abstract for step in steps)
     completed = complete(text)
     lines = text.split("\n")
     counts = {f"{completed.names.applies}/2": labels, f"{completed.names.covers}/2": actions}
@@ -199,4 +308,4 @@ def _rules_table(text: str, labels: Counter[str], actions: Counter[str]) -> Repo
                 fired = counts[signature(head.term)][name]
                 rule = " ".join(" ".join(rest[:end]).split())
                 found.setdefault(statement.line, [name, number(fired), share(fired / labels.total()), rule])
-    return ReportTable("rules", ["Name", "Steps", "Share", "Rule"], list(found.values())) if found else None
+    return ReportTable("firing", ["Name", "Steps", "Share", "Rule"], list(found.values())) if found else None

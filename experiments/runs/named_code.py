@@ -23,10 +23,15 @@ def remember(world: Identity) -> Identity:
     return world
 
 
-def require_named(world: Identity, folder: Path) -> None:
+def is_named(world: Identity) -> bool:
     with suppress(OSError, RuntimeError):
-        if world.kind != "python" or _note(world).exists():
-            return
+        return world.kind != "python" or _note(world).exists()
+    return False
+
+
+def require_named(world: Identity, folder: Path) -> None:
+    if is_named(world):
+        return
     options = join(
         ["--env", world.name, *(word for given in assignments(world.parameters) for word in ("--set", given))]
     )

@@ -56,6 +56,7 @@ class Swept(Printable):
     published: list[list[str]] | None = None
     report: str = ""
     seconds: float = 0.0
+    discoveries: list[list[str]] = msgspec.field(default_factory=list)
 
     @property
     def folders(self) -> list[str]:
@@ -69,7 +70,8 @@ class Swept(Printable):
             return "\n".join(self.failures())
         skipped = sum(entry.skipped for entry in self.entries)
         counts = f"{len(self.folders) - skipped} run, {skipped} already there, {len(self.failures())} failed"
-        paragraphs = [self.title, table([*_folded(self.overview[0]), *self.overview[1:]])]
+        paragraphs = [self.title]
+        paragraphs += [table([*_folded(rows[0]), *rows[1:]]) for rows in (self.overview, self.discoveries) if rows]
         if self.published:
             paragraphs.append(table(self.published))
         if self.quick:
@@ -100,11 +102,12 @@ def sweep(
         finished = [(entry.settings, Results(Run(entry.folder))) for entry in swept.entries if entry.folder]
         results = [result for _, result in finished]
         published = beside_published(plan.published, finished) if plan.published else None
-        swept.overview, swept.published = (
-            training_table(labelled(results)).lines(),
-            published.lines() if published else None,
-        )
-        swept.report = str(write_report(plan.title, results, out / "report.html", published=published))
+        written = write_report(plan.title, results, out / "report.html", published=published)
+        trained = [result for result in results if not result.is_discovered]
+        swept.overview = training_table(labelled(trained)).lines() if trained else []
+        swept.discoveries = written.discoveries.lines() if written.discoveries else []
+        swept.published = published.lines() if published else None
+        swept.report = str(written.path)
     swept.seconds = time.monotonic() - started
     return swept
 

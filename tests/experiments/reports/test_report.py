@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import IN_PROCESS, asprl, learn, needed, world
+from support import IN_PROCESS, learn, needed, world
 
+from asprl.cli import report as cli
+from asprl.cli.arguments import parser
 from asprl.environment.exact import enumerate_world
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation import evaluate
@@ -27,7 +29,7 @@ def test_the_measures_on_known_episodes():
     assert low < mean == 3.5 < high
 
 
-def test_a_report_opens_offline_and_users_text_stays_text():
+def test_a_report_opens_offline_and_users_text_stays_text(few_steps):
     from playwright.sync_api import sync_playwright
 
     label = '"</script><b>$x^$"'
@@ -39,7 +41,8 @@ def test_a_report_opens_offline_and_users_text_stays_text():
     learn("runs/odd only", "blocks:3", abstraction="<b>a.lp", episodes=5)
     Path("g.toml").write_text("size = 4\n[[phase]]\nepisodes = 10\n[[phase]]\nepisodes = 10\nwalls = 0.2")
     learn("runs/grid", "grid:g.toml", seeds=2)
-    asprl("report", "runs", "--out", "out/page.html", "--figures", "pdf")
+    arguments = parser().parse_args(["report", "runs", "--out", "out/page.html", "--figures", "pdf"])
+    cli.report(arguments)
     assert [path.read_bytes()[:4] for path in Path("out").glob("*-changes.pdf")] == [b"%PDF"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=needed("chromium"))
@@ -63,7 +66,7 @@ def test_a_report_opens_offline_and_users_text_stays_text():
 
 
 @pytest.mark.parametrize("env", ["grid:walls:100", "blocks:120"])
-def test_a_long_episode_of_a_large_world_is_drawn_only_in_part(env, monkeypatch):
+def test_a_long_episode_of_a_large_world_is_drawn_only_in_part(env, monkeypatch, few_steps, blank_plots):
     learn("run", env, episodes=1, max_steps=400, learner="q-learning")
     kind, drawn = type(world(env)), []
     picture = kind.picture
@@ -72,7 +75,7 @@ def test_a_long_episode_of_a_large_world_is_drawn_only_in_part(env, monkeypatch)
     assert 6 <= len(drawn) <= 155
 
 
-def test_the_tables_hold_the_scores_and_users_text_stays_text():
+def test_the_tables_hold_the_scores_and_users_text_stays_text(blank_plots):
     label = '"=1+1 & 50% \\\\ _x"'
     Path("=cmd_#.lp").write_text(f"cState({label},1). cStateCovers({label},()). cActionCovers(A,A) :- admissible(A).")
     learn("runs/odd", "blocks:3", abstraction="=cmd_#.lp", learner="q-learning", episodes=5, seeds=2)
@@ -99,7 +102,7 @@ def test_a_curve_by_step_weighs_each_episode_by_its_length():
     assert (x.tolist(), curve.tolist()) == ([1, 2, 3, 4], [[0, 0, 0, 10]])
 
 
-def test_a_set_of_problems_is_shown_as_last_evaluated_until_the_policy_changes():
+def test_a_set_of_problems_is_shown_as_last_evaluated_until_the_policy_changes(few_steps):
     anything = "cState(s,1). cStateCovers(s,()). cActionRest(any)."
     learn("run", "cafe/training", abstraction=anything, episodes=2)
     problem = f"cafe/training/{world('cafe/training').by_size[0].name}.pddl"
@@ -110,7 +113,7 @@ def test_a_set_of_problems_is_shown_as_last_evaluated_until_the_policy_changes()
     assert stored(Path("run")) == []
 
 
-def test_a_report_replaces_none_of_the_users_files():
+def test_a_report_replaces_none_of_the_users_files(few_steps, blank_plots):
     learn("run", "blocks:2", episodes=2)
     Path("mine.html").write_text("<!doctype html><title>Notes on asprl</title>")
     with pytest.raises(AsprlError, match="did not make it"):
