@@ -20,7 +20,7 @@ from asprl.environment.identity import identify
 from asprl.environment.session import Session
 from asprl.experiments.runs.folder import Run
 from asprl.experiments.settings import Settings, Wiring
-from asprl.experiments.training import train
+from asprl.experiments.training import trained
 from asprl.records import Episode
 from asprl.wire.connection import Connection
 
@@ -47,8 +47,9 @@ def start(*words, **options):
 
 
 def learn(out, env, resume=False, **settings):
-    train(Settings(env, **settings), out, IN_PROCESS, resume)
-    return Run(out)
+    """Train without the scoring at the end, which takes longer than most of these runs do."""
+    with trained(Settings(env, **settings), out, IN_PROCESS, resume):
+        return Run(out)
 
 
 def rows(folder):

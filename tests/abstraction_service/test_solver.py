@@ -29,6 +29,12 @@ EASY, HARD = State(("v(3)",), ("go",)), State(("v(2)",), ("go",))
 ONE = [((("p", "1"),),)]
 
 
+@pytest.fixture(autouse=True)
+def one_helper_for_all():
+    """Here they come and go as they do for a user."""
+    helper.dismiss()
+
+
 def helpers(process=None):
     found = []
     for child in (process or psutil.Process()).children():

@@ -76,7 +76,7 @@ def test_a_mistake_is_an_asprl_error(options, message):
         asprl.train("blocks:3", **options)
 
 
-def test_results_print_as_their_commands_do_and_users_text_stays_text():
+def test_results_print_as_their_commands_do_and_users_text_stays_text(few_steps, blank_plots):
     odd = 'cState("<b>",1). cStateCovers("<b>",()). cActionRest(any).'
     run = asprl.train("blocks:2", abstraction=odd, episodes=3, in_process=True)
     assert repr(run) == str(run)

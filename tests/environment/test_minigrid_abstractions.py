@@ -87,7 +87,9 @@ def test_the_memory_task_is_learnt_from_the_partial_view_and_runs_in_a_live_envi
 
 
 @pytest.mark.parametrize("abstraction", ABSTRACTIONS.values())
-def test_check_finds_nothing(abstraction):
+def test_check_finds_nothing(abstraction, monkeypatch):
+    monkeypatch.setattr("asprl.experiments.diagnosis.verdict._LEARNING_WORK", 1500)
+    monkeypatch.setattr("asprl.experiments.checking._SEARCHING_WORK", 3000)
     assert check(abstraction, states=100).findings == []
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import asprl, learn, plain_clingo, refusal, world
 
+from asprl import watchdog
 from asprl.abstraction_service import library
 from asprl.abstraction_service.syntax import parse
 from asprl.environment.pictures import as_text
@@ -55,7 +56,8 @@ def misspellings(text, names):
 
 
 @pytest.mark.parametrize("name", library.BUILT_IN)
-def test_every_misspelt_predicate_is_reported_at_its_line(name):
+def test_every_misspelt_predicate_is_reported_at_its_line(name, monkeypatch):
+    monkeypatch.setattr(watchdog, "self_guarding", True)  # Read here, since sending the result back takes longer.
     predicates = world(WORLDS[name.partition("-")[0]]).predicates
     syntax = parse(library.load(name))
     names = {signature(atom.term).partition("/")[0] for atom in (*syntax.heads(), *syntax.reads())}

@@ -71,7 +71,7 @@ def test_baselines_of_each_kind_play_the_same_episodes():
     assert "does better than <lambda>" in str(result)
 
 
-def test_a_varied_world_scores_as_each_setting_does_and_its_hints_work_when_pasted():
+def test_a_varied_world_scores_as_each_setting_does_and_its_hints_work_when_pasted(few_steps):
     words = ["evaluate", "forgetful.lp", "--env", "signals:Signals", "--vary", "length=3,8", "--episodes", 10]
     result = json.loads(asprl(*words, "--against", "signals:always_stop", "--out", "kept", "--json").stdout)
     assert [(each["name"], each["fallback_share"]) for each in result["by_problem"]] == [
@@ -87,7 +87,7 @@ def test_a_varied_world_scores_as_each_setting_does_and_its_hints_work_when_past
     assert "signals:always_stop" in report("kept").read_text("utf-8")
 
 
-def test_a_world_without_a_goal_is_spoken_of_in_returns():
+def test_a_world_without_a_goal_is_spoken_of_in_returns(few_steps):
     texts = [
         str(train("signals:Signals", "run", IN_PROCESS, episodes=20)),
         str(scored("run", against="careful.lp")),

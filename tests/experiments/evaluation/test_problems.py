@@ -144,7 +144,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / "pddl.md").read_text("utf-8"), re.DOTALL))
     (tmp_path / "waiter.lp").write_text(blocks["prolog"])
     printed = [asprl(*command.split()[1:], cwd=tmp_path).stdout for command in blocks["sh"].splitlines()]
-    assert "Solved 3 of 3" in printed[2]
+    assert all(printed) and "Solved 3 of 3" in printed[2]
     monkeypatch.chdir(ROOT)
     exec(blocks["python"], {})
     assert "0.25 ('broken(glass1)', 'clean(glass1)')" in capsys.readouterr().out

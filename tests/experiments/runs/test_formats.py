@@ -79,7 +79,7 @@ def holds(read, saved):
     return read == saved
 
 
-def test_stored_runs_are_reported_with_their_rules_and_evaluations():
+def test_stored_runs_are_reported_with_their_rules_and_evaluations(few_steps):
     """Drawing is slow, so one page stands for all."""
     at_home(STORED / "format-1" / "q-learning", "old")
     at_home(STORED / "format-2" / "discovered-pddl", "found")

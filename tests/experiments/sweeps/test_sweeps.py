@@ -13,6 +13,7 @@ from asprl.experiments.settings import Settings
 from asprl.experiments.sweeps import bundles
 from asprl.experiments.sweeps.bundles import Bundle
 from asprl.experiments.sweeps.sweep_file import STUDIES, read_sweep
+from asprl.experiments.sweeps.sweeping import sweep
 
 GRID = 'env = "blocks:3"\nlearner = "q-learning"\nalpha = [0.1, 0.5]\nepsilon = [0.1, 0.2]\nseeds = 3\nepisodes = 30\n'
 
@@ -21,9 +22,9 @@ def results(folder):
     return {path.parent.name: rows(path.parent) for path in Path(folder).glob("*/episodes.csv")}
 
 
-def test_a_sweep_equals_single_runs_and_skips_what_is_done():
+def test_a_sweep_equals_single_runs_and_skips_what_is_done(few_steps, blank_plots):
     Path("s.toml").write_text(GRID)
-    assert "4 run, 0 already there" in asprl("sweep", "s.toml").stdout
+    assert "4 run, 0 already there" in str(sweep("s.toml"))
     learn("single", "blocks:3", learner="q-learning", alpha=0.5, epsilon=0.2, seeds=3, episodes=30)
     assert rows("single") in results("runs/s").values()
     Path("s.toml").write_text(GRID.replace("0.5]", "0.5, 0.9]"))
@@ -67,19 +68,19 @@ def cluster():
         process.wait()
 
 
-def test_dask_gives_the_same_rows_without_a_shared_disk_and_with_a_worker_killed(cluster):
+def test_dask_gives_the_same_rows_without_a_shared_disk_and_with_a_worker_killed(cluster, few_steps, blank_plots):
     address, _, worker, _ = cluster
     Path("mine").mkdir()
     Path("mine/part.lp").write_text("cActionCovers(A,A) :- admissible(A).")
     Path("mine/a.lp").write_text('#include "part.lp". cState(s(X),1) :- at(X,_). cStateCovers(s(X),()) :- at(X,_).')
     Path("mine/map.txt").write_text("...G\nS...")
     Path("mine/s.toml").write_text('env = "grid:map.txt"\nabstraction = "a.lp"\nepisodes = 200\nseed = [0, 1, 2, 3]')
-    asprl("sweep", "mine/s.toml", "--out", "local")
-    sweep = start("sweep", "mine/s.toml", "--out", "dask", "--scheduler", address)
+    sweep("mine/s.toml", "local")
+    command = start("sweep", "mine/s.toml", "--out", "dask", "--scheduler", address)
     training = until(worker.children)
     worker.kill()
     assert gone(training)
-    sweep.communicate()
+    command.communicate()
     assert len(results("local")) == 4
     assert results("dask") == results("local")
 
@@ -89,16 +90,16 @@ def test_a_stopped_sweep_stops_its_runs_and_a_lost_scheduler_is_named(cluster):
     Path("s.toml").write_text('env = "blocks:5"\nepisodes = 10000000')
 
     def under_way(earlier=()):
-        sweep = start("sweep", "s.toml", "--scheduler", address)
-        return sweep, until(lambda: [c for worker in workers for c in worker.children() if c not in earlier])
+        command = start("sweep", "s.toml", "--scheduler", address)
+        return command, until(lambda: [c for worker in workers for c in worker.children() if c not in earlier])
 
-    sweep, training = under_way()
-    sweep.kill()
-    sweep.communicate()
+    command, training = under_way()
+    command.kill()
+    command.communicate()
     assert gone(training)
-    sweep, _ = under_way(training)
+    command, _ = under_way(training)
     scheduler.terminate()
-    assert f"The Dask scheduler at {address} went away" in sweep.communicate()[1]
+    assert f"The Dask scheduler at {address} went away" in command.communicate()[1]
 
 
 def test_parameters_are_axes_and_a_python_worlds_own_files_travel():

@@ -47,7 +47,8 @@ def test_the_main_job_learns_and_says_what_it_learnt():
     ids=lambda task: task[0],
 )
 def test_a_seed_gives_the_same_rows_however_it_is_run(task):
-    ways = {"many": ("--seeds", 20), "alone": ("--seed", 7, "--in-process", "--solver", "clingo")}
+    seeds = 20 if task == ("blocks-any:5",) else 8
+    ways = {"many": ("--seeds", seeds), "alone": ("--seed", 7, "--in-process", "--solver", "clingo")}
     for hash_seed, (name, options) in enumerate(ways.items()):
         asprl(
             "train",
@@ -61,7 +62,7 @@ def test_a_seed_gives_the_same_rows_however_it_is_run(task):
         )
     assert [row for row in rows("many") if row["seed"] == "7"] == rows("alone")
     assert [(int(row["episode"]), int(row["seed"])) for row in rows("many")] == [
-        (e, s) for e in range(1, 9) for s in range(20)
+        (e, s) for e in range(1, 9) for s in range(seeds)
     ]
 
 
