@@ -48,11 +48,15 @@ class GymnasiumWorld(World):
         return terminated and reward > 0
 
     def reset(self, episode: Episode) -> State:
+        return self.state(self.first_observation(episode))
+
+    def first_observation(self, episode: Episode) -> Any:
+        """Reset the environment."""
         for wrapper in time_limits_of(self.env):
             wrapper._max_episode_steps = self.max_steps
         observation, _ = self.env.reset(seed=episode.entropy() if self._takes_any_seed else episode.small_seed())
         self._steps = 0
-        return self.state(observation)
+        return observation
 
     def step(self, action: str) -> Outcome:
         observation, reward, terminated, truncated, self.info = self.env.step(self.codes[action])

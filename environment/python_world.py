@@ -31,11 +31,11 @@ def open_class(identity: Identity) -> World:
     maker = _imported(identity.source)
     if _is_gymnasium_class(maker):
         return _open_gymnasium_class(maker, identity)
-    with _blamed(identity.source):
+    with blamed(identity.source):
         known = _keywords(maker) if identity.parameters else None
     if known is not None:
         require_known(identity.parameters, known, identity.source)
-    with _blamed(identity.source):
+    with blamed(identity.source):
         world = maker(**identity.parameters)
         if not isinstance(world, World):
             raise TypeError("the class must derive from asprl.environment.world.World or gymnasium.Env")
@@ -51,7 +51,7 @@ def _open_gymnasium_class(maker: type, identity: Identity) -> World:
     from asprl.environment.builtin.registered import divided, world_of
 
     keywords, own = divided(identity.parameters, keywords_of(maker), identity.source)
-    with _blamed(identity.source):
+    with blamed(identity.source):
         env = maker(**keywords)
         if not (hasattr(env, "observation_space") and hasattr(env, "action_space")):
             raise TypeError("a Gymnasium environment needs an observation_space and an action_space")
@@ -76,7 +76,7 @@ def open_object(identity: Identity) -> World:
     require_known(
         {key: value for key, value in identity.parameters.items() if key != "flattened"}, (), identity.short_name
     )
-    with _blamed(identity.short_name):
+    with blamed(identity.short_name):
         return _checked(identity.short_name, copied)
 
 
@@ -103,7 +103,7 @@ def _imported(name: str) -> Any:
     module, _, attribute = name.partition(":")
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
-    with _blamed(name):
+    with blamed(name):
         return getattr(import_module(module), attribute)
 
 
@@ -143,30 +143,30 @@ class CheckedWorld(World):
         self.max_steps = max_steps
 
     def reset(self, episode: Episode) -> State:
-        with _blamed(self._name):
+        with blamed(self._name):
             state = cleaned(self.inner.reset(episode))
             if not state.actions:
                 raise ValueError("reset returned a state without actions")
             return state
 
     def step(self, action: str) -> Outcome:
-        with _blamed(self._name):
+        with blamed(self._name):
             return _clean_outcome(self.inner.step(action))
 
     def picture(self, state: State) -> Picture:
-        with _blamed(self._name):
+        with blamed(self._name):
             return self.inner.picture(state)
 
     def baseline(self) -> Baseline | None:
-        with _blamed(self._name):
+        with blamed(self._name):
             return self.inner.baseline()
 
     def changes(self) -> list[int]:
-        with _blamed(self._name):
+        with blamed(self._name):
             return self.inner.changes()
 
     def optimum(self, episode: Episode) -> Optimum | None:
-        with _blamed(self._name):
+        with blamed(self._name):
             return self.inner.optimum(episode)
 
 
@@ -179,13 +179,13 @@ class CheckedExactWorld(CheckedWorld, ExactWorld):
         """The world may count on the order in which it wrote a state's facts."""
 
     def starts(self, episode: Episode) -> Iterable[tuple[float, State]]:
-        with _blamed(self._name):
+        with blamed(self._name):
             for weight, written in self.inner.starts(episode):
                 self._as_written[state := cleaned(written)] = written
                 yield float(weight), state
 
     def outcomes(self, state: State, action: str) -> Sequence[tuple[float, Outcome]]:
-        with _blamed(self._name):
+        with blamed(self._name):
             found = []
             for weight, written in self.inner.outcomes(self._as_written.get(state, state), action):
                 found.append((float(weight), outcome := _clean_outcome(written)))
@@ -193,7 +193,7 @@ class CheckedExactWorld(CheckedWorld, ExactWorld):
             return found
 
     def size(self) -> int | None:
-        with _blamed(self._name):
+        with blamed(self._name):
             return self.inner.size()
 
 
@@ -232,7 +232,7 @@ def _spelt_fixed(atoms: frozenset[str]) -> frozenset[str]:
 
 
 @contextmanager
-def _blamed(name: str) -> Iterator[None]:
+def blamed(name: str) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:

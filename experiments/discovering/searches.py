@@ -1,5 +1,6 @@
 """Which searches a world gets: one for a list, one for a scorecard, or both."""
 
+import sys
 from collections.abc import Callable
 
 from asprl.discovery.budget import Budget
@@ -13,6 +14,7 @@ from asprl.experiments.discovering.scorecards import find_scorecards
 from asprl.experiments.discovering.summary import Tried
 from asprl.experiments.launch.services import Services
 from asprl.experiments.task import Task
+from asprl.parameters import assignments
 
 
 class Searches:
@@ -47,8 +49,10 @@ class Searches:
         """A list comes first, unless the world can be simulated in many states at once. There is always a candidate."""
         if self._task.abstraction:
             self.reason = "Your scorecard is kept as it was, since nothing better was found."
-        elif not isinstance(self._inventory.folder, SimulatedSet) and not self._needs_more_than_a_list():
-            return
+        elif not isinstance(self._inventory.folder, SimulatedSet):
+            goes_on = self._needs_more_than_numbers() and self._needs_more_than_a_list()
+            if not goes_on:
+                return
         self._say("looking for a scorecard")
         try:
             self._find_scorecards()
@@ -66,6 +70,23 @@ class Searches:
         self._add(found)
         self.candidates += users
 
+    def _needs_more_than_numbers(self) -> bool:
+        """Real numbers have a search of their own. The others follow it where discrete parts may matter too."""
+        services = self._services
+        if self._given or services.remote_world or "gymnasium" not in sys.modules:  # It is slow to import.
+            return True
+        from asprl.experiments.discovering.continuous import ContinuousFinder, numeric_worlds
+
+        worlds = [] if services.world.is_problem_set else numeric_worlds(self._inventory, services)
+        if not worlds:
+            return True
+        finder = ContinuousFinder(worlds, self._task.settings.seed or 0, self._budget, self._say)
+        found = finder.find()
+        self._add(found)
+        if found.parameters:
+            self.reason = f"The run keeps the bands that were chosen: {' '.join(assignments(found.parameters))}."
+        return finder.search.has_discrete_parts and found.ending == "done" and not found.is_enough
+
     def _needs_more_than_a_list(self) -> bool:
         finder = ListFinder(self._task, self._inventory, self._budget, self._say)
         found = finder.find(self._given, self._services.solver())
@@ -75,6 +96,7 @@ class Searches:
             self.reason = f"No list of rules was looked for, since {why}."
             return True
         self._add(found)
+        self.reason = ""
         if self._inventory.is_planning:
             return False
         if found.is_enough and (found.saw_success or not self._inventory.larger):
