@@ -1,7 +1,8 @@
 """Does discovery find general policies where actions have several outcomes?
 
 `fond` takes AI-Planning/fond-domains, with the effects of a `oneof` equally likely. It learns on the smallest third of
-each domain's problems, 15 at most, and runs the others. Some of those have no policy that always reaches the goal.
+each domain's problems, 15 at most, and runs the others. Some of those have no policy that always reaches the goal, and
+some none that does so in time: a walk along a beam of n places succeeds once in 2^n tries.
 `asnets` takes qxcv/asnets, with the problems that its experiments learn on and test on. Its paper (AAAI 2018) reaches
 the goal in all 30 runs up to size 20 of triangle tireworld, 15 booths of cosanostra, and 35 blocks.
 
