@@ -37,6 +37,7 @@ def list_states(starts: Iterable[tuple[float, State]], model: Model, limits: Lim
             return None
     states = list(start_weights)
     numbers = {state: number for number, state in enumerate(states)}
+    goals: dict[State, int] = {}  # Kept apart, since a good ending and a bad one may have the same facts.
     success = [False] * len(states)
     links = new_links()
     pairs = outcome_count = 0
@@ -49,10 +50,11 @@ def list_states(starts: Iterable[tuple[float, State]], model: Model, limits: Lim
                 after = outcome.state
                 if outcome.terminated and after.actions:
                     after = State(after.facts, (), after.fixed)
-                successor = numbers.setdefault(after, len(states))
+                has_won = outcome.success and outcome.terminated
+                successor = (goals if has_won else numbers).setdefault(after, len(states))
                 if successor == len(states):
                     states.append(after)
-                    success.append(outcome.success and outcome.terminated)
+                    success.append(has_won)
                     atoms += len(after.facts) + len(after.actions)
                 links.fromlist([pairs, successor, weight / total, outcome.reward])
             if outcomes:
