@@ -4,7 +4,6 @@ Results are appended to OUT/results.jsonl, and a second run skips what is there.
 """
 
 import json
-import resource
 import shutil
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from discovery_plans import is_valid, renamed
+from ledger import cpu
 
 import asprl
 from asprl.experiments.printing import table
@@ -23,11 +23,6 @@ from asprl.processes import relax_garbage_collection
 LEVELS = ("easy", "medium", "hard")
 SECONDS = 120
 """For a problem. The clock allows several times as much, so that a busy machine changes no result."""
-
-
-def cpu():
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 class Results:

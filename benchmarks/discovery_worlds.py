@@ -1,6 +1,7 @@
 """Discovery outside PDDL: beside hand-written abstractions, beside Minigrid's optimum, and on each Minigrid family."""
 
 import re
+import shutil
 import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
@@ -9,6 +10,7 @@ from statistics import fmean, median
 
 import gymnasium
 import minigrid  # noqa: F401  It registers its ids.
+from ledger import Ledger, cpu
 from rows import heading, row
 
 import asprl
@@ -26,6 +28,7 @@ FAMILIES = (
     "LavaGapS5-v0 LockedRoom-v0 MemoryS7-v0 MultiRoom-N2-S4-v0 ObstructedMaze-1Dl-v0 PutNear-6x6-N2-v1 "
     "MazeLavaS9-v0 MazeS9-v0 RedBlueDoors-6x6-v0 SimpleCrossingS9N1-v0 Unlock-v0 UnlockPickup-v0"
 )
+SOLVED = 0.95
 ERRAND = """
 destination(P) :- parcel(P).
 destination(P) :- address(P), loaded.
@@ -100,7 +103,7 @@ def written(arguments):
     ]
     heading("Discovered on", "Rules", "Most seconds", "Run on", "Return", "Worst seed", "Hand-written", "Random")
     for env, abstraction, larger in tasks:
-        if arguments.only and not any(part in Path(env).name for part in arguments.only):
+        if arguments.only and not any(Path(env).name.startswith(part) for part in arguments.only):
             continue
         found = discovered(arguments, env)
         by_hand = asprl.train(env, tempfile.mkdtemp(dir=arguments.out), abstraction=abstraction, in_process=True)
@@ -142,7 +145,7 @@ def transfers(arguments):
     columns = ("Success", "Worst seed", "Share of the optimal return", "Worst seed", "Random success")
     heading("Discovered on", "Rules", "Most seconds", "Run on", *columns)
     for small, large in TRANSFERS.items():
-        if arguments.only and not any(part in small for part in arguments.only):
+        if arguments.only and not any(small.startswith(part) for part in arguments.only):
             continue
         found, env = discovered(arguments, f"MiniGrid-{small}"), f"MiniGrid-{large}"
         scores = [score(arguments, one.folder, env) for one in found]
@@ -152,26 +155,45 @@ def transfers(arguments):
         row(small[:-3], *effort(found), large[:-3], *map("{:.0%}".format, figures))
 
 
+def family_row(arguments, name, seed):
+    env, folder = f"MiniGrid-{name}", arguments.out / f"{name}-{seed}"
+    shutil.rmtree(folder, ignore_errors=True)  # It is left from a run that was cut short.
+    start = cpu()
+    try:
+        found = asprl.discover(env, folder, seed=seed, seconds=arguments.seconds, workers=arguments.workers)
+    except asprl.AsprlError as error:
+        return {"rules": 0, "ending": f"refused: {error.code}", "seconds": round(cpu() - start, 1), "success": 0}
+    outcome = {"kind": found.kind, "rules": found.rules, "ending": found.ending, "seconds": round(cpu() - start, 1)}
+    return outcome | {"success": score(arguments, folder, env).success_rate}
+
+
 def families(arguments):
-    heading("Task", "Rules", "Most seconds", "Success", "Worst seed", "Random success")
+    """Each task and seed adds a row to OUT/families.csv, and a second run skips those that are there."""
+    ledger = Ledger(arguments.out / "families.csv", "task seed kind rules ending seconds success random")
+    heading("Task", "Rules", "Most CPU seconds", "Success", "Worst seed", "Random success")
+    solved = []
     for name in FAMILIES.split():
-        if arguments.only and not any(part in name for part in arguments.only):
+        if arguments.only and not any(name.startswith(part) for part in arguments.only):
             continue
-        env = f"MiniGrid-{name}"
-        try:
-            found = discovered(arguments, env)
-        except asprl.AsprlError as error:
-            row(name[:-3], "", "", f"refused: {error.code}", "", f"{at_random(env)[0]:.0%}")
-            continue
-        rates = [score(arguments, one.folder, env).success_rate for one in found]
-        row(name[:-3], *effort(found), *map("{:.0%}".format, (median(rates), min(rates), at_random(env)[0])))
+        seeds = range(arguments.seed, arguments.seed + arguments.seeds)
+        for seed in seeds:
+            if not ledger.where(task=name, seed=seed):
+                figures = family_row(arguments, name, seed)
+                ledger.add(task=name, seed=seed, random=at_random(f"MiniGrid-{name}")[0], **figures)
+        runs = [run for seed in seeds for run in ledger.where(task=name, seed=seed)]
+        rates = [float(run["success"]) for run in runs]
+        rules = f"{median(int(run['rules']) for run in runs):g}"
+        seconds = f"{max(float(run['seconds']) for run in runs):.0f}"
+        row(name[:-3], rules, seconds, *map("{:.0%}".format, (median(rates), min(rates), float(runs[0]["random"]))))
+        solved.append(median(rates) >= SOLVED)
+    print(f"\n{sum(solved)} of {len(solved)} families have a median success of at least {SOLVED:.0%}.")
 
 
 def main():
     tables = {"written": written, "transfers": transfers, "families": families}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
-    parser.add_argument("only", nargs="*", help="keep the worlds whose names contain one of these")
+    parser.add_argument("only", nargs="*", help="keep the worlds whose names begin with one of these")
     parser.add_argument("--out", type=Path, required=True, help="for the runs, whose programs are worth reading")
     for name, default in (("--seed", 0), ("--seeds", 5), ("--episodes", 100), ("--seconds", 240), ("--workers", None)):
         parser.add_argument(name, type=int, default=default)
