@@ -66,6 +66,8 @@ class Explorer:
         self._rng = Random(seed)
         self._histories: set[int] = set()
         self._has_looked_for_chance = False
+        self._undoing: dict[str, str] = {}
+        """For an action, one that has led straight back."""
 
     def listing(self, episode: Episode, limits: Limits) -> StateGraph | None:
         """Try every action in every state of an episode. Return the graph, or None if it passes the limits."""
@@ -93,6 +95,17 @@ class Explorer:
             graph.sampled = self.has_chance
         return graph
 
+    def explore(self, state: State, history: History, nearby: Callable[[State], bool]) -> None:
+        """Try every action in the state that a history leads to, and on the way those of the `nearby` states."""
+        if not self._has_looked_for_chance:
+            self._look_for_chance()
+        if state not in self.visited:
+            self.reach(state, history)
+        visited = self.visited[state]
+        while self.wants(state):
+            visited.replays += 1
+            self.wander(visited.history if self.has_chance else history, nearby)
+
     def outcomes(self, state: State, action: str) -> Outcomes:
         """Return what an action has led to, as a model would."""
         return [(1.0, outcome) for outcome in self.visited[state].tried.get(action, ())]
@@ -119,20 +132,27 @@ class Explorer:
             self.reach(outcome.state, history)
         return outcome.state
 
-    def wander(self, history: History) -> None:
-        """Replay a history, and go on for as long as there is something to try nearby."""
+    def wander(self, history: History, within: Callable[[State], bool] | None = None) -> None:
+        """Replay a history, and go on for as long as there is something to try nearby, and `within` some states."""
         state = self.replay(history)
         longest = len(history.actions) + _LONGEST_WANDER
         while state.actions and len(history.actions) <= longest:
             nearby = islice(self._reachable(state), _NEARBY)
-            route = next((route for other, route in nearby if self.wants(other)), None)
+            wanted = (route for other, route in nearby if self.wants(other) and (not within or within(other)))
+            route = next(wanted, None)
             if route is None:
                 return
             route = route or (self._least_tried(state),)
             for action in route[:1] if self.has_chance else route:
                 if action in state.actions:
+                    before = state
                     history = history.then(action)
                     state = self.step(state, history)
+                    if within and state.actions and not within(state) and within(before):
+                        history = history.then(self._way_back(state, action))
+                        state = self.step(state, history)
+                        if state == before:
+                            self._undoing[action] = history.actions[-1]
 
     def step(self, state: State, history: History) -> State:
         """Take a history's last action in `state`. Return the next state, without actions if the episode is over."""
@@ -169,6 +189,11 @@ class Explorer:
     def _least_tried(self, state: State) -> str:
         tried = self.visited[state].tried
         return min(state.actions, key=lambda action: len(tried.get(action, ())) + self._rng.random())
+
+    def _way_back(self, state: State, last_action: str) -> str:
+        """Return an action that may undo the last one, which would save a replay."""
+        known = self._undoing.get(last_action, "")
+        return known if known in state.actions else self._least_tried(state)
 
     def _look_for_chance(self) -> None:
         steps = number = 0

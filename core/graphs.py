@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -112,7 +112,7 @@ class StateGraph(Dynamics):
         actions = [self.actions[action] for action in self.pair_action.tolist()]
         return list(zip(self.pair_state.tolist(), actions, strict=True))
 
-    def renamed(self, states: list[State]) -> "StateGraph":
+    def renamed(self, states: list[State]) -> Self:
         """Return the graph with its states in other words. Each must have as many actions as before, in their order."""
         names, pair_action = _numbered(state.actions for state in states)
         return replace(self, nodes=states, fixed=states[0].fixed, actions=names, pair_action=pair_action)

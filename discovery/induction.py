@@ -2,6 +2,9 @@
 
 A rule is accepted if every state can still reach the goal when the worst action that the rules match is taken, and
 the best one wherever no rule matches yet. So a rule need not be optimal, but it cannot lead into a dead end or a loop.
+
+A region has many states that no sensible list comes to, such as those with a doorway blocked. There, only the states
+that the rules and the best actions lead through from the start need a rule, and a way to the goal.
 """
 
 import heapq
@@ -20,8 +23,6 @@ from asprl.discovery.refining.editing import simplifications
 from asprl.discovery.tuning import TUNING, Preferences
 from asprl.mdp import Flags, Indices, starts_of_runs
 
-_ROUNDING_ERROR = 1e-3
-
 
 class Induction:
     """A list that is being learnt on `graph`. `sample` has some of its states, on which `conditions` were evaluated."""
@@ -33,13 +34,18 @@ class Induction:
         self._sample = sample
         self._conditions = conditions
         self._preferences = preferences
-        self._decided, self._taken = graph.decide(())
-        self._distances = graph.distances(self._decided, self._taken, free=True)
+        self._sure = graph.viable & ~graph.guessed
+        """Undecided states must get by with these pairs. If they could step out of a region, any rule would do."""
+        self._needed = np.full(graph.size, graph.is_whole)
+        decided, taken = graph.decide(())
+        self._take(decided, taken, graph.distances(decided, taken, self._sure))
+        self._first_regret = self._graph.regret(self._distances)
+        """It serves in the states that are not needed, which the rules may have lost."""
 
     def learn(self) -> Rules:
         """Return a list that decides as many states as it safely can, without what makes no difference."""
         rules: list[Rule] = []
-        while not self._decided.all() and len(rules) < TUNING.max_rules:
+        while not self._decided[self._needed].all() and len(rules) < TUNING.max_rules:
             rule = self._next_rule()
             if rule is None:
                 break
@@ -47,8 +53,9 @@ class Induction:
         return _pruned(tuple(rules), self._graph)
 
     def _next_rule(self) -> Rule | None:
-        regret = self._regret()
-        queue = _Queue(self._graph, regret, ~self._decided[self._graph.pair_state], self._preferences)
+        states = self._graph.pair_state
+        regret = np.where(self._needed[states], self._graph.regret(self._distances), self._first_regret)
+        queue = _Queue(self._graph, regret, ~self._decided[states], self._needed, self._preferences)
         for action, conditions in self._conditions.items():
             queue.propose(action, conditions, self._sample.origin[self._sample.pairs[action]])
         repairs = 0
@@ -64,14 +71,6 @@ class Induction:
                 queue.repair(candidate, blamed)
         return None
 
-    def _regret(self) -> Distances:
-        """Return how much dearer each pair is than the best of its state, given the rules so far."""
-        graph = self._graph
-        after = self._distances[graph.successors].min(axis=0) + graph.costs
-        regret: Distances = np.nan_to_num(after - self._distances[graph.pair_state], nan=TUNING.fatal_regret)
-        regret[regret < _ROUNDING_ERROR] = 0
-        return regret.clip(0, TUNING.fatal_regret)
-
     def _take_or_blame(self, pairs: Indices, regret: Distances) -> Flags | None:
         """Take these pairs if no state is lost by it. Otherwise return the pairs that are to blame."""
         graph = self._graph
@@ -82,14 +81,23 @@ class Induction:
         decided[graph.pair_state[pairs]] = True
         taken = self._taken.copy()
         taken[pairs] = True
-        distances = graph.distances(decided, taken, free=True) if worst else self._distances
-        if (np.isinf(distances) > np.isinf(self._distances)).any():
+        distances = graph.distances(decided, taken, self._sure) if worst or not graph.is_whole else self._distances
+        if (np.isinf(distances) > self._lost)[: graph.size][self._needed].any():
             blamed: Flags = (regret > 0) & np.isinf(distances[graph.successors].min(axis=0))
             return blamed
+        self._take(decided, taken, distances)
+        return None
+
+    def _take(self, decided: Flags, taken: Flags, sure_distances: Distances) -> None:
+        graph = self._graph
         self._decided = decided
         self._taken = taken
-        self._distances = distances
-        return None
+        self._lost = np.isinf(sure_distances)
+        self._distances = sure_distances
+        if not graph.is_whole:
+            best = self._sure & ~decided[graph.pair_state] & (graph.regret(sure_distances) == 0)
+            self._needed |= graph.reached(taken | best)
+            self._distances = graph.distances(decided, taken, graph.viable)
 
 
 @dataclass(order=True)
@@ -111,12 +119,16 @@ class _ActionSearch(NamedTuple):
 
 
 class _Queue:
-    """The candidates for the next rule, best first. `regret` and `undecided` are by pair."""
+    """The candidates for the next rule, best first. `regret` and `undecided` are by pair, and `needed` is by state."""
 
-    def __init__(self, graph: Graph, regret: Distances, undecided: Flags, preferences: Preferences) -> None:
+    def __init__(
+        self, graph: Graph, regret: Distances, undecided: Flags, needed: Flags, preferences: Preferences
+    ) -> None:
         self._graph = graph
         self._regret = regret
         self._undecided = undecided
+        self._needed = needed
+        self._weights = graph.weights * np.where(needed, 1.0, TUNING.unneeded_weight)
         self._preferences = preferences
         self._heap: list[_RankedRule] = []
         self._offered: set[int] = set()
@@ -132,21 +144,21 @@ class _Queue:
         pairs = sampled_pairs[columns]
         states = graph.pair_state[pairs]
         optimal = self._regret[pairs] == 0
-        if not optimal.any():
+        if not self._needed[states[optimal]].any():
             return
-        gain = optimal * graph.weights[states] / np.bincount(states[optimal], minlength=graph.size)[states].clip(1)
+        gain = optimal * self._weights[states] / np.bincount(states[optimal], minlength=graph.size)[states].clip(1)
         own = graph.pairs[action]
         suited = np.unique(graph.pair_state[own[self._undecided[own] & (self._regret[own] == 0)]])
         beam = Beam(conditions, columns, gain, self._preferences.simplicity)
-        self._searches[action] = _ActionSearch(beam, pairs, graph.weights[suited].sum())
+        self._searches[action] = _ActionSearch(beam, pairs, self._weights[suited].sum())
         # A step in the wrong direction has a regret of 2, and is to weigh as much as a right one.
-        for conjunction in beam.search(harm=self._regret[pairs] * graph.weights[states] / 2):
+        for conjunction in beam.search(harm=self._regret[pairs] * self._weights[states] / 2):
             self._offer(action, conjunction, repairs=0)
 
     def repair(self, refused: _RankedRule, blamed: Flags) -> None:
         """Add the rule with one more condition, which keeps it from the blamed pairs."""
         beam, pairs, _ = self._searches[refused.rule.action]
-        harm = TUNING.blame * blamed[pairs] * self._graph.weights[self._graph.pair_state[pairs]]
+        harm = TUNING.blame * blamed[pairs] * self._weights[self._graph.pair_state[pairs]]
         for conjunction in beam.grow(refused.conjunction, harm, depth=1, width=TUNING.repair_width):
             self._offer(refused.rule.action, conjunction, refused.repairs + 1)
 
@@ -157,11 +169,11 @@ class _Queue:
         pairs = graph.matched(rule)
         pairs = pairs[self._undecided[pairs]]
         key = hash((pairs.tobytes(), round(conjunction.cost)))
-        if not len(pairs) or key in self._offered:
+        if not self._needed[graph.pair_state[pairs]].any() or key in self._offered:
             return
         self._offered.add(key)
         first = starts_of_runs(graph.pair_state[pairs])
-        weights = graph.weights[graph.pair_state[pairs[first]]]
+        weights = self._weights[graph.pair_state[pairs[first]]]
         worst = np.maximum.reduceat(self._regret[pairs], first).clip(0, TUNING.counted_waste)
         waste = (weights * worst).sum() / weights.sum()
         share = min(weights.sum() / self._searches[action].scope, 1)

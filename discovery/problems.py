@@ -7,6 +7,9 @@ from random import Random
 
 from asprl.discovery.language.facts import readings
 from asprl.discovery.language.relations import Atom, Predicate
+from asprl.discovery.regions.listing import Region, RegionLister
+from asprl.discovery.regions.scouting import Scout
+from asprl.exploring import Route
 from asprl.graphs import StateGraph
 from asprl.listing import Limits, Outcomes, list_states
 from asprl.records import Outcome, State
@@ -43,6 +46,11 @@ class Problem(ABC):
         facts = [fact for fact in self.start.fixed if fact.partition("(")[0] not in self.ignored]
         return fixed_atoms(facts, self.constants)
 
+    @cached_property
+    def goals(self) -> frozenset[str]:
+        """The facts that are to hold."""
+        return frozenset([fact[len("goal(") : -1] for fact in self.start.all_facts() if fact.startswith("goal(")])
+
     @abstractmethod
     def attempt(self, rng: Random) -> Attempt:
         """Begin an episode at the start. That ends any earlier attempt in the same world."""
@@ -50,6 +58,27 @@ class Problem(ABC):
     @abstractmethod
     def listing(self, limit: int) -> StateGraph | None:
         """List the reachable states, unless there are more than `limit`."""
+
+    @cached_property
+    def region_lister(self) -> RegionLister:
+        return RegionLister(Scout(self))
+
+    def region(self, failed: Route = ()) -> Region | None:
+        """List the states around a plan, and around these actions from the start. None if no plan is found."""
+        return self.region_lister.region(failed)
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether the chances that `tried` gives are only estimates."""
+        return False
+
+    def tried(self, state: State, route: Route, nearby: Callable[[State], bool]) -> dict[str, Outcomes]:
+        """Return what each action leads to in the state at the end of a route. The `nearby` states will come next."""
+        raise NotImplementedError
+
+    def original(self, state: State) -> State:
+        """Return one of its states as the world has it. The actions keep their order."""
+        return state
 
     def variant(self, facts: Iterable[str], fixed: Iterable[str]) -> "Problem":
         """Return the problem of the same world that starts from these facts."""
@@ -61,6 +90,9 @@ class ModelledProblem(Problem):
 
     @abstractmethod
     def outcomes(self, state: State, action: str) -> Outcomes: ...
+
+    def tried(self, state: State, route: Route, nearby: Callable[[State], bool]) -> dict[str, Outcomes]:
+        return {action: self.outcomes(state, action) for action in state.actions}
 
     def attempt(self, rng: Random) -> Attempt:
         state = self.start

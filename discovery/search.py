@@ -5,17 +5,21 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from math import log
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
 from asprl.discovery.budget import Budget, Stopped
 from asprl.discovery.conditions.candidates import Conditions, conditions_for
+from asprl.discovery.confusion import Confusion, confusion_of
 from asprl.discovery.examples.bank import Bank
-from asprl.discovery.examples.example import Example
+from asprl.discovery.examples.example import DEAD_END, Example
 from asprl.discovery.examples.graphs import Batch, Graph
 from asprl.discovery.induction import Induction
+from asprl.discovery.language.facts import read
 from asprl.discovery.language.relations import Predicate, Rules
 from asprl.discovery.playing.judging import Games, PlayedList, RolloutPrices
+from asprl.discovery.playing.rollouts import Player
 from asprl.discovery.playing.workers import Workers
 from asprl.discovery.problems import Problem
 from asprl.discovery.refining.advice import options_among
@@ -50,8 +54,12 @@ class Found:
     program: str = ""
     unused: list[str] = field(default_factory=list)
     """The signatures of the user's building blocks that the program does not read."""
+    is_optimal: bool = False
+    """Whether the list is as good as any policy in the problems that were listed."""
+    confusion: Confusion | None = None
+    """If the list fails, what may be the reason."""
     ending: str = "done"
-    """Or else `time`, `memory`, `interrupt`, or `too_large` if no problem could be listed or cut small enough."""
+    """Or else `time`, `memory`, `interrupt`, or `too_large` if no way to a goal was found, by listing or by search."""
 
     def tidied(self) -> "Found":
         """Return the same policy without the rules and conditions that can make no difference."""
@@ -60,6 +68,14 @@ class Found:
         kept = [choice for choice in self.choices if choice.first in live and choice.second in live]
         choices = [one._replace(first=places[one.first], second=places[one.second]) for one in kept]
         return replace(self, rules=tuple(live.values()), fired=[self.fired[index] for index in live], choices=choices)
+
+
+class _Lesson(NamedTuple):
+    """What a round learns from."""
+
+    graph: Graph
+    sample: Batch
+    conditions: dict[Predicate, Conditions]
 
 
 Progress = Callable[[str, Found], None]
@@ -78,8 +94,6 @@ class Search:
         self._budget = budget
         self._progress = progress
         self._best: PlayedList | None = None
-        self._conditions: dict[Predicate, Conditions] = {}
-        """Those of the last round."""
 
     def run(self) -> Found:
         try:
@@ -97,7 +111,7 @@ class Search:
         self._model = model_of(experience.steps, self.world.hints)
         self.words = Vocabulary(experience.atoms, self._model, self.world.texts)
         self._tell("listing small problems")
-        self._bank = Bank(problems, self._rng)
+        self._bank = Bank(problems, self._rng, self.world.in_regions)
         if not self._bank.examples:
             raise Stopped("too_large")
         variations = self._variations(experience)
@@ -105,11 +119,13 @@ class Search:
         with Workers([*problems, *variations], self._budget) as workers:
             self._real = Games(workers, problems, TUNING.games, prices)
             self._varied = Games(workers, variations or problems[:1], 1, prices)
-            best = self._refined(self._rounds())
+            learnt = self._rounds()
+            self._explain_failure()  # Now, since the time often ends while a list that fails is refined.
+            best = self._refined(learnt)
             self._keep(best)
             self._tell("looking for choices")
             choices = choices_of(best, self._bank.graph, self._real, self._varied)
-            self.found = replace(self.found, choices=choices)
+            self.found = replace(self.found, choices=choices, is_optimal=self._bank.graph.is_optimal(best.rules))
 
     def _variations(self, experience: Experience) -> list[Problem]:
         """Return problems near the real ones: with some objects dropped, or after some random steps.
@@ -130,9 +146,10 @@ class Search:
 
     def _rounds(self) -> list[PlayedList]:
         """Return the lists that were learnt."""
-        examples = self._first_examples()
+        examples = self._bank.examples if self._bank.in_regions else self._first_examples()
         learnt: list[PlayedList] = []
         last_improved = 0
+        enough = TUNING.region_solutions if self._bank.in_regions else TUNING.solutions
         for number, preferences in enumerate(islice(cycle(TUNING.preferences), TUNING.max_rounds), 1):
             self._tell(f"round {number}")
             best = self._best
@@ -143,12 +160,15 @@ class Search:
                 last_improved = number
             self._keep_if_better(played)
             solutions = sum([not each.failures for each in learnt])
-            if solutions == TUNING.solutions or number == last_improved + TUNING.patience:
+            if solutions == enough or number == last_improved + TUNING.patience:
                 break
             if self._budget.elapsed > TUNING.rounds_share * self._budget.seconds:
                 self.found = replace(self.found, ending="time")
                 break
-            examples += self._counterexamples(played, examples)
+            if self._bank.in_regions:
+                examples = self._with_failed_regions(played, examples)
+            else:
+                examples += self._counterexamples(played, examples)
             while len(examples) > 1 and _states_in(examples) > TUNING.learnt_states:
                 examples.remove(max(examples[:-1], key=lambda example: example.size))
         return learnt
@@ -169,10 +189,22 @@ class Search:
         for example in examples:
             count = max(TUNING.least_sampled_states, pairs_each * example.size // len(example.pair_state))
             states = self._rng.sample(range(example.size), min(example.size, count))
-            chosen.append(np.array(sorted(states)))
+            if not example.problem.declares_goals:
+                states += self._where_actions_work(example)
+            chosen.append(np.unique(states))
         sample = Batch(examples, chosen)
-        self._conditions = conditions_for(sample, self._model)
-        return Induction(Graph(examples), sample, self._conditions, preferences).learn()
+        self._last = _Lesson(Graph(examples), sample, conditions_for(sample, self._model))
+        return Induction(*self._last, preferences).learn()
+
+    def _where_actions_work(self, example: Example) -> list[int]:
+        """Return for each kind of action some states in which it works. To unlock a door, only one in hundreds may."""
+        viable = (example.successors != DEAD_END).any(axis=1)
+        _, kinds = np.unique([read(action)[0].pattern for action in example.actions], return_inverse=True)
+        states = []
+        for kind in np.unique(kinds):
+            own = np.unique(example.pair_state[viable & (kinds[example.pair_action] == kind)]).tolist()
+            states += self._rng.sample(own, min(len(own), TUNING.least_sampled_states))
+        return states
 
     def _counterexamples(self, played: PlayedList, known: Sequence[Example]) -> list[Example]:
         """Return small problems that the rules fail. If the bank has few, cut one from a real problem that fails."""
@@ -192,6 +224,23 @@ class Search:
                 return [*found, example]
         return found
 
+    def _with_failed_regions(self, played: PlayedList, known: Sequence[Example]) -> list[Example]:
+        """Return the examples with regions around some of the first rollouts that failed, and others that fail."""
+        lost = [game for game, rollout in zip(self._real.games, played.rollouts, strict=True) if rollout.stuck]
+        lost = lost[: TUNING.cut_failures]
+        examples = [*known, *self._bank.failed_by(played.rules)[: TUNING.counterexamples]]
+        for problem, trial in self._rng.sample(lost, min(len(lost), TUNING.failed_regions)):
+            route: list[str] = []
+            Player(problem).play(played.rules, trial, route=route)
+            if grown := self._bank.region(problem, tuple(route)):
+                examples.append(grown)
+        return list({example.problem: example for example in examples}.values())
+
+    def _explain_failure(self) -> None:
+        assert self._best
+        if self._best.failures and self.world.problems[0].has_goal:
+            self.found = replace(self.found, confusion=confusion_of(self._best.rules, *self._last))
+
     def _refined(self, learnt: list[PlayedList]) -> PlayedList:
         """Refine the most promising lists, and return the best."""
         reference = self._best
@@ -209,7 +258,7 @@ class Search:
         for number, played in enumerate(ranked[: TUNING.finalists], 1):
             self._tell(f"refining list {number}")
             refiner = Refiner(played, self._bank.graph, self._real, self._varied, self._keep_if_better)
-            refiner.refine(options_among(self._conditions))
+            refiner.refine(options_among(self._last.conditions))
             refiners.append(refiner)
         winner = min(refiners, key=lambda refiner: rank(refiner.best, refiner.best_varied))
         self._keep(winner.best)
@@ -231,6 +280,7 @@ class Search:
             mean_return=played.mean_return,
             games=len(played.rollouts),
             solved=len(played.rollouts) - played.failures,
+            confusion=self.found.confusion if played.failures else None,
         )
 
     def _tell(self, doing: str) -> None:

@@ -176,4 +176,5 @@ def _example(states: list[State], constants: frozenset[str]) -> Example:
         pair_action=pair_action,
         costs=np.ones(len(pair_action), np.float32),
         successors=np.full((len(pair_action), 1), GOAL),
+        guessed=np.zeros(len(pair_action), bool),
     )

@@ -70,6 +70,27 @@ class Tuning:
     uncut_bank_states: int = 6000
     """Problems that cannot be cut are large and alike. Beyond this many states, only those that fail are added."""
 
+    # Regions, where problems are too large to list
+    position_steps: int = 100
+    """Random steps that show whether most steps only move the agent."""
+    searched_steps: int = 100_000
+    """The search for a plan gives up after so many steps, which take some seconds, and no region has more."""
+    repair_steps: int = 10_000
+    """The same for a way on from where a list failed, which is often a dead end."""
+    setting_states: int = 3000
+    """Of one setting, a search looks at no more positions, since a counter could pass for a position."""
+    region_steps: int = 4000
+    """Settings beside a plan are added up to this size. Several problems teach more than one large region."""
+    first_regions: int = 4
+    """Problems whose regions are listed at first. The others get one when a list fails them."""
+    unneeded_weight: float = 0.06
+    """Of a state that no list is likely to come to. It still shows which conditions hold beyond the few on a plan."""
+    region_solutions: int = 2
+    """Rounds on regions end once this many lists solve every problem, since each round lists more."""
+    failed_regions: int = 2
+    """After a round, regions are listed around so many of its failures."""
+
+    # What steps cost
     least_cost: float = 1 / 32
     """What a free step costs, where a usual one costs 1: enough that no loop is free, and too little to save."""
     least_lucky_cost: float = 0.125
@@ -230,6 +251,12 @@ class Tuning:
     """Each second choice that is tried takes a play of all games, and each that is kept is more to read."""
     least_choice_share: float = 0.05
     """Of the states in which a rule decides, the share in which a second choice must offer something new."""
+
+    # What the user is told
+    optimal_gap: float = 0.01
+    """A list counts as optimal if its plans on the listed problems are dearer by no more than this share."""
+    plain_difference: float = 3.0
+    """Two steps are not confused if a condition of at most this cost tells them apart, since the search finds those."""
 
     # The one rule that `check` suggests
     suggestion_states: int = 400

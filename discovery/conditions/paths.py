@@ -229,6 +229,8 @@ def _approaches(moves: list[Move], pool: RelationPool) -> Iterator[Offer]:
     columns = pool.entry(0, whole(steps())).columns
     affordable = max(TUNING.least_targets, TUNING.searched_links // len(pool.tables.table(links())))
     blind = _blind_targets(moves[0], columns, pool)[: min(TUNING.max_targets, affordable)]
+    if moves[0].schema.action == model.hints.move:
+        blind += _bare_places(links(), columns[-1], pool)
     passable = _passable(moves[0], columns[-1], pool)
     for cost, unordered, serves_goal in [*_wanted_targets(moves[0], pool), *blind]:
         target = _in_order(unordered)
@@ -284,6 +286,16 @@ def _blind_targets(move: Move, columns: tuple[frozenset[object], ...], pool: Rel
     else:
         entries += [e for e in pool.roles if e.columns[0] & columns[0] and e.columns[1] & columns[1]]
     return [Offer(e.cost + _BLIND_COST, e.literal) for e in sorted(entries, key=lambda e: e.cost)]
+
+
+def _bare_places(links: Ways, places: frozenset[object], pool: RelationPool) -> list[Offer]:
+    """Return the places of which a changing fact says nothing, such as those with room to put a thing down."""
+    place = Literal(links, (0, None))
+    return [
+        Offer(concept.cost + _BLIND_COST, whole(Join.of((0,), [place, concept.literal])))
+        for concept in map(PoolEntry.negated, pool.basic_concepts)
+        if concept.columns[0] & places and concept.literal.relation in pool.model.changing & pool.model.plural
+    ]
 
 
 def _passable(move: Move, places: frozenset[object], pool: RelationPool) -> list[PoolEntry]:

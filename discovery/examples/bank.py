@@ -11,6 +11,7 @@ from asprl.discovery.examples.graphs import Graph
 from asprl.discovery.language.relations import Rules
 from asprl.discovery.problems import Problem
 from asprl.discovery.tuning import TUNING
+from asprl.exploring import Route
 from asprl.graphs import StateGraph
 from asprl.records import State
 
@@ -18,12 +19,20 @@ from asprl.records import State
 class Bank:
     """The examples of a search. `problems` come smallest first."""
 
-    def __init__(self, problems: Sequence[Problem], rng: Random) -> None:
+    def __init__(self, problems: Sequence[Problem], rng: Random, in_regions: bool = False) -> None:
         self.cutter = Cutter()
         self._rng = rng
         self._examples: dict[State, Example] = {}
         self._graph: Graph | None = None
         self._can_cut = problems[0].can_be_cut
+        if not in_regions:
+            self._add_whole_problems(problems)
+        self.in_regions = not self._examples
+        """Whether no problem could be listed or cut down, so that all examples are regions."""
+        if self.in_regions:
+            self._add_regions(problems)
+
+    def _add_whole_problems(self, problems: Sequence[Problem]) -> None:
         self._add_real(problems, TUNING.cut_limits[-1])
         if self._can_cut:
             self._add_cuts(problems)
@@ -56,6 +65,15 @@ class Bank:
         self.cutter.observe(state)
         return self._add(self.cutter.cut(problem, state, limit, self._rng))
 
+    def region(self, problem: Problem, failed: Route) -> Example | None:
+        """Add a problem's region, grown by the actions of a rollout that failed, in place of its earlier one."""
+        region = problem.region(failed)
+        example = example_of(problem, region) if region else None
+        if example:
+            self._examples[problem.start] = example
+            self._graph = None
+        return example
+
     def failed_by(self, rules: Rules) -> list[Example]:
         """Return the examples in which the rules can fail, smallest first, but first those that fail at the start."""
         graph = self.graph
@@ -75,6 +93,14 @@ class Bank:
                 listing = problem.listing(limit)
                 too_large += listing is None
                 self._add_whole(problem, listing)
+
+    def _add_regions(self, problems: Sequence[Problem]) -> None:
+        tries = TUNING.last_resort_tries
+        for problem in problems:
+            if problem.start not in self._examples:
+                tries -= self.region(problem, ()) is None
+            if not tries or len(self._examples) == TUNING.first_regions:
+                return
 
     def _add_cuts(self, problems: Sequence[Problem]) -> None:
         for problem in problems:

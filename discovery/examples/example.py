@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asprl.discovery.problems import Problem
+from asprl.discovery.regions.listing import Region
 from asprl.discovery.tuning import TUNING
 from asprl.graphs import StateGraph
 from asprl.mdp import Dynamics, Flags, Indices, Values, starts_of_runs
@@ -32,6 +33,8 @@ class Example:
     costs: Distances
     successors: Indices
     """A row for each pair. It is all `DEAD_END` if the action lowers the chance of reaching the goal."""
+    guessed: Flags
+    """The pairs that step out of a region, and are taken to reach the goal at a guessed cost."""
 
     @property
     def size(self) -> int:
@@ -52,11 +55,13 @@ def example_of(problem: Problem, listing: StateGraph) -> Example | None:
     successors[listing.outcome_pair, column] = numbers[listing.outcome_state]
     kept_chance = TUNING.kept_sampled_chance if listing.sampled else TUNING.kept_chance
     successors[pair_chance < kept_chance * chance[listing.pair_state]] = DEAD_END
+    if not problem.declares_goals:
+        successors[_is_idle(listing)] = DEAD_END
     costs = _costs(listing, alive, problem.declares_goals)
     if column.any():
         costs = _with_bad_luck(costs, listing, successors[listing.outcome_pair, column] != DEAD_END)
     kept = alive[listing.pair_state]
-    return Example(
+    example = Example(
         problem,
         listing.table.facts,
         listing.table.truth[alive],
@@ -65,7 +70,41 @@ def example_of(problem: Problem, listing: StateGraph) -> Example | None:
         pair_action=listing.pair_action[kept],
         costs=costs[kept].astype(np.float32),
         successors=successors[kept],
+        guessed=np.zeros(kept.sum(), bool),
     )
+    if isinstance(listing, Region):
+        _cut_short(example, listing.leaves[kept])
+    return example
+
+
+def _is_idle(listing: StateGraph) -> Flags:
+    """Return the pairs that surely change nothing, which a list would take for ever.
+
+    Where no preconditions keep them from being offered they are most of the pairs, and as dead ends they cost no time.
+    """
+    moves_on = listing.outcome_state != listing.pair_state[listing.outcome_pair]
+    idle: Flags = np.bincount(listing.outcome_pair, moves_on) == 0
+    return idle & ~listing.leaves if isinstance(listing, Region) else idle
+
+
+def _cut_short(example: Example, pairs: Flags) -> None:
+    """Let the steps out of a region lead straight to the goal, at the cost of the best way on from their stand-ins.
+
+    A stand-in is only a guess, so a circle through one must not count against a rule. Rollouts show the real circles.
+    """
+    distances = np.full(example.size + 2, np.inf, np.float32)
+    distances[GOAL] = 0
+    first = starts_of_runs(example.pair_state)
+    while True:
+        totals = example.costs + distances[example.successors].min(axis=1)
+        least = np.minimum.reduceat(totals, first)
+        if np.array_equal(least, distances[: example.size]):
+            break
+        distances[: example.size] = least
+    pairs = pairs & np.isfinite(totals)
+    example.costs[pairs] = totals[pairs]
+    example.successors[pairs] = GOAL
+    example.guessed = pairs
 
 
 def _costs(listing: StateGraph, alive: Flags, pays_alike_at_goal: bool) -> Values:
@@ -125,6 +164,7 @@ def _by_regret(problem: Problem, listing: StateGraph) -> Example:
         pair_action=listing.pair_action,
         costs=costs.astype(np.float32),
         successors=np.full((len(costs), 1), GOAL),
+        guessed=np.zeros(len(costs), bool),
     )
 
 

@@ -12,6 +12,7 @@ from asprl.discovery.language.tables import Row, Table, Tables, picker
 from asprl.discovery.tuning import TUNING
 from asprl.mdp import Flags, Indices, Values, starts_of_runs
 
+_ROUNDING_ERROR = 1e-3
 _CACHED_BYTES = 60_000_000
 _TABLE_BYTES_PER_STATE = 10
 """A rough size of the tables behind one condition."""
@@ -115,7 +116,10 @@ def bit_sets(flags: Flags) -> list[int]:
 
 
 def _renamed_objects(example: Example) -> dict[str, object]:
-    """Number the objects type by type, so that different problems share most of their rows. Numbers stay themselves."""
+    """Number the objects type by type, so that different problems share most of their rows.
+
+    Numbers and tuples stay themselves: two layouts of a grid have the same cells.
+    """
     types: dict[str, str] = dict.fromkeys(sorted(example.problem.constants), "")
     for text in [*sorted(example.problem.start.fixed), *example.facts, *example.actions]:
         predicate, objects = read(text)
@@ -125,7 +129,7 @@ def _renamed_objects(example: Example) -> dict[str, object]:
     renamed: dict[str, object] = {}
     for name, kind in types.items():
         counts[kind] = counts.get(kind, 0) + 1
-        renamed[name] = name if is_number(name) else (kind, counts[kind])
+        renamed[name] = name if is_number(name) or name.startswith("(") else (kind, counts[kind])
     return renamed
 
 
@@ -155,6 +159,11 @@ class Graph(Batch):
             own = example.successors.T
             self.successors[: len(own), first : first + own.shape[1]] = np.where(own < 0, own, own + start)
             first += own.shape[1]
+        self.guessed: Flags = np.concatenate([example.guessed for example in examples])
+        self.is_whole = not self.guessed.any()
+        """Whether no example is a region."""
+        self.viable: Flags = (self.successors != DEAD_END).any(axis=0)
+        """The pairs that lead to no dead end."""
 
     @property
     def has_chance(self) -> bool:
@@ -163,7 +172,8 @@ class Graph(Batch):
     @property
     def is_real(self) -> bool:
         """Whether the examples are whole problems, so that their exact costs say more than rollouts do."""
-        return not self.examples[0].problem.can_be_cut and self.examples[0].problem.has_goal
+        problem = self.examples[0].problem
+        return not problem.can_be_cut and problem.has_goal and self.is_whole
 
     @property
     def tolerance(self) -> float:
@@ -204,13 +214,13 @@ class Graph(Batch):
                 return reached[: self.size]
             reached[next_states] = True
 
-    def distances(self, decided: Flags, taken: Flags, free: bool) -> Distances:
+    def distances(self, decided: Flags, taken: Flags, free: Flags | None = None) -> Distances:
         """Return the cost to the goal, by the worst taken action in decided states, and the luckiest outcome.
 
-        Other states take the best action if they are `free`, and else fail. Where all distances are finite, the
-        goal is reached with the best possible chance: no action lowers it, and each can lead nearer.
+        Other states take the best of their `free` pairs, and without any they fail. Where all distances are finite,
+        the goal is reached with the best possible chance: no action lowers it, and each can lead nearer.
         """
-        pairs = np.flatnonzero(taken | ~decided[self.pair_state] if free else taken)
+        pairs = np.flatnonzero(taken if free is None else taken | (free & ~decided[self.pair_state]))
         distances = np.full(self.size + 2, np.inf, np.float32)
         distances[GOAL] = 0
         if not len(pairs):
@@ -233,10 +243,27 @@ class Graph(Batch):
             distances[states] = new
             last = new
 
+    def regret(self, distances: Distances) -> Distances:
+        """Return how much dearer each pair is than the best of its state, if these are the distances."""
+        after = distances[self.successors].min(axis=0) + self.costs
+        with np.errstate(invalid="ignore"):
+            regret: Distances = np.nan_to_num(after - distances[self.pair_state], nan=TUNING.fatal_regret)
+        regret[regret < _ROUNDING_ERROR] = 0
+        return regret.clip(0, TUNING.fatal_regret)
+
+    def optimal_distances(self) -> Distances:
+        return self.distances(*self.decide(()), self.viable)
+
+    def is_optimal(self, rules: Rules) -> bool:
+        """Return whether the rules lose next to nothing from the starts, or without a goal, in all states together."""
+        counted = self.starts if self.examples[0].problem.has_goal else np.arange(self.size)
+        least = self.optimal_distances()[counted].sum()
+        return self.is_whole and bool(self.followed(rules)[counted].sum() <= (1 + TUNING.optimal_gap) * least)
+
     def lost(self, rules: Rules) -> int:
         """Return the number of states from which the rules can fail."""
         return int(np.isinf(self.followed(rules)).sum())
 
     def followed(self, rules: Rules) -> Distances:
         """Return each state's distance under the rules alone. It is infinite where they can fail."""
-        return self.distances(*self.decide(rules), free=False)[: self.size]
+        return self.distances(*self.decide(rules))[: self.size]

@@ -114,14 +114,12 @@ class Player:
             self.fixed.setdefault(predicate, {})[objects] = 1
         self.shared: dict[Hashable, Any] = {}
         """Tables that several states have in common."""
-        facts = problem.start.all_facts()
-        names = {name for fact in facts for name in read(fact)[1]}
+        names = {name for fact in problem.start.all_facts() for name in read(fact)[1]}
         self._patience = TUNING.idle_steps + TUNING.idle_steps_per_object * len(names)
         """How many steps a rollout may take without meeting more goals than ever before."""
         self._first_limit = self._patience
         if not problem.is_open_ended:
             self._first_limit = max(TUNING.horizon, self._patience if problem.has_goal else 0)
-        self._goals = frozenset([fact[len("goal(") : -1] for fact in facts if fact.startswith("goal(")])
         self._nodes: dict[tuple[str, ...], _KnownState] = {}
 
     def forget(self) -> None:
@@ -130,8 +128,8 @@ class Player:
         self.shared = {}
         self._nodes = {}
 
-    def play(self, rules: Rules, trial: int, switches: Switches = ()) -> Rollout:
-        """Follow the rules, choosing at random among the actions that match."""
+    def play(self, rules: Rules, trial: int, switches: Switches = (), route: list[str] | None = None) -> Rollout:
+        """Follow the rules, choosing at random among the actions that match. Those taken are added to `route`."""
         problem = self.problem
         instead = dict(switches)
         attempt = None if isinstance(problem, ModelledProblem) else problem.attempt(Random(trial))
@@ -161,7 +159,10 @@ class Player:
                 return ended(False)
             # The same state draws the same number under any rules, which makes their comparison less noisy.
             draw = _mixed(node.digest + (trial << 40) + (visits[node] << 32))
-            _, outcome, node, by_chance = self._step(node, actions[draw % len(actions)], attempt, (draw >> 32) / 2**32)
+            action = actions[draw % len(actions)]
+            if route is not None:
+                route.append(action)
+            _, outcome, node, by_chance = self._step(node, action, attempt, (draw >> 32) / 2**32)
             total += outcome.reward
             if outcome.terminated or outcome.truncated or not outcome.state.actions:
                 return ended(outcome.success or not problem.has_goal)
@@ -173,7 +174,7 @@ class Player:
     def _node(self, state: State) -> _KnownState:
         if state.facts not in self._nodes:
             digest = crc32(" ".join(state.facts).encode())
-            self._nodes[state.facts] = _KnownState(state, digest, len(self._goals.intersection(state.facts)))
+            self._nodes[state.facts] = _KnownState(state, digest, len(self.problem.goals.intersection(state.facts)))
         return self._nodes[state.facts]
 
     def _first_match(self, node: _KnownState, rules: Rules) -> tuple[int, tuple[str, ...]]:

@@ -56,7 +56,7 @@ class _Outlook:
         self.graph = graph
         self.decider = graph.deciders(rules)
         decided, taken = graph.decide(rules)
-        worst = graph.distances(decided, taken, free=False)
+        worst = graph.distances(decided, taken)
         luckiest = worst[graph.successors].argmin(axis=0)
         successor = graph.successors[luckiest, np.arange(len(luckiest))] % len(worst)
         pairs = np.flatnonzero(taken & np.isfinite(worst[graph.pair_state]))

@@ -46,7 +46,7 @@ def choices_of(best: PlayedList, graph: Graph, real: Games, varied: Games) -> li
             continue
         wider = taken.copy()
         wider[pairs] = True
-        if graph.score(graph.distances(decided, wider, free=False)).lost > lost:
+        if graph.score(graph.distances(decided, wider)).lost > lost:
             continue
         switched = (*switches, (first, second))
         played = real.play(rules, switched)

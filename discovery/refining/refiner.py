@@ -121,7 +121,7 @@ class Refiner:
         if must_be_alike or key in self._tried:
             return None
         self._tried.add(key)
-        lost, cost = graph.score(graph.distances(decided, taken, free=False))
+        lost, cost = graph.score(graph.distances(decided, taken))
         is_dearer = lost == self._score.lost and cost > (1 + graph.tolerance) * self._score.cost
         if is_dearer and solves_all and graph.is_real:
             return None
@@ -137,7 +137,7 @@ class Refiner:
 
     def _measure_best(self) -> None:
         decided, self._taken = self._graph.decide(self.best.rules)
-        self._score = self._graph.score(self._graph.distances(decided, self._taken, free=False))
+        self._score = self._graph.score(self._graph.distances(decided, self._taken))
 
 
 def _narrows(rule: Rule, wider: Rule) -> bool:

@@ -1,6 +1,6 @@
 """From a world's problems and the user's building blocks to what the search takes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 from statistics import median
@@ -15,7 +15,7 @@ from asprl.discovery.worlds.moves import Moves, detours, moves_of, position_of
 from asprl.discovery.worlds.numbers import number_blocks
 from asprl.discovery.worlds.roles import aims_of, constants_of, destination_blocks
 from asprl.discovery.worlds.survey import Sample, Survey, samples_of
-from asprl.discovery.worlds.translation import BLOCKED, Translated, Translator, mixed_columns
+from asprl.discovery.worlds.translation import BLOCKED, Translated, Translator, mixed_columns, term_columns
 from asprl.protocols import Solver
 
 
@@ -32,6 +32,8 @@ class Prepared:
     reports_success: bool = True
     host: str = ""
     """The program that the rules will be added to, if there is one."""
+    in_regions: bool = False
+    """Whether the survey has found the problems too large to list whole."""
 
     @property
     def texts(self) -> list[str]:
@@ -61,7 +63,7 @@ def _with_given(problems: Sequence[Problem], given: list[Given], solver: Solver,
 
 
 def _after_survey(problems: Sequence[Problem], given: list[Given], solver: Solver, rng: Random, host: str) -> Prepared:
-    raw = _surveyed(problems, rng)
+    raw, in_regions = _surveyed(problems, rng)
     new_name = Namer([*raw.facts, *raw.actions, host, *[one.text for one in given]])
 
     def derived() -> tuple[Deriver, Survey]:
@@ -83,6 +85,7 @@ def _after_survey(problems: Sequence[Problem], given: list[Given], solver: Solve
         deriver,
         tags=mixed_columns(survey.facts),
         left_out=left_out,
+        terms=term_columns(survey.facts),
         plain_actions=raw.plain_actions,
         position=hints.position,
         leads=moves.leads if moves else None,
@@ -100,7 +103,8 @@ def _after_survey(problems: Sequence[Problem], given: list[Given], solver: Solve
         hints.look_back = moves.look_back
         given.append(_move_block(moves, translator.move))
     changes = [step for step in steps if step.before != step.after]
-    return Prepared(translated, given, changes, seen.step_rewards, hints, any(one.success for one in raw.samples), host)
+    reports_success = any(one.success for one in raw.samples)
+    return Prepared(translated, given, changes, seen.step_rewards, hints, reports_success, host, in_regions)
 
 
 def _move_block(moves: Moves, name: str) -> Given:
@@ -108,27 +112,43 @@ def _move_block(moves: Moves, name: str) -> Given:
     return Given(f"{name}(Action,From,To) :- admissible(Action), {position}, {moves.leads}(Action,From,To).")
 
 
-def _surveyed(problems: Sequence[Problem], rng: Random) -> Survey:
-    """Return steps of the first problems that can be listed, within the least limit that allows any."""
+def _surveyed(problems: Sequence[Problem], rng: Random) -> tuple[Survey, bool]:
+    """Return steps of the first problems that can be listed in the cheapest way, and whether that is by regions."""
     distinct = list({problem.start: problem for problem in reversed(problems)}.values())[::-1]
-    limits = [(TUNING.cut_limits[-1], TUNING.too_large_problems)]
-    limits += [(limit, TUNING.last_resort_tries) for limit in TUNING.last_resorts]
-    for limit, tries in limits:
+    for limit, tries in _ways_to_list(distinct[0]):
+        wanted = TUNING.surveyed_problems if limit else TUNING.first_regions
         samples: list[Sample] = []
         sizes = []
         for problem in distinct:
-            listing = problem.listing(limit)
+            listing = problem.listing(limit) if limit else problem.region()
             if listing:
                 samples += samples_of(problem, listing, rng)
-                sizes.append(listing.state_count)
+                sizes.append(len(set(listing.pair_state)) if limit is None else listing.state_count)
             else:
                 tries -= 1
-            has_enough = len(sizes) >= TUNING.surveyed_problems and sum(sizes) >= TUNING.least_surveyed_states
+            has_enough = len(sizes) >= wanted and sum(sizes) >= TUNING.least_surveyed_states
             if not tries or has_enough or sum(sizes) > TUNING.surveyed_states:
                 break
         if samples:
-            return Survey(samples)
+            return Survey(samples), limit is None
     raise Stopped("too_large")
+
+
+def _ways_to_list(first: Problem) -> Iterator[tuple[int | None, int]]:
+    """Yield limits on the states, or None for regions, each with how often a listing may fail.
+
+    Where the agent mostly walks about and nothing is left to chance, a region shows nearly all that a large listing
+    would, so regions come early. Elsewhere they are the last resort.
+    """
+    usual = TUNING.cut_limits[-1]
+    scout = first.region_lister.scout
+    suits_regions = first.listing(usual) is None and scout.position and not scout.sees_chance()
+    if suits_regions:
+        yield None, TUNING.last_resort_tries
+    yield usual, TUNING.too_large_problems
+    yield from [(limit, TUNING.last_resort_tries) for limit in TUNING.last_resorts]
+    if not suits_regions:
+        yield None, 1
 
 
 def _least_success(survey: Survey) -> float | None:
@@ -156,7 +176,7 @@ def _problems(
     """Return the problems as rules see them, with what the survey has found."""
     has_goal = any(one.success for one in survey.samples)
     has_chance = any(one.chance < 1 for one in survey.samples)
-    constants = constants_of(survey)
+    constants = constants_of(survey, [problem.start for problem in problems])
     translated: list[Problem] = [Translated(problem, translator, least_success) for problem in problems]
     for problem in translated:
         problem.constants = constants

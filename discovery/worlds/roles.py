@@ -1,7 +1,7 @@
 """Finds what PDDL would declare: which facts are goals, and which objects mean the same in every problem."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import permutations
 
 from asprl.discovery.language.facts import NAME, read
@@ -11,12 +11,13 @@ from asprl.discovery.tuning import TUNING
 from asprl.discovery.worlds.given import Given, Namer
 from asprl.discovery.worlds.moves import marks
 from asprl.discovery.worlds.survey import Snapshots, Survey
+from asprl.records import State
 
 Column = tuple[Predicate, int]
 """One argument of a predicate."""
 
 
-def constants_of(survey: Survey) -> frozenset[str]:
+def constants_of(survey: Survey, starts: Sequence[State]) -> frozenset[str]:
     """Return the names that a rule may use: those that tell facts apart, except things to act on that are several.
 
     A name must stand in most problems, as `table` does, or be a value that differs among them, as in `light(red)`.
@@ -28,7 +29,7 @@ def constants_of(survey: Survey) -> frozenset[str]:
     names_in = Counter([column for column, _ in problems_with])
     columns_of = Counter([name for _, name in problems_with])
     acted_on = marks(map(read, survey.actions))
-    things = _things(survey, acted_on)
+    things = _things(survey, acted_on) | _matching_names(starts)
     constants = set()
     for (column, name), count in problems_with.items():
         if name in things or names_in[column] == 1 or not NAME.fullmatch(name):
@@ -56,6 +57,17 @@ def values_of(states: Snapshots, mentioned: set[str]) -> frozenset[str]:
 
 def _uses(facts: Iterable[str]) -> set[tuple[Column, str]]:
     return {((predicate, i), name) for predicate, objects in map(read, facts) for i, name in enumerate(objects)}
+
+
+def _matching_names(starts: Sequence[State]) -> set[str]:
+    """Return the names that are dealt out anew in each problem to pair things off, as colours do keys and doors."""
+    problems_with = Counter([use for start in starts for use in _uses(start.all_facts())])
+    columns_of = Counter([name for _, name in problems_with])
+    return {
+        name
+        for ((predicate, _), name), count in problems_with.items()
+        if predicate.pattern.count("(") > 1 and columns_of[name] > 1 and 2 * count <= len(starts)
+    }
 
 
 def _things(survey: Survey, acted_on: dict[str, set[Literal]]) -> set[str]:

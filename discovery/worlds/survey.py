@@ -5,11 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
+import numpy as np
+
 from asprl.discovery.language.facts import is_number, read
 from asprl.discovery.language.relations import Predicate
 from asprl.discovery.problems import Problem
+from asprl.discovery.regions.listing import Region
 from asprl.discovery.tuning import TUNING
 from asprl.graphs import StateGraph
+from asprl.mdp import Indices
 from asprl.records import State
 
 Row = tuple[str, ...]
@@ -34,24 +38,53 @@ class Sample:
 
 
 def samples_of(problem: Problem, listing: StateGraph, rng: Random) -> Iterator[Sample]:
-    """Return a few steps of each kind: for each action, and each way in which it can turn out."""
+    """Yield a few steps for each action and each way in which it can turn out, and those of a way to the goal."""
     states = listing.states
     has_few_actions = len(listing.actions) <= TUNING.few_actions
-    kinds: dict[object, list[Sample]] = {}
-    for index in rng.sample(range(len(listing.chances)), len(listing.chances)):
+    is_known = np.ones(len(listing.chances), bool)
+    if isinstance(listing, Region):
+        is_known = ~listing.leaves[listing.outcome_pair]
+
+    def sample(index: int) -> Sample:
         pair = listing.outcome_pair[index]
-        before = states[listing.pair_state[pair]]
-        action = listing.actions[listing.pair_action[pair]]
-        after = states[listing.outcome_state[index]]
-        success = bool(listing.success[listing.outcome_state[index]])
-        changed = frozenset([read(fact)[0] for fact in set(before.facts) ^ set(after.facts)])
-        kind = action if has_few_actions else read(action)[0], changed, success, not after.actions
-        own = kinds.setdefault(kind, [])
-        # An action that does nothing can do so for many reasons.
-        if len(own) < TUNING.surveyed_steps * (1 if changed else 3):
-            chance = float(listing.chances[index])
-            own.append(Sample(problem, before, action, after, chance, float(listing.outcome_reward[index]), success))
-    return (sample for own in kinds.values() for sample in own)
+        after = listing.outcome_state[index]
+        return Sample(
+            problem,
+            before=states[listing.pair_state[pair]],
+            action=listing.actions[listing.pair_action[pair]],
+            after=states[after],
+            chance=float(listing.chances[index]),
+            reward=float(listing.outcome_reward[index]),
+            success=bool(listing.success[after]),
+        )
+
+    kinds: dict[object, list[Sample]] = {}
+    for index in rng.sample(range(len(is_known)), len(is_known)):
+        if is_known[index]:
+            one = sample(index)
+            changed = frozenset([read(fact)[0] for fact in set(one.before.facts) ^ set(one.after.facts)])
+            kind = one.action if has_few_actions else read(one.action)[0], changed, one.success, one.ends
+            own = kinds.setdefault(kind, [])
+            # An action that does nothing can do so for many reasons.
+            if len(own) < TUNING.surveyed_steps * (1 if changed else 3):
+                own.append(one)
+    for own in kinds.values():
+        yield from own
+    # Random steps seldom show that a doorway can be entered, or that the door stops a move while it is shut.
+    way = list(_way_to_goal(listing, np.flatnonzero(is_known)))
+    sources = listing.pair_state[listing.outcome_pair]
+    idle = np.flatnonzero(is_known & (listing.outcome_state == sources) & np.isin(sources, sources[way]))
+    yield from map(sample, [*way, *idle.tolist()])
+
+
+def _way_to_goal(listing: StateGraph, outcomes: Indices) -> Iterator[int]:
+    """Yield the outcomes on a shortest way to the goal, from the last. A listing is breadth first, so it is at hand."""
+    arrivals = {int(listing.outcome_state[outcome]): int(outcome) for outcome in outcomes[::-1]}
+    state = int(listing.success.argmax())
+    while state and state in arrivals:
+        outcome = arrivals.pop(state)
+        yield outcome
+        state = int(listing.pair_state[listing.outcome_pair[outcome]])
 
 
 def rows_of(facts: Sequence[str] | frozenset[str]) -> Rows:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from random import Random
+from typing import TypeVar
 
 import numpy as np
 from msgspec.structs import replace as replace_fields
@@ -11,11 +12,15 @@ from asprl.cache import Cache
 from asprl.discovery.language.facts import VERBATIM, is_function, read
 from asprl.discovery.language.relations import Body, Literal, Predicate, Rule, whole
 from asprl.discovery.problems import Attempt, Problem
+from asprl.discovery.regions.listing import Region
 from asprl.discovery.worlds.given import Deriver, applied, name_of
 from asprl.discovery.worlds.moves import link_of, links_in
+from asprl.exploring import Route
 from asprl.graphs import StateGraph
 from asprl.records import Outcome, State
-from asprl.terms import Term, quoted, read_atom, show
+from asprl.terms import Term, quoted, read_atom, show, signature
+
+Listing = TypeVar("Listing", bound=StateGraph)
 
 _DO = "_do"
 BLOCKED = Predicate("_blocked({})", 1)
@@ -39,11 +44,13 @@ class Translator:
     leads: str | None = None
     move: str = ""
     """The name of the action (Action,From,To) that stands for all moves."""
+    terms: set[Column] = field(default_factory=set)
+    """Arguments whose terms are also read whole, so that `faces(P,X)` matches a `key(red)` as well as a `box(blue)`."""
 
     def __post_init__(self) -> None:
         self.concrete: dict[str, str] = {}
         self._states: Cache[State, State] = Cache(1_000_000)
-        self._facts: dict[str, str] = {}
+        self._facts: dict[str, tuple[str, ...]] = {}
         self._fixed: dict[frozenset[str], tuple[frozenset[str], dict[tuple[str, ...], str]]] = {}
         self._movers: set[str] = set()
 
@@ -67,6 +74,15 @@ class Translator:
         self.concrete.update(zip(actions, state.actions, strict=True))
         return State(tuple(self._translated(state.facts)), actions, fixed)
 
+    def original_facts(self, facts: Iterable[str]) -> tuple[str, ...]:
+        """Return the world's own facts that these were made from."""
+        originals = {reading: fact for fact, readings in self._facts.items() for reading in readings}
+        return tuple(self.underived(dict.fromkeys([originals[fact] for fact in facts])))
+
+    def underived(self, facts: Iterable[str]) -> list[str]:
+        derived = {name.partition("/")[0] for name in self.deriver.shown}
+        return [fact for fact in facts if name_of(fact) not in derived]
+
     def _links(self, facts: Iterable[str]) -> dict[tuple[str, ...], str]:
         links = links_in(facts, self.leads) if self.leads else []
         self._movers.update([link[0] for link in links])
@@ -83,17 +99,31 @@ class Translator:
         return applied(_DO, [action, *here]) if here else action
 
     def _translated(self, facts: Iterable[str]) -> list[str]:
-        return list(filter(None, [self._facts.get(fact) or self._fact(fact) for fact in facts]))
+        return [reading for fact in facts for reading in self._facts.get(fact) or self._readings(fact)]
 
-    def _fact(self, fact: str) -> str:
+    def _readings(self, fact: str) -> tuple[str, ...]:
         if name_of(fact) in self.left_out:
-            return ""
+            return ()
         link = link_of(fact, self.leads) if self.leads else None
         if self.leads and link:
-            new = applied(self.leads, [quoted(link[0]), *link[1:]])
+            readings = [applied(self.leads, [quoted(link[0]), *link[1:]])]
+        elif self.tags or self.terms:
+            term = read_atom(fact)
+            readings = [show(self._tagged(term, ())), *self._with_whole_terms(term)]
         else:
-            new = show(self._tagged(read_atom(fact), ())) if self.tags else fact
-        return self._facts.setdefault(fact, new)
+            readings = [fact]
+        return self._facts.setdefault(fact, tuple(dict.fromkeys(readings)))
+
+    def _with_whole_terms(self, fact: Term) -> list[str]:
+        """Return the fact with each of its `terms` as one object, if it has any."""
+        arguments = _arguments(fact)
+        if self.terms.isdisjoint(arguments):
+            return []
+        parts = [
+            _as_object(term) if column in self.terms else show(self._tagged(term, column))
+            for column, term in arguments.items()
+        ]
+        return [applied(name_of(show(fact)), parts)]
 
     def _tagged(self, term: Term, column: Column) -> Term:
         if not is_function(term):
@@ -136,6 +166,26 @@ def mixed_columns(facts: Iterable[str]) -> set[Column]:
     return {column for column, own in kinds.items() if column and len(own) == 2}
 
 
+def term_columns(facts: Iterable[str]) -> set[Column]:
+    """Return the arguments that hold terms of several shapes, and the others that hold some of those shapes."""
+    shapes: dict[Column, set[str]] = {}
+    for fact in facts:
+        if name_of(fact) != "goal":  # Its terms are facts.
+            for column, term in _arguments(read_atom(fact)).items():
+                if is_function(term):
+                    shapes.setdefault(column, set()).add(signature(term))
+    mingled = {shape for own in shapes.values() if len(own) > 1 for shape in own}
+    return {column for column, own in shapes.items() if own & mingled}
+
+
+def _arguments(fact: Term) -> dict[Column, Term]:
+    return {(fact[0], len(fact), i): term for i, term in enumerate(fact[1:])} if is_function(fact) else {}
+
+
+def _as_object(term: Term) -> str:
+    return quoted(show(term)) if is_function(term) else show(term)
+
+
 class Translated(Problem):
     """A problem whose states are as rules see them.
 
@@ -168,8 +218,13 @@ class Translated(Problem):
 
     def listing(self, limit: int) -> StateGraph | None:
         listing = self._inner.listing(limit)
-        if listing is None:
-            return None
+        return self._renamed(listing) if listing else None
+
+    def region(self, failed: Route = ()) -> Region | None:
+        region = self._inner.region(tuple([self._translator.concrete[action] for action in failed]))
+        return self._renamed(region) if region else None
+
+    def _renamed(self, listing: Listing) -> Listing:
         renamed = listing.renamed(list(map(self._translator.state, listing.states)))
         if self._least_success is not None:
             renamed.success = np.zeros(listing.state_count, bool)
@@ -177,9 +232,12 @@ class Translated(Problem):
             renamed.success[listing.pair_state] = False
         return renamed
 
+    def original(self, state: State) -> State:
+        actions = tuple([self._translator.concrete[action] for action in state.actions])
+        return State(self._translator.original_facts(state.facts), actions, self._inner.start.fixed)
+
     def variant(self, facts: Iterable[str], fixed: Iterable[str]) -> Problem:
-        derived = {name.partition("/")[0] for name in self._translator.deriver.shown}
-        own = ([fact for fact in some if name_of(fact) not in derived] for some in (facts, fixed))
+        own = map(self._translator.underived, (facts, fixed))
         smaller = Translated(self._inner.variant(*own), self._translator)
         smaller.has_chance = self.has_chance
         return smaller

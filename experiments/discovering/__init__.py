@@ -19,11 +19,19 @@ from asprl.experiments.discovering.given import building_blocks
 from asprl.experiments.discovering.inventory import Inventory
 from asprl.experiments.discovering.lists import note
 from asprl.experiments.discovering.mended import Mended, finish_mending
-from asprl.experiments.discovering.saving import UNFORESEEN, UNSOLVED, require_free, require_writable, save
+from asprl.experiments.discovering.saving import (
+    RIGHT,
+    UNFORESEEN,
+    UNSOLVED,
+    WRONG,
+    require_free,
+    require_writable,
+    save,
+)
 from asprl.experiments.discovering.scorecards import is_scorecard
 from asprl.experiments.discovering.scoring import Scoring
 from asprl.experiments.discovering.searches import Searches
-from asprl.experiments.discovering.summary import Discovery, Failure, Share, shortfall_of
+from asprl.experiments.discovering.summary import Confused, Discovery, Failure, Share, shortfall_of
 from asprl.experiments.evaluation.scores import has_goal
 from asprl.experiments.evaluation.varied import Variation, members_varied, varied_title
 from asprl.experiments.launch.auditing import require_repeatable
@@ -190,6 +198,9 @@ def _finish(
         states: dict[str, State] = {}
         if failure:
             states[UNSOLVED] = failure.recording.last_state
+        confusion = found.confusion if failure else None
+        if confusion:
+            states |= {RIGHT: confusion.right.state, WRONG: confusion.wrong.state}
         if scoring.fallback_state:
             states[UNFORESEEN] = scoring.fallback_state
         run = Run(out if out is not None else new_folder(slug(task.world.short_name)))
@@ -218,6 +229,7 @@ def _finish(
         constant=Share.of(scoring.constant.scored) if scoring.constant else None,
         shortfall=None if inventory.is_planning else shortfall_of(scoring, found.is_enough),
         failure=Failure.of(failure.recording, failure.ending) if failure else None,
+        confused=Confused(confusion.right.action, confusion.wrong.action, confusion.is_exact) if confusion else None,
         has_goal=reports_goal,
         unforeseen=UNFORESEEN in states,
         problems=inventory.accounts(),

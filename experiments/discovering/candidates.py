@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from asprl.agent.policy import Decision, Policy
+from asprl.discovery.confusion import Confusion
 from asprl.environment.problem_sets import Member
 from asprl.errors import counted
 from asprl.experiments.evaluation.scorer import score
@@ -50,6 +51,8 @@ class Candidate:
     saw_success: bool = False
     is_enough: bool = False
     """Whether it is known to be as good as can be, or nearly always reaches the goal."""
+    confusion: Confusion | None = None
+    """For a list that fails, two steps that it could not tell apart."""
     is_users: bool = False
     """Whether it is the scorecard that the search started from, as it was."""
     parameters: Parameters = field(default_factory=dict)

@@ -74,7 +74,8 @@ class ListFinder:
             ending=found.ending,
             unused=found.unused,
             saw_success=saw_success,
-            is_enough=solves_most or getattr(found, "is_optimal", False),
+            is_enough=solves_most or found.is_optimal,
+            confusion=found.confusion,
         )
 
     def _listable(self) -> list[Problem]:

@@ -26,6 +26,9 @@ UNSOLVED = "unsolved.lp"
 """The last state of an episode that missed the goal."""
 UNFORESEEN = "unforeseen.lp"
 """The first state whose step was left to chance."""
+RIGHT = "right.lp"
+WRONG = "wrong.lp"
+"""Two states that look alike to a list, although an action is right in one and wrong in the other."""
 
 
 def require_free(run: Run) -> None:
@@ -35,7 +38,7 @@ def require_free(run: Run) -> None:
         raise AsprlError(f"{folder} already holds a run. Choose another --out.")
     require_writable(folder)
     writing.require_free(run)
-    for name in UNSOLVED, UNFORESEEN:
+    for name in UNSOLVED, UNFORESEEN, RIGHT, WRONG:
         if os.path.lexists(folder / name):
             raise AsprlError(f"{folder} has a file {name}, which the run would overwrite. Choose another --out.")
 

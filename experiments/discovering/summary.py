@@ -13,7 +13,7 @@ from asprl.discovery.writing.program import OTHERWISE
 from asprl.errors import counted
 from asprl.experiments.discovering.candidates import NOUNS, Comparison, Kind
 from asprl.experiments.discovering.inventory import FAULTY, Account, Use, fault_text
-from asprl.experiments.discovering.saving import UNFORESEEN, UNSOLVED
+from asprl.experiments.discovering.saving import RIGHT, UNFORESEEN, UNSOLVED, WRONG
 from asprl.experiments.discovering.scoring import GOOD_SUCCESS_RATE, Scoring
 from asprl.experiments.evaluation.scorer import Scored
 from asprl.experiments.evaluation.scores import Score
@@ -110,6 +110,15 @@ class Failure(Struct):
         )
 
 
+class Confused(Struct):
+    """Two steps that a list could not tell apart. The run folder holds their states."""
+
+    right_action: str
+    wrong_action: str
+    is_exact: bool
+    """Whether no condition tells them apart. Otherwise only a long one does."""
+
+
 class Tried(Struct):
     """One search."""
 
@@ -152,6 +161,7 @@ class Discovery(Printable):
     shortfall: str | None
     """If it is no better than one of those two, that in words, with what might help."""
     failure: Failure | None
+    confused: Confused | None
     has_goal: bool
     """If not, only the returns count."""
     unforeseen: bool
@@ -227,6 +237,11 @@ class Discovery(Printable):
             yield f"{failure.problem} still fails: {failure.reason} after {counted(failure.steps, 'step')}."
             yield f"It ends with {last_actions}. To see where:"
             yield self._explaining(UNSOLVED)
+        if confused := self.confused:
+            condition = "condition" if confused.is_exact else "short condition"
+            yield f"No {condition} tells these two steps apart. Define one that does, and pass it with --given:"
+            yield f"  {confused.right_action} is right in {self.folder}/{RIGHT}"
+            yield f"  {confused.wrong_action} is wrong in {self.folder}/{WRONG}"
         if self.unforeseen and self.rules:
             where = "no rule matches" if self.kind == "list" else "no line gives any points"
             yield f"Where {where}, the step is left to chance. To see the first such state:"

@@ -42,7 +42,12 @@ def some_of_each_kind(literals, rng):
 
 @pytest.mark.parametrize(
     ("env", "kind"),
-    [("cafe/training", "Needed"), ("blocks-any:4", "Reach"), ("vacuum", "Less"), ("MiniGrid-LavaGapS5-v0", "Nearest")],
+    [
+        ("cafe/training", "Needed"),
+        ("blocks-any:4", "Reach"),
+        ("vacuum", "Less"),
+        ("MiniGrid-GoToDoor-5x5-v0", "Nearest"),
+    ],
 )
 def test_a_condition_means_in_asp_what_it_meant_to_the_search(env, kind):
     rng = Random(0)
@@ -110,8 +115,7 @@ class Several(Relation, Kind, frozen=True):
 
 
 def test_a_kind_is_added_by_listing_its_class(monkeypatch):
-    discover(PURSES, "before", workers=1)
-    assert evaluate("before", set={"n": 8}, episodes=20, wiring=IN_PROCESS).success_rate < 0.6
+    assert discover(PURSES, "before", workers=1).kind == "scorecard"  # No list was enough, since none can count.
     monkeypatch.setattr("asprl.discovery.conditions.candidates.KINDS", [*kinds.KINDS, Several])
     assert "several_holds" in discover(PURSES, "after", workers=1).program
     assert evaluate("after", set={"n": 8}, episodes=20, wiring=IN_PROCESS).success_rate == 1
