@@ -147,4 +147,7 @@ class _Entrant(NamedTuple):
 
 def _better(preferred: _Entrant, other: _Entrant) -> _Entrant:
     lead = Comparison.of(other.trials, preferred.trials)
-    return other if lead and lead.difference > 0 and not lead.is_tie else preferred
+    if lead is None or lead.difference <= 0:
+        return preferred
+    # The search has already found that its changes to the user's scorecard pay.
+    return preferred if lead.is_tie and not preferred.candidate.is_users else other

@@ -11,7 +11,7 @@ from msgspec import structs
 from asprl.agent.learner import Learner
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation.trials import Recording
-from asprl.experiments.runs import writing
+from asprl.experiments.runs import named_code, writing
 from asprl.experiments.runs.episodes import EpisodeRow
 from asprl.experiments.runs.folder import Checkpoint, Run, locked
 from asprl.experiments.runs.journal import Journal, Notes
@@ -67,6 +67,7 @@ def save(
     notes = Notes()
     notes.rows += _teach(learner, lessons, seed)
     notes.offer(seed, lambda: Checkpoint(seed, len(lessons), learner.table.save(), learner.save()))
+    named_code.remember(task.world)  # The user named it, if not with all of these parameters.
     with locked(run.folder):
         require_free(run)
         writing.begin(run, task, seconds)

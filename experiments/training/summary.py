@@ -22,7 +22,7 @@ from asprl.experiments.printing import Printable, table, without_empty_columns
 from asprl.experiments.runs.folder import ABSTRACTION, Run
 from asprl.experiments.runs.journal import Tally
 from asprl.experiments.runs.policies import SeedPolicy
-from asprl.experiments.settings import Settings
+from asprl.experiments.settings import DISCOVERED, Settings
 from asprl.experiments.task import Task
 
 _LINES_SHOWN = 18
@@ -117,7 +117,8 @@ class Summary(Printable):
             return None
         if self.has_goal and not worst.success_rate:
             return "The policy did not reach the goal."
-        if self.control and worst.mean_return <= self.control.mean_return:
+        is_discovered = self.settings.abstraction == DISCOVERED  # Then even random abstract actions are good ones.
+        if self.control and worst.mean_return <= self.control.mean_return and not is_discovered:
             return "The policy did no better than random abstract actions."
         return "The policy often misses the goal." if self.has_goal else None
 

@@ -9,7 +9,7 @@ from asprl.abstraction_service.syntax import Atom, Expression, Operation
 from asprl.discovery.language.relations import Predicate
 from asprl.discovery.scorecards.lines import Scorecard
 from asprl.discovery.worlds.given import applied
-from asprl.programs import fault_at, statements, without_comments
+from asprl.programs import blanked, fault_at, statements, without_comments
 from asprl.terms import signature
 
 POINTS = "cPoints/3"
@@ -77,11 +77,19 @@ class UserProgram:
             points = tuned.get(line.name, 0)
             if points != line.points:
                 old = line.number or line.worth
-                new = str(points) if line.number else f"{points}*({text[old].strip()})"
+                new = str(points) if line.number else f" {points}*({text[old].strip()})"
                 start = line.statement.start
                 above = len(self.code[:start].rstrip())
                 said = re.sub(rf"(?<=: ){re.escape(f'{line.points:+}')}\b", f"{points:+}", text[above:start])
                 text = text[:above] + said + text[start : old.start] + new + text[old.stop :]
+        return text
+
+    def without_lines(self) -> str:
+        """Return the helpers, each in its place. If they read the points, the lines have to stay."""
+        text = self.text
+        for line in [] if self.reads_any({"cPoints"}) else self.lines:
+            place = line.statement
+            text = text[: place.start] + blanked(text[place]) + text[place.stop :]
         return text
 
     def factor_text(self, line: UserLine) -> str:

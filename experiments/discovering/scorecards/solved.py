@@ -62,7 +62,7 @@ class SolvedProgram:
     def __init__(self, users: UserProgram, shown: Sequence[str], solver: Solver) -> None:
         self.helpers = list(map(predicate_of, shown))
         self.scorecard: Scorecard = {}
-        rules = [users.text, "#program base."]
+        rules = [users.without_lines(), "#program base."]
         for number, line in enumerate(users.lines):
             factor = None if line.factor is None else 2
             tuned = ScoreLine(ANY_ACTION, (whole(_Gifts(number)),), (1,), factor, line.unit, line.name)
