@@ -1,14 +1,16 @@
 """The text of a discovered scorecard."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from functools import reduce
 from itertools import count
+from operator import or_
 
 from msgspec.structs import replace
 
-from asprl.discovery.language.facts import defined_by, names_in
-from asprl.discovery.language.relations import Body, Relation, variables_of
-from asprl.discovery.language.tables import Row, Table
+from asprl.discovery.language.facts import defined_by, is_number, names_in
+from asprl.discovery.language.relations import Body, Predicate, Relation, relations_of, variables_of
+from asprl.discovery.language.tables import Row, Table, Tables
 from asprl.discovery.scorecards.lines import ANY_ACTION, Scorecard, ScoreLine
 from asprl.discovery.scorecards.words import Lexicon
 from asprl.discovery.worlds.effects import Hints, Model
@@ -19,6 +21,7 @@ from asprl.discovery.writing.tidying import tidied
 from asprl.discovery.writing.writer import Writer, comment, without_declarations
 
 _HEADER = "% Found by `asprl discover`. Each line gives actions points, and an action with the most is taken."
+_LONGEST_VARIABLE = 16
 _NO_LINES = "% No line was found that beats chance.\ncPoints(Action,0,nothing) :- admissible(Action)."
 
 
@@ -36,6 +39,7 @@ def scorecard_text(scorecard: Scorecard, lexicon: Lexicon, host: str = "", thous
     lines = [(replace(line, body=body), scorecard[line]) for line, body in bodies.items() if body is not None]
     hints = Hints(move=ANY_ACTION)
     words = _vocabulary(lexicon, hints, host)
+    _note_numbers(words, relations_of(tuple([line.rule for line, _ in lines])), lexicon.sample)
     words.thousandths = thousandths
     writer = Writer(tuple([line.rule for line, _ in lines]), words, hints)
     taken = names_in(host) if "cPoints" in defined_by(host) else set()
@@ -54,9 +58,19 @@ def _vocabulary(lexicon: Lexicon, hints: Hints, host: str) -> Vocabulary:
     facts = lexicon.sample.facts
     atoms = [(predicate, row) for predicate, table in facts.items() for row in table]
     plural: set[Relation] = {predicate for predicate, table in facts.items() if _has_several(table, 0)}
-    words = Vocabulary([atoms], Model([], {*lexicon.changing, *lexicon.actions}, set(), plural, hints), [host])
-    words.single = {one for one, table in facts.items() if not _has_several(table, one.arity - 1)}
-    return words
+    return Vocabulary([atoms], Model([], {*lexicon.changing, *lexicon.actions}, set(), plural, hints), [host])
+
+
+def _note_numbers(words: Vocabulary, relations: Iterable[Relation], sample: Tables) -> None:
+    """Tell the vocabulary which relations give their owners one number, as the sample shows them."""
+    tables = {one: sample.table(one) for one in relations if one.arity}
+    numbers = {one: table for one, table in tables.items() if table and all(is_number(row[-1]) for row in table)}
+    words.single = {one for one, table in numbers.items() if not _has_several(table, one.arity - 1)}
+    words.flags = {one for one in words.single if {row[-1] for row in tables[one]} == {"0", "1"}}
+    for one in words.single:
+        is_fact = isinstance(one, Predicate)
+        if reduce(or_, tables[one].values()) != sample.everywhere or not (is_fact or one.arity == 1):
+            words.partial.add(one)
 
 
 def _has_several(table: Table, same: int) -> bool:
@@ -76,7 +90,8 @@ def _paragraph(line: ScoreLine, points: int, name: str, writer: Writer) -> str:
     body = writer.body(line.rule)
     names = writer.words.variables(body, arguments)
     if line.factor is not None:
-        variable = as_variable(_factor(line).stem())
+        stem = _factor(line).stem()
+        variable = as_variable(stem if len(stem) <= _LONGEST_VARIABLE else "amount")
         names[line.factor] = names[line.factor] if variable in names.values() else variable
     clause = writer.clause(head, arguments, body if _needs_action(line, body[1:]) else body[1:], named=names)
     return f"{comment(line_in_words(line, points, names, writer))}\n{clause}"

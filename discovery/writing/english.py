@@ -18,7 +18,7 @@ _VERB = re.compile(r"has|[a-z]{2,}[^isuoa\d]s")
 _PARTICIPLE = re.compile(r".{2,}([^e]ed|ing|[kdvz]en|[ao]wn)|done|lit|held|built|sold|lost|found|sent")
 _ADJECTIVE = re.compile(
     r"(un)?(.{2,}(ive|[ai]ble|ful|less|ous|[^aeiou][^aeiourc]y)|clear|clean|free|full|open|safe|ready|busy|heavy|dead|"
-    r"hungry|angry|noisy|shiny|faulty|stuck|"
+    r"hungry|angry|noisy|shiny|faulty|stuck|fast|slow|"
     r"idle|on|off|up|down|high|low|hot|cold|warm|wet|dry|new|old|good|bad|big|small|large|ripe|sick|present|urgent|"
     r"red|green|blue|black|white)"
 )
@@ -175,7 +175,7 @@ def quantity(name: str) -> str:
     words = spaced(name).split() or [name]
     if words[-1].isdecimal():
         return " ".join(words)
-    is_noun = len(words[-1]) > 1 and not _is_adjective(words[-1]) and words[-1] not in PREPOSITIONS
+    is_noun = len(name) > 1 and not _is_adjective(words[-1]) and words[-1] not in PREPOSITIONS
     return f"the {' '.join(words)}" if is_noun else f'the "{" ".join(words)}"'
 
 
@@ -256,4 +256,4 @@ def alternatives(options: Sequence[Sequence[Clause]]) -> Clause:
 
 
 def spaced(name: str) -> str:
-    return name.replace("_", " ")
+    return name.replace("_", " ").strip()

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from asprl.discovery.language.compounds import Compound
 from asprl.discovery.language.counts import Threshold
-from asprl.discovery.language.facts import names_in
+from asprl.discovery.language.facts import is_number, names_in
 from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Atom, Literal, Predicate, Relation, closure
 from asprl.discovery.worlds.effects import Model, movements
@@ -33,6 +33,8 @@ class Vocabulary:
         self._members = Counter[str]()
         self._kinds: dict[str, set[Relation]] = {}
         """For each type, the type predicates that hold of all its objects."""
+        self._with_names: set[Relation] = set()
+        """The predicates whose last argument is not always a number."""
         self._changing = model.changing
         self.thousandths: Collection[str] = ()
         """The names of facts that give a real number in thousandths."""
@@ -40,8 +42,12 @@ class Vocabulary:
             self._observe(atoms, model)
         self.unique = self.predicates & (model.changing - model.plural)
         """The predicates of which no state has two facts."""
-        self.single = self.predicates - model.plural
-        """Those whose last argument can be spoken of as in "the stock of this station"."""
+        self.single: set[Relation] = {one for one in self.predicates if one not in model.plural | self._with_names}
+        """Those whose last argument is a number that can be spoken of as in "the stock of this station"."""
+        self.partial: set[Relation] = set()
+        """Of those, the ones that some states lack."""
+        self.flags: set[Relation] = set()
+        """And the ones that are only ever 0 or 1."""
         self._ends: dict[tuple[Relation, int], str] = {
             (move.schema.action, position): name
             for moves in movements(model)
@@ -56,6 +62,7 @@ class Vocabulary:
         predicates = {predicate for predicate, _ in atoms if predicate.words}
         self.predicates |= predicates
         self.taken.update([predicate.words[0] for predicate in predicates])
+        self._with_names.update([predicate for predicate, objects in atoms if not any(map(is_number, objects[-1:]))])
         type_predicates = _type_predicates(predicates, model)
         kinds: dict[str, set[Predicate]] = {}
         for predicate, objects in atoms:
@@ -208,8 +215,8 @@ def _positions(literal: Literal, variable: int) -> list[int]:
 
 
 def _last_word(name: str) -> str:
-    """In English, that is the one that matters most. A leading `not` stays, and so does an index."""
+    """In English, that is the one that matters most. A leading `not` stays, and so does an index or an axis."""
     words = [word for word in name.split("_") if word not in (*PREPOSITIONS, "not") and word[:1].islower()]
-    if not words or not name[-1].isalpha():
+    if not words or not name[-1].isalpha() or len(words[-1]) == 1:
         return name
     return f"not_{words[-1]}" if name.startswith("not_") else words[-1]

@@ -18,6 +18,7 @@ from asprl.discovery.language.relations import Body, Literal, Predicate, Relatio
 from asprl.discovery.scorecards.lines import ANY_ACTION
 from asprl.discovery.scorecards.moves import Arrival
 from asprl.discovery.scorecards.words import Exactly, Forecast
+from asprl.discovery.stepping.quantities import Distance
 from asprl.discovery.writing import english
 from asprl.discovery.writing.english import Clause, conjunction, spaced
 from asprl.discovery.writing.mentions import listed, with_article
@@ -116,11 +117,7 @@ class Speaker(Variables):
                 places = [self.noun(slot, positive) for slot in self._slots(literal)[1:]]
                 return Clause("it", "ends", f"up at {listed(places)}", positive)
             case Threshold():
-                least = self.words.in_units(relation.number, relation.least)
-                number = self.number(relation.number, arguments)
-                if not positive and relation.number in self.words.single:
-                    return Clause(number, "is", f"below {least}")
-                return Clause(number, "is", f"at least {least}", positive)
+                return self._threshold(relation, literal)
             case Compound():
                 term, *parts = [self.noun([argument]) for argument in arguments]
                 return Clause(term, "is", relation.pattern.format(*parts), positive)
@@ -134,6 +131,11 @@ class Speaker(Variables):
                 return Clause("it", "leads", self.way(literal), positive, is_nested=True)
             case Reach():
                 return self._chain(relation, literal)
+            case Join() if self._is_equation(relation):
+                with self.scope():
+                    first, second = self.opened(relation.bodies[0], arguments)
+                    numbers = [self.number(side.relation, side.arguments[:-1]) for side in (first, second)]
+                    return Clause(numbers[0], "equals", numbers[1], positive)
             case Join():
                 return self._either(relation, arguments) if positive else self._never(relation.bodies[0], arguments)
         return self._named(self._writer.names.get(relation) or relation.stem(), literal)
@@ -177,6 +179,9 @@ class Speaker(Variables):
         changes = not predicate or self.words.changes(predicate)
         is_unique = predicate in self.words.unique
         clause = english.fact(name, objects, set(self._types(literal)) - {""}, changes, is_unique)
+        is_bare = literal.relation == predicate and objects and not any(types) and not self.named(literal.arguments)
+        if is_bare and '"' in str(clause):
+            return Clause(f'there is {"a" if literal.positive else "no"} "{spaced(name)}"')
         return _signed(clause, literal.positive)
 
     def _part(self, part: Term, literal: Literal) -> str:
@@ -222,9 +227,33 @@ class Speaker(Variables):
 
     def number(self, relation: Relation, owners: Arguments) -> str:
         """Return the likes of "the stock of this station", for a relation whose last argument is a number."""
+        if isinstance(relation, Distance):
+            sides = [one.on(*owners, None, None) for one in (relation.one, relation.other)]
+            first, second = [self.number(side.relation, side.arguments[:-1]) for side in sides]
+            return f"the distance between {first} and {second}"
         name = english.quantity(_in_words(relation))
         nouns = [self.noun(slot) for slot in self._slots(Literal(relation, tuple(owners)))]
         return f"{name} of {listed(nouns)}" if owners else name
+
+    def _threshold(self, threshold: Threshold, literal: Literal) -> Clause:
+        """What is not at least 2 is below 2, unless there is no such number, or there are several."""
+        relation = threshold.number
+        number = self.number(relation, literal.arguments)
+        least = self.words.in_units(relation, threshold.least)
+        if relation not in self.words.single or relation in self.words.partial:
+            return Clause(number, "is", f"at least {least}", literal.positive)
+        if relation in self.words.flags and least == "1":
+            return Clause(number, "is", "0", not literal.positive)
+        return Clause(number, "is", f"{'at least' if literal.positive else 'below'} {least}")
+
+    def _is_equation(self, relation: Relation) -> bool:
+        """Return whether all that a helper says is that two numbers are the same."""
+        match relation:
+            case Join(bodies=((first, second),)) if first.positive and second.positive:
+                are_same = first.arguments[-1:] == second.arguments[-1:] == (relation.arity,)
+                are_owned = {*first.arguments[:-1], *second.arguments[:-1]} <= set(range(relation.arity))
+                return are_same and are_owned and {first.relation, second.relation} <= self.words.single
+        return False
 
     def _less(self, less: Less, literal: Literal) -> Clause:
         with self.scope():
@@ -367,7 +396,7 @@ class Speaker(Variables):
         """Yield the literals, with helpers spelt out as far as they only say "and"."""
         for literal in body:
             join = literal.relation
-            if not (isinstance(join, Join) and _is_spelt_out(join)):
+            if not (isinstance(join, Join) and _is_spelt_out(join)) or self._is_equation(join):
                 yield from self._writer.spelt(literal)
             elif not literal.positive:
                 yield from [Literal(Join(join.arity, (one,)), literal.arguments, False) for one in join.bodies]
