@@ -15,6 +15,7 @@ from asprl.experiments.reports.tables import Cell, ReportTable, mean_and_margin,
 
 _DRAWN = 25
 """Of more clauses than this, the plot has those that decide most often."""
+_FEW_EPISODES = 30
 _TEXT_LINES = 3
 _LINE_INCHES = 0.17
 _BAR_LINES = 1.6
@@ -45,6 +46,8 @@ def contributions_plot(program: ReadableProgram, contributions: Sequence[Contrib
     most_often = sorted(numbered, key=lambda pair: -(pair[1].decided or 0))[:_DRAWN]
     drawn = [pair for pair in numbered if pair in most_often]
     caption = "Whiskers are 95% intervals."
+    if any(each.loss and each.loss.without.episodes < _FEW_EPISODES for each in contributions):
+        caption += " Some rest on few episodes, and --seconds gives time for more."
     if len(drawn) < len(numbered):
         caption += f" These are the {_DRAWN} that decide most often."
     return Plot("rules", f"What each {program.noun} does", caption, partial(_draw, drawn))
@@ -71,12 +74,13 @@ def _draw(numbered: Sequence[tuple[int, Contribution]], narrow: bool) -> Figure:
         words.set_in_layout(False)
         middle = top + len(text) + 0.6
         decided.barh(middle, 100 * (each.decided or 0), height=0.8, color=GREY)
-        if each.loss:
+        if each.loss and each.loss.margin is not None:  # Without a whisker, one episode would look exact.
             lost.barh(middle, each.loss.mean, height=0.8, color=COLOURS[5])
             lost.errorbar(each.loss.mean, middle, xerr=each.loss.margin, fmt="o", color="black", ms=3, capsize=2, lw=1)
         else:
             beside = lost.get_yaxis_transform()
-            lost.text(0.5, middle, "not measured", transform=beside, ha="center", va="center", size=9, style="italic")
+            remark = "only one episode" if each.loss else "not measured"
+            lost.text(0.5, middle, remark, transform=beside, ha="center", va="center", size=9, style="italic")
     lost.axvline(0, color=GREY, linewidth=1, zorder=1)
     decided.set(xlabel="Steps decided, %", xlim=(0, 100), ylim=(tops[-1], -0.2), yticks=[])
     lost.set(xlabel="Return lost without it")

@@ -1,5 +1,6 @@
 """Runs as one HTML page that needs no network: the Python form of `asprl report`."""
 
+import logging
 import sys
 import warnings
 from base64 import b64encode
@@ -40,6 +41,8 @@ from asprl.experiments.runs.manifest import read_manifest
 from asprl.experiments.settings import option
 from asprl.files import Ledger, read_text, require_replaceable, write_output
 from asprl.parameters import assignments
+
+log = logging.getLogger("asprl")
 
 _MARK = b"""style-src 'unsafe-inline'">\n<link rel="icon" href="data:,">\n<title>"""
 """Every page that asprl has written has these lines."""
@@ -209,6 +212,8 @@ def _section(world: str, group: list[Results], written: list[Portrait], allowanc
     portraits += written
     for portrait, label in zip(portraits, numbered([each.label for each in portraits]), strict=True):
         portrait.label = label
+        if not portrait.score:
+            log.warning("The report has no score for %s on %s. %s", label, world, portrait.obstacle)
     return Section(
         world=world,
         exhibits=exhibits([(portrait.label, each) for portrait in portraits for each in portrait.evaluations]),

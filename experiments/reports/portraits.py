@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import prod
 from pathlib import Path
+from time import monotonic
 from typing import NamedTuple
 
 from asprl.abstraction_service.completion import complete
@@ -13,6 +15,8 @@ from asprl.agent.observation import Transition
 from asprl.cache import Cache
 from asprl.environment.exact import enumerate_world, require_exact
 from asprl.environment.identity import Identity
+from asprl.environment.problem_sets import ProblemSet
+from asprl.environment.world import World
 from asprl.errors import AsprlError
 from asprl.experiments.evaluation import Evaluation, evaluate
 from asprl.experiments.evaluation.animation import MOST_FRAMES
@@ -38,7 +42,7 @@ from asprl.experiments.reports.measures import Results, labelled
 from asprl.experiments.reports.score_plots import returns_plot
 from asprl.experiments.reports.tables import Cell, ReportTable, number, share
 from asprl.experiments.runs import named_code
-from asprl.experiments.runs.folder import VALUES
+from asprl.experiments.runs.folder import VALUES, Run
 from asprl.experiments.runs.policies import SeedPolicy
 from asprl.experiments.task import Task
 from asprl.records import Episode
@@ -46,16 +50,15 @@ from asprl.terms import signature
 
 _LINES = 100
 _FEW_FRAMES = 24
-_SECONDS = 10.0
-"""A slow world gets no further episodes after so long."""
+_SECONDS = 3.0
+"""A slow world gets no further episodes after so long, and its control half of that."""
 _LISTED_PAIRS = 25_000
 _COMPARED_TRIALS = range(1, 6)
 """The optimum is shown only if these have the same starts."""
 _PROBLEM_SECONDS = 3.0
-_PROBLEM_EPISODES = 10
-"""For each problem without a goal, in a set that has not been evaluated."""
-_VARIED_EPISODES = 30
-"""For each size that a run was discovered on."""
+_LEAST_EPISODES = 3
+_MOST_EPISODES = 30
+"""For each problem of a set that has not been evaluated. A planning problem gets one."""
 _LARGEST_VALUES = 100 * 2**20
 """A run whose saved values have more bytes than this is not opened."""
 
@@ -82,6 +85,7 @@ class Portrait:
     is_featured: bool
     """Whether it is one of the best runs, which get a longer episode, and a map even if they were trained."""
     trials: list[Trial] = field(default_factory=list)
+    episode_seconds: float = 0.0
     control: Score | None = None
     control_actions: str = "abstract"
     optimum: float | None = None
@@ -135,13 +139,23 @@ def portrait_of(label: str, results: Results, allowance: Allowance, is_featured:
         portrait.evaluations = stored(run.folder)
         with Services(world=world_for(run)) as services:
             _play(portrait, evaluated_task(run, services), services, policies, allowance)
-        vary = run.settings.vary
-        if (vary or run.world.is_problem_set) and not portrait.evaluations:
-            episodes = _VARIED_EPISODES if vary else None if results.has_goal else _PROBLEM_EPISODES
-            portrait.evaluations = [evaluate(run.folder, episodes=episodes, vary=vary, seconds=_PROBLEM_SECONDS)]
+            portrait.evaluations = portrait.evaluations or _on_own_problems(portrait, run, services.open())
     except AsprlError as error:
         portrait.obstacle = str(error)
     return portrait
+
+
+def _on_own_problems(portrait: Portrait, run: Run, world: World) -> list[Evaluation]:
+    """Evaluate a run on each of the problems or sizes that it learnt on, if it has such."""
+    vary = run.settings.vary
+    if not (vary or isinstance(world, ProblemSet)):
+        return []
+    members = len(world.members()) if isinstance(world, ProblemSet) else 1
+    count = members * prod(map(len, (vary or {}).values()))
+    affordable = int(_SECONDS / max(count * portrait.episode_seconds, 1e-9))
+    is_planning = portrait.has_goal and not vary
+    episodes = None if is_planning else max(_LEAST_EPISODES, min(_MOST_EPISODES, affordable))
+    return [evaluate(run.folder, episodes=episodes, vary=vary, seconds=_PROBLEM_SECONDS)]
 
 
 def portrait_of_program(
@@ -201,21 +215,30 @@ def _read_clauses(portrait: Portrait, text: str, is_policy: bool) -> None:
 
 
 def _play(portrait: Portrait, task: Task, services: Services, policies: list[SeedPolicy], allowance: Allowance) -> None:
-    def scored(task: Task, policies: list[SeedPolicy], steps: int) -> tuple[Scored, list[Transition]]:
+    def scored(task: Task, policies: list[SeedPolicy], parts: int = 1) -> tuple[Scored, list[Transition]]:
         taken: list[Transition] = []
 
         def keep(recording: Recording) -> None:
             taken.extend(recording.steps)
 
-        return score(services, task, policies, steps, seconds=_SECONDS, keep_steps=True, watch=keep), taken
+        found = score(services, task, policies, steps // parts, seconds=_SECONDS / parts, keep_steps=True, watch=keep)
+        return found, taken
 
     steps, limit = allowance
     frames = MOST_FRAMES if portrait.is_featured else _FEW_FRAMES
-    ours, taken = scored(task, policies, steps)
-    control, taken_at_random = scored(*control_of(task, policies[0]), steps // 2)
+    began = monotonic()
+    ours, taken = scored(task, policies)
+    portrait.episode_seconds = (monotonic() - began) / max(1, len(ours.trials))
+    control_task, random = control_of(task, policies[0])
+    # Where no learner had a choice, random abstract actions would be the policy itself.
+    if portrait.program and not portrait.policy:
+        control_task = replace(task, abstraction=None)
+        portrait.control_actions = "concrete"
+    else:
+        portrait.control_actions = control_actions(task, policies[0])
+    control, taken_at_random = scored(control_task, random, parts=2)
     portrait.trials = ours.trials
     portrait.control = control.score
-    portrait.control_actions = control_actions(task, policies[0])
     portrait.optimum = _optimum(portrait.results, task, services, policies)
     if portrait.is_featured or portrait.program:
         portrait.map = policy_map(services, task, policies[0], [step.seen.state for step in taken + taken_at_random])

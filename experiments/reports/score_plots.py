@@ -54,8 +54,9 @@ def returns_plot(scores: Named, controls: Named, optimum: float | None = None) -
 
 def returns_by_problem(label: str, evaluation: ProblemsEvaluation, problems: Sequence[ProblemScore]) -> Plot:
     sizes = _sizes(evaluation, problems)
+    control = f"random {evaluation.control_actions} actions"
     title = f"Return against {sizes.name.lower()}" if sizes else "Problem by problem"
-    return Plot("by-problem", title, _INTERVALS, partial(_by_problem, label, problems, sizes))
+    return Plot("by-problem", title, _INTERVALS, partial(_by_problem, label, control, problems, sizes))
 
 
 def plans_by_size(evaluations: Sequence[tuple[str, ProblemsEvaluation]], narrow: bool) -> Figure:
@@ -126,7 +127,9 @@ def _sizes(evaluation: ProblemsEvaluation, problems: Sequence[ProblemScore]) -> 
     return Sizes("Objects", counts) if all(counts) and len(set(counts)) > 1 else None
 
 
-def _by_problem(label: str, problems: Sequence[ProblemScore], sizes: Sizes | None, narrow: bool) -> Figure:
+def _by_problem(
+    label: str, control: str, problems: Sequence[ProblemScore], sizes: Sizes | None, narrow: bool
+) -> Figure:
     """Draw the returns, and beside them the lead over each baseline or, if there is none, any steps left to chance."""
     baselines = [baseline.name for baseline in problems[0].against][: len(COLOURS) - 1]
     has_fallbacks = any(problem.fallback_share for problem in problems)
@@ -144,13 +147,13 @@ def _by_problem(label: str, problems: Sequence[ProblemScore], sizes: Sizes | Non
             if not is_curve:
                 line.set_linestyle("")
 
-    draw(returns, [(each.mean_return, each.margin) for each in problems], _style(0), label)
+    draw(returns, [(each.mean_return, each.margin) for each in problems], _style(0) | {"zorder": 3}, label)
     for place, name in enumerate(baselines):
         compared = [problem.against[place] for problem in problems]
         draw(returns, [(each.mean_return, each.score.margin) for each in compared], _style(place + 1), name)
         draw(beside[0], [(each.difference, each.margin) for each in compared], _style(place + 1))
     controls = [problem.control for problem in problems]
-    draw(returns, [(each.mean_return, each.margin) if each else None for each in controls], _RANDOM, "random actions")
+    draw(returns, [(each.mean_return, each.margin) if each else None for each in controls], _RANDOM, control)
     returns.set(ylabel="Mean return")
     if baselines:
         beside[0].axhline(0, color=GREY, linewidth=1)
