@@ -1,24 +1,26 @@
 """The text of a discovered scorecard."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import reduce
 from itertools import count
-from operator import or_
+from operator import and_
 
 from msgspec.structs import replace
 
 from asprl.discovery.language.facts import defined_by, is_number, names_in
-from asprl.discovery.language.relations import Body, Predicate, Relation, relations_of, variables_of
+from asprl.discovery.language.relations import Body, Relation, relations_of, variables_of
 from asprl.discovery.language.tables import Row, Table, Tables
 from asprl.discovery.scorecards.lines import ANY_ACTION, Scorecard, ScoreLine
 from asprl.discovery.scorecards.words import Lexicon
 from asprl.discovery.worlds.effects import Hints, Model
 from asprl.discovery.worlds.given import applied
 from asprl.discovery.writing.names import Vocabulary, as_variable
+from asprl.discovery.writing.numbers import factor_of, head_variables, with_plain_comparisons
 from asprl.discovery.writing.sentences import line_in_words
 from asprl.discovery.writing.tidying import tidied
 from asprl.discovery.writing.writer import Writer, comment, without_declarations
+from asprl.programs import statements, without_comments
 
 _HEADER = "% Found by `asprl discover`. Each line gives actions points, and an action with the most is taken."
 _LONGEST_VARIABLE = 16
@@ -41,13 +43,17 @@ def scorecard_text(scorecard: Scorecard, lexicon: Lexicon, host: str = "", thous
     words = _vocabulary(lexicon, hints, host)
     _note_numbers(words, relations_of(tuple([line.rule for line, _ in lines])), lexicon.sample)
     words.thousandths = thousandths
-    writer = Writer(tuple([line.rule for line, _ in lines]), words, hints)
-    taken = names_in(host) if "cPoints" in defined_by(host) else set()
+    written = [with_plain_comparisons(line, words) for line, _ in lines]
+    writer = Writer(tuple([line.rule for line, _ in written]), words, hints)
+    heads = [code.partition(":-")[0] for _, code in statements(without_comments(host)) if "cPoints" in code]
+    taken = names_in(" ".join(heads))
     paragraphs = []
-    for line, points in lines:
+    for (line, points), (plain, numbers) in zip(lines, written, strict=True):
         name = _name(line, words, taken)
         taken.add(name)
-        paragraphs.append(_paragraph(line, points, name, writer))
+        paragraphs.append(
+            f"{comment(line_in_words(line, points, writer))}\n{_clause(plain, points, name, numbers, writer)}"
+        )
     if not (lines or "cPoints" in defined_by(host)):
         paragraphs.append(_NO_LINES)
     parts = [_HEADER, host, *writer.definitions(), *paragraphs]
@@ -67,10 +73,17 @@ def _note_numbers(words: Vocabulary, relations: Iterable[Relation], sample: Tabl
     numbers = {one: table for one, table in tables.items() if table and all(is_number(row[-1]) for row in table)}
     words.single = {one for one, table in numbers.items() if not _has_several(table, one.arity - 1)}
     words.flags = {one for one in words.single if {row[-1] for row in tables[one]} == {"0", "1"}}
+    present: dict[str, int] = {}
+    for row, states in [entry for table in sample.facts.values() for entry in table.items()]:
+        for name in row:
+            present[name] = present.get(name, 0) | states
     for one in words.single:
-        is_fact = isinstance(one, Predicate)
-        if reduce(or_, tables[one].values()) != sample.everywhere or not (is_fact or one.arity == 1):
-            words.partial.add(one)
+        known: dict[Row, int] = {}
+        for row, states in tables[one].items():
+            known[row[:-1]] = known.get(row[:-1], 0) | states
+        for owners, states in known.items():
+            if states != reduce(and_, [present.get(name, 0) for name in owners], sample.everywhere):
+                words.partial.add(one)
 
 
 def _has_several(table: Table, same: int) -> bool:
@@ -83,18 +96,21 @@ def _has_several(table: Table, same: int) -> bool:
     return False
 
 
-def _paragraph(line: ScoreLine, points: int, name: str, writer: Writer) -> str:
+def _clause(line: ScoreLine, points: int, name: str, numbers: dict[int, str], writer: Writer) -> str:
+    """`numbers` has the names of the variables that stand for numbers."""
     action = "{}" if line.action == ANY_ACTION else line.action.pattern
     head = f"cPoints({action},{_worth(line, points)},{applied(name, ['{}'] * len(line.each))})"
-    arguments = [*range(line.action.arity), *([] if line.factor is None else [line.factor]), *line.each]
     body = writer.body(line.rule)
-    names = writer.words.variables(body, arguments)
-    if line.factor is not None:
-        stem = _factor(line).stem()
-        variable = as_variable(stem if len(stem) <= _LONGEST_VARIABLE else "amount")
-        names[line.factor] = names[line.factor] if variable in names.values() else variable
-    clause = writer.clause(head, arguments, body if _needs_action(line, body[1:]) else body[1:], named=names)
-    return f"{comment(line_in_words(line, points, names, writer))}\n{clause}"
+    names = writer.words.variables(body, head_variables(line), dict.fromkeys(numbers, ""))
+    for variable, stem in numbers.items():
+        wanted = as_variable(stem if len(stem) <= _LONGEST_VARIABLE else "amount")
+        names[variable] = next(one for one in _numbered(wanted, "") if one not in names.values())
+    return writer.clause(head, head_variables(line), body if _needs_action(line, body[1:]) else body[1:], named=names)
+
+
+def _numbered(stem: str, separator: str) -> Iterator[str]:
+    yield stem
+    yield from (f"{stem}{separator}{number}" for number in count(2))
 
 
 def _worth(line: ScoreLine, points: int) -> str:
@@ -105,19 +121,14 @@ def _worth(line: ScoreLine, points: int) -> str:
     return f"{points}*{{}}/{line.unit}" if line.unit > 1 else f"{points}*{{}}"
 
 
-def _factor(line: ScoreLine) -> Relation:
-    return next(one.relation for one in reversed(line.body) if one.positive and line.factor in one.variables)
-
-
 def _name(line: ScoreLine, words: Vocabulary, taken: set[str]) -> str:
     """Name a line after its factor, or else the last of its narrowest conditions, which most often sets it apart."""
     stem = "always"
     if line.factor is not None:
-        stem = words.short_name(_factor(line))
+        stem = words.short_name(factor_of(line).relation)
     elif line.body:
         stem = words.literal_name(min(reversed(line.body), key=lambda literal: literal.relation.arity))
-    numbered = (f"{stem}_{number}" for number in count(2))
-    return next(name for name in numbered if name not in taken) if stem in taken else stem
+    return next(name for name in _numbered(stem, "_") if name not in taken)
 
 
 def _needs_action(line: ScoreLine, conditions: Body) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from asprl.discovery.writing.mentions import referred_to, with_adjective, with_article
+from asprl.discovery.writing.mentions import listed, referred_to, with_adjective, with_article
 
 _PLACES = ("at", "in", "on")
 PREPOSITIONS = (*_PLACES, "to", "into", "of", "by", "from", "for", "with", "out", "over", "under", "above", "below")
@@ -112,8 +112,8 @@ def fact(
     match objects:
         case []:
             return Clause(quoted, "holds")
-        case [one] if is_unique and len(words) == 2 and words[1] in _PLACES and not _is_adjective(words[0]):
-            return Clause(f"the {words[0]}", "is", f"{words[1]} {one}")
+        case [_, *_] if is_unique and _names_what_is_there(words, nouns):
+            return Clause(f"the {words[0]}", "is", f"{words[1]} {listed(objects)}")
         case [one]:
             return _property(words, one, nouns, changes) or Clause(one, "has", quoted)
         case [first, second]:
@@ -121,7 +121,13 @@ def fact(
     return Clause(quoted, "holds", f"for ({', '.join(objects)})")
 
 
+def _names_what_is_there(words: list[str], nouns: Collection[str]) -> bool:
+    """Return whether a name is like `robot_at`, where the robot is none of the arguments."""
+    return len(words) == 2 and words[1] in _PLACES and not _is_adjective(words[0]) and words[0] not in nouns
+
+
 def _property(words: list[str], one: str, nouns: Collection[str], changes: bool) -> Clause | None:
+    says_is = len(words) > 1 and words[0] == "is"
     if len(words) > 1 and words[0] in (*nouns, "is"):
         words = words[1:]
     first = words[0]
@@ -135,7 +141,7 @@ def _property(words: list[str], one: str, nouns: Collection[str], changes: bool)
         return Clause("anything", first, one)
     if _is_adjective(phrase) and len(words) == 1:
         return Clause(one, "is", phrase, modifier="" if phrase in ("alive", "on", "off", "up", "down") else phrase)
-    if last in _PLACES and len(words) == 2 and not _is_adjective(first):
+    if _names_what_is_there(words, nouns):
         return Clause(one, "has", with_article(first))
     if last in PREPOSITIONS:
         return None
@@ -143,7 +149,9 @@ def _property(words: list[str], one: str, nouns: Collection[str], changes: bool)
         return Clause(one, "is", phrase)
     if _PARTICIPLE.fullmatch(last):
         return Clause(one, "has", phrase) if len(words) == 2 and first not in ("not", "no") else None
-    if not changes and len(words) <= 2 and not _is_adjective(last):
+    if len(words) == 2 and _VERB.fullmatch(first) and not _is_adjective(last):
+        return Clause(one, first, last)
+    if (says_is or not changes) and len(words) <= 2 and not _is_adjective(last):
         return Clause(one, "is", with_article(phrase), modifier=first if words[1:] == [last] and last in nouns else "")
     return None
 
@@ -163,6 +171,8 @@ def _relation(words: list[str], first: str, second: str, nouns: Collection[str])
         return Clause(first, "has", " ".join([*more, *([] if more[-1] in PREPOSITIONS else ["for"]), second]))
     if _VERB.fullmatch(lead):
         return Clause(first, lead, " ".join([*more, second])) if not more or more[-1] in PREPOSITIONS else None
+    if _names_what_is_there(words, nouns) and lead not in PREPOSITIONS:
+        return None
     if lead in PREPOSITIONS or words[-1] in PREPOSITIONS or (not more and lead.endswith("ing")):
         return Clause(first, "is", " ".join([*words, second]))
     if not more and _PARTICIPLE.fullmatch(lead):

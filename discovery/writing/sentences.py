@@ -8,6 +8,7 @@ from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Body, Literal, Rule, variables_of
 from asprl.discovery.scorecards.lines import ScoreLine
 from asprl.discovery.writing.english import spaced
+from asprl.discovery.writing.numbers import head_variables
 from asprl.discovery.writing.speaker import Speaker
 from asprl.discovery.writing.writer import Writer
 
@@ -36,10 +37,10 @@ def _served(body: Body) -> Iterator[str]:
             yield from _served(target.relation.bodies[0] if type(target.relation) is Join else (target,))
 
 
-def line_in_words(line: ScoreLine, points: int, names: dict[int, str], writer: Writer) -> str:
-    """Return the likes of "Weed: +2 for each overgrown bed that this bed adjoins.". `names` are the clause's."""
+def line_in_words(line: ScoreLine, points: int, writer: Writer) -> str:
+    """Return the likes of "Weed: +2 for each overgrown bed that this bed adjoins."."""
     body = writer.body(line.rule)
-    speaker = Speaker(writer, line.action, names, body)
+    speaker = Speaker(writer, line.action, writer.words.variables(body, head_variables(line)), body)
     source = _source_of_factor(line, body)
     each = line.each if source or line.factor is None else (*line.each, line.factor)
     conditions = [one for one in body[1:] if one != source]

@@ -187,11 +187,12 @@ class Speaker(Variables):
     def _part(self, part: Term, literal: Literal) -> str:
         """Return the words for one argument of a fact, which may be a term such as `key(_)` or `door(Color,open)`."""
         text = show(part)
-        arguments = [literal.arguments[int(place)] for place in _HOLE.findall(text)]
+        places = list(map(int, _HOLE.findall(text)))
+        arguments = [literal.arguments[place] for place in places]
         if not arguments:
             return text
         if not isinstance(part, tuple):
-            return self.noun(arguments, literal.positive)
+            return self.noun(arguments, literal.positive, [self._types(literal, widest=True)[places[0]]])
         constants = [show(one) for one in part[1:] if not _HOLE.search(show(one))]
         if not part[0].isidentifier() or len(constants) + len(arguments) != len(part) - 1:
             return _HOLE.sub(lambda hole: self.noun([literal.arguments[int(hole[1])]], literal.positive), text)

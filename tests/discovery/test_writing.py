@@ -100,6 +100,20 @@ def test_two_things_of_one_type_are_told_apart_by_their_names_in_the_rule():
     assert "adjoins(Pen,Pen2)" in text
 
 
+@pytest.mark.parametrize(
+    ("states", "words", "body"),
+    [
+        (0b11, "is below 3", "observation(1,Observation1), Observation1 < 3"),
+        (0b111, "is not at least 3", "not observation_1_at_least_3"),
+    ],
+)
+def test_a_comparison_stands_in_its_line_unless_its_number_may_be_missing(states, words, body):
+    line = ScoreLine(Predicate("wait", 0), (whole(Threshold(OBSERVED, 3)).negated(),))
+    lexicon = Lexicon(Tables({OBSERVED: {("1",): 0b01, ("5",): 0b10}}, states), [], {OBSERVED}, ())
+    expected = f"% Wait: +1 if observation 1 {words}.\ncPoints(wait,1,observation_1_below_3) :- {body}."
+    assert expected in scorecard_text({line: 1}, lexicon)
+
+
 def test_a_large_factor_does_not_overflow_and_scores_as_it_did_in_the_search():
     line = ScoreLine(FEED, (on("room", 0, 1),), factor=1, unit=1_000_000)
     facts = f"type(p1,pen) feed(p1) room(p1,{2**31 - 1})"

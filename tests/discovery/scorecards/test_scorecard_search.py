@@ -114,7 +114,7 @@ def test_proposed_lines_score_as_their_text_does_in_clingo(path):
     text = scorecard_text(scorecard, lexicon)
     expected = {
         GARDEN: ["#count", "leads_to", "*"],
-        BIKES: [">=", "less_than", "sky(sun)"],
+        BIKES: [">=", " < ", "sky(sun)"],
         None: ["toward("],
     }
     assert [part for part in expected[path] if part not in text] == []
