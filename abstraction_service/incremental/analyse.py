@@ -13,7 +13,7 @@ from asprl.abstraction_service.incremental.clock import Unsupported
 from asprl.abstraction_service.incremental.decision_list import ranking_of
 from asprl.abstraction_service.incremental.patterns import SLOT, Pattern, overlap, pattern_of
 from asprl.abstraction_service.incremental.plan import check_feasible
-from asprl.abstraction_service.incremental.read import Compute, JoinClause, Lookup, clause_of
+from asprl.abstraction_service.incremental.read import Compute, JoinClause, Lookup, clause_of, specialised
 from asprl.abstraction_service.incremental.stages import stage_column
 from asprl.abstraction_service.syntax import (
     Aggregate,
@@ -134,11 +134,12 @@ def _nodes(statement: Statement) -> list[RuleNode]:
     try:
         if rules[0].text != statement.text and any(isinstance(part, Conditional) for part in rules[0].body):
             raise Unsupported("it has both a pool and a conditional literal")
+        rules = tuple(map(specialised, rules))
         clauses = list(map(clause_of, rules))
         for clause in clauses:
             check_feasible(clause.goals, clause.head)
     except Unsupported as reason:
-        return [RuleNode(statement.text, statement.line, rules, None, str(reason))]
+        return [RuleNode(statement.text, statement.line, statement.rules, None, str(reason))]
     return [RuleNode(rule.text, statement.line, (rule,), clause) for rule, clause in zip(rules, clauses, strict=True)]
 
 

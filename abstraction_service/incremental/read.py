@@ -5,7 +5,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -78,6 +78,29 @@ class JoinClause:
 
 
 _OPPOSITE = {"<": ">=", ">": "<=", "<=": ">", ">=": "<", "=": "!=", "!=": "="}
+
+
+def specialised(rule: Rule) -> Rule:
+    """Put the name in place of each variable that the body equates with one, as in `Map = roads`.
+
+    The rules that a pool such as `Map = (roads;rails)` stands for then have relations of their own.
+    """
+    for literal in rule.body:
+        match literal:
+            case Comparison((Variable() as variable, str(name)), ("=",), 0) if variable != ANONYMOUS:
+                rest = replace(rule, body=tuple([other for other in rule.body if other is not literal]))
+                return specialised(_substituted(rest, variable, name)) if rest.body else rule
+    return rule
+
+
+def _substituted(part: Any, variable: Variable, name: str) -> Any:
+    if isinstance(part, Variable):
+        return name if part == variable else part
+    if isinstance(part, tuple):
+        return tuple([_substituted(inner, variable, name) for inner in part])
+    if is_dataclass(part) and not isinstance(part, type):
+        return replace(part, **{key: _substituted(inner, variable, name) for key, inner in vars(part).items()})
+    return part
 
 
 def clause_of(rule: Rule) -> JoinClause:

@@ -79,6 +79,7 @@ def test_corners_agree_with_clingo_and_take_the_fast_path_where_they_should(text
         "link(X,N+2), link(N,Y), not d(T,Y,N)",
         "link(X,Z), link(Z,Y), not d(T,Z,N), not d(T,Y,N)",
         "link(X,Y), #count { Z : link(X,Z) } > 1, not d(T,Y,N)",
+        "T = (a;b), own(T,X,Y), #count { Z : own(T,X,Z) } > 1, not d(T,Y,N)",
     ],
 )
 def test_searches_agree_with_clingo(body):
