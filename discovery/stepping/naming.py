@@ -4,6 +4,7 @@
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import product
@@ -28,7 +29,7 @@ class Naming:
         self._labels = roles.labels
         self._types: dict[Column, str] = {}
         new_name = Namer([])
-        lasting = {read(fact)[0] for fixed in {state.fixed for state in states} for fact in fixed}
+        lasting = Counter([read(fact)[0] for fixed in {state.fixed for state in states} for fact in fixed])
         rows = rows_of([labelled(atom, roles.labels) for atom in _atoms_of(states)])
         for kind in roles.kinds:
             if kind.are_objects:
@@ -99,10 +100,10 @@ def _atoms_of(states: Sequence[State]) -> set[str]:
     return {atom for state in states for atom in (*state.facts, *state.actions)}.union(*fixed)
 
 
-def _type_name(kind: ArgumentKind, values: dict[Column, set[str]], lasting: set[Predicate]) -> str:
-    """Name a kind after a fixed property that all its objects have, such as `machine`."""
+def _type_name(kind: ArgumentKind, values: dict[Column, set[str]], lasting: Counter[Predicate]) -> str:
+    """Name a kind after the commonest fixed property that all its objects may have, such as `machine`."""
     count = len(set[str]().union(*values.values()))
-    for column in kind.columns:
+    for column in sorted(kind.columns, key=lambda column: -lasting[column[0]]):
         predicate = column[0]
         if predicate in lasting and predicate.arity == len(predicate.words) == 1 and len(values[column]) == count:
             return predicate.words[0]

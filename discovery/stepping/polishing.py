@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -12,43 +13,44 @@ from asprl.discovery.stepping.worlds import SteppedStage
 from asprl.mdp import Values
 
 _SCALES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50)
+_REFITS = 20
+"""If no shorter scorecard will do as it is, so many get their points fitted again."""
 
 
 class Polisher:
+    """It says what other scorecards lose against `best`, and looks for plainer ones that lose next to nothing."""
+
     def __init__(
         self,
         stages: Sequence[SteppedStage],
         trials: Sequence[Sequence[Trial]],
-        plainer: Callable[[ScoreLine], list[ScoreLine]],
+        best: Scorecard,
+        refitted: Callable[[Scorecard], Scorecard],
     ) -> None:
+        self._refitted = refitted
         self._lessons = Lessons([_advice(stage, own) for stage, own in zip(stages, trials, strict=True) if own])
         self._values = cache(self._lessons.values)
-        self._plainer = cache(plainer)
+        self._standard = self._earned(best)
+        self._gain = float((self._standard - self._earned({})).sum())
 
-    def polished(self, scorecard: Scorecard, tolerance: float) -> Scorecard:
-        """Return a plainer scorecard that loses at most this share of the gain over random actions."""
-        earned = self._earned(scorecard)
-        allowance = tolerance * max(0.0, (earned - self._earned({})).sum())
+    def loss(self, scorecard: Scorecard) -> float:
+        """Return it as a share of the gain over random actions, plus a standard error so that luck excuses nothing."""
+        losses = self._standard - self._earned(scorecard)
+        return float(losses.sum() + np.sqrt((losses**2).sum())) / max(self._gain, 1e-9)
 
-        def loss(other: Scorecard) -> float:
-            """One standard error is added, so that luck does not excuse a change."""
-            losses = earned - self._earned(other)
-            return float(losses.sum() + np.sqrt((losses**2).sum()))
-
+    def polished(
+        self, scorecard: Scorecard, tolerance: float, plainer: Callable[[ScoreLine], list[ScoreLine]]
+    ) -> Scorecard:
+        """Drop lines and literals, and then scale the points down, for as long as the loss is within the tolerance."""
         while scorecard:
-            plainer = min(self._shorter(scorecard), key=loss)
-            if loss(plainer) > allowance:
+            field = sorted(_shorter(scorecard, plainer), key=self.loss)
+            passing = (
+                one for one in chain(field[:1], map(self._refitted, field[:_REFITS])) if self.loss(one) <= tolerance
+            )
+            if (shorter := next(passing, None)) is None:
                 break
-            scorecard = plainer
-        return next((small for small in _smaller(scorecard) if loss(small) <= allowance), scorecard)
-
-    def _shorter(self, scorecard: Scorecard) -> Iterator[Scorecard]:
-        """Yield the scorecard with a line or a literal less."""
-        for line, points in scorecard.items():
-            others = {other: own for other, own in scorecard.items() if other != line}
-            yield others
-            for new in self._plainer(line):
-                yield _whole({**others, new: others.get(new, 0) + points})
+            scorecard = shorter
+        return next((small for small in _smaller(scorecard) if self.loss(small) <= tolerance), scorecard)
 
     def _earned(self, scorecard: Scorecard) -> Values:
         """Return for each trial the mean return of the options that score highest."""
@@ -70,6 +72,15 @@ def _advice(stage: SteppedStage, trials: Sequence[Trial]) -> Advice:
     allowed = np.arange(MOST_OPTIONS)[:, None] < [len(trial.options) for trial in trials]
     states = stage.simulation.showing([trial.state for trial in trials])
     return Advice(stage, states, options, allowed, returns, np.ones(len(trials)))
+
+
+def _shorter(scorecard: Scorecard, plainer: Callable[[ScoreLine], list[ScoreLine]]) -> Iterator[Scorecard]:
+    """Yield the scorecard with a line or a literal less."""
+    for line, points in scorecard.items():
+        others = {other: own for other, own in scorecard.items() if other != line}
+        yield others
+        for new in plainer(line):
+            yield _whole({**others, new: others.get(new, 0) + points})
 
 
 def _smaller(scorecard: Scorecard) -> Iterator[Scorecard]:

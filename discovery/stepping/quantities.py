@@ -1,10 +1,11 @@
 """What lines may say of the numbers in a stepped world's facts. Only numbers of one kind are compared."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import floor, log10
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from asprl.discovery.language.joins import Join, joined
 from asprl.discovery.language.relations import Body, Literal, Predicate, Relation, whole
 from asprl.discovery.language.tables import Table, Tables
 from asprl.discovery.scorecards.words import Factor, Lexicon
-from asprl.discovery.stepping.naming import number_in
+from asprl.discovery.stepping.naming import as_in_world, number_in
 from asprl.discovery.worlds.arguments import ArgumentRoles
 
 if TYPE_CHECKING:
@@ -26,6 +27,10 @@ _DISTANCE_THRESHOLDS = 4
 _LARGEST_FACTOR = 1_000_000
 _MOST_COMPARED = 12
 """Numbers of one kind. The comparisons grow with the square of this."""
+_NAME_COST = 2.0
+"""A line that names an object serves no larger world, so another is preferred."""
+_TOP_COST = 1.5
+"""A threshold at the largest value means "at the far end" here, but holds of untried states in a larger world."""
 _AXES = "xyz"
 
 
@@ -61,12 +66,16 @@ class Amount(Relation, frozen=True):
         return [((whole(self.predicate),), (*self.owners, self.position)[position])]
 
 
-class Distance(Relation, frozen=True):
-    """How far apart the numbers of two literals are. Those are their last variables, and the first are its owners."""
+class Calculation(Relation, frozen=True):
+    """A number that is made of those of two literals. They are its last variables, and the first are its owners."""
 
     arity: int
     one: Literal
     other: Literal
+    formula: ClassVar[str]
+
+    def result(self, one: int, other: int) -> int:
+        raise self._lacks("result")
 
     def parts(self) -> Sequence[Relation]:
         return self.one.relation, self.other.relation
@@ -75,19 +84,67 @@ class Distance(Relation, frozen=True):
         table: Table = {}
         for (*owners, a, b), states in joined(tables, (self.one, self.other), self.arity + 1).items():
             if is_number(a) and is_number(b):
-                row = (*owners, str(abs(int(a) - int(b))))
+                row = (*owners, str(self.result(int(a), int(b))))
                 table[row] = table.get(row, 0) | states
         return table
 
     def write(self, writer: "Writer") -> None:
-        head = writer.atom(self).format(*["{}"] * (self.arity - 1), "|{}-{}|")
+        head = writer.atom(self).format(*["{}"] * (self.arity - 1), self.formula)
         writer.helpers.append(writer.clause(head, range(self.arity + 1), (self.one, self.other)))
+
+    def sources(self, position: int) -> list[tuple[Body, int]]:
+        return [((self.one, self.other), position)] if position < self.arity - 1 else []
+
+
+class Distance(Calculation, frozen=True):
+    formula: ClassVar[str] = "|{}-{}|"
+
+    def result(self, one: int, other: int) -> int:
+        return abs(one - other)
 
     def stem(self) -> str:
         return f"distance_from_{self.one.relation.stem()}_to_{self.other.relation.stem()}"
 
+
+class Product(Calculation, frozen=True):
+    formula: ClassVar[str] = "{}*{}"
+
+    def result(self, one: int, other: int) -> int:
+        return one * other
+
+    def stem(self) -> str:
+        return f"{self.one.relation.stem()}_times_{self.other.relation.stem()}"
+
+
+class Named(Relation, frozen=True):
+    """One of the objects that an action takes. `name` is the search's name for it."""
+
+    action: Predicate
+    position: int
+    name: str
+
+    @property
+    def arity(self) -> int:
+        return 1
+
+    def parts(self) -> Sequence[Relation]:
+        return (self.action,)
+
+    def evaluate(self, tables: Tables) -> Table:
+        table: Table = {}
+        for row, states in tables.table(self.action).items():
+            if row[self.position] == self.name:
+                table[self.name,] = table.get((self.name,), 0) | states
+        return table
+
+    def write(self, writer: "Writer") -> None:
+        writer.helpers.append(f"{as_in_world(writer.atom(self).format(self.name))}.")
+
+    def stem(self) -> str:
+        return "_".join(re.findall(r"\w+", as_in_world(f"is({self.name})").replace("-", "minus_")))
+
     def sources(self, position: int) -> list[tuple[Body, int]]:
-        return [((self.one, self.other), position)] if position < self.arity - 1 else []
+        return [((whole(self.action),), self.position)]
 
 
 class _Number(NamedTuple):
@@ -101,7 +158,10 @@ def add_quantities(roles: ArgumentRoles, lexicon: Lexicon) -> None:
     for predicate, key in roles.keys.items():
         if len(key) < predicate.arity and predicate in lexicon.facts:
             lexicon.add(Join.of(key, [whole(predicate)], name=f"has_{predicate.stem()}"), 1.0, links=bool(key))
+    amounts = []
+    quantities = []
     for kind in roles.kinds:
+        in_actions = [column for column in kind.columns if column[0] in lexicon.actions]
         if kind.are_ordered:
             relations = [_relation(roles, *column, kind.are_objects) for column in kind.columns]
             numbers = [_Number(one, lexicon.types_of(one)[:-1]) for one in relations if lexicon.sample.table(one)]
@@ -109,6 +169,17 @@ def add_quantities(roles: ArgumentRoles, lexicon: Lexicon) -> None:
                 _add_sizes(number, lexicon, _THRESHOLDS, 1.4)
             for one, other in combinations(numbers[:_MOST_COMPARED], 2):
                 _add_comparisons(one, other, lexicon)
+            amounts += numbers if len(in_actions) == len(kind.columns) else []
+            quantities += [] if kind.are_objects else numbers
+        for action, position in in_actions[:1] if kind.are_individuals else ():
+            for name in sorted({row[position] for row in lexicon.sample.table(action)}):
+                lexicon.add(Named(action, position, name), _NAME_COST)
+    # Points for an amount, for its square and for its products with quantities make the best amount linear in those.
+    for amount in amounts:
+        for other in [amount, *quantities[:_MOST_COMPARED]]:
+            for arity, first, second in _pairings(amount, other):
+                product = Product(arity + 1, first, second)
+                _add_sizes(_Number(product, lexicon.types_of(product)[:-1]), lexicon, 0, 0.0)
 
 
 def _relation(roles: ArgumentRoles, predicate: Predicate, position: int, is_object: bool) -> Relation:
@@ -130,32 +201,42 @@ def _add_sizes(number: _Number, lexicon: Lexicon, thresholds: int, cost: float) 
     if len(values) < 2:
         return
     largest = max(map(abs, values))
-    if len(values) > 2 and largest <= _LARGEST_FACTOR:
+    top = values[-1]
+    is_flag = len(values) == 2
+    if not is_flag and largest <= _LARGEST_FACTOR:
         lexicon.factors.append(Factor(number.relation, number.owners, 10 ** floor(log10(largest * 2))))
     if len(values) > thresholds:
         shares = np.cumsum([counts[value] for value in values]) / counts.total()
-        values = [values[place] for place in np.unique(np.searchsorted(shares, np.arange(thresholds) / thresholds))]
+        values = [
+            values[place] for place in np.unique(np.searchsorted(shares, np.linspace(0, 1, thresholds, endpoint=False)))
+        ]
     for least in values[1:]:
-        lexicon.add(Threshold(number.relation, least), cost if len(values) > 2 else 1.0)
+        lexicon.add(Threshold(number.relation, least), 1.0 if is_flag else cost + _TOP_COST * (least == top))
 
 
 def _add_comparisons(one: _Number, other: _Number, lexicon: Lexicon) -> None:
-    for ours, theirs in _ownerships(one, other):
-        arity = len({*ours, *theirs})
-        first = Literal(one.relation, (*ours, arity))
-        second = Literal(other.relation, (*theirs, arity + 1))
-        lexicon.add(Less(arity, first, second), 1.2)
-        lexicon.add(Less(arity, second, first), 1.2)
-        name = f"{one.relation.stem()}_equals_{other.relation.stem()}"
-        lexicon.add(Join.of(range(arity), [first, Literal(other.relation, (*theirs, arity))], name=name), 1.2)
+    for arity, first, second in _pairings(one, other):
+        lexicon.add(Less(arity, first, second), 1.0)
+        lexicon.add(Less(arity, second, first), 1.0)
+        name = f"{first.relation.stem()}_equals_{second.relation.stem()}"
+        lexicon.add(Join.of(range(arity), [first, second.on(*range(arity + 1), arity)], name=name), 1.0)
         distance = Distance(arity + 1, first, second)
         _add_sizes(_Number(distance, lexicon.types_of(distance)[:-1]), lexicon, _DISTANCE_THRESHOLDS, 2.0)
 
 
-def _ownerships(one: _Number, other: _Number) -> Iterator[tuple[range, range]]:
-    """Yield the variables for the owners of two numbers: the same objects if their types allow, or else others."""
-    ours = range(len(one.owners))
+def _pairings(one: _Number, other: _Number) -> Iterator[tuple[int, Literal, Literal]]:
+    """Yield how many owners two numbers have in all, and a literal for each. They share owners if the types allow."""
+    if len(one.owners) < len(other.owners):
+        one, other = other, one
+    arity = len(one.owners)
+    theirs: Sequence[int]
     if one.owners == other.owners:
-        yield ours, ours
-    elif len(one.owners) + len(other.owners) <= 2:
-        yield ours, range(len(ours), len(ours) + len(other.owners))
+        theirs = range(arity)
+    elif len(other.owners) <= 1 and set(other.owners) <= set(one.owners):
+        theirs = [one.owners.index(name) for name in other.owners]
+    elif arity == 1:
+        theirs = [1]
+        arity = 2
+    else:
+        return
+    yield arity, Literal(one.relation, (*range(len(one.owners)), arity)), Literal(other.relation, (*theirs, arity + 1))

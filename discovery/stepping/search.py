@@ -1,7 +1,10 @@
 """The search for a scorecard where steps are dear: try actions, fit lines to the trials, and let a match decide."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, field
 from functools import partial
+from math import ceil
 from typing import TypeVar
 
 import numpy as np
@@ -10,16 +13,17 @@ from asprl.discovery.budget import Budget
 from asprl.discovery.playing.forks import shared_out
 from asprl.discovery.scorecards.advice import tables_of
 from asprl.discovery.scorecards.drafts import Draft, DraftSubject
+from asprl.discovery.scorecards.fitting import Fit
 from asprl.discovery.scorecards.growing import Grower
 from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
 from asprl.discovery.scorecards.model import Knowledge
 from asprl.discovery.scorecards.search import Workload
 from asprl.discovery.scorecards.words import Lexicon
-from asprl.discovery.stepping.duels import lessons_of
+from asprl.discovery.stepping.duels import Duels
 from asprl.discovery.stepping.matches import Verdict, heat_of, verdict_of
 from asprl.discovery.stepping.polishing import Polisher
 from asprl.discovery.stepping.runner import UnfaithfulCopy
-from asprl.discovery.stepping.trials import Trial, trials_of
+from asprl.discovery.stepping.trials import Trial, TrialStyle, trials_of
 from asprl.discovery.stepping.worlds import SteppedStage, SteppedWorlds
 from asprl.errors import counted
 
@@ -27,23 +31,50 @@ T = TypeVar("T")
 Trials = list[list[Trial]]
 """Those of each stage."""
 
-_SIGHTS = (8, 32, 128, 512)
+_SIGHTS = (6, 24, 96, 384)
 """How far rollouts look ahead. Near sight has less noise, and far sight finds late rewards."""
-_ROUND_STEPS = (5_000, 8_000, 13_000, 20_000, 30_000)
-"""For the trials of the first rounds, and then of all others. A slow world gets a first scorecard early."""
-_MATCH_SHARE = 0.5
-"""Of a round's steps, so many more go to its match."""
+_ROUND_STEPS = (6_000, 10_000, 16_000, 24_000)
+"""For the trials of the first rounds, and then of the others. A slow world gets a first scorecard early."""
+_REFINING_STEPS = (50_000, 120_000, 240_000)
+"""For the last rounds, which are at the sight that has done best."""
+_LEAST_REFINING_SIGHT = 12
+"""Where a match cannot tell two sights apart, the further is the less biased, and long rounds can bear its noise."""
+_EXPLORING_HEAT = 0.2
+_WANDERING = 0.3
+_MOST_MATCH_STEPS = 12_000
 _TIME_FOR_ROUNDS = 0.7
 """No round is begun after this share of the time."""
-_REMEMBERED_ROUNDS = 4
+_REMEMBERED_ROUNDS = 5
 _PATIENCE = 2
 """Rounds without progress, after which a sight has no more to give."""
 _PROGRESS = 0.01
 """Of the gain over random actions."""
-_TOLERANCES = (0.01, 0.0)
-_PIECES = 4
-"""The work of a round is cut into at least so many pieces, however many cores there are to take them."""
+_PRECISE = 0.007
+"""A match is taken at its word if its standard error is below this share of that gain."""
+_TOLERANCES = (0.01, 0.002)
+"""What a plainer scorecard may lose on the trials, as a share of that gain."""
+_REGROWTHS = 4
+_PIECE_STEPS = 15_000
+"""Work is cut into pieces of at most this size, however many cores there are to take them."""
+_LEAST_PIECES = 2
 _USUAL_POINTS = 30
+
+
+@dataclass(eq=False)
+class _Series:
+    """The rounds at one sight."""
+
+    style: TrialStyle
+    explorer: Scorecard
+    """The latest fit, which plays the next trials even if it has lost its match."""
+    rounds: list[Trials] = field(default_factory=list)
+    is_settled: bool = False
+    """Whether a precise match has shown that the last round brought no progress."""
+
+    def trials(self) -> Trials:
+        """The oldest are left out, as they judge actions by what a much worse scorecard did next."""
+        latest = self.rounds[-_REMEMBERED_ROUNDS:]
+        return [[trial for own in of_stage for trial in own] for of_stage in zip(*latest, strict=True)]
 
 
 class SteppedSearch:
@@ -64,8 +95,8 @@ class SteppedSearch:
         self._round = 0
         self._gain = 0.0
         """What the best scorecard earns more than the first."""
-        self._evidence: Trials = []
-        """The trials that the best scorecard was fitted to."""
+        self._leading: _Series | None = None
+        """That which the best scorecard came from."""
 
     @property
     def steps(self) -> int:
@@ -77,88 +108,128 @@ class SteppedSearch:
         self._worlds = worlds
         self.stages = worlds.stages
         self.lexicon = worlds.lexicon(self._knowledge.given)
-        subjects = [DraftSubject(self.lexicon.types_of(one), partial(ScoreLine, one)) for one in self.lexicon.actions]
-        grower = Grower(self.lexicon, [Draft(one, (), one.types) for one in subjects], self._rng, self._budget)
+        grower = self._grower(self.lexicon)
         self._say("trying actions")
         for sight in _SIGHTS:
-            has_improved = self._improve(grower, sight)
+            series = _Series(TrialStyle(sight, _EXPLORING_HEAT), self.best if self._leading else _enlarged(self.best))
+            self._explore(series, grower)
             sees_all = all(stage.length < 1.5 * sight for stage in self.stages)
-            if sees_all or (self.best and not has_improved and sight > _SIGHTS[0]):
+            if sees_all or self._leading not in (None, series):
                 break
-        if self._evidence:
-            self._polish(grower)
+        refining = self._refine(self._leading or series, grower)
+        if self._leading:
+            self._polish(refining if refining.rounds else self._leading, grower)
 
-    def _improve(self, grower: Grower, sight: int) -> bool:
-        """Play rounds until they bring no more progress. Return whether any did."""
-        explorer = _enlarged(self.best) if self.best is self._knowledge.scorecard else self.best
-        rounds: list[Trials] = []
-        has_won = False
-        has_improved = False
+    def _explore(self, series: _Series, grower: Grower) -> None:
+        """Play rounds until they bring no more progress."""
         stalls = 0
-        while stalls < _PATIENCE and self._round < self._workload.rounds:
-            if self._round and self._budget.elapsed > _TIME_FOR_ROUNDS * self._budget.seconds:
-                self.ran_out_of_time = True
-                break
-            self._round += 1
-            rounds = [*rounds, self._trials(explorer, sight)][-_REMEMBERED_ROUNDS:]
-            trials = [[trial for own in of_stage for trial in own] for of_stage in zip(*rounds, strict=True)]
-            lessons = lessons_of(self.stages, trials)
-            if lessons is None:
-                break
-            explorer = grower.grown(lessons, explorer)
-            holder, lead, error = self._match(explorer)
-            # Of two fits at one sight, the later rests on more trials, and so gets the benefit of the doubt.
-            is_better = lead >= -error if has_won else lead > error
-            is_progress = lead > max(2 * error, _PROGRESS * self._gain)
-            if is_better:
-                self.best = explorer
-                self._evidence = trials
-                self._gain += lead
-            has_won |= is_better
-            has_improved |= is_progress
+        while stalls < _PATIENCE and self._round < max(1, self._workload.rounds - len(_REFINING_STEPS)):
+            steps = _ROUND_STEPS[min(self._round, len(_ROUND_STEPS) - 1)]
+            is_progress = self._play_round(series, grower, steps, self._leading is series)
             stalls = 0 if is_progress or self._round < len(_ROUND_STEPS) - 1 else stalls + 1
-            lines = counted(len(self.best), "line")
-            self._say(f"round {self._round}; with {lines}, episodes return {holder + is_better * lead:.4g}")
-        return has_improved
+            if (series.is_settled and stalls) or self.ran_out_of_time:
+                return
 
-    def _polish(self, grower: Grower) -> None:
+    def _refine(self, explored: _Series, grower: Grower) -> _Series:
+        """Play ever longer rounds, for what is too slight or too rare for a match to show."""
+        style = explored.style._replace(heat=0.0)
+        if explored.is_settled:
+            style = style._replace(wandering=_WANDERING)
+        else:
+            style = style._replace(sight=max(style.sight, _LEAST_REFINING_SIGHT))
+        series = _Series(style, self.best if self._leading else explored.explorer)
+        for steps in _REFINING_STEPS:
+            self._play_round(series, grower, steps, self._leading is not None)
+            if series.is_settled:
+                break
+        return series
+
+    def _play_round(self, series: _Series, grower: Grower, steps: int, is_trusted: bool) -> bool:
+        """Return whether it brought progress.
+
+        A fit `is_trusted` if it rests on more trials than the best so far. It then gets the benefit of the doubt.
+        """
+        self.ran_out_of_time |= self._round > 0 and self._budget.elapsed > _TIME_FOR_ROUNDS * self._budget.seconds
+        if self.ran_out_of_time or self._round == self._workload.rounds:
+            return False
+        self._round += 1
+        series.rounds.append(self._trials(series, steps))
+        duels = Duels(self.stages, series.trials())
+        if not duels:
+            series.is_settled = True
+            return False
+        series.explorer = grower.grown(duels.lessons(), series.explorer)
+        holder, lead, error = self._match(series.explorer, min(steps // 2, _MOST_MATCH_STEPS))
+        is_precise = error <= _PRECISE * self._gain
+        is_progress = lead > max(2 * error, _PROGRESS * self._gain)
+        is_better = lead >= -2 * error * (not is_precise) if is_trusted else lead > 1.5 * error
+        series.is_settled = is_precise and not is_progress
+        if is_better:
+            self.best = series.explorer
+            self._leading = series
+            self._gain += lead
+        lines = counted(len(self.best), "line")
+        self._say(f"round {self._round}; with {lines}, episodes return {holder + is_better * lead:.4g}")
+        return is_progress
+
+    def _polish(self, series: _Series, grower: Grower) -> None:
+        """Take the first of the plainer scorecards that a match finds as good."""
         self._say("simplifying the scorecard")
-        polisher = Polisher(self.stages, self._evidence, grower.plainer)
-        for tolerance in _TOLERANCES:
-            polished = polisher.polished(self.best, tolerance)
-            if polished == self.best:
+        duels = Duels(self.stages, series.trials())
+        for plainer in self._plainer(series, duels, grower) if duels else ():
+            if plainer == self.best:
                 return
-            _, lead, error = self._match(polished)
-            if lead >= -error:
-                self.best = polished
+            _, lead, error = self._match(plainer, _MOST_MATCH_STEPS * (1 + duels.are_certain))
+            if lead >= (0 if duels.are_certain else -error):
+                self.best = plainer
                 return
 
-    def _trials(self, scorecard: Scorecard, sight: int) -> Trials:
+    def _plainer(self, series: _Series, duels: Duels, grower: Grower) -> Iterator[Scorecard]:
+        """Yield scorecards that do about as well on the trials as the best, the plainest first."""
+        lessons = duels.lessons()
+        polisher = Polisher(self.stages, series.trials(), self.best, lambda one: Fit(lessons, one).scorecard())
+        if duels.are_certain:
+            # Many scorecards then do equally well. In a larger world, factors can outgrow the other lines.
+            lexicon = copy(self.lexicon)
+            lexicon.factors = []
+            plain_grower = self._grower(lexicon)
+            regrown: Scorecard = {line: points for line, points in self.best.items() if line.name}
+            for _ in range(_REGROWTHS):
+                regrown = plain_grower.grown(lessons, regrown)
+                if polisher.loss(regrown) <= _TOLERANCES[-1]:
+                    yield polisher.polished(regrown, _TOLERANCES[-1], plain_grower.plainer)
+                    break
+        for tolerance in _TOLERANCES[duels.are_certain :]:
+            yield polisher.polished(self.best, tolerance, grower.plainer)
+
+    def _grower(self, lexicon: Lexicon) -> Grower:
+        subjects = [DraftSubject(lexicon.types_of(action), partial(ScoreLine, action)) for action in lexicon.actions]
+        return Grower(lexicon, [Draft(subject, (), subject.types) for subject in subjects], self._rng, self._budget)
+
+    def _trials(self, series: _Series, steps: int) -> Trials:
         try:
-            pieces = self._shared(lambda stage, steps, seed: trials_of(stage, scorecard, sight, steps, seed), 1.0)
+            pieces = self._shared(lambda stage, *rest: trials_of(stage, series.explorer, series.style, *rest), steps)
         except UnfaithfulCopy:
             self._say("a copy of the world went its own way, so episodes are replayed from now on")
             for stage in self.stages:
                 stage.simulation.runner.give_up_copies()
-            return self._trials(scorecard, sight)
+            return self._trials(series, steps)
         return [[trial for piece in own for trial in piece] for own in pieces]
 
-    def _match(self, challenger: Scorecard) -> Verdict:
-        heats = self._shared(
-            lambda stage, steps, seed: heat_of(stage, self.best, challenger, steps, seed), _MATCH_SHARE
-        )
+    def _match(self, challenger: Scorecard, steps: int) -> Verdict:
+        heats = self._shared(lambda stage, *rest: heat_of(stage, self.best, challenger, *rest), steps)
         for stage, own in zip(self.stages, heats, strict=True):
             stage.length = float(np.mean([heat.length for heat in own]))
         return verdict_of([heat for own in heats for heat in own])
 
-    def _shared(self, work: Callable[[SteppedStage, int, int], T], share: float) -> list[list[T]]:
+    def _shared(self, work: Callable[[SteppedStage, int, int], T], steps: int) -> list[list[T]]:
         """Do some work in pieces, each with its steps and its seed. Return the results by stage."""
-        each = -(-_PIECES // len(self.stages))
+        each = ceil(max(_LEAST_PIECES, steps / _PIECE_STEPS) / len(self.stages))
         stages = [stage for stage in self.stages for _ in range(each)]
-        steps = self._workload.effort * share * _ROUND_STEPS[min(self._round, len(_ROUND_STEPS)) - 1] / len(stages)
+        share = ceil(self._workload.effort * steps / len(stages))
         pieces = list(zip(stages, self._rng.integers(2**62, size=len(stages)).tolist(), strict=True))
         budget = self._budget if self._worlds and self._worlds.forkable else Budget()
-        results = shared_out(lambda piece: work(piece[0], 1 + int(steps), piece[1]), pieces, budget)
+        results = shared_out(lambda piece: work(piece[0], share, piece[1]), pieces, budget)
         return [results[first : first + each] for first in range(0, len(results), each)]
 
 

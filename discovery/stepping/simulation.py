@@ -98,17 +98,17 @@ class SteppedSimulation:
         moments, keys, picks = [matrix[0].copy() for matrix in states]
         seeds = rng.integers(2**60, size=luck.max() + 1)[luck]
         going = np.flatnonzero(keys)
-        alike = np.array([keys[going], picks[going], luck[going]])
-        _, firsts, same = np.unique(alike, axis=1, return_index=True, return_inverse=True)
+        alike = (keys * len(self.actions) + picks) * len(luck) + luck
+        _, firsts, same = np.unique(alike[going], return_index=True, return_inverse=True)
         chosen = going[firsts]
         moves = map(self._move, moments[chosen], picks[chosen].tolist(), seeds[chosen].tolist())
         results = self.runner.step(list(moves))
         self.work += len(results)
         following, their_keys, _ = _batch([moment for moment, _ in results])
-        moments[going] = following[0, same.ravel()]
-        keys[going] = their_keys[0, same.ravel()]
+        moments[going] = following[0, same]
+        keys[going] = their_keys[0, same]
         rewards = np.zeros(len(luck))
-        rewards[going] = np.array([reward for _, reward in results])[same.ravel()]
+        rewards[going] = np.array([reward for _, reward in results])[same]
         return (moments[None], keys[None], np.zeros_like(states[2])), rewards
 
     def batches(self, steps: int, guess: float) -> Iterator[int]:

@@ -15,13 +15,21 @@ from asprl.records import State
 from asprl.simulation import States, side_by_side, taken
 
 MOST_OPTIONS = 4
-_LEAST_CHANCE = 0.15
+_LEAST_CHANCE = 0.25
 """Even an action that the scorecard is sure is bad is tried this often."""
 _WALKING_HEAT = 0.5
-_ROLLOUT_HEAT = 0.2
 _DENSITY = 3.0
 """So many states are tried in a stretch as long as a rollout. More would tell much the same story."""
 _AUDITED = 2
+
+
+class TrialStyle(NamedTuple):
+    sight: int
+    """How far rollouts look ahead."""
+    heat: float
+    """Some randomness in rollouts finds rewards that the scorecard misses, but is noise once it misses none."""
+    wandering: float = 0.0
+    """The share of the walks that take random actions, and so meet states that the scorecard keeps clear of."""
 
 
 class Trial(NamedTuple):
@@ -32,19 +40,19 @@ class Trial(NamedTuple):
     returns: tuple[float, ...]
 
 
-def trials_of(stage: SteppedStage, scorecard: Scorecard, sight: int, steps: int, seed: int) -> list[Trial]:
-    """Spend about so many steps on rollouts that look `sight` steps ahead."""
+def trials_of(stage: SteppedStage, scorecard: Scorecard, style: TrialStyle, steps: int, seed: int) -> list[Trial]:
+    """Spend about so many steps."""
     rng = np.random.default_rng(seed)
-    depth = min(sight, stage.length)
+    depth = min(style.sight, stage.length)
     share = min(1.0, _DENSITY / depth)
     guess = SETUP_STEPS + stage.length * (1 + share * 2 * (SETUP_STEPS + depth))
     trials = []
     for episodes in stage.simulation.batches(steps, guess):
-        states, options = _walk(stage, scorecard, episodes, share, rng)
+        states, options = _walk(stage, scorecard, episodes, share, style.wandering, rng)
         ends = []
         for first in range(0, len(options), MOST_OPEN // MOST_OPTIONS):
             columns = np.arange(len(options))[first : first + MOST_OPEN // MOST_OPTIONS]
-            found, end = _tried(stage, scorecard, taken(states, columns), [options[i] for i in columns], sight, rng)
+            found, end = _tried(stage, scorecard, taken(states, columns), [options[i] for i in columns], style, rng)
             trials += found
             ends += moments_of(end)
         stage.simulation.runner.audit(ends[:: max(1, len(ends) // _AUDITED)][-_AUDITED:])
@@ -52,13 +60,14 @@ def trials_of(stage: SteppedStage, scorecard: Scorecard, sight: int, steps: int,
 
 
 def _walk(
-    stage: SteppedStage, scorecard: Scorecard, episodes: int, share: float, rng: np.random.Generator
+    stage: SteppedStage, scorecard: Scorecard, episodes: int, share: float, wandering: float, rng: np.random.Generator
 ) -> tuple[States, list[tuple[int, ...]]]:
     """Play some episodes. Return about `share` of the states that leave a doubt, and the options to try in each."""
     simulation = stage.simulation
     luck = np.arange(episodes)
     play = Playout.of(stage, scorecard, luck, rng, _WALKING_HEAT)
     states = simulation.begin(rng.integers(2**60, size=episodes).tolist())
+    is_guided = rng.random(episodes) >= wandering
     met = []
     options = []
     for _ in range(simulation.horizon):
@@ -68,7 +77,7 @@ def _walk(
         options += [tuple(np.flatnonzero(doubtful[:, column]).tolist()) for column in columns]
         met.append(taken(states, columns))
         simulation.runner.keep(moments_of(met[-1]))
-        states, _ = simulation.step(simulation.choose(states, play.pick(states, scores)), rng, luck)
+        states, _ = simulation.step(simulation.choose(states, play.pick(states, scores * is_guided)), rng, luck)
         if is_over(states):
             break
     return side_by_side(met), options
@@ -89,7 +98,7 @@ def _tried(
     scorecard: Scorecard,
     starts: States,
     options: Sequence[tuple[int, ...]],
-    sight: int,
+    style: TrialStyle,
     rng: np.random.Generator,
 ) -> tuple[list[Trial], States]:
     """Take each option and let the scorecard play on. Return the trials, and where the rollouts ended."""
@@ -97,13 +106,13 @@ def _tried(
     counts = list(map(len, options))
     luck = np.repeat(np.arange(len(options)), counts)
     simulation.work += SETUP_STEPS * len(luck)
-    play = Playout.of(stage, scorecard, luck, rng, _ROLLOUT_HEAT)
+    play = Playout.of(stage, scorecard, luck, rng, style.heat)
     states = taken(starts, luck)
     returns: Values = np.zeros(len(luck))
-    for step in range(sight):
+    for step in range(style.sight):
         picks = play.pick(states, play.scores(states)) if step else np.concatenate(options)
         states, rewards = simulation.step(simulation.choose(states, picks), rng, luck)
-        returns += (1 - 0.5 / sight) ** step * rewards
+        returns += (1 - 0.5 / style.sight) ** step * rewards
         if simulation.runner.abilities.shows_all:
             states = _merged(states, luck)
         if is_over(states):

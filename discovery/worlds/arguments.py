@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import combinations
+from statistics import correlation, fmean, pvariance
 from typing import NamedTuple
 
 from asprl.discovery.language.facts import VERBATIM, is_number, read
@@ -28,6 +29,10 @@ _MOST_LABELS = 32
 _DRIFTING = 0.6
 """A number drifts, as a clock does, if it changes by the same amount in this share of all steps."""
 _GYMNASIUM_ACTION = Predicate("action({})", 1)
+_LEAST_AMOUNTS = 5
+"""Four moves on a grid may have effects that rise with their numbers."""
+_PROPORTIONAL = 0.9
+_LEAST_INDICES = 3
 _AXES = ("x", "y", "z")
 
 
@@ -39,6 +44,8 @@ class ArgumentKind(NamedTuple):
     """Whether facts or actions are about them, as about a shelf or a floor."""
     are_ordered: bool
     """Whether it means something that one is larger, as for a stock level or a floor."""
+    are_individuals: bool = False
+    """Whether they are a few objects that every state has, and that nothing but their names tells apart."""
 
 
 class ArgumentRoles(NamedTuple):
@@ -69,6 +76,15 @@ def labelled(atom: str, labels: frozenset[Column]) -> str:
     return predicate.pattern.format(*parts)
 
 
+def _way(these: Sequence[int], those: Sequence[int]) -> int:
+    """Return 1 if these numbers are clearly larger than those on average, -1 if smaller, and else 0."""
+    if not (these and those):
+        return 0
+    difference = fmean(these) - fmean(those)
+    error = (pvariance([*these, *those]) * (1 / len(these) + 1 / len(those))) ** 0.5
+    return 0 if abs(difference) <= 2 * error else 1 if difference > 0 else -1
+
+
 class _Behaviour:
     """What some steps show of each argument."""
 
@@ -87,6 +103,7 @@ class _Behaviour:
         self._values = {(p, i): {row[i] for row in rows} for p, rows in self._rows.items() for i in range(p.arity)}
         self.keys = {predicate: self._key(predicate) for predicate in self._rows}
         self._changes = cache(self._changes_of)
+        self._is_complete = cache(self._is_complete_in)
         self._drifts = cache(self._drifts_of)
 
     def labels(self) -> Iterator[Column]:
@@ -94,7 +111,7 @@ class _Behaviour:
             in_actions = [column for column in kind.columns if column[0] in self._actions]
             count = len(self._members(kind.columns))
             if len(in_actions) == len(kind.columns):
-                is_label = count <= TUNING.few_actions or in_actions == [(_GYMNASIUM_ACTION, 0)]
+                is_label = count <= TUNING.few_actions and not any(map(self._is_amount, in_actions))
             else:
                 is_label = not in_actions and count <= _MOST_LABELS and all(map(self._is_index, kind.columns))
             if is_label:
@@ -107,8 +124,16 @@ class _Behaviour:
             are_objects = not is_numeric or any(map(self._is_key, columns))
             is_amount = all(predicate in self._actions for predicate, _ in columns)
             are_ordered = is_numeric and (not are_objects or is_amount or any(map(self._is_gradual, columns)))
-            groups.append(ArgumentKind(tuple(sorted(columns)), are_objects, are_ordered))
+            are_individuals = are_objects and self._are_individuals(columns)
+            groups.append(ArgumentKind(tuple(sorted(columns)), are_objects, are_ordered, are_individuals))
         return groups
+
+    def _are_individuals(self, columns: Sequence[Column]) -> bool:
+        members = self._members(columns)
+        everywhere = [one for one in columns if self._values[one] == members and self._is_complete(one)]
+        lasting = {predicate for state in self._states for predicate in self._rows_of(state.fixed)}
+        is_described = any(one[0] in lasting and (one[0].arity > 1 or one not in everywhere) for one in columns)
+        return bool(everywhere) and len(members) <= TUNING.max_constants and not is_described
 
     @cached_property
     def _groups(self) -> list[list[Column]]:
@@ -146,10 +171,51 @@ class _Behaviour:
             return not (self._is_numeric(one) or self._is_numeric(other)) and self._overlap(one, other) > 0
         if not (self._is_key(one) and self._is_key(other)):
             return False
+        if _GYMNASIUM_ACTION in (one[0], other[0]):
+            return one[0] == _GYMNASIUM_ACTION and self._acts_on(other)
         if any(column[0] in self._actions and self._is_complete(column) for column in (one, other)):
             # Actions that are always there may just be numbered, or be amounts.
-            return self._overlap(one, other) == 1 and _GYMNASIUM_ACTION not in (one[0], other[0])
+            return self._overlap(one, other) == 1
+        if self._is_index(one) or self._is_index(other):
+            return self._values[one] <= self._values[other] and not (
+                self._is_index(one) and self._overlap(one, other) < 1
+            )
         return self._values[one] <= self._values[other] or self._overlap(one, other) >= _SAME_OBJECTS
+
+    def _acts_on(self, key: Column) -> bool:
+        """Return whether `action(I)` moves entry I of an array one way, for nearly every I, as if it served queue I."""
+        predicate = key[0]
+        if predicate.arity != 2 or self.keys[predicate] != (0,) or not self._is_numeric((predicate, 1)):
+            return False
+        own: dict[str, list[int]] = {index: [] for index in self._values[key]}
+        others: dict[str, list[int]] = {index: [] for index in self._values[key]}
+        for before, action, after in self._transitions:
+            was = {index: int(value) for index, value in self._of(before, predicate)}
+            for index, value in self._of(after, predicate):
+                if index in was and index in own:
+                    (own if (index,) == read(action)[1] else others)[index].append(int(value) - was[index])
+        ways = Counter([_way(own[index], others[index]) for index in own])
+        return max(ways[1], ways[-1]) >= max(_LEAST_INDICES, _SAME_OBJECTS * len(own))
+
+    def _is_amount(self, column: Column) -> bool:
+        """Return whether some number in the facts, or its change, is in proportion to an action's argument."""
+        if not self._is_numeric(column) or len(self._values[column]) < _LEAST_AMOUNTS:
+            return False
+        taken = [(before, read(action), after) for before, action, after in self._transitions]
+        for predicate, i in self._ranges:
+            for share_before in () if self._is_key((predicate, i)) else (0, 1):
+                effects: dict[int, list[int]] = {}
+                for before, (action, arguments), after in taken:
+                    if action == column[0]:
+                        effect = self._total(after, (predicate, i)) - share_before * self._total(before, (predicate, i))
+                        effects.setdefault(int(arguments[column[1]]), []).append(effect)
+                means = list(map(fmean, effects.values()))
+                if len(set(means)) > 2 and abs(correlation(list(effects), means)) > _PROPORTIONAL:
+                    return True
+        return False
+
+    def _total(self, state: State, column: Column) -> int:
+        return sum([int(row[column[1]]) for row in self._of(state, column[0]) if is_number(row[column[1]])])
 
     def _is_place_among(self, value: Column, key: Column) -> bool:
         """Return whether something moves step by step among the objects of `key`, as a lift does among floors."""
@@ -219,7 +285,7 @@ class _Behaviour:
     def _members(self, columns: Iterable[Column]) -> set[str]:
         return set[str]().union(*[self._values[column] for column in columns])
 
-    def _is_complete(self, column: Column) -> bool:
+    def _is_complete_in(self, column: Column) -> bool:
         """Return whether a state that has the predicate has it with all the values of this argument."""
         predicate, i = column
         return all(len({row[i] for row in rows}) == len(self._values[column]) for rows in self._tables[predicate])
