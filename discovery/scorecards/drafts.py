@@ -9,7 +9,7 @@ from asprl.discovery.language.relations import Body, Literal, variables_of
 from asprl.discovery.scorecards.lines import ScoreLine
 from asprl.discovery.scorecards.words import Lexicon, LexiconWord, Types
 
-_MOST_LITERALS = 6
+MOST_LITERALS = 6
 _MOST_SLOTS = 6
 """With more objects than this, a line is slow to evaluate and hard to follow."""
 
@@ -23,6 +23,8 @@ class DraftSubject(NamedTuple):
     counts: bool = True
     """Whether that line's body ends with the conditions themselves, so that their objects can be counted."""
     needs_conditions: bool = False
+    first: int = 0
+    """The line's number for the draft's variable 0."""
 
 
 class Draft(NamedTuple):
@@ -63,7 +65,7 @@ def lines_of(draft: Draft, lexicon: Lexicon) -> Iterator[tuple[ScoreLine, float]
     if further(line):
         yield ScoreLine(line.action, line.body, further(line)), draft.cost + 0.5
     for factor in lexicon.factors:
-        for arguments in _placings(draft, factor.types, lexicon, linking=False):
+        for arguments in placings(draft, factor.types, lexicon, linking=False):
             with_factor = subject.line((*draft.body, Literal(factor.predicate, (*arguments, len(draft.types)))))
             number = with_factor.body[-1].arguments[-1]
             each = further(line) if max(arguments, default=-1) >= len(subject.types) else ()
@@ -91,31 +93,31 @@ def is_connected(draft: Draft, lexicon: Lexicon) -> bool:
 
 def linked(draft: Draft, lexicon: Lexicon) -> Iterator[Draft]:
     """Yield the draft with a link to further objects."""
-    if len(draft.body) < _MOST_LITERALS:
+    if len(draft.body) < MOST_LITERALS:
         used = {literal.relation for literal in draft.body}
         has_dense = any(word.is_dense and word.relation in used for word in lexicon.words)
         for word in lexicon.words:
             if not word.links or (word.is_dense and has_dense):
                 continue
-            for arguments in _placings(draft, word.types, lexicon, linking=True):
+            for arguments in placings(draft, word.types, lexicon, linking=True):
                 longer = draft.with_literal(Literal(word.relation, arguments), word)
                 if len(lexicon.slots(longer.types)) <= _MOST_SLOTS and is_connected(longer, lexicon):
                     yield longer
 
 
-def tested(draft: Draft, lexicon: Lexicon, first: int = 0) -> Iterator[Draft]:
-    """Yield the draft with a test of its objects, of which one must be variable `first` or a later one."""
-    if len(draft.body) < _MOST_LITERALS:
-        placings = cache(lambda types: list(_placings(draft, types, lexicon, linking=False)))
+def tested(draft: Draft, lexicon: Lexicon) -> Iterator[Draft]:
+    """Yield the draft with a test of its objects."""
+    if len(draft.body) < MOST_LITERALS:
+        placed = cache(lambda types: list(placings(draft, types, lexicon, linking=False)))
         for word in lexicon.words:
-            for arguments in placings(word.types):
+            for arguments in placed(word.types):
                 test = Literal(word.relation, arguments)
-                if max(arguments, default=0) >= first and test not in draft.body and test.negated() not in draft.body:
+                if test not in draft.body and test.negated() not in draft.body:
                     yield draft.with_literal(test, word)
                     yield draft.with_literal(test.negated(), word)
 
 
-def _placings(draft: Draft, types: Types, lexicon: Lexicon, linking: bool) -> Iterator[tuple[int, ...]]:
+def placings(draft: Draft, types: Types, lexicon: Lexicon, linking: bool) -> Iterator[tuple[int, ...]]:
     """Yield distinct variables for arguments of these types. If `linking`, some are new, and otherwise none."""
     variables = draft.known
     known = [slot for slot in lexicon.slots(draft.types) if slot[0] in variables]

@@ -11,8 +11,9 @@ import numpy as np
 from asprl.discovery.scorecards.advice import Lessons, softmax
 from asprl.discovery.scorecards.lines import POINTS_PER_LOGIT, Scorecard, ScoreLine
 from asprl.discovery.scorecards.playing import Scores
+from asprl.mdp import Values
 
-_RIDGE = 5e-4
+RIDGE = 5e-4
 """It keeps points finite where a line is never wrong, and lines from cancelling each other."""
 _LONGEST_STEP = 2.0
 _CLOSE_ENOUGH = 0.25
@@ -84,7 +85,12 @@ class Fit:
         weighted = values * self._masses
         overlap = np.einsum("lp,p->l", self._features, weighted)
         curvature = float(np.einsum("p,p->", values, weighted) - overlap @ self._inverse @ overlap)
-        return slope**2 / (max(curvature, 0.0) + 2 * _RIDGE) / 2
+        return slope**2 / (max(curvature, 0.0) + 2 * RIDGE) / 2
+
+    def shortcomings(self) -> tuple[Values, Values]:
+        """Return for each option how much likelier it should be, and how far the fit is in doubt about it."""
+        shape = self._chances.shape
+        return self._errors.reshape(shape), self._masses.reshape(shape) * (1 - self._chances)
 
     def _centred(self, values: Scores) -> Scores:
         centred: Scores = values - np.einsum("...os,os->...s", values, self._chances)[..., None, :]
@@ -102,8 +108,8 @@ class Fit:
             self._errors = ((lessons.target - self._chances) * lessons.stakes).ravel()
             self._features = self._centred(values).reshape(len(weights), self._masses.size)
             hessian = np.einsum("lp,mp->lm", self._features * self._masses, self._features).astype(float)
-            self._inverse = np.linalg.inv(hessian + np.diag(_RIDGE + 1e-5 * np.diag(hessian)))
-            step = self._inverse @ (np.einsum("lp,p->l", self._features, self._errors) - _RIDGE * weights)
+            self._inverse = np.linalg.inv(hessian + np.diag(RIDGE + 1e-5 * np.diag(hessian)))
+            step = self._inverse @ (np.einsum("lp,p->l", self._features, self._errors) - RIDGE * weights)
             length = np.abs(step).max(initial=0.0)
             weights += step * min(1.0, _LONGEST_STEP / (length + 1e-9))
             if length < _CLOSE_ENOUGH:

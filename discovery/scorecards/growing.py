@@ -1,8 +1,8 @@
 """Chooses the lines that explain some advice best, by a beam search over drafts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,19 +12,25 @@ from asprl.discovery.scorecards.advice import Lessons
 from asprl.discovery.scorecards.drafts import Draft, lines_of, linked, shorter, tested
 from asprl.discovery.scorecards.fitting import Fit
 from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
+from asprl.discovery.scorecards.scouting import Scout
 from asprl.discovery.scorecards.words import Lexicon
+from asprl.mdp import Values
 
+Amount = TypeVar("Amount", float, Values)
 MOST_LINES = 15
-_LEVELS = (500, 300, 200)
-"""How many drafts are tried at each level of the beam search."""
-_BEAM = 5
-_LINKS_FOLLOWED = 4
-"""Of a draft's links, so many are tried with each test of the objects that they bring."""
+_LEVELS = 3
+_SCOUTED = 40
+"""At each level, tests are sought for so many drafts with a further link."""
+_EVALUATED = 80
+"""Of the drafts that scouting proposes, the lines of so many are evaluated."""
+_PATHS = 60
+"""The target of a path cannot be scouted, so this many are drawn at each level."""
+_BEAM = 4
 _KEPT_DRAFTS = 1000
 _SHORTLIST = 30
 _ADDED_PER_LEVEL = 3
 _VARIANTS = 10
-_DISCOUNT = 0.85
+_DISCOUNT = 0.88
 """A line has to gain this much more for each literal, so that the plainest of similar lines wins."""
 _PRICE = 1e-3
 """What each literal has to take off the cross-entropy. Noise in the advice gives about this much."""
@@ -33,6 +39,11 @@ _PRICE = 1e-3
 class _Origin(NamedTuple):
     draft: Draft
     cost: float
+
+
+def _profit(gain: Amount, cost: Amount) -> Amount:
+    profit: Amount = gain * _DISCOUNT**cost - _PRICE * (1 + cost)
+    return profit
 
 
 class Grower:
@@ -45,31 +56,27 @@ class Grower:
         self._budget = budget
         self._origins: dict[ScoreLine, _Origin] = {}
         self._linked = lru_cache(_KEPT_DRAFTS)(lambda draft: list(linked(draft, lexicon)))
-        self._tested = lru_cache(_KEPT_DRAFTS)(lambda draft, first: list(tested(draft, lexicon, first)))
 
     def grown(self, lessons: Lessons, scorecard: Scorecard) -> Scorecard:
         """Return the scorecard with lines added, dropped and weighed anew."""
         fit = Fit(lessons, scorecard)
-        own = [self._origins[line].draft for line in scorecard if line in self._origins]
-        parents = [*self._seeds, *own]
-        profits: dict[ScoreLine, float] = {}
+        scout = Scout(lessons, self._lexicon, _profit)
+        parents = [*self._seeds, *self._drafts(scorecard)]
+        shortlist: list[ScoreLine] = []
         tried: set[Draft] = set()
-        for most in _LEVELS:
-            near = [*parents, *[rest for parent in parents for rest in shorter(parent, self._lexicon)]]
-            drafts = [*near, *self._some_longer(parents, most, tried)]
-            lines = self._lines([draft for draft in dict.fromkeys(drafts) if draft not in tried])
-            profits.update(zip(lines, shared_out(partial(self._profit, fit), lines, self._budget), strict=True))
+        for _ in range(_LEVELS):
+            parents += [rest for parent in parents for rest in shorter(parent, self._lexicon)]
+            parents = list(dict.fromkeys(parents))
+            drafts = [*parents, *self._scouted(scout, fit, parents), *self._some_paths(parents)]
+            lines = [*shortlist, *self._lines([draft for draft in dict.fromkeys(drafts) if draft not in tried])]
+            profits = dict(zip(lines, shared_out(partial(self._profit, fit), lines, self._budget), strict=True))
             tried.update(drafts)
             lessons.tables.cache.clear()
             shortlist = sorted(profits, key=profits.__getitem__, reverse=True)[:_SHORTLIST]
-            parents = list(dict.fromkeys([self._origins[line].draft for line in shortlist]))[:_BEAM]
-            for _ in range(_ADDED_PER_LEVEL):
-                profits |= {line: self._profit(fit, line) for line in shortlist}
-                best = max(shortlist, key=profits.__getitem__)
-                if profits[best] <= 0:
-                    break
-                fit.add([best])
-                parents.append(self._origins[best].draft)
+            added = self._add_best(fit, shortlist)
+            fit.prune(self._price, MOST_LINES + _ADDED_PER_LEVEL)
+            parents = [*self._drafts(shortlist)[:_BEAM], *self._drafts(added)]
+            parents += [seed for seed in self._seeds if not seed.body]
         fit.prune(self._price, MOST_LINES)
         fit.simplify(self.plainer)
         variants = [variant for line in fit.weights for variant in self.plainer(line)]
@@ -85,17 +92,41 @@ class Grower:
         near = self._lines([*shorter(draft, self._lexicon), draft])
         return [other for other in near if self._cost(other) < cost and other.factor in (None, line.factor)]
 
-    def _some_longer(self, parents: Sequence[Draft], most: int, tried: set[Draft]) -> list[Draft]:
-        """Draw from the drafts that extend the parents. Short extensions are likelier, and no parent crowds out."""
+    def _add_best(self, fit: Fit, shortlist: Sequence[ScoreLine]) -> list[ScoreLine]:
+        added: list[ScoreLine] = []
+        while shortlist and len(added) < _ADDED_PER_LEVEL:
+            best = max(shortlist, key=partial(self._profit, fit))
+            if self._profit(fit, best) <= 0:
+                break
+            fit.add([best])
+            added.append(best)
+        return added
+
+    def _scouted(self, scout: Scout, fit: Fit, parents: Sequence[Draft]) -> list[Draft]:
+        """Return the most promising drafts that extend the parents by tests, or by a link and tests."""
+        parents = [parent for parent in parents if parent.subject.counts]
+        bases = [*parents, *self._drawn({parent: self._linked(parent) for parent in parents}, _SCOUTED)]
+        fitted = set(self._drafts(fit.weights))
+        scout.look_at(fit)
+        found = shared_out(lambda base: scout.promising(base, base in fitted), bases, self._budget)
+        proposals = [(profit, base, tests) for base, own in zip(bases, found, strict=True) for profit, tests in own]
+        proposals.sort(key=lambda proposal: -proposal[0])
+        return [scout.extended(base, tests) for _, base, tests in proposals[:_EVALUATED]]
+
+    def _some_paths(self, parents: Sequence[Draft]) -> list[Draft]:
+        paths = [parent for parent in parents if not parent.subject.counts]
+        return self._drawn({path: [*tested(path, self._lexicon), *self._linked(path)] for path in paths}, _PATHS)
+
+    def _drawn(self, families: Mapping[Draft, Sequence[Draft]], most: int) -> list[Draft]:
+        """Draw from the children of some parents. Short drafts are likelier, and no parent crowds out the others."""
         ranks: dict[Draft, float] = {}
-        for parent in dict.fromkeys(parents):
-            links = self._linked(parent)
-            children = [*self._tested(parent, 0), *links]
-            for place in self._rng.permutation(len(links))[:_LINKS_FOLLOWED]:
-                children += self._tested(links[place], len(parent.types))
+        for parent, children in families.items():
             lucks = self._rng.gumbel(size=len(children)) - np.log(len(children) + 1) / 2
-            ranks |= {child: child.cost - parent.cost - luck for child, luck in zip(children, lucks, strict=True)}
-        return sorted([draft for draft in ranks if draft not in tried], key=ranks.__getitem__)[:most]
+            ranks |= {child: child.cost - parent.cost / 2 - luck for child, luck in zip(children, lucks, strict=True)}
+        return sorted(ranks, key=ranks.__getitem__)[:most]
+
+    def _drafts(self, lines: Iterable[ScoreLine]) -> list[Draft]:
+        return list(dict.fromkeys([self._origins[line].draft for line in lines if line in self._origins]))
 
     def _lines(self, drafts: Iterable[Draft]) -> list[ScoreLine]:
         origins = {line: _Origin(draft, cost) for draft in drafts for line, cost in lines_of(draft, self._lexicon)}
@@ -103,7 +134,7 @@ class Grower:
         return list(origins)
 
     def _profit(self, fit: Fit, line: ScoreLine) -> float:
-        return 0.0 if line in fit.weights else fit.gain(line) * _DISCOUNT ** self._cost(line) - self._price(line)
+        return 0.0 if line in fit.weights else _profit(fit.gain(line), self._cost(line))
 
     def _price(self, line: ScoreLine) -> float:
         return _PRICE * (1 + self._cost(line))

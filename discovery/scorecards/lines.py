@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from asprl.discovery.language.facts import is_number, read
 from asprl.discovery.language.joins import Join
@@ -94,6 +95,12 @@ def _join_of(line: ScoreLine) -> Join:
 
 def flags_of(portions: Sequence[Portion], count: int) -> Flags:
     """Return a row for each portion, which says whether it is given in each of `count` states."""
+    rows = packed([states for _, _, _, states in portions], count)
+    return np.unpackbits(rows, axis=1, count=count, bitorder="little").view(bool)
+
+
+def packed(sets: Sequence[int], count: int) -> NDArray[np.uint8]:
+    """Return a row of bytes for each of some sets of `count` states."""
     width = (count + 7) // 8
-    packed = np.frombuffer(b"".join([states.to_bytes(width, "little") for _, _, _, states in portions]), np.uint8)
-    return np.unpackbits(packed.reshape(len(portions), width), axis=1, count=count, bitorder="little").view(bool)
+    joined = b"".join([states.to_bytes(width, "little") for states in sets])
+    return np.frombuffer(joined, np.uint8).reshape(len(sets), width)

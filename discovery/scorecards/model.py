@@ -68,7 +68,7 @@ class _LogicReader:
     def keep(self, relation: Join) -> None:
         literals = sum([len(part.parts()) for part in closure([relation])])
         # A link and a test are found anyway, and read better without a helper.
-        least = 2 if relation.arity < 2 or isinstance(relation, Forecast) else 3
+        least = 2 if relation.arity < 2 or len(relation.bodies) > 1 or isinstance(relation, Forecast) else 3
         if least <= literals <= _MOST_LITERALS and relation.arity <= _MOST_ARGUMENTS:
             self.relations.append(relation)
 
@@ -83,8 +83,10 @@ class _LogicReader:
             self.visit(formula.otherwise, bound, context)
             return
         with suppress(_Inexpressible):
-            if is_test:
-                self.keep(self._helper(self.bodies(formula, bound), bound)[0])
+            if is_test or (isinstance(formula, AnyOf) and all(isinstance(part, Holds) for part in formula.parts)):
+                cases = self.bodies(formula, bound)
+                self.keep(self._helper(cases, bound)[0])
+                self.keep(self._helper(_distinctive(cases), bound)[0])
         with suppress(_Inexpressible):
             for body in self.bodies(formula, bound, acting=True):
                 if is_test or len(body) > 1:
@@ -174,6 +176,13 @@ def _parts(formula: Proposition) -> tuple[Proposition, ...]:
         case Not(part) | ForSome(body=part):
             return (part,)
     return ()
+
+
+def _distinctive(cases: Bodies) -> Bodies:
+    """Return the cases without what they all ask. "This way or that is open, and there is room" leaves "open"."""
+    kinds = [{(literal.relation, literal.positive) for literal in body} for body in cases]
+    shared = set.intersection(*kinds)
+    return [tuple([one for one in body if (one.relation, one.positive) not in shared]) for body in cases]
 
 
 def _conjoined(parts: Iterable[Bodies]) -> Bodies:

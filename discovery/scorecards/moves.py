@@ -64,7 +64,7 @@ def _sightings(
         simulation = stage.simulation
         states = taken(met, rng.integers(met[0].shape[1], size=_TRIES))
         picks = (simulation.offered(states) * (1 + rng.random((len(simulation.actions), _TRIES)))).argmax(axis=0)
-        following, _ = simulation.step(simulation.choose(states, picks), rng, np.arange(_TRIES))
+        following, _ = stage.step(simulation.choose(states, picks), rng, np.arange(_TRIES))
         before = stage.changing_tables(states)
         after = stage.changing_tables(following)
         for position in before:
@@ -141,7 +141,7 @@ def _subjects(position: Predicate, moves: list[_MoveByLink], lexicon: Lexicon) -
     def arriving(body: Body) -> ScoreLine:
         return ScoreLine(ANY_ACTION, (whole(ends), *[one.on(*range(1, 1 + count_variables(body))) for one in body]))
 
-    yield DraftSubject(types, arriving)
+    yield DraftSubject(types, arriving, first=1)
 
     ranges = tuple([lexicon.type_predicates[name] for name in types])
     packing = Compound(f"({','.join(['{}'] * size)})", ranges)

@@ -1,15 +1,18 @@
 """Plays scorecards in a simulation, thousands of episodes at a time."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from asprl.discovery.budget import Budget
 from asprl.discovery.examples.graphs import bit_sets
 from asprl.discovery.language.facts import readings
-from asprl.discovery.language.relations import Predicate, Relation
+from asprl.discovery.language.relations import Predicate, Relation, closure
 from asprl.discovery.language.tables import Table, Tables
+from asprl.discovery.playing.forks import shared_out
 from asprl.discovery.problems import fixed_atoms
 from asprl.discovery.scorecards.lines import POINTS_PER_LOGIT, Scorecard, ScoreLine, flags_of, numbered, portions_of
 from asprl.mdp import Indices, Values
@@ -28,10 +31,16 @@ class Stage:
 
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
+        self.steps = 0
+        """How many steps of one state have been simulated."""
         self.numbers = numbered(simulation.actions)
         self.fixed: dict[Predicate, list[Any]] = {action: list(rows) for action, rows in self.numbers.items()}
         for predicate, row in fixed_atoms(simulation.fixed, simulation.constants):
             self.fixed.setdefault(predicate, []).append(row)
+
+    def step(self, states: States, rng: np.random.Generator, luck: Indices) -> tuple[States, Values]:
+        self.steps += len(luck)
+        return self.simulation.step(states, rng, luck)
 
     def fixed_tables(self, everywhere: int) -> dict[Predicate, Table]:
         return {predicate: dict.fromkeys(rows, everywhere) for predicate, rows in self.fixed.items()}
@@ -45,6 +54,14 @@ class Stage:
                 if bits:
                     table[row] = bits
         return tables
+
+
+def on_each(stages: Sequence[Stage], work: Callable[[int], T], budget: Budget) -> list[T]:
+    """Do some work for the place of each stage, on all the cores. The steps that forks take are counted here too."""
+    found = shared_out(lambda place: (work(place), stages[place].steps), range(len(stages)), budget)
+    for stage, (_, steps) in zip(stages, found, strict=True):
+        stage.steps = steps
+    return [result for result, _ in found]
 
 
 class _SuccessiveTables(Tables):
@@ -92,6 +109,7 @@ class Playout:
         self._stage = stage
         self._simulation = stage.simulation
         self._lines = [(line, own.astype(np.float32)) for line, own in zip(lines, points, strict=True) if own.any()]
+        self._reacting = [(line, own) for line, own in self._lines if _reads_choices(line)]
         self._luck = luck
         self._rng = rng
         self._heat = heat
@@ -105,48 +123,72 @@ class Playout:
 
     def scores(self, states: States) -> Scores:
         """Return a row of scores for each action."""
+        return self._scores(states, self._lines)
+
+    def _scores(self, states: States, lines: Sequence[tuple[ScoreLine, Scores]]) -> Scores:
         self._tables.show(self._stage.changing_tables(states))
+        return self._added(lines)
+
+    def _added(self, lines: Sequence[tuple[ScoreLine, Scores]]) -> Scores:
         scores = np.zeros((len(self._places), len(self._luck)), np.float32)
-        for line, points in self._lines:
+        for line, points in lines:
             portions = portions_of(line, self._tables, self._stage.numbers)
             worth: dict[tuple[int, int], Scores] = {}
             for (action, times, factor, _), given in zip(portions, flags_of(portions, len(self._luck)), strict=True):
                 if (times, factor) not in worth:
-                    worth[times, factor] = times * np.trunc(points * factor / line.unit)
+                    each = points if line.factor is None else np.trunc(points * factor / line.unit)
+                    worth[times, factor] = times * each
                 scores[action] += given * worth[times, factor]
         return scores
 
+    def choices(self, states: States) -> Iterator[tuple[Indices, States]]:
+        """Make the choices of a time step. Yield the picks of each, with the states after them."""
+        scores = self.scores(states)
+        scores += self._noise()
+        steady = scores - self._added(self._reacting) if self._reacting else scores
+        for number in range(self._simulation.choices):
+            if number and self._reacting:
+                scores = steady + self._scores(states, self._reacting)
+            picks = self._best(states, scores)
+            states = self._simulation.choose(states, picks)
+            yield picks, states
+            if picks.min() == len(self._places) - 1:
+                return
+
     def pick(self, states: States, scores: Scores) -> Indices:
         """Return the action that is taken next in each state."""
+        return self._best(states, scores + self._noise())
+
+    def _noise(self) -> Scores:
         noise = self._rng.random((len(self._places), self._luck.max() + 1), np.float32)
         if self._heat:
             noise = np.log(-np.log(noise.clip(1e-9))) * np.float32(-self._heat * POINTS_PER_LOGIT)
         else:
             noise *= _TIE_BREAK
-        drawn = noise.take(self._luck, axis=1)
-        drawn += scores
+        return noise.take(self._luck, axis=1)
+
+    def _best(self, states: States, scores: Scores) -> Indices:
         offered = self._simulation.offered(states)
         if not offered.all():
-            drawn += ~offered * BARRED
+            scores = scores + np.multiply(~offered, BARRED, dtype=np.float32)
         # Several times as quick as `argmax` along this axis.
-        picks: Indices = ((drawn == drawn.max(axis=0)) * self._places).max(axis=0)
+        picks: Indices = ((scores == scores.max(axis=0)) * self._places).max(axis=0)
         return picks
-
-    def finish_step(self, states: States, scores: Scores) -> tuple[States, Values]:
-        """Make the choices of a time step, and let time pass."""
-        for _ in range(self._simulation.choices):
-            picks = self.pick(states, scores)
-            states = self._simulation.choose(states, picks)
-            if picks.min() == len(self._places) - 1:
-                break
-        return self._simulation.step(states, self._rng, self._luck)
 
     def returns(self, states: States, steps: int, discount: float) -> Values:
         total = np.zeros(len(self._luck))
         for step in range(steps):
-            states, rewards = self.finish_step(states, self.scores(states))
+            *_, (_, states) = self.choices(states)
+            states, rewards = self._stage.step(states, self._rng, self._luck)
             total += discount**step * rewards
         return total
+
+
+@lru_cache(maxsize=1 << 12)
+def _reads_choices(line: ScoreLine) -> bool:
+    """Return whether its points can change within a time step."""
+    read = closure([literal.relation for literal in line.body])
+    return any(isinstance(one, Predicate) and one.pattern.startswith("chosen(") for one in read)
 
 
 def episode_returns(stage: Stage, lines: Sequence[ScoreLine], points: Values, episodes: int, seed: int) -> Values:

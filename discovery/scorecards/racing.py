@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from asprl.discovery.budget import Budget
-from asprl.discovery.playing.forks import shared_out
 from asprl.discovery.scorecards.growing import MOST_LINES
 from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
-from asprl.discovery.scorecards.playing import Stage, episode_returns
+from asprl.discovery.scorecards.playing import Stage, episode_returns, on_each
 from asprl.mdp import Values
 
-_LINE_PRICE = 0.003
+_LINE_PRICE = 0.0015
 """A line has to earn this share of what the scorecard gains over random actions."""
-_LITERAL_PRICE = 0.0003
+_LITERAL_PRICE = 0.0002
 _FINALISTS = 6
 _ELITE = 8
 _MUTANTS = 24
@@ -39,6 +38,12 @@ class RaceTrack:
         self._scales = np.array([returns.std() + abs(returns.mean()) / 10 + 1e-9 for returns in chance])
         self.mean_return = float(self._floors.mean())
         """Of the last race's winner."""
+
+    @property
+    def importance(self) -> Values:
+        """Of each problem. One with more to win counts for more, but does not drown the others."""
+        importance: Values = np.sqrt(self._scales / self._scales.mean())
+        return importance
 
     def improved(self, best: Scorecard, rival: Scorecard) -> Scorecard:
         """Return the best of two scorecards, their blends, and small changes to either."""
@@ -83,10 +88,8 @@ class RaceTrack:
         return field[first]
 
     def _merits(self, means: Values, field: Sequence[Scorecard]) -> Values:
-        """A problem with more to win counts for more, but does not drown the others."""
-        scales = np.sqrt(self._scales * self._scales.mean())
         prices = [sum([_LINE_PRICE + _LITERAL_PRICE * len(line.body) for line in one]) for one in field]
-        merits: Values = ((means - self._floors) / scales).mean(axis=1) - prices
+        merits: Values = ((means - self._floors) * self.importance / self._scales).mean(axis=1) - prices
         return merits
 
     def _means(self, field: Sequence[Scorecard]) -> Values:
@@ -103,7 +106,7 @@ class RaceTrack:
             episodes = min(max(affordable, _LEAST_EPISODES), _MOST_EPISODES)
             return episode_returns(stage, lines, points, episodes, seeds[place])
 
-        return shared_out(played, range(len(self._stages)), self._budget)
+        return on_each(self._stages, played, self._budget)
 
     def _blends(self, best: Scorecard, rival: Scorecard) -> Iterator[Scorecard]:
         for line in rival:

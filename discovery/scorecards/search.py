@@ -9,41 +9,39 @@ import numpy as np
 
 from asprl.discovery.budget import Budget
 from asprl.discovery.language.relations import Rule
-from asprl.discovery.playing.forks import shared_out
-from asprl.discovery.scorecards.advice import Advice, Lessons, RolloutStyle, advise, tables_of
+from asprl.discovery.scorecards.advice import BOLD, CAREFUL, Advice, Lessons, RolloutStyle, advise, tables_of
 from asprl.discovery.scorecards.drafts import Draft, DraftSubject, is_connected
 from asprl.discovery.scorecards.growing import Grower
 from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
 from asprl.discovery.scorecards.model import Knowledge
 from asprl.discovery.scorecards.moves import subjects_of_moves
-from asprl.discovery.scorecards.playing import Stage
+from asprl.discovery.scorecards.playing import Stage, on_each
 from asprl.discovery.scorecards.racing import RaceTrack
 from asprl.discovery.scorecards.words import Lexicon
 from asprl.errors import counted
 from asprl.simulation import Simulation
 
-SOURCES = ("numbers", "counts", "recursion", "moves", "model", "tuning")
-"""What a benchmark can switch off, to show its worth."""
 _OUTLOOKS = (
-    RolloutStyle(25, 1.0),
-    RolloutStyle(5, 1.0),
-    RolloutStyle(25, 0.4),
-    RolloutStyle(10, 0.5),
-    RolloutStyle(3, 0.5),
-    RolloutStyle(15, 2.0),
+    RolloutStyle(25, 1.0, BOLD),
+    RolloutStyle(10, 0.5, CAREFUL),
+    RolloutStyle(25, 0.6, CAREFUL),
+    RolloutStyle(4, 0.6, CAREFUL),
+    RolloutStyle(8, 1.5, BOLD),
 )
 """A round without progress is followed by one with the next outlook."""
-_RESTART_AFTER = 3
+_RESTART_AFTER = 4
 """The fitted scorecard may lag behind the best for so many rounds, and then starts again from the best."""
-_PROGRESS = 0.01
+_PROGRESS = 0.006
 """Of the gain over random actions."""
 _EFFORT = 2e8
 """What the advice for one problem may take in one round, in the unit of `Simulation.effort`."""
 _MOST_STEPS = 600_000
 _RACE_SHARE = 0.3
 """Of that, for each heat of a race."""
-_MOST_SIMPLIFICATIONS = 4
+_MOST_SIMPLIFICATIONS = 3
 _USUAL_POINTS = 50
+_TIME_FOR_ROUNDS = 0.65
+"""No round is begun after this share of the time."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,6 @@ class Workload:
     """At most. The search also ends once no outlook brings progress."""
     effort: float = 1.0
     """It multiplies the steps that are simulated in each round."""
-    without: frozenset[str] = frozenset()
-    """Some of `SOURCES`."""
 
 
 class ScorecardSearch:
@@ -65,12 +61,19 @@ class ScorecardSearch:
         self.best = knowledge.scorecard
         self.stages: list[Stage] = []
         self.lexicon = Lexicon(tables_of([]), (), set(), ())
+        self.ran_out_of_time = False
+        """Whether it left out rounds, so as to have time for simplifying."""
         self._steps: list[int] = []
         self._knowledge = knowledge
         self._workload = workload
         self._say = say
         self._rng = np.random.default_rng(seed)
         self._budget = Budget()
+
+    @property
+    def steps(self) -> int:
+        """How many steps of one state have been simulated."""
+        return sum([stage.steps for stage in self.stages])
 
     def run(self, simulations: Sequence[Simulation], budget: Budget | None = None) -> None:
         """Forks share the work among the budget's cores. Give none if a simulation keeps anything between calls."""
@@ -82,8 +85,8 @@ class ScorecardSearch:
         chance = track.mean_return
         self.best = _enlarged(self.best)
         explorer = self.best
-        advice = self._advice(explorer, _OUTLOOKS[0])
-        self.lexicon, seeds = material_for(advice, self._knowledge, self._workload.without, self._rng)
+        advice = self._advice(explorer, _OUTLOOKS[0], track)
+        self.lexicon, seeds = material_for(advice, self._knowledge, self._rng)
         grower = Grower(self.lexicon, seeds, self._rng, self._budget)
         earlier: list[Advice] = []
         outlook = 0
@@ -91,18 +94,18 @@ class ScorecardSearch:
         record = chance
         for number in range(1, self._workload.rounds + 1):
             if number > 1:
-                advice = self._advice(explorer, _OUTLOOKS[outlook % len(_OUTLOOKS)])
+                advice = self._advice(explorer, _OUTLOOKS[outlook % len(_OUTLOOKS)], track)
             explorer = grower.grown(Lessons([*earlier, *advice]), explorer)
             earlier = advice
-            if "tuning" in self._workload.without:
-                self.best = track.winner(self.best, [explorer])
-            else:
-                self.best = track.improved(self.best, explorer)
+            self.best = track.improved(self.best, explorer)
             lines = counted(len(self.best), "line")
             self._say(f"round {number}; with {lines}, episodes return {track.mean_return:.4g}")
             stalls = 0 if track.mean_return - record > _PROGRESS * (record - chance) else stalls + 1
             record = max(record, track.mean_return)
             if stalls == len(_OUTLOOKS):
+                break
+            if number < self._workload.rounds and self._budget.elapsed > _TIME_FOR_ROUNDS * self._budget.seconds:
+                self.ran_out_of_time = True
                 break
             if stalls:
                 outlook += 1
@@ -112,57 +115,52 @@ class ScorecardSearch:
 
     def _finish(self, track: RaceTrack, grower: Grower) -> None:
         self._say("simplifying the scorecard")
-        if "tuning" not in self._workload.without:
-            self.best = track.tuned(self.best)
-        self._simplify(track, grower)
+        self.best = track.tuned(self.best)
+        self._simplify(track, grower.plainer)
         self.best = track.rounded(self.best)
-        self._simplify(track, grower)  # A factor may now be rounded to nothing.
+        self._simplify(track, lambda line: [])  # A factor may now be rounded to nothing.
         if self._knowledge.scorecard:
             self.best = track.winner(self._knowledge.scorecard, [self.best])
 
-    def _simplify(self, track: RaceTrack, grower: Grower) -> None:
+    def _simplify(self, track: RaceTrack, plainer: Callable[[ScoreLine], list[ScoreLine]]) -> None:
         for _ in range(_MOST_SIMPLIFICATIONS):
             before = self.best
-            self.best = track.simplified(before, grower.plainer)
+            self.best = track.simplified(before, plainer)
             if self.best == before:
                 return
 
-    def _advice(self, scorecard: Scorecard, outlook: RolloutStyle) -> list[Advice]:
+    def _advice(self, scorecard: Scorecard, outlook: RolloutStyle, track: RaceTrack) -> list[Advice]:
         rngs = self._rng.spawn(len(self.stages))
 
         def without_stage(place: int) -> tuple[Any, ...]:
             """A stage cannot be sent to another process."""
             return advise(self.stages[place], scorecard, outlook, self._steps[place], rngs[place])[1:]
 
-        found = shared_out(without_stage, range(len(self.stages)), self._budget)
-        return [Advice(stage, *rest) for stage, rest in zip(self.stages, found, strict=True)]
+        found = on_each(self.stages, without_stage, self._budget)
+        advice = [Advice(stage, *rest) for stage, rest in zip(self.stages, found, strict=True)]
+        return [one._replace(stakes=one.stakes * share) for one, share in zip(advice, track.importance, strict=True)]
 
 
 def material_for(
-    advice: Sequence[Advice], knowledge: Knowledge, without: frozenset[str], rng: np.random.Generator
+    advice: Sequence[Advice], knowledge: Knowledge, rng: np.random.Generator
 ) -> tuple[Lexicon, list[Draft]]:
     """Return the words that lines may use, as the states of some advice show them, and the drafts to start from."""
     batches = [(one.stage, one.states) for one in advice]
     changing = {predicate for stage, states in batches for predicate in stage.changing_tables(states)}
     actions = [action for stage, _ in batches for action in stage.numbers]
     lexicon = Lexicon(tables_of(batches), actions, changing, knowledge.given)
-    if "model" not in without:
-        lexicon.add_from_model(knowledge.relations)
-    if "numbers" not in without:
-        lexicon.add_numbers()
-    if "recursion" not in without:
-        lexicon.add_recursion()
-    if "counts" not in without:
-        lexicon.add_counts()
+    lexicon.add_from_model(knowledge.relations)
+    lexicon.add_numbers()
+    lexicon.add_recursion()
+    lexicon.add_counts()
     subjects = {
         action: DraftSubject(lexicon.types_of(action), partial(ScoreLine, action)) for action in lexicon.actions
     }
-    moves = [] if "moves" in without else list(subjects_of_moves(lexicon, batches, rng))
+    moves = list(subjects_of_moves(lexicon, batches, rng))
     seeds = [Draft(subject, (), subject.types) for subject in [*subjects.values(), *moves]]
-    if "model" not in without:
-        for rule in knowledge.rules:
-            if rule.action in subjects:
-                seeds += _drafts_of(rule, subjects[rule.action], lexicon)
+    for rule in knowledge.rules:
+        if rule.action in subjects:
+            seeds += _drafts_of(rule, subjects[rule.action], lexicon)
     return lexicon, seeds
 
 

@@ -114,7 +114,11 @@ class Lexicon:
     def add_from_model(self, relations: Iterable[Relation]) -> None:
         """A forecast is one idea however long its definition is. Any other condition has to be read."""
         for relation in relations:
-            self.add(relation, 1.2 if isinstance(relation, Forecast) else 0.9 + len(relation.parts()) / 3, links=True)
+            self.add(
+                relation,
+                1.2 if isinstance(relation, Forecast) else min(0.9 + len(relation.parts()) / 3, 2.0),
+                links=True,
+            )
 
     def add_numbers(self) -> None:
         """Add factors, thresholds, and comparisons between two numbers of one object."""

@@ -9,9 +9,12 @@ import pytest
 from rddl_files import SHIPPED, small_world, state
 
 from asprl.abstraction_service.solver import LocalSolver
-from asprl.discovery.scorecards.advice import RolloutStyle, advise, tables_of
+from asprl.discovery.budget import Budget
+from asprl.discovery.language.relations import Predicate
+from asprl.discovery.scorecards.advice import Advice, Lessons, RolloutStyle, advise, tables_of
 from asprl.discovery.scorecards.drafts import lines_of, linked
 from asprl.discovery.scorecards.drafts import tested as with_a_test
+from asprl.discovery.scorecards.growing import Grower
 from asprl.discovery.scorecards.model import knowledge_of
 from asprl.discovery.scorecards.playing import Playout, Stage, episode_returns
 from asprl.discovery.scorecards.program import scorecard_text
@@ -104,7 +107,7 @@ def test_proposed_lines_score_as_their_text_does_in_clingo(path):
     knowledge, stage = opened(path or pond("small.rddl", 5, "c4, l2"))
     rng = np.random.default_rng(0)
     advice = advise(stage, {}, RolloutStyle(2, 1.0), 1, rng)
-    lexicon, seeds = material_for([advice], knowledge, frozenset(), rng)
+    lexicon, seeds = material_for([advice], knowledge, rng)
     links = [longer for seed in seeds for longer in linked(seed, lexicon)]
     drafts = [*seeds, *links, *[longer for draft in [*seeds, *links[::3]] for longer in with_a_test(draft, lexicon)]]
     lines = list(dict.fromkeys(line for draft in drafts for line, _ in lines_of(draft, lexicon)))
@@ -133,7 +136,7 @@ def test_a_forecast_from_the_formulas_is_what_a_step_of_doing_nothing_brings():
     _, *others = stage.simulation.start(16)
     states = (np.arange(16) >> np.arange(4)[:, None] & 1).astype(bool), *others
     following, _ = stage.simulation.step(states, np.random.default_rng(0), np.arange(16))
-    [lit] = stage.changing_tables(following).values()
+    lit = stage.changing_tables(following)[Predicate("lit({})", 1)]
     assert lit
     assert tables_of([(stage, states)]).table(forecast) == lit
 
@@ -172,3 +175,59 @@ def test_a_path_that_is_learnt_in_small_ponds_is_followed_in_a_large_one():
     _, large = opened(pond("large.rddl", 14, "c12, l2"))
     returns = episode_returns(large, list(search.best), np.array([list(search.best.values())], float), 20, 0)
     assert returns.min() == 16 - 12  # Every step after the 12 hops.
+
+
+def test_a_line_with_a_link_and_three_tests_is_found_in_one_round():
+    flags = "".join(state(f"{name}(thing)", "bool", "false") for name in "abcde")
+    cpfs = "".join(f"{name}'(?t) = {name}(?t) | poke(?t);" for name in "abcde")
+    near = "NEAR(thing, thing) : { non-fluent, bool, default = false };"
+    small_world(near + flags, cpfs, objects="o1, o2, o3", header="NEAR(o1, o2); NEAR(o2, o3); NEAR(o3, o1);")
+    knowledge, stage = opened("instance.rddl")
+    rng = np.random.default_rng(0)
+    _, *others = stage.simulation.start(600)
+    states = rng.random((15, 600)) < 0.6, *others
+    holds = dict(zip(*stage.simulation.facts(states), strict=True))
+    wanted = np.array([holds[f"a(o{t})"] & holds[f"c(o{u})"] & ~holds[f"e(o{u})"] for t, u in [(1, 2), (2, 3), (3, 1)]])
+    target = np.exp(4.0 * np.vstack([wanted, np.zeros(600)]))
+    options = np.arange(4)[:, None].repeat(600, axis=1)
+    advice = Advice(stage, states, options, options >= 0, target / target.sum(axis=0), np.full(600, 1 / 600))
+    scorecard = Grower(*material_for([advice], knowledge, rng), rng, Budget()).grown(Lessons([advice]), {})
+    scores = Playout.of(stage, scorecard, np.arange(600), rng, 0.0).scores(states)
+    assert ((scores[:3] - scores[3] > 20) == wanted).all()
+
+
+def test_actions_that_can_be_taken_side_by_side_are_each_compared_with_doing_nothing_more():
+    small_world(state("lit(thing)", "bool", "false"), "lit'(?t) = poke(?t);", objects="o1, o2, o3, o4")
+    _, stage = opened("instance.rddl")
+    assert stage.simulation.choices == 4
+    advice = advise(stage, {}, RolloutStyle(2, 1.0), 1, np.random.default_rng(0))
+    assert advice.allowed.all()
+    assert {tuple(sorted(options)) for options in advice.options.T.tolist()} == {(0, 4), (1, 4), (2, 4), (3, 4)}
+
+
+def test_a_batch_shows_derived_fluents_and_choices_exactly_and_reals_roughly():
+    fluents = state("depth", "real", "0.0") + "high : { derived-fluent, bool };"
+    small_world(fluents, "high = depth > 5; depth' = Uniform(0, 10) + sum_{?t : thing} poke(?t);", objects="o1, o2")
+    _, stage = opened("instance.rddl")
+    simulation = stage.simulation
+    states, _ = stage.step(simulation.start(200), np.random.default_rng(0), np.arange(200))
+    facts, truth = simulation.facts(simulation.choose(states, np.ones(200, int)))
+    assert len(facts) < 25
+    for column, depth in enumerate(states[1][0]):
+        expected = {"chosen(poke(o2))", f"depth({int(depth) * 1000})", *["high"] * int(depth > 5)}
+        assert set(compress(facts, truth[:, column])) == expected
+
+
+def test_the_steps_of_forks_are_counted_and_a_search_short_of_time_still_simplifies():
+    def searched(budget, rounds):
+        ponds = [opened(pond("left.rddl", 5, "c0, l2")), opened(pond("right.rddl", 6, "c5, l1"))]
+        notes = []
+        search = ScorecardSearch(ponds[0][0], 0, Workload(rounds=rounds, effort=0.01), notes.append)
+        search.run([stage.simulation for _, stage in ponds], budget)
+        assert notes[-1] == "simplifying the scorecard"
+        return search
+
+    whole = searched(Budget(cores=1), rounds=1)
+    hurried = searched(Budget(seconds=0, cores=2), rounds=5)
+    assert (whole.ran_out_of_time, hurried.ran_out_of_time) == (False, True)
+    assert whole.steps == hurried.steps > 0
