@@ -65,9 +65,16 @@ def _matching_names(starts: Sequence[State]) -> set[str]:
     columns_of = Counter([name for _, name in problems_with])
     return {
         name
-        for ((predicate, _), name), count in problems_with.items()
-        if predicate.pattern.count("(") > 1 and columns_of[name] > 1 and 2 * count <= len(starts)
+        for (column, name), count in problems_with.items()
+        if _is_in_function(column) and columns_of[name] > 1 and 2 * count <= len(starts)
     }
+
+
+def _is_in_function(column: Column) -> bool:
+    """Return whether an argument is like the `red` of `mission(put,key(red))`, and not like its `put`."""
+    predicate, position = column
+    before = "".join(predicate.pattern.split("{}")[: position + 1])
+    return before.count("(") - before.count(")") > 1
 
 
 def _things(survey: Survey, acted_on: dict[str, set[Literal]]) -> set[str]:
