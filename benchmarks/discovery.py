@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from discovery_plans import is_valid, renamed
+from discovery_plans import plan_cost, renamed
 from ledger import cpu
 
 import asprl
@@ -56,7 +56,7 @@ def learn(results, name, seed, training, arguments):
     return folder if folder.exists() else None
 
 
-def attempts(run, domain, problems, episodes=1):
+def attempts(run, domain, problems, episodes=1, seconds=5 * SECONDS):
     """Yield each problem's attempts, their CPU time, and the plan if there is one."""
     with TemporaryDirectory() as name:
         folder, plans, clock = Path(name) / "problems", Path(name) / "plans", []
@@ -65,7 +65,7 @@ def attempts(run, domain, problems, episodes=1):
             (folder / f"p{number:04}.pddl").symlink_to(problem.absolute())
         tried = asprl.evaluate(
             run, folder, episodes, asprl.Wiring(in_process=True), set={"domain": str(domain)}, plans=plans,
-            seconds=5 * SECONDS, progress=lambda *_: clock.append(time.process_time()),
+            seconds=seconds, progress=lambda *_: clock.append(time.process_time()),
         ).problems  # fmt: skip
         for number, problem in enumerate(problems):
             first, plan = number * episodes, plans / f"p{number:04}.plan"
@@ -94,7 +94,7 @@ def copy(arguments, files, name):
 
 
 def record(results, arguments, name, seed, level, domain, problem, plan, seconds, ending):
-    if plan is not None and not is_valid(domain.read_text(), problem.read_text(), plan):
+    if plan is not None and plan_cost(domain.read_text(), problem.read_text(), plan) is None:
         sys.exit(f"The plan for {problem} is invalid.")
     bounds = json.loads((arguments.checkout / "solutions" / "upper_bounds.json").read_text())
     steps = None if plan is None or seconds > SECONDS else plan.count("(")

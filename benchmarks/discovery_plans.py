@@ -1,4 +1,4 @@
-"""A plan checker and a renamer for typed STRIPS with negative preconditions. It shares no code with asprl."""
+"""A plan checker and a renamer for STRIPS with types, negation, `or`, `=` and costs. It shares no code with asprl."""
 
 import re
 from hashlib import sha256
@@ -20,48 +20,72 @@ def parsed(text):
 
 
 def typed(words):
-    """Return {name: type} for the likes of `a b - t c`."""
-    types, waiting, rest = {}, [], iter(words)
+    """Return {name: its types} for the likes of `a b - t c - (either t u) d`."""
+    types, waiting, rest = {}, [], iter([*words, "-", "object"])
     for word in rest:
         if word == "-":
-            types |= dict.fromkeys(waiting, next(rest))
+            kind = next(rest)
+            for name in waiting:
+                types.setdefault(name, set()).update(kind[1:] if isinstance(kind, list) else [kind])
             waiting = []
         else:
             waiting.append(word)
-    return types | dict.fromkeys(waiting, "object")
+    return types
 
 
-def literals(formula, binding):
-    """Return the atoms that a conjunction asserts, and those that it denies."""
-    parts = formula[1:] if formula[:1] == ["and"] else [formula]
-    asserted = {tuple(binding.get(word, word) for word in part) for part in parts if part[0] != "not"}
-    return asserted, {tuple(binding.get(word, word) for word in part[1]) for part in parts if part[0] == "not"}
+def ground(atom, binding):
+    return tuple(binding.get(word, word) for word in atom)
 
 
-def is_valid(domain_text, problem_text, plan_text):
+def holds(formula, binding, state):
+    match formula:
+        case []:
+            return True
+        case ["and", *parts]:
+            return all(holds(part, binding, state) for part in parts)
+        case ["or", *parts]:
+            return any(holds(part, binding, state) for part in parts)
+        case ["not", part]:
+            return not holds(part, binding, state)
+        case ["=", *sides]:
+            return len(set(ground(sides, binding))) == 1
+    return ground(formula, binding) in state
+
+
+def conjuncts(formula):
+    return [one for part in formula[1:] for one in conjuncts(part)] if formula[:1] in ([], ["and"]) else [formula]
+
+
+def plan_cost(domain_text, problem_text, plan_text):
+    """Return what a plan costs, which without a metric is its length, or None if it is not valid."""
     sections = parsed(domain_text)[0][1:] + parsed(problem_text)[0][1:]
     section = {part[0]: part[1:] for part in sections}
     actions = {part[1]: dict(zip(part[2::2], part[3::2], strict=True)) for part in sections if part[0] == ":action"}
     parents = typed(section.get(":types", []))
     objects = typed(section.get(":constants", [])) | typed(section.get(":objects", []))
 
-    def is_a(kind, wanted):
-        return kind == wanted or (kind != "object" and is_a(parents.get(kind, "object"), wanted))
+    def is_a(kinds, wanted):
+        return "object" in wanted or kinds & wanted or any(is_a(parents.get(k, set()) - {k}, wanted) for k in kinds)
 
-    state = set(map(tuple, section[":init"]))
-    for name, *arguments in parsed(plan_text):
-        parameters = typed(actions[name][":parameters"])
+    state = {tuple(fact) for fact in section[":init"] if fact[0] != "="}
+    values = {tuple(fact[1]): fact[2] for fact in section[":init"] if fact[0] == "="}
+    plan = parsed(plan_text)
+    cost = 0.0
+    for name, *arguments in plan:
+        parameters = typed(actions[name].get(":parameters", []))
         binding = dict(zip(parameters, arguments, strict=True))
-        needed, forbidden = literals(actions[name][":precondition"], binding)
-        if not all(is_a(objects[binding[p]], kind) for p, kind in parameters.items()):
-            return False
-        if not needed <= state or forbidden & state:
-            return False
-        added, deleted = literals(actions[name][":effect"], binding)
-        state -= deleted
-        state |= added
-    needed, forbidden = literals(section[":goal"][0], {})
-    return needed <= state and not forbidden & state
+        if not all(is_a(objects[binding[parameter]], kinds) for parameter, kinds in parameters.items()):
+            return None
+        if not holds(actions[name].get(":precondition", []), binding, state):
+            return None
+        effects = conjuncts(actions[name][":effect"])
+        state -= {ground(effect[1], binding) for effect in effects if effect[0] == "not"}
+        state |= {ground(effect, binding) for effect in effects if effect[0] not in ("not", "increase")}
+        for amount in [effect[2] for effect in effects if effect[0] == "increase"]:
+            cost += float(values[ground(amount, binding)] if isinstance(amount, list) else amount)
+    if not holds(section[":goal"][0], {}, state):
+        return None
+    return cost if ":metric" in section else len(plan)
 
 
 def renamed(text, salt):
