@@ -12,7 +12,8 @@ from asprl.discovery.language.relations import Body, Literal, Predicate, Relatio
 from asprl.discovery.language.tables import Table, Tables, expanded, picker
 from asprl.discovery.tuning import TUNING
 from asprl.discovery.worlds.effects import Move, movements
-from asprl.discovery.writing.writer import Writer, indented
+from asprl.discovery.writing.searches import WAYS, Map, SearchText
+from asprl.discovery.writing.writer import Writer
 
 _MOVER, _ORIGIN, _DESTINATION = range(3)
 """The variables of a move. Its other arguments come after these."""
@@ -25,28 +26,16 @@ _DETOUR_COST = 0.2
 _RESTLESS_COST = 2.0
 """In a large problem, a search for each mover that has to be made again after each move is too slow."""
 _SEARCH_SIZE = 15
-"""The text below is as much to read as this many literals."""
+"""The text of a search is as much to read as this many literals."""
 _TARGET_LITERALS = 10
 """A target's helper is spelt out up to this length, since nothing else stands in that body."""
-
-_SEARCH = """\
-% A breadth-first search, back from each kind of target that no step reaches at once.
-{places}(N) :- N = #count {{ Place : {linked} }}.
-{next_to}(T) :- {step}({mover}Place), {target}(T,{own}Place).
-{distance}(T,{own}Place,0) :- {target}(T,{own}Place), not {next_to}(T).
-{distance}(T,{own}From,D+1) :- {distance}(T,{own}To,D), {link}({linker}From,To), {places}(N), D < N,
-{unvisited}.
-{least}(T,D) :- {distance}(T,{anyone}_,0), D = #min {{ E : {step}({mover}To), {distance}(T,{own}To,E) }}.
-{toward}(T,{mover}To) :- {step}({mover}To), {target}(T,{own}To).
-{toward}(T,{mover}To) :- {step}({mover}To), {distance}(T,{own}To,D), {least}(T,D)."""
-_SEARCH_PREDICATES = ("places", "next_to", "target", "distance", "least", "toward")
 
 
 class Ways(Join, frozen=True):
     """The steps or the links of a search, which are written in a paragraph of their own."""
 
     def write(self, writer: Writer) -> None:
-        writer.define(self, self.bodies, heading="The moves that are possible now, and the ways between places.")
+        writer.define(self, self.bodies, heading=WAYS)
 
 
 class Nearest(Relation, Kind, frozen=True):
@@ -110,13 +99,7 @@ class Nearest(Relation, Kind, frozen=True):
         return nearest
 
     def write(self, writer: Writer) -> None:
-        """Relations that differ only in their targets share one search, in which each target has a name."""
-        names = self._search_names(writer)
-        variables = (0, 1) if self.by_mover else (1,)
-        head = f"{names['target']}({writer.names[self]},{','.join(['{}'] * len(variables))})"
-        targets = writer.paragraph(("targets", self._search), "% The places to go to.")
-        targets.append(writer.clause(head, variables, self._target_body(writer)))
-        writer.paragraph(self._search, self._search_text(writer))
+        _search_text(writer).write(self.map, writer.names[self], self._target_body(writer))
 
     def stem(self) -> str:
         target = self._named_target
@@ -128,10 +111,10 @@ class Nearest(Relation, Kind, frozen=True):
         taken = [name for other, name in writer.names.items() if isinstance(other, Nearest)]
         options = [stem, *[f"{stem}_{number}" for number in range(2, len(taken) + 2)]]
         writer.names[self] = next(name for name in options if name not in taken)
-        return f"{self._search_names(writer)['toward']}({writer.names[self]},{','.join(['{}'] * self.arity)})"
+        return _search_text(writer).toward(self.map, writer.names[self])
 
     def written_parts(self, writer: Writer) -> Sequence[Relation]:
-        return self.steps, self.links, *[literal.relation for literal in self._target_body(writer)]
+        return *_search_text(writer).written_parts(self.map), *[one.relation for one in self._target_body(writer)]
 
     def sources(self, position: int) -> list[tuple[Body, int]]:
         return self.steps.sources(position)
@@ -159,11 +142,8 @@ class Nearest(Relation, Kind, frozen=True):
                     yield {old: replace(old, links=plainer) for old in relations if old.links == links}
 
     @property
-    def _search(self) -> Hashable:
-        return self.steps, self.links, self.by_mover
-
-    def _search_names(self, writer: Writer) -> dict[str, str]:
-        return {name: writer.shared_name(self._search, name) for name in _SEARCH_PREDICATES}
+    def map(self) -> Map:
+        return Map(self.steps, self.links, self.by_mover)
 
     @property
     def _named_target(self) -> Relation:
@@ -176,27 +156,12 @@ class Nearest(Relation, Kind, frozen=True):
         """Return the body for the target, over the mover (0) and the place (1)."""
         body: Body = (self.target if self.has_own_target else self.target.on(1),)
         if self.by_mover and not self.has_own_target:
-            body += (Literal(self.steps, (0, None)),)
+            body += (_search_text(writer).can_step(self.map),)
         return writer.inlined(body, _TARGET_LITERALS)
 
-    def _search_text(self, writer: Writer) -> str:
-        names = self._search_names(writer)
-        mover = "Mover," if self.steps.arity == 2 else ""
-        own = mover if self.by_mover else ""
-        link = writer.names[self.links]
-        # A place is met again after at most as many layers as it takes steps to undo a move.
-        layers = ["D", *[f"D-{back}" for back in range(1, writer.hints.look_back + 1)]]
-        return _SEARCH.format(
-            **names,
-            unvisited=indented([f"not {names['distance']}(T,{own}From,{layer})" for layer in layers]),
-            step=writer.names[self.steps],
-            link=link,
-            linked=f"{link}({'_,' if self.has_own_links else ''}Place,_)",
-            linker=mover if self.has_own_links else "",
-            mover=mover,
-            own=own,
-            anyone="_," if self.by_mover else "",
-        )
+
+def _search_text(writer: Writer) -> SearchText:
+    return SearchText([one.map for one in writer.relations if isinstance(one, Nearest)], writer)
 
 
 def _in_order(target: Literal) -> Literal:

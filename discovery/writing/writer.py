@@ -52,7 +52,7 @@ class Writer:
         self._paragraphs: dict[Hashable, list[str]] = {"helpers": self.helpers}
         self._shared_names: dict[Hashable, str] = {}
         self._atoms: dict[Relation, str] = {}
-        relations = relations_of(rules)
+        self.relations = relations = relations_of(rules)
         self._uses = Counter([part for relation in relations for part in relation.parts()])
         self._uses.update([literal.relation for rule in rules for literal in rule.conditions])
         read = [literal.relation for rule in rules for literal in self.body(rule)]

@@ -1,13 +1,15 @@
 """Discovered programs as their user reads them: sentences, names, and nothing that makes no difference."""
 
 import re
-from itertools import product
+from itertools import combinations, product
 from random import Random
 
 import pytest
 from support import plain_clingo
 
+from asprl.abstraction_service.incremental.evaluate import IncrementalEngine
 from asprl.discovery.conditions.comparisons import Less
+from asprl.discovery.conditions.paths import Nearest, Ways
 from asprl.discovery.conditions.recursion import Reach
 from asprl.discovery.language.counts import AtLeast, Threshold
 from asprl.discovery.language.facts import read
@@ -19,7 +21,12 @@ from asprl.discovery.scorecards.lines import ScoreLine, numbered, portions_of
 from asprl.discovery.scorecards.program import scorecard_text
 from asprl.discovery.scorecards.words import Forecast, Lexicon
 from asprl.discovery.search import Found
+from asprl.discovery.worlds.effects import Hints, model_of
+from asprl.discovery.worlds.preparing import Prepared
+from asprl.discovery.writing.names import Vocabulary
+from asprl.discovery.writing.program import program_text
 from asprl.discovery.writing.tidying import tidied
+from asprl.records import Program, State
 
 BARN = """
     type(p1,pen) type(p2,pen) type(g1,goat) type(g2,goat) adjoins(p1,p2) adjoins(p2,p1) in(g1,p1) in(g2,p2) hungry(g1)
@@ -158,3 +165,36 @@ def test_a_tidied_body_holds_exactly_where_the_body_did():
         changed += after != before
         assert tables.table(Join.of((0,), before)) == ({} if after is None else tables.table(Join.of((0,), after)))
     assert changed > 100
+
+
+def toward(action, link, target):
+    steps = Ways.of(range(action.relation.arity), [action], name="step")
+    nearest = Nearest(steps, Ways.of(sorted(link.variables), [link], name="link"), target, steps.arity)
+    return Rule(action.relation, (whole(nearest),))
+
+
+PATHS = [
+    toward(on("walk", 0), on("road", 0, 1), on("shop", 0)),
+    toward(on("drive", 0, 1), on("road", 0, 1), on("shop", 0)),
+    toward(on("sail", 0, 1), on("river", 0, 1), on("wants", 0, 1)),
+    toward(on("fly", 0, 1), on("route", 0, 1, 2), on("shop", 0)),
+]
+
+
+@pytest.mark.parametrize("rules", [*combinations(PATHS, 2), tuple(PATHS)])
+def test_a_search_is_written_once_for_all_maps_and_leads_where_it_did_in_discovery(rules):
+    text = program_text(rules, [1] * len(rules), [], Vocabulary([], model_of([], Hints()), []), Prepared([]))
+    assert text.count("breadth-first") == text.count("\nnext_to(") == 1
+    text += "picked(A) :- cStateCovers(L,A), L != otherwise."
+    engine = IncrementalEngine(Program(text, ("picked/1",)))
+    rng = Random(0)
+    for _ in range(4):
+        pairs = list(product(range(9), repeat=2))
+        links = [(name, a, b) for name in ("road(", "river(", "route(m,", "route(n,") for a, b in rng.sample(pairs, 8)]
+        facts = [f"{name}{start},{end})" for name, a, b in links for start, end in [(a, b), (b, a)]]
+        starts = ["shop(", "wants(m,", "walk(", *[f"{go}({who}," for go in ("drive", "sail", "fly") for who in "mn"]]
+        facts += [f"{start}{rng.randrange(9)})" for start in [*starts, *starts[2:]]]
+        tables = tables_of(" ".join(facts))
+        picked = {one.action.pattern.format(*row) for one in rules for row in tables.where(one.conditions[0])}
+        assert plain_clingo(text=f"{text} {'. '.join(facts)}. #show. #show A : picked(A).") == [picked]
+        assert [{action for _, action in answer} for answer in engine.solve(State(tuple(facts)))] == [picked]
