@@ -15,7 +15,7 @@ _WITH_OBJECT = ("holding", "carrying", "facing")
 """With one argument, these say what is done to it. Most words like them, such as `running`, say what it does."""
 _VERB = re.compile(r"has|[a-z]{2,}[^isuoa\d]s")
 """Such as `faces` or `contains`, but not `status` or `class`."""
-_PARTICIPLE = re.compile(r".{2,}([^e]ed|ing|[kdvz]en|[ao]wn)|done|lit|held|built|sold|lost|found|sent")
+_PARTICIPLE = re.compile(r".{2,}([^e]ed|ing|[kdvz]en|[ao]wn)|chosen|done|lit|held|built|sold|lost|found|sent")
 _ADJECTIVE = re.compile(
     r"(un)?(.{2,}(ive|[ai]ble|ful|less|ous|[^aeiou][^aeiourc]y)|clear|clean|free|full|open|safe|ready|busy|heavy|dead|"
     r"hungry|angry|noisy|shiny|faulty|stuck|fast|slow|"
@@ -90,6 +90,8 @@ class Clause(NamedTuple):
             return None
         if self.subject == thing:
             return f"that {self.predicate(plural)}"
+        if self.subject.startswith("the ") and self.subject.endswith(f" of {thing}") and " and " not in self.subject:
+            return f"whose {self.subject.removeprefix('the ').removesuffix(f' of {thing}')} {self.predicate()}"
         has_gap = text.endswith(f" {thing}") or (self.verb == "links" and self.rest.startswith(thing))
         if has_gap and not self.is_nested:
             return f"that {text.replace(f' {thing}', '')}"
@@ -147,7 +149,7 @@ def _property(words: list[str], one: str, nouns: Collection[str], changes: bool)
         return None
     if first in PREPOSITIONS or (_is_adjective(first) and words[1] in PREPOSITIONS):
         return Clause(one, "is", phrase)
-    if _PARTICIPLE.fullmatch(last):
+    if is_participle(last):
         return Clause(one, "has", phrase) if len(words) == 2 and first not in ("not", "no") else None
     if len(words) == 2 and _VERB.fullmatch(first) and not _is_adjective(last):
         return Clause(one, first, last)
@@ -175,9 +177,15 @@ def _relation(words: list[str], first: str, second: str, nouns: Collection[str])
         return None
     if lead in PREPOSITIONS or words[-1] in PREPOSITIONS or (not more and lead.endswith("ing")):
         return Clause(first, "is", " ".join([*words, second]))
-    if not more and _PARTICIPLE.fullmatch(lead):
+    if not more and is_participle(lead):
         return Clause(first, "is", f"{lead} {'with' if len(nouns) > 1 else 'to'} {second}")
     return None
+
+
+def wrapped(wrapper: str, name: str, objects: Sequence[str]) -> Clause:
+    """Say the likes of `chosen(open_door(Lift))`, where a participle is said of a term."""
+    quoted = f'"{spaced(name)}"'
+    return Clause(listed(objects), "has", f"{quoted} {wrapper}") if objects else Clause(quoted, "is", wrapper)
 
 
 def quantity(name: str) -> str:
@@ -194,8 +202,12 @@ def are_coordinates(first: str, second: str) -> bool:
     return (first[:1] == "x" and second == f"y{first[1:]}") or {first, second} in ({"row", "column"}, {"row", "col"})
 
 
+def is_participle(word: str) -> bool:
+    return bool(_PARTICIPLE.fullmatch(word))
+
+
 def _is_adjective(word: str) -> bool:
-    return bool(_PARTICIPLE.fullmatch(word) or _ADJECTIVE.fullmatch(word))
+    return is_participle(word) or bool(_ADJECTIVE.fullmatch(word))
 
 
 def _base_form(verb: str) -> str:
@@ -261,6 +273,9 @@ def alternatives(options: Sequence[Sequence[Clause]]) -> Clause:
     are_alike = all(one._replace(rest=first.rest, modifier=first.modifier) == first for one in others)
     if are_alike and len(options) == 1 + len(others) and first.verb == "is" and first.positive:
         return first._replace(rest=f"either {' or '.join([one.rest for one in [first, *others]])}", modifier="")
+    are_names = all(one._replace(subject=first.subject) == first and one.subject[0] == '"' for one in [first, *others])
+    if are_names and len(options) == 1 + len(others) and first.verb and first.positive:
+        return first._replace(subject=" or ".join([one.subject for one in [first, *others]]))
     separator = "; or " if any(len(option) > 1 or option[0].is_nested for option in options) else " or "
     return Clause(f"either {separator.join(map(conjunction, options))}", is_nested=True)
 

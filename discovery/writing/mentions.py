@@ -48,13 +48,15 @@ class Mentions:
             noun = f"{adjectives} {thing.noun or 'thing'}".lstrip()
             return noun if not some else "something" if noun == "thing" else with_article(noun)
 
-        return _MARK.sub(words, text).replace(" that that ", " which that ")
+        return _MARK.sub(words, text).replace(" that that ", " which that ").replace(" no thing ", " nothing ")
 
 
 def _needs_name(thing: Thing, marks: list[tuple[Thing, bool]]) -> bool:
     """Return whether a reader could be unsure what "that car" means."""
-    if any(other != thing and set(other.names) & set(thing.names) for other, _ in marks):
-        return True
+    for other, _ in marks:
+        are_apart = other.names == thing.names and (other, True) in marks and (thing, True) in marks
+        if other != thing and set(other.names) & set(thing.names) and not are_apart:
+            return True
     references = [place for place, mark in enumerate(marks) if mark == (thing, False)]
     if not references:
         return False

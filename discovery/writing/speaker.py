@@ -68,7 +68,11 @@ class Speaker(Variables):
             words, clauses = english.described(self.mentions.bare(thing), self.mentions.reference(thing), clauses)
         else:
             words = self.by_name(variables)
-        return f"{words}{',' * (' that ' in words)} where {conjunction(clauses)}" if clauses else words
+        return (
+            f"{words}{',' * bool(re.search(' that | whose ', words))} where {conjunction(clauses)}"
+            if clauses
+            else words
+        )
 
     def _clauses(self, body: Body, topic: Sequence[int] = ()) -> list[Clause]:
         """Plain facts come first, since they can bring variables in. Each goes on from the last, if it can."""
@@ -162,6 +166,10 @@ class Speaker(Variables):
         name = f"not_{head}" if predicate.pattern.startswith("-") else str(head)
         if all(_HOLE.fullmatch(show(part)) for part in parts):
             return self._named(name, literal, predicate)
+        inner, *holes = parts[0] if isinstance(parts[0], tuple) else parts[:1]
+        is_plain = len(parts) == 1 and str(inner).isidentifier() and all(_HOLE.fullmatch(show(one)) for one in holes)
+        if is_plain and english.is_participle(name):
+            return _signed(english.wrapped(name, str(inner), self._objects(literal)), positive)
         objects = [self._part(part, literal) for part in parts]
         clause = english.fact(name, objects, set(self._types(literal)) - {""})
         if not _HOLE.search(show(parts[-1])) and (len(parts) == 1 or clause.verb == "links"):
@@ -171,18 +179,27 @@ class Speaker(Variables):
         return _signed(clause, positive)
 
     def _named(self, name: str, literal: Literal, predicate: Predicate | None = None) -> Clause:
-        types = self._types(literal, widest=True)
-        objects = [
-            self.noun([literal.arguments[i] for i in slot], literal.positive, [types[i] for i in slot])
-            for slot in slots(self._types(literal))
-        ]
+        objects = self._objects(literal)
         changes = not predicate or self.words.changes(predicate)
         is_unique = predicate in self.words.unique
         clause = english.fact(name, objects, set(self._types(literal)) - {""}, changes, is_unique)
-        is_bare = literal.relation == predicate and objects and not any(types) and not self.named(literal.arguments)
+        is_bare = (
+            literal.relation == predicate
+            and objects
+            and not any(self._types(literal))
+            and not self.named(literal.arguments)
+        )
         if is_bare and '"' in str(clause):
             return Clause(f'there is {"a" if literal.positive else "no"} "{spaced(name)}"')
         return _signed(clause, literal.positive)
+
+    def _objects(self, literal: Literal) -> list[str]:
+        """Return the words for a literal's arguments."""
+        types = self._types(literal, widest=True)
+        return [
+            self.noun([literal.arguments[i] for i in slot], literal.positive, [types[i] for i in slot])
+            for slot in slots(self._types(literal))
+        ]
 
     def _part(self, part: Term, literal: Literal) -> str:
         """Return the words for one argument of a fact, which may be a term such as `key(_)` or `door(Color,open)`."""
@@ -290,7 +307,7 @@ class Speaker(Variables):
         """Return the likes of "this bed adjoins at least 2 overgrown beds"."""
         self.bring_in(variables)
         clauses = self._clauses(body, variables)
-        there = f"there {'are' if plural else 'is'} {how_many}"
+        there = "there are" if plural else "there is"
         if len(self.grouped(variables)) == 1:
             thing = self.thing(variables)
             mark = self.mentions.reference(thing)
@@ -298,11 +315,14 @@ class Speaker(Variables):
             link = next((one for one in clauses if one.about(mark) and one.rest.endswith(mark)), None)
             is_linked = link and link.positive and not link.modal and not how_many.startswith("not")
             words, left = english.described(noun, mark, [c for c in clauses if not (is_linked and c is link)], plural)
+            words = with_article(words) if how_many == "at least one" else f"{how_many} {words}"
             if link and is_linked and not left:
-                return link._replace(rest=link.rest.replace(mark, f"{how_many} {words}"), is_nested="that " in words)
+                return link._replace(
+                    rest=link.rest.replace(mark, words), is_nested=bool(re.search("that |whose ", words))
+                )
             if not left:
                 return Clause(f"{there} {words}", is_nested=True)
-        return Clause(f"{there} {self.by_name(variables)} for which {conjunction(clauses)}", is_nested=True)
+        return Clause(f"{there} {how_many} {self.by_name(variables)} for which {conjunction(clauses)}", is_nested=True)
 
     # Helpers.
 

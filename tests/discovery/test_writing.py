@@ -85,6 +85,12 @@ SENTENCES = {
     "Feed: +3 if this pen is likely to be muddy after an idle step.": ScoreLine(
         FEED, (whole(Forecast.of((0,), [on("in", None, 0)], name="muddy")),)
     ),
+    "Feed: +3 for each pen whose room is at least 5.": ScoreLine(
+        FEED, (Literal(Threshold(on("room", 0, 1).relation, 5), (1,)),), each=(1,)
+    ),
+    'Feed: +3 if this pen adjoins a pen that has "feed" chosen.': ScoreLine(
+        FEED, (on("adjoins", 0, 1), Literal(Predicate("chosen(feed({}))", 1), (1,)))
+    ),
     "Swap: +3 if its second pen is muddy.": ScoreLine(Predicate("swap({},{})", 2), (on("muddy", 1),)),
     'Feed: +3 if this pen has "blip" and "zork" does not link this pen to any goat.': ScoreLine(
         FEED, (on("blip", 0), on("-zork", 0, None))
