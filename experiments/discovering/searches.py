@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 
 from asprl.discovery.budget import Budget
 from asprl.discovery.worlds.given import Given
@@ -71,9 +72,9 @@ class Searches:
         self.candidates += users
 
     def _needs_more_than_numbers(self) -> bool:
-        """Real numbers have a search of their own. The others follow it where discrete parts may matter too."""
+        """Real numbers have a search of their own. The others follow it where discrete parts or given facts may matter."""
         services = self._services
-        if self._given or services.remote_world or "gymnasium" not in sys.modules:  # It is slow to import.
+        if services.remote_world or "gymnasium" not in sys.modules:  # It is slow to import.
             return True
         from asprl.experiments.discovering.continuous import ContinuousFinder, numeric_worlds
 
@@ -81,11 +82,12 @@ class Searches:
         if not worlds:
             return True
         finder = ContinuousFinder(worlds, self._task.settings.seed or 0, self._budget, self._say)
-        found = finder.find()
+        given = [name for one in self._given if one.whole for name in one.shown]
+        found = replace(finder.find(), unused=given)
         self._add(found)
         if found.parameters:
             self.reason = f"The run keeps the bands that were chosen: {' '.join(assignments(found.parameters))}."
-        return finder.search.has_discrete_parts and found.ending == "done" and not found.is_enough
+        return (finder.search.has_discrete_parts or bool(given)) and found.ending == "done" and not found.is_enough
 
     def _needs_more_than_a_list(self) -> bool:
         finder = ListFinder(self._task, self._inventory, self._budget, self._say)

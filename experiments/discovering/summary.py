@@ -24,6 +24,8 @@ from asprl.experiments.runs.folder import ABSTRACTION
 _PROGRAM_LINES = 22
 """With the rest of the summary, this many fit a screen."""
 _RULE = re.compile(rf"^(cState\((?!{OTHERWISE},)|cPoints\()", re.MULTILINE)
+_LINE_END = re.compile(r"^(cPoints\(.*\. *(?:%.*)?)\n(?!\n)", re.MULTILINE)
+"""A user's scorecard may have no blank lines between its lines."""
 _NAMES_SHOWN = 4
 _LAST_ACTIONS = 4
 _WIDTH = 120
@@ -289,7 +291,7 @@ def _is_ahead(ours: list[Trial], theirs: list[Trial]) -> bool:
 
 def _excerpt(program: str, noun: str) -> str:
     """Return the program's rules, as many as fit, after their helpers if those fit too."""
-    _, *paragraphs = program.strip().split("\n\n")
+    _, *paragraphs = _LINE_END.sub(r"\1\n\n", program.strip()).split("\n\n")
     places = [place for place, text in enumerate(paragraphs) if _RULE.search(text)]
     if not places:
         return ""

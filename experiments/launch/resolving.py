@@ -68,7 +68,6 @@ def new_task(asked: Settings, services: Services, abstraction: Source | None = N
 def with_parameters(task: Task, parameters: Parameters, services: Services) -> Task:
     """Return the task in its world with further parameters."""
     world = replace(task.world, parameters=checked({**task.world.parameters, **parameters}), fingerprint="")
-    named_code.remember(world)  # The user named its code, and need not do so again for parameters that asprl chose.
     environment = services.environments(task.settings.max_steps, world).describe()
     return _task(task.settings, world, environment, task.abstraction, task.constraints)
 
