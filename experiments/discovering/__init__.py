@@ -208,13 +208,14 @@ def _finish(
     if error:
         raise error.reworded(f"{error}\nThat happened in scoring the program, which is saved in {run.folder}.")
     vary = task.settings.vary
+    ending = "interrupt" if budget.interrupts else searches.ending
     return Discovery(
         folder=str(run.folder),
         title=varied_title(task.world, vary) if vary else str(task.world),
         vary=vary,
         seed=scoring.learnt.seed,
         seconds=budget.elapsed,
-        ending="interrupt" if budget.interrupts else searches.ending,
+        ending=ending,
         kind=found.kind,
         rules=found.rules,
         steps=None if inventory.is_planning else sum([one.steps for one in searches.tried]),
@@ -227,7 +228,7 @@ def _finish(
         control=Share.of(scoring.control),
         constant_action=scoring.constant.action if scoring.constant else None,
         constant=Share.of(scoring.constant.scored) if scoring.constant else None,
-        shortfall=None if inventory.is_planning else shortfall_of(scoring, found.is_enough),
+        shortfall=None if inventory.is_planning else shortfall_of(scoring, found.is_enough, ending),
         failure=Failure.of(failure.recording, failure.ending) if failure else None,
         confused=Confused(confusion.right.action, confusion.wrong.action, confusion.is_exact) if confusion else None,
         has_goal=reports_goal,

@@ -259,7 +259,7 @@ class Discovery(Printable):
         return f"  asprl explain {quote(f'{self.folder}/{ABSTRACTION}')} {quote(f'{self.folder}/{state_file}')}"
 
 
-def shortfall_of(scoring: Scoring, is_enough: bool) -> str | None:
+def shortfall_of(scoring: Scoring, is_enough: bool, ending: str) -> str | None:
     """Return what to tell a user whose program does no better than a trivial policy, or None if it does."""
     ours = scoring.held_out.trials or scoring.training.trials
     trivial = {"random actions": scoring.control.trials}
@@ -273,6 +273,8 @@ def shortfall_of(scoring: Scoring, is_enough: bool) -> str | None:
         return f"{found} Each state that it met offers one action, so there is nothing to choose."
     if not any(trial.total or trial.success for trials in (ours, *trivial.values()) for trial in trials):
         return f"{found} No episode had any reward. If the world gives any, try it in a size where they come sooner."
+    if ending != "done":
+        return f"{found} A search that runs to its end may find more."
     if is_enough:
         return f"{found} No policy seems to do better here."
     return (
