@@ -72,7 +72,7 @@ class Searches:
         self.candidates += users
 
     def _needs_more_than_numbers(self) -> bool:
-        """Real numbers have a search of their own. The others follow it where discrete parts or given facts may matter."""
+        """Real numbers have a search of their own. The others follow where discrete or given facts may matter."""
         services = self._services
         if services.remote_world or "gymnasium" not in sys.modules:  # It is slow to import.
             return True

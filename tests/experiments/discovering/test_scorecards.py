@@ -13,7 +13,7 @@ from support import IN_PROCESS
 
 from asprl import Outcome, Settings, State, World, load_policy
 from asprl.discovery.scorecards.search import Workload
-from asprl.experiments.discovering import candidates, discover, scorecards, scoring
+from asprl.experiments.discovering import discover, scorecards, scoring
 from asprl.experiments.discovering.candidates import SCORECARD_POLICY, Candidate, Selection
 from asprl.experiments.evaluation import evaluate
 from asprl.experiments.launch.resolving import named_world, new_task
@@ -63,9 +63,7 @@ class FreeRest(Tanks):
 @pytest.fixture(autouse=True)
 def quickly(monkeypatch):
     monkeypatch.setattr(scoring, "_MAIN_STEPS", 2000)
-    monkeypatch.setattr(scoring, "_SIDE_STEPS", 1000)
     monkeypatch.setattr(scoring, "_LESSON_STEPS", 100)
-    monkeypatch.setattr(candidates, "_COMPARED_STEPS", 1000)
 
 
 def test_discover_stores_a_scorecard_that_beats_a_rule_of_thumb_and_is_the_same_on_any_cores():
