@@ -144,7 +144,7 @@ class Predicate(Relation, frozen=True, order=True):
         return "_".join(self.words[1:] if self.is_type else self.words)
 
     def atom(self, writer: "Writer") -> str:
-        return self.pattern
+        return f"{{}} = {self.constant}" if self.constant else self.pattern
 
 
 class Rule(Struct, frozen=True, cache_hash=True):

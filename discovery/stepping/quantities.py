@@ -11,7 +11,7 @@ import numpy as np
 
 from asprl.discovery.conditions.comparisons import Less
 from asprl.discovery.language.counts import Threshold
-from asprl.discovery.language.facts import is_number
+from asprl.discovery.language.facts import escaped, is_number
 from asprl.discovery.language.joins import Join, joined
 from asprl.discovery.language.relations import Body, Literal, Predicate, Relation, whole
 from asprl.discovery.language.tables import Table, Tables
@@ -103,7 +103,7 @@ class Distance(Calculation, frozen=True):
         return abs(one - other)
 
     def stem(self) -> str:
-        return f"distance_from_{self.one.relation.stem()}_to_{self.other.relation.stem()}"
+        return f"distance_{self.one.relation.stem()}_{self.other.relation.stem()}"
 
 
 class Product(Calculation, frozen=True):
@@ -137,11 +137,19 @@ class Named(Relation, frozen=True):
                 table[self.name,] = table.get((self.name,), 0) | states
         return table
 
+    @property
+    def spelling(self) -> str:
+        """The world's own name for it."""
+        return as_in_world(f"is({self.name})").removeprefix("is(").removesuffix(")")
+
     def write(self, writer: "Writer") -> None:
-        writer.helpers.append(f"{as_in_world(writer.atom(self).format(self.name))}.")
+        """It needs no definition."""
+
+    def atom(self, writer: "Writer") -> str:
+        return f"{{}} = {escaped(self.spelling)}"
 
     def stem(self) -> str:
-        return "_".join(re.findall(r"\w+", as_in_world(f"is({self.name})").replace("-", "minus_")))
+        return "_".join(["is", *re.findall(r"\w+", self.spelling.replace("-", "minus_"), re.ASCII)])
 
     def sources(self, position: int) -> list[tuple[Body, int]]:
         return [((whole(self.action),), self.position)]

@@ -11,6 +11,8 @@ from asprl.discovery.writing.mentions import listed, referred_to, with_adjective
 
 _PLACES = ("at", "in", "on")
 PREPOSITIONS = (*_PLACES, "to", "into", "of", "by", "from", "for", "with", "out", "over", "under", "above", "below")
+_SITES = ("place", "location", "position", "room", "cell", "waypoint", "node")
+"""Of one of these, `at_ferry` says that the ferry is there, and not that it is at the ferry."""
 _WITH_OBJECT = ("holding", "carrying", "facing")
 """With one argument, these say what is done to it. Most words like them, such as `running`, say what it does."""
 _VERB = re.compile(r"has|[a-z]{2,}[^isuoa\d]s")
@@ -116,6 +118,9 @@ def fact(
             return Clause(quoted, "holds")
         case [_, *_] if is_unique and _names_what_is_there(words, nouns):
             return Clause(f"the {words[0]}", "is", f"{words[1]} {listed(objects)}")
+        case [one] if words[0] == "at" and words[1:] and not set(nouns).isdisjoint(_SITES):
+            thing = " ".join(words[1:])
+            return Clause(f"the {thing}", "is", f"at {one}") if is_unique else Clause(one, "has", with_article(thing))
         case [one]:
             return _property(words, one, nouns, changes) or Clause(one, "has", quoted)
         case [first, second]:
@@ -191,7 +196,7 @@ def wrapped(wrapper: str, name: str, objects: Sequence[str]) -> Clause:
 def quantity(name: str) -> str:
     """Return the likes of "the stock" or "observation 2", for a fact that holds a number."""
     words = spaced(name).split() or [name]
-    if words[-1].isdecimal():
+    if re.fullmatch(r"[\d,]+", words[-1]):
         return " ".join(words)
     is_noun = len(name) > 1 and not _is_adjective(words[-1]) and words[-1] not in PREPOSITIONS
     return f"the {' '.join(words)}" if is_noun else f'the "{" ".join(words)}"'

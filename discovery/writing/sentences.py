@@ -7,6 +7,7 @@ from asprl.discovery.conditions.regression import Needed
 from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Body, Literal, Rule, variables_of
 from asprl.discovery.scorecards.lines import ScoreLine
+from asprl.discovery.scorecards.moves import Arrival
 from asprl.discovery.writing.english import spaced
 from asprl.discovery.writing.numbers import head_variables
 from asprl.discovery.writing.speaker import Speaker
@@ -42,7 +43,7 @@ def line_in_words(line: ScoreLine, points: int, writer: Writer) -> str:
     body = writer.body(line.rule)
     speaker = Speaker(writer, line.action, writer.words.variables(body, head_variables(line)), body)
     source = _source_of_factor(line, body)
-    each = line.each if source or line.factor is None else (*line.each, line.factor)
+    each = _counted(line, source)
     conditions = [one for one in body[1:] if one != source]
     linked = _linked(conditions, each, line.action.arity)
     speaker.bring_in(each)
@@ -55,8 +56,10 @@ def line_in_words(line: ScoreLine, points: int, writer: Writer) -> str:
     elif line.factor is not None:
         worth += f" times {speaker.by_name([line.factor])}" + (f"/{line.unit}" if line.unit > 1 else "")
     if each:
-        link = " of" if source and source.arguments[:-1] == each else " for" if line.factor is None else ", for"
-        worth += f"{link} each {speaker.such(each, linked)}"
+        link = " for each" if line.factor is None else ", for each"
+        if source and source.arguments[:-1] == each:
+            link = " of each" if line.each else " of the"
+        worth += f"{link} {speaker.such(each, linked)}"
     said = speaker.all_of(tuple([one for one in conditions if one not in linked]))
     is_bare = line.factor is None and not each
     if said:
@@ -67,9 +70,18 @@ def line_in_words(line: ScoreLine, points: int, writer: Writer) -> str:
 def _source_of_factor(line: ScoreLine, body: Body) -> Literal | None:
     """Return the literal that gives a line its factor, if it does no more than that."""
     sources = [one for one in body if line.factor is not None and line.factor in one.arguments]
-    if len(sources) == 1 and set(sources[0].arguments[:-1]) <= {*range(line.action.arity), *line.each}:
+    # An action leads to one place, so that place's number is counted once.
+    ends = variables_of([one for one in body if one.positive and isinstance(one.relation, Arrival)])
+    if len(sources) == 1 and set(sources[0].arguments[:-1]) <= {*range(line.action.arity), *line.each, *ends}:
         return sources[0]
     return None
+
+
+def _counted(line: ScoreLine, source: Literal | None) -> tuple[int, ...]:
+    """Return the variables for each of whose values a line gives its points."""
+    if source is None:
+        return line.each if line.factor is None else (*line.each, line.factor)
+    return tuple(sorted({*line.each, *source.variables[:-1]} - set(range(line.action.arity))))
 
 
 def _linked(body: Sequence[Literal], variables: Sequence[int], arity: int) -> Body:

@@ -18,7 +18,7 @@ from asprl.discovery.language.relations import Body, Literal, Predicate, Relatio
 from asprl.discovery.scorecards.lines import ANY_ACTION
 from asprl.discovery.scorecards.moves import Arrival
 from asprl.discovery.scorecards.words import Exactly, Forecast
-from asprl.discovery.stepping.quantities import Distance
+from asprl.discovery.stepping.quantities import Amount, Distance, Named, Product
 from asprl.discovery.writing import english
 from asprl.discovery.writing.english import Clause, conjunction, spaced
 from asprl.discovery.writing.mentions import listed, with_article
@@ -118,10 +118,11 @@ class Speaker(Variables):
                 clause = self._named(relation.name, literal)
                 return clause._replace(rest=f"{clause.rest} after an idle step".lstrip(), modal=english.LIKELY)
             case Arrival():
-                places = [self.noun(slot, positive) for slot in self._slots(literal)[1:]]
-                return Clause("it", "ends", f"up at {listed(places)}", positive)
+                return Clause("it", "ends", f"up at {listed(self._objects(literal)[1:])}", positive)
             case Threshold():
                 return self._threshold(relation, literal)
+            case Named():
+                return Clause(self.noun(arguments, positive), "is", relation.spelling, positive)
             case Compound():
                 term, *parts = [self.noun([argument]) for argument in arguments]
                 return Clause(term, "is", relation.pattern.format(*parts), positive)
@@ -245,10 +246,14 @@ class Speaker(Variables):
 
     def number(self, relation: Relation, owners: Arguments) -> str:
         """Return the likes of "the stock of this station", for a relation whose last argument is a number."""
-        if isinstance(relation, Distance):
+        if isinstance(relation, Distance | Product):
             sides = [one.on(*owners, None, None) for one in (relation.one, relation.other)]
             first, second = [self.number(side.relation, side.arguments[:-1]) for side in sides]
+            if isinstance(relation, Product):
+                return f"the square of {first}" if first == second else f"the product of {first} and {second}"
             return f"the distance between {first} and {second}"
+        if isinstance(relation, Amount) and relation.position in relation.owners:
+            return self.noun([owners[relation.owners.index(relation.position)]])
         name = english.quantity(_in_words(relation))
         nouns = [self.noun(slot) for slot in self._slots(Literal(relation, tuple(owners)))]
         return f"{name} of {listed(nouns)}" if owners else name
@@ -453,7 +458,8 @@ def _in_words(relation: Relation) -> str:
     if not isinstance(relation, Predicate):
         return spaced(relation.stem())
     words = re.findall(r'"(?:[^"\\]|\\.)*"|-?[\w\']+', relation.pattern.format(*[""] * relation.arity))
-    return " ".join([word if word.startswith('"') else spaced(word).strip() for word in words])
+    text = " ".join([word if word.startswith('"') else spaced(word) for word in words])
+    return re.sub(r"(?<= \d) (?=\d)", ",", text)
 
 
 def _signed(clause: Clause, positive: bool) -> Clause:

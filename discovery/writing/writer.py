@@ -176,12 +176,11 @@ class Writer:
 
     def literal(self, literal: Literal, names: dict[int, str]) -> str:
         """Return a literal's text, with these names for its variables."""
-        relation = literal.relation
         arguments = ["_" if a is None else names[a] for a in literal.arguments]
-        if isinstance(relation, Predicate) and relation.constant:
-            return f"{arguments[0]} {'=' if literal.positive else '!='} {relation.constant}"
-        atom = self.atom(relation).format(*arguments)
-        return atom if literal.positive else f"not {atom}"
+        pattern = self.atom(literal.relation)
+        if not literal.positive:
+            pattern = pattern.replace("=", "!=", 1) if pattern.startswith("{} = ") else f"not {pattern}"
+        return pattern.format(*arguments)
 
 
 def without_declarations(text: str) -> tuple[str, list[str]]:

@@ -17,7 +17,8 @@ from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Literal, Predicate, Rule, whole
 from asprl.discovery.language.tables import Tables
 from asprl.discovery.refining.choices import Choice
-from asprl.discovery.scorecards.lines import ScoreLine, numbered, portions_of
+from asprl.discovery.scorecards.lines import ANY_ACTION, ScoreLine, numbered, portions_of
+from asprl.discovery.scorecards.moves import Arrival
 from asprl.discovery.scorecards.program import scorecard_text
 from asprl.discovery.scorecards.words import Forecast, Lexicon
 from asprl.discovery.search import Found
@@ -57,6 +58,7 @@ def written(scorecard, facts=BARN, host=""):
 HAY = on("hay", 0, 1).relation
 HUNGRY_GOATS = Join.of((0, 1), [on("in", 1, 0), on("hungry", 1)])
 MUDDY_NEIGHBOURS = Join.of((0, 1), [on("adjoins", 0, 1), on("muddy", 1)])
+ENDS = Arrival.of((0, 1), [whole(ANY_ACTION), on("muddy", 1)], name="after")
 OBSERVED = Predicate("observation(1,{})", 1)
 SENTENCES = {
     "Feed: +3 in any case.": ScoreLine(FEED),
@@ -90,6 +92,9 @@ SENTENCES = {
     ),
     'Feed: +3 if this pen adjoins a pen that has "feed" chosen.': ScoreLine(
         FEED, (on("adjoins", 0, 1), Literal(Predicate("chosen(feed({}))", 1), (1,)))
+    ),
+    "Any action: +3 times the hay of the pen that it ends up at.": ScoreLine(
+        ANY_ACTION, (whole(ENDS), on("hay", 1, 2)), factor=2, unit=1000
     ),
     "Swap: +3 if its second pen is muddy.": ScoreLine(Predicate("swap({},{})", 2), (on("muddy", 1),)),
     'Feed: +3 if this pen has "blip" and "zork" does not link this pen to any goat.': ScoreLine(
