@@ -62,7 +62,7 @@ def find_scorecards(
         else:
             search = ScorecardSearch(material.knowledge, seed, workload, say)
             budget.run(partial(search.run, material.simulations, budget))
-        ending = "time" if getattr(search, "ran_out_of_time", False) else "done"
+        ending = "time" if search.ran_out_of_time else "done"
     except Stopped as stop:
         ending = stop.reason
 
@@ -77,7 +77,7 @@ def find_scorecards(
             policy=SCORECARD_POLICY,
             rules=sum([line.points != 0 for line in written.lines]),
             size=size(tuple([line.rule for line in of.best])),
-            steps=getattr(search, "steps", 0),
+            steps=search.steps,
             ending=ending,
             unused=[name for name in given_names if name not in written.needed()],
             is_users=bool(start) and text == users.text and all(line.name for line in of.best),
