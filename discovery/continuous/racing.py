@@ -27,7 +27,9 @@ _FLAWLESS_BATCH = 8
 _SURE = 2.0
 """A card that lags by so many standard errors is out."""
 _PRECISION = 0.005
-"""Of the gain over random actions. A difference need not be known better."""
+"""Of the stake. A difference need not be known better."""
+_STAKE_DEVIATIONS = 6
+_LEAST_STAKE = 0.25
 _HEATS = 1 << 12
 """A race has so many episodes for its heats, and as many for its final."""
 
@@ -56,6 +58,11 @@ class Track:
     def gain(self) -> float:
         """What the last winner returns more than random actions."""
         return max(0.0, self.mean_return - self._chance)
+
+    @property
+    def stake(self) -> float:
+        """What losses are measured against. That is the gain, or less if it is large beside the luck of an episode."""
+        return min(self.gain, max(_STAKE_DEVIATIONS * float(self.returns.std()), _LEAST_STAKE * self.gain))
 
     def new_episodes(self) -> int:
         """Let races from now on play other episodes. Return the number of the first."""
@@ -98,7 +105,7 @@ class Track:
             leader = cards[first]
             self._crown(leader, episodes)
             errors = (returns - returns[first]).std(axis=1, ddof=1) / sqrt(episodes)
-            is_open = (merits[first] - merits < _SURE * errors) & (errors > _PRECISION * self.gain)
+            is_open = (merits[first] - merits < _SURE * errors) & (errors > _PRECISION * self.stake)
             if not is_open.any() or episodes * self._length >= _FINAL_STEPS or episodes >= _HEATS:
                 return leader
             cards = [card for card, stays in zip(cards, is_open, strict=True) if stays or card == leader]

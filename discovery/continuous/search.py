@@ -37,8 +37,8 @@ _EXCEPTIONS = 150
 _MOST_ROUNDS = 40
 _PROGRESS = 0.01
 """Of the gain over random actions."""
-_LINE_PRICE = 0.003
-"""Likewise, as for any scorecard."""
+_LINE_PRICE = 0.004
+"""A line has to earn this share of the stake."""
 _CONDITION_LINES = 5
 """While all lines are tuned together, a condition is priced as so many of them."""
 _DOUBLING_LINES = 0.3
@@ -145,7 +145,7 @@ class ContinuousSearch:
         if card.lines and not track.is_flawless and not self._is_late():
             field = self._evolved(card, card.lines, _POLISHING)
             track.new_episodes()
-            card = self._keep(track.winner(card, field, self._price_of_conditions))
+            card = self._shortened(self._keep(track.winner(card, field, self._price_of_conditions)))
         sample = self._sample(card)
         ladder = {rounded(card, sample, self._world.quantities, one): one for one in [FINEST, *reversed(LADDER)]}
         line_price = self._line_price()
@@ -170,7 +170,7 @@ class ContinuousSearch:
 
     def _line_price(self) -> float:
         """Even where nothing beats random actions, the shorter card wins a tie."""
-        return _LINE_PRICE * self._track.gain + 1e-12
+        return _LINE_PRICE * self._track.stake + 1e-12
 
     def _price_of_conditions(self, card: Card) -> float:
         return _CONDITION_LINES * self._line_price() * len(card.conditions)
