@@ -20,6 +20,10 @@ _SHIFTS = (-0.6, -0.25, -0.1, 0.1, 0.25, 0.6)
 """Of the number's spread."""
 _LARGEST_FACTOR = 1_000_000
 """Of a number that stands in its fact as it is. The product of a larger one might overflow."""
+_REVERSAL_SHARE = 0.25
+_FACTOR_SHARE = 0.6
+_LOUDNESS = (1, 3, 10)
+"""Where its condition holds, an exception weighs so many times as much as the rest of the card."""
 _ALIKE = 3
 """If the elements of an array differ more in their spreads, they are not of one kind."""
 _LEAST_SHARE = 0.02
@@ -43,7 +47,7 @@ class Proposer:
         constants = [line for condition in [ALWAYS, *card.conditions] for line in self._lines(ONE, condition)]
         lines = dict.fromkeys([*card.lines, *constants, *self._array_lines()])
         plain = [(factor, ALWAYS) for factor in self._factors] + [(ONE, kind) for kind in self._kinds()]
-        conditional = list(product(self._factors, card.conditions))
+        conditional = [(factor, one) for one in card.conditions for factor in self._factors_under(one)]
         most = max(_MOST_TUNED, len(lines) + 2 * len(self._actions))
         for factor, condition in [*self._shuffled(plain), *self._shuffled(conditional)]:
             if len(lines) < most:
@@ -66,14 +70,15 @@ class Proposer:
         strength = self._sample.strength(card) or 1.0
         for _ in range(count if conditions else 0):
             condition = self._rng.choice(conditions)
-            if card.lines and self._rng.random() < 0.25:
+            if card.lines and self._rng.random() < _REVERSAL_SHARE:
                 change = _reversal(card, condition)
             else:
-                factor = self._rng.choice(self._factors) if self._factors and self._rng.random() < 0.6 else ONE
+                factors = self._factors_under(condition)
+                factor = self._rng.choice(factors) if factors and self._rng.random() < _FACTOR_SHARE else ONE
                 up, down = self._rng.sample(self._actions, 2)
                 change = self._contrast(up, down, factor, condition, self._rng.choice(self._zeros(factor, condition)))
                 local = self._sample.strength(change) / np.sqrt(self._sample.holds(condition).mean())
-                scale = float(self._rng.choice([1, 3, 10]) * strength / local) if local else 0.0
+                scale = float(self._rng.choice(_LOUDNESS) * strength / local) if local else 0.0
                 change = Card(change.lines, tuple([scale * points for points in change.points]))
             own = card.by_line
             yield Card.of(own | {line: own.get(line, 0) + points for line, points in change.by_line.items()})
@@ -131,6 +136,11 @@ class Proposer:
                     least = max(least, float(values.min()) + 1)
                 yield Condition(number, low=least)
                 yield Condition(number, high=least - 1 if self._sample.is_whole[number] else least)
+
+    def _factors_under(self, condition: Condition) -> list[int]:
+        """A number that has only one value there would be a constant in disguise."""
+        states = self._sample.states[self._sample.holds(condition)]
+        return [factor for factor in self._factors if len(states) and np.ptp(states[:, factor])]
 
     def _may_multiply(self, number: int) -> bool:
         fits = self._world.quantities[number].is_real or abs(self._sample.states[:, number]).max() <= _LARGEST_FACTOR

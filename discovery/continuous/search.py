@@ -65,7 +65,7 @@ class ContinuousSearch:
         self.is_flawless = False
         """Whether no policy seems able to do better."""
         self.has_discrete_parts = False
-        """Whether the numbers were all whole, or one is whole and more than a yes or no."""
+        """Whether the numbers were all whole, or one is discrete and more than a yes or no."""
         self._world = worlds[0]
         self._players = Players(worlds, seed, budget)
         self._budget = budget
@@ -84,9 +84,9 @@ class ContinuousSearch:
             self._say("trying each number alone")
             self._track = Track(self._players)
             self._at_random = self._observed(Card())
-            whole = self._sample(Card()).is_whole
-            kinds = [len(np.unique(column)) for column in self._at_random.T[whole]]
-            self.has_discrete_parts = bool(whole.all()) or max(kinds, default=0) > 2
+            discrete = [not quantity.is_real for quantity in self._world.quantities]
+            has_kinds = any(len(np.unique(column)) > 2 for column in self._at_random.T[discrete])
+            self.has_discrete_parts = has_kinds or bool(self._sample(Card()).is_whole.all())
             self._simplify(self._improved())
             self.is_flawless = self._track.is_flawless
 
