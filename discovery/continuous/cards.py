@@ -36,6 +36,8 @@ class NumericWorld(Protocol):
     quantities: Sequence[Quantity]
     actions: Sequence[int]
     """The N of each `action(N)`."""
+    needs_one_width: bool
+    """Whether the card has to serve observations of other lengths too, for which a list of widths would not do."""
 
     def play(self, episode: Episode, choose: Choose, widths: Widths, floor: float) -> Played:
         """Play an episode, and give it up if its return falls below `floor`.

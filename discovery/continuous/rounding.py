@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asprl.discovery.continuous.cards import ALWAYS, ONE, Card, Condition, Line, Quantity, Widths
+from asprl.discovery.continuous.cards import ALWAYS, ONE, Card, Condition, Line, NumericWorld, Quantity, Widths
 from asprl.discovery.continuous.samples import Sample
 
 
@@ -38,10 +38,14 @@ LADDER = tuple(
 FINEST = Fineness(50, 100)
 
 
-def rounded(card: Card, sample: Sample, quantities: Sequence[Quantity], fineness: Fineness) -> Card:
+def rounded(card: Card, sample: Sample, world: NumericWorld, fineness: Fineness) -> Card:
     """The more a number weighs, the narrower its bands, so that each adds about the same error to a score."""
     strength = sample.strength(card) or 1.0
     widths = _widths(card, sample, strength, fineness.bands)
+    quantities = world.quantities
+    if world.needs_one_width:
+        real = [number for number, quantity in enumerate(quantities) if quantity.is_real]
+        widths |= dict.fromkeys(real, min([widths[number] for number in real if number in widths], default=1.0))
     units = {number: widths.get(number, 1.0) for number in range(ONE, len(quantities))}
     factors = {factor for line in card.lines for factor in line.factors} - {ONE}
     # A whole number may have more values than a real one gets bands, and its points must not be rounded away.
@@ -115,4 +119,5 @@ def _in_bands(condition: Condition, width: float) -> Condition:
     if condition == ALWAYS:
         return condition
     number, low, high = condition
-    return Condition(number, low if low == -inf else ceil(low / width), high if high == inf else floor(high / width))
+    low, high = round(low / width, 6), round(high / width, 6)  # Or 3 / 0.1 would lie just below 30.
+    return Condition(number, low if low == -inf else ceil(low), high if high == inf else floor(high))

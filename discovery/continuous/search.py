@@ -147,7 +147,7 @@ class ContinuousSearch:
             track.new_episodes()
             card = self._shortened(self._keep(track.winner(card, field, self._price_of_conditions)))
         sample = self._sample(card)
-        ladder = {rounded(card, sample, self._world.quantities, one): one for one in [FINEST, *reversed(LADDER)]}
+        ladder = {rounded(card, sample, self._world, one): one for one in [FINEST, *reversed(LADDER)]}
         line_price = self._line_price()
 
         def price(whole: Card) -> float:
@@ -176,7 +176,7 @@ class ContinuousSearch:
         return _CONDITION_LINES * self._line_price() * len(card.conditions)
 
     def _keep(self, card: Card) -> Card:
-        self.best = rounded(card, self._sample(card), self._world.quantities, FINEST)
+        self.best = rounded(card, self._sample(card), self._world, FINEST)
         return card
 
     def _is_late(self) -> bool:

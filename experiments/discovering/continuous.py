@@ -31,6 +31,7 @@ class ObservedNumbers:
             Quantity(number.name, number.indices, number.bands is not None and not are_set) for number in self._numbers
         ]
         self.actions: Sequence[int] = list(world.codes.values())
+        self.needs_one_width = False
         self._read_plainly = world.reader.values if are_set else world.reader.raw
 
     def play(self, episode: Episode, choose: Choose, widths: Widths, floor: float) -> Played:
@@ -90,16 +91,23 @@ class ContinuousFinder:
 
 
 def numeric_worlds(inventory: Inventory, services: Services) -> list[ObservedNumbers]:
-    """Return the worlds to learn from, or none unless their observations have real numbers that can be read here."""
+    """Return the worlds to learn from, or none unless their observations have real numbers that can be read here.
+
+    Of several sizes, those are learnt from that have the same numbers and actions as the largest.
+    """
+    learnt_from = [member.world for member in inventory.learnt_from] or [services.world]
     worlds = []
-    for identity in [member.world for member in inventory.learnt_from] or [services.world]:
+    for identity in [*learnt_from, *[member.world for member in inventory.kept_aside]]:
         opened = services.catalog.open(identity)
         world = opened.inner if isinstance(opened, CheckedWorld) else opened
         if not (isinstance(world, Observed) and any(number.bands for number in world.reader.numbers)):
             return []
         worlds.append(ObservedNumbers(world, identity.short_name))
-    are_alike = all((one.quantities, one.actions) == (worlds[0].quantities, worlds[0].actions) for one in worlds)
-    return worlds if are_alike else []
+    largest = worlds[len(learnt_from) - 1]
+    for one in worlds:
+        one.needs_one_width = any(other.quantities != largest.quantities for other in worlds)
+    shape = largest.quantities, largest.actions
+    return [one for one in worlds[: len(learnt_from)] if (one.quantities, one.actions) == shape]
 
 
 def _parameters_for(widths: Widths) -> Parameters:

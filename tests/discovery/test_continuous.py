@@ -57,7 +57,8 @@ def test_bands_are_as_fine_as_the_policy_needs_and_idle_numbers_are_left_out(tmp
 
 
 def test_one_line_serves_an_array_of_any_length(tmp_path):
-    asprl.discover("numeric_worlds:Tanks", tmp_path / "run", workers=1)
+    found = asprl.discover("numeric_worlds:Tanks", tmp_path / "run", workers=1, vary={"tanks": [2, 3]})
+    assert found.held_out.mean_return > STEPS - 0.5
     assert mean_return(tmp_path / "run", Tanks(tanks=7)) > STEPS - 0.5
 
 
