@@ -75,6 +75,8 @@ class Tuning:
     """Random steps that show whether most steps only move the agent."""
     searched_steps: int = 100_000
     """The search for a plan gives up after so many steps, which take some seconds, and no region has more."""
+    searched_planning_steps: int = 20_000
+    """Fewer where problems declare their goals. They vary more, so the next one is a better bet than searching on."""
     repair_steps: int = 10_000
     """The same for a way on from where a list failed, which is often a dead end."""
     setting_states: int = 3000

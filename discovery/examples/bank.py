@@ -95,7 +95,7 @@ class Bank:
                 self._add_whole(problem, listing)
 
     def _add_regions(self, problems: Sequence[Problem]) -> None:
-        tries = TUNING.last_resort_tries
+        tries = TUNING.too_large_problems if problems[0].declares_goals else TUNING.last_resort_tries
         for problem in problems:
             if problem.start not in self._examples:
                 tries -= self.region(problem, ()) is None

@@ -50,7 +50,8 @@ class RegionLister:
     @cached_property
     def _plan(self) -> list[Step]:
         scout = self.scout
-        return shortened(scout, plan_from(scout, scout.problem.start, TUNING.searched_steps))
+        most_steps = TUNING.searched_planning_steps if scout.problem.declares_goals else TUNING.searched_steps
+        return shortened(scout, plan_from(scout, scout.problem.start, most_steps))
 
     def _repaired(self, rollout: list[Step]) -> list[Step]:
         """Return a rollout for as long as the goal could still be reached, and a way on from there."""
