@@ -30,9 +30,12 @@ class Less(Relation, Kind, frozen=True):
     @classmethod
     def propose(cls, pool: RelationPool) -> None:
         numeric = [entry for entry in [*pool.basic_concepts, *pool.basic_roles] if _has_numbers(entry.columns[-1])]
+        hints = pool.model.hints
+        numeric = [entry for entry in numeric if hints.are_comparable(_argument(entry))]
         operands = sorted(numeric, key=lambda entry: entry.cost)[: TUNING.max_compared]
         for small, large in permutations(operands, 2):
-            if small.literal.relation != large.literal.relation:
+            is_alike = hints.are_comparable(_argument(small), _argument(large))
+            if is_alike and small.literal.relation != large.literal.relation:
                 arity = int(small.is_role or large.is_role)
                 pool.add(small.cost + large.cost, whole(cls(arity, _on(small, arity), _on(large, arity + 1))))
         numbers = [entry for entry in operands if not entry.is_role]
@@ -64,6 +67,11 @@ class Less(Relation, Kind, frozen=True):
 
 def _has_numbers(column: frozenset[object]) -> bool:
     return all(map(is_number, column))
+
+
+def _argument(operand: PoolEntry) -> tuple[Relation, int]:
+    """Return where an operand's relation has the number."""
+    return operand.literal.relation, operand.literal.arguments.index(int(operand.is_role))
 
 
 def _on(operand: PoolEntry, number: int) -> Literal:

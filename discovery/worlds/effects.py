@@ -67,6 +67,13 @@ class Hints:
     """Sets of obstacles that a search for paths may go round. Each is a literal over a place."""
     look_back: int = 1
     """The most steps that it takes to undo a move."""
+    scales: dict[tuple[Relation, int], int | None] = field(default_factory=dict)
+    """For the arguments of facts, as far as is known, the number of their kind of quantity, or None for names."""
+
+    def are_comparable(self, *arguments: tuple[Relation, int]) -> bool:
+        """Return whether nothing speaks against comparing them, as it does for a stock level and a shelf's number."""
+        scales = {self.scales[argument] for argument in arguments if argument in self.scales}
+        return len(scales) <= 1 and None not in scales
 
 
 @dataclass

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from asprl.discovery.language.facts import is_number
 from asprl.discovery.language.relations import Predicate
 from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.effects import Hints
 from asprl.discovery.worlds.given import Given, Namer, applied
 from asprl.discovery.worlds.survey import Row, Survey
 
@@ -39,7 +40,7 @@ class _Quantity(NamedTuple):
     values: set[str]
 
 
-def number_blocks(survey: Survey, new_name: Namer) -> tuple[list[Given], set[Predicate]]:
+def number_blocks(survey: Survey, hints: Hints, new_name: Namer) -> tuple[list[Given], set[Predicate]]:
     """Return the building blocks, and the predicates that they replace."""
     offsets = {position: _offsets(survey, position) for position in survey.positions}
     for position in sorted(offsets, key=lambda position: -len(offsets[position])):
@@ -50,7 +51,7 @@ def number_blocks(survey: Survey, new_name: Namer) -> tuple[list[Given], set[Pre
     quantities = dict(_quantities(survey)) if survey.plain_actions == set(survey.actions) else {}
     replaced = {predicate for predicate in quantities if predicate.arity > 1}
     thresholds = [block for own in quantities.values() for one in own for block in _thresholds(one, new_name)]
-    return [*thresholds, *_order(survey, replaced, new_name)], replaced
+    return [*thresholds, *_order(survey, replaced, hints, new_name)], replaced
 
 
 def _point(objects: tuple[str, ...]) -> Point | None:
@@ -188,13 +189,14 @@ def _thresholds(quantity: _Quantity, new_name: Namer) -> Iterator[Given]:
             yield Given(f"{head} :- {fact}, N {sign} {number}.", (f"{head}/0",))
 
 
-def _order(survey: Survey, replaced: set[Predicate], new_name: Namer) -> list[Given]:
+def _order(survey: Survey, replaced: set[Predicate], hints: Hints, new_name: Namer) -> list[Given]:
     """Return the order of the numbers as relations, which chains and recursion can follow."""
     columns = {
         (predicate, i): values
         for predicate, rows in sorted(survey.rows.items())
         for i, values in enumerate(map(set, zip(*rows, strict=True)))
         if predicate not in replaced and len(values) > 1 and all(map(is_number, values))
+        if hints.are_comparable((predicate, i))
     }
     numbers = sorted({int(value) for values in columns.values() for value in values})
     if len(columns) < 2 or len(numbers) > TUNING.max_numbers:

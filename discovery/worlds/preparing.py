@@ -9,6 +9,7 @@ from asprl.discovery.budget import Stopped
 from asprl.discovery.language.relations import Predicate
 from asprl.discovery.problems import Problem
 from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.arguments import roles_of
 from asprl.discovery.worlds.effects import Hints, SeenStep, step_of, walk
 from asprl.discovery.worlds.given import Deriver, Given, Namer, renamed_apart
 from asprl.discovery.worlds.moves import Moves, detours, moves_of, position_of
@@ -71,11 +72,13 @@ def _after_survey(problems: Sequence[Problem], given: list[Given], solver: Solve
         return deriver, raw.mapped(deriver.derive)
 
     hints = Hints(hidden={BLOCKED})
+    for number, kind in enumerate(roles_of([(one.before, one.action, one.after) for one in raw.samples]).kinds):
+        hints.scales.update(dict.fromkeys(kind.columns, number if kind.are_ordered else None))
     destinations, left_out = destination_blocks(raw, new_name)
     given = [*given, *destinations]
     deriver, survey = derived()
     if not moves_of(survey):
-        blocks, replaced = number_blocks(survey, new_name)
+        blocks, replaced = number_blocks(survey, hints, new_name)
         given += blocks
         hints.hidden.update(replaced)
         deriver, survey = derived()

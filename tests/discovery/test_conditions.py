@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support import IN_PROCESS, plain_clingo
 
+from asprl import Outcome, State, World
 from asprl.discovery.conditions import kinds
 from asprl.discovery.conditions.candidates import conditions_for
 from asprl.discovery.conditions.pool import Kind
@@ -136,3 +137,30 @@ def test_a_kind_that_does_not_say_how_it_works_is_never_passed_over():
     for use in lambda: size(rules), lambda: Tables({}, 1).table(Mute()), lambda: Writer(rules, words, Hints()):
         with pytest.raises(NotImplementedError, match="Mute is a relation, and needs the method"):
             use()
+
+
+class Queues(World):
+    """Two queues grow and shrink. A ticket's number is drawn anew, from quite another range."""
+
+    max_steps = 20
+
+    def reset(self, episode):
+        self.left, self.right, self.ticket = 0, 2, episode.random().choice([700, 810, 950])
+        return self.state()
+
+    def state(self):
+        return State((f"left({self.left})", f"right({self.right})", f"ticket({self.ticket})"), ("west", "east"))
+
+    def step(self, action):
+        self.left = (self.left + (action == "west")) % 4
+        self.right = (self.right + (action == "east")) % 4
+        return Outcome(self.state(), -abs(self.left - self.right))
+
+
+def test_only_numbers_of_one_kind_are_compared():
+    with Services(IN_PROCESS, named_world(Queues())) as services:
+        inventory = Inventory(services, 0, print)
+        inventory.read()
+        hints = prepare(inventory.training, [], services.solver(), Random(0)).hints
+    left, right, ticket = ((Predicate(f"{name}({{}})", 1), 0) for name in ("left", "right", "ticket"))
+    assert hints.are_comparable(left, right) and not hints.are_comparable(left, ticket)
