@@ -23,6 +23,7 @@ from asprl.discovery.stepping.duels import Duels
 from asprl.discovery.stepping.matches import Verdict, heat_of, verdict_of
 from asprl.discovery.stepping.polishing import Polisher
 from asprl.discovery.stepping.runner import UnfaithfulCopy
+from asprl.discovery.stepping.spreading import spreading_lines
 from asprl.discovery.stepping.trials import Trial, TrialStyle, trials_of
 from asprl.discovery.stepping.worlds import SteppedStage, SteppedWorlds
 from asprl.errors import counted
@@ -51,7 +52,7 @@ _PROGRESS = 0.01
 """Of the gain over random actions."""
 _PRECISE = 0.007
 """A match is taken at its word if its standard error is below this share of that gain."""
-_TOLERANCES = (0.01, 0.002)
+_TOLERANCES = (0.005, 0.001)
 """What a plainer scorecard may lose on the trials, as a share of that gain."""
 _REGROWTHS = 4
 _PIECE_STEPS = 15_000
@@ -158,7 +159,8 @@ class SteppedSearch:
         if not duels:
             series.is_settled = True
             return False
-        series.explorer = grower.grown(duels.lessons(), series.explorer)
+        offered = dict.fromkeys(spreading_lines(self.lexicon), 0)
+        series.explorer = grower.grown(duels.lessons(), {**offered, **series.explorer})
         holder, lead, error = self._match(series.explorer, min(steps // 2, _MOST_MATCH_STEPS))
         is_precise = error <= _PRECISE * self._gain
         is_progress = lead > max(2 * error, _PROGRESS * self._gain)

@@ -235,7 +235,8 @@ class _Behaviour:
     def _are_same_quantity(self, one: Column, other: Column) -> bool:
         if not (self._is_numeric(one) and self._is_numeric(other)) or self._is_key(one):
             return False
-        is_mark = not self._changes(one) and self._values[one] <= self._values[other]
+        is_flag = self._values[one] == {"0", "1"}
+        is_mark = not (is_flag or self._changes(one)) and self._values[one] <= self._values[other]
         return is_mark or self._range_overlap(one, other) >= _SAME_RANGE
 
     def _differ(self, one: Column, other: Column) -> bool:
