@@ -31,10 +31,12 @@ class Naming:
         new_name = Namer([])
         lasting = Counter([read(fact)[0] for fixed in {state.fixed for state in states} for fact in fixed])
         rows = rows_of([labelled(atom, roles.labels) for atom in _atoms_of(states)])
+        actions = rows_of([labelled(one, roles.labels) for one in {a for state in states for a in state.actions}])
         for kind in roles.kinds:
             if kind.are_objects:
                 values = {column: {row[column[1]] for row in rows.get(column[0], ())} for column in kind.columns}
-                name = new_name(_type_name(kind, values, lasting))
+                is_amount = kind.are_ordered and all(predicate in actions for predicate, _ in kind.columns)
+                name = new_name("amount" if is_amount else _type_name(kind, values, lasting))
                 self._types.update(dict.fromkeys(kind.columns, name))
         self.atom = lru_cache(_KEPT_ATOMS)(self._atom)
 

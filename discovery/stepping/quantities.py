@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from functools import reduce
+from itertools import combinations, permutations
 from math import floor, log10
+from operator import or_
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
@@ -27,6 +29,7 @@ _DISTANCE_THRESHOLDS = 4
 _LARGEST_FACTOR = 1_000_000
 _MOST_COMPARED = 12
 """Numbers of one kind. The comparisons grow with the square of this."""
+_MOST_DIVIDED = 3
 _NAME_COST = 2.0
 """A line that names an object serves no larger world, so another is preferred."""
 _TOP_COST = 1.5
@@ -116,6 +119,68 @@ class Product(Calculation, frozen=True):
         return f"{self.one.relation.stem()}_times_{self.other.relation.stem()}"
 
 
+class Total(Calculation, frozen=True):
+    """The distances along two axes, added."""
+
+    formula: ClassVar[str] = "{}+{}"
+
+    def result(self, one: int, other: int) -> int:
+        return one + other
+
+    def stem(self) -> str:
+        return _without_axes(self.one.relation)
+
+
+class Ratio(Calculation, frozen=True):
+    """In hundredths. Its `other` number is one that was never seen to be 0."""
+
+    formula: ClassVar[str] = "100*{}/{}"
+
+    def result(self, one: int, other: int) -> int:
+        return int(100 * one / other) if other else 0
+
+    def stem(self) -> str:
+        return f"{self.one.relation.stem()}_per_{self.other.relation.stem()}"
+
+
+class Least(Relation, frozen=True):
+    """The owners of the smallest of some numbers, such as the nearest coins."""
+
+    number: Relation
+    name: str
+
+    @property
+    def arity(self) -> int:
+        return self.number.arity - 1
+
+    def parts(self) -> Sequence[Relation]:
+        return (self.number,)
+
+    def evaluate(self, tables: Tables) -> Table:
+        by_value: dict[int, Table] = {}
+        for row, states in tables.table(self.number).items():
+            by_value.setdefault(int(row[-1]), {})[row[:-1]] = states
+        table: Table = {}
+        undecided = tables.everywhere
+        for value in sorted(by_value):
+            for owners, states in by_value[value].items():
+                if states & undecided:
+                    table[owners] = table.get(owners, 0) | states & undecided
+            undecided &= ~reduce(or_, by_value[value].values())
+        return table
+
+    def write(self, writer: "Writer") -> None:
+        any_one = writer.atom(self.number).format(*"_" * self.arity, "Any")
+        test = f"{{}} = #min {{{{ Any : {any_one} }}}}", [self.arity]
+        writer.helpers.append(writer.clause(writer.atom(self), range(self.arity), (whole(self.number),), test))
+
+    def stem(self) -> str:
+        return self.name
+
+    def sources(self, position: int) -> list[tuple[Body, int]]:
+        return [((whole(self.number),), position)]
+
+
 class Named(Relation, frozen=True):
     """One of the objects that an action takes. `name` is the search's name for it."""
 
@@ -168,6 +233,7 @@ def add_quantities(roles: ArgumentRoles, lexicon: Lexicon) -> None:
             lexicon.add(Join.of(key, [whole(predicate)], name=f"has_{predicate.stem()}"), 1.0, links=bool(key))
     amounts = []
     quantities = []
+    distances = []
     for kind in roles.kinds:
         in_actions = [column for column in kind.columns if column[0] in lexicon.actions]
         if kind.are_ordered:
@@ -176,13 +242,44 @@ def add_quantities(roles: ArgumentRoles, lexicon: Lexicon) -> None:
             for number in numbers:
                 _add_sizes(number, lexicon, _THRESHOLDS, 1.4)
             for one, other in combinations(numbers[:_MOST_COMPARED], 2):
-                _add_comparisons(one, other, lexicon)
+                distances += _add_comparisons(one, other, lexicon)
             amounts += numbers if len(in_actions) == len(kind.columns) else []
             quantities += [] if kind.are_objects else numbers
         for action, position in in_actions[:1] if kind.are_individuals else ():
             for name in sorted({row[position] for row in lexicon.sample.table(action)}):
                 lexicon.add(Named(action, position, name), _NAME_COST)
-    # Points for an amount, for its square and for its products with quantities make the best amount linear in those.
+    _add_nearest(distances, lexicon)
+    _add_products(amounts, quantities, lexicon)
+    _add_ratios([one for one in quantities if one.owners], lexicon)
+
+
+def _add_nearest(distances: Sequence[Distance], lexicon: Lexicon) -> None:
+    """Add which of several things are nearest to a single one, along one axis or two."""
+    by_things: dict[tuple[str, str], list[Distance]] = {}
+    for one in distances:
+        if one.arity > 1 and one.other.relation.arity == 1:
+            by_things.setdefault((_without_axes(one.one.relation), _without_axes(one.other.relation)), []).append(one)
+    for (things, _), (first, *others) in by_things.items():
+        distance: Relation = first
+        if others and others[0].arity == first.arity:
+            distance = Total(first.arity, whole(first), whole(others[0]).on(*range(first.arity - 1), first.arity))
+        lexicon.add(Least(distance, f"nearest_{things.removesuffix('_number')}"), 1.0, links=True)
+
+
+def _without_axes(relation: Relation) -> str:
+    return "_".join([word for word in relation.stem().split("_") if word not in list(_AXES)])
+
+
+def _add_ratios(quantities: Sequence[_Number], lexicon: Lexicon) -> None:
+    """Add factors like a job's weight per length, by which schedules are commonly sorted."""
+    positive = [one for one in quantities if all(int(row[-1]) > 0 for row in lexicon.sample.table(one.relation))]
+    for one, other in permutations(positive[:_MOST_DIVIDED], 2):
+        for arity, first, second in _pairings(one, other) if one.owners == other.owners else ():
+            _add_sizes(_Number(Ratio(arity + 1, first, second), one.owners), lexicon, 0, 0.0)
+
+
+def _add_products(amounts: Sequence[_Number], quantities: Sequence[_Number], lexicon: Lexicon) -> None:
+    """Points for an amount, its square and its products with quantities make the best amount linear in those."""
     for amount in amounts:
         for other in [amount, *quantities[:_MOST_COMPARED]]:
             for arity, first, second in _pairings(amount, other):
@@ -222,7 +319,9 @@ def _add_sizes(number: _Number, lexicon: Lexicon, thresholds: int, cost: float) 
         lexicon.add(Threshold(number.relation, least), 1.0 if is_flag else cost + _TOP_COST * (least == top))
 
 
-def _add_comparisons(one: _Number, other: _Number, lexicon: Lexicon) -> None:
+def _add_comparisons(one: _Number, other: _Number, lexicon: Lexicon) -> list[Distance]:
+    """Return the distances, which are added too."""
+    distances = []
     for arity, first, second in _pairings(one, other):
         lexicon.add(Less(arity, first, second), 1.0)
         lexicon.add(Less(arity, second, first), 1.0)
@@ -230,6 +329,8 @@ def _add_comparisons(one: _Number, other: _Number, lexicon: Lexicon) -> None:
         lexicon.add(Join.of(range(arity), [first, second.on(*range(arity + 1), arity)], name=name), 1.0)
         distance = Distance(arity + 1, first, second)
         _add_sizes(_Number(distance, lexicon.types_of(distance)[:-1]), lexicon, _DISTANCE_THRESHOLDS, 2.0)
+        distances.append(distance)
+    return distances
 
 
 def _pairings(one: _Number, other: _Number) -> Iterator[tuple[int, Literal, Literal]]:

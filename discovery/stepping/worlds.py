@@ -25,6 +25,8 @@ from asprl.simulation import Playable
 _PROBED_STEPS = 1200
 _LEAST_PROBED_STEPS = 400
 _KEPT_STATES = 1 << 15
+_COUNT_COST = 1.0
+"""Few trials cannot tell "at least 2 neighbours" from points for each, which go on growing in a larger world."""
 _PRIVATE = "_"
 """Facts and actions that begin with this are the search's own, and no line may read them."""
 
@@ -94,7 +96,9 @@ class SteppedWorlds:
         lexicon = Lexicon(Tables(facts, tables.everywhere), actions, changing, given)
         add_quantities(self.roles, lexicon)
         lexicon.add_recursion()
+        first = len(lexicon.words)
         lexicon.add_counts()
+        lexicon.words[first:] = [word._replace(cost=word.cost + _COUNT_COST) for word in lexicon.words[first:]]
         return lexicon
 
 

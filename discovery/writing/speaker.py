@@ -18,7 +18,7 @@ from asprl.discovery.language.relations import Body, Literal, Predicate, Relatio
 from asprl.discovery.scorecards.lines import ANY_ACTION
 from asprl.discovery.scorecards.moves import Arrival
 from asprl.discovery.scorecards.words import Exactly, Forecast
-from asprl.discovery.stepping.quantities import Amount, Distance, Named, Product
+from asprl.discovery.stepping.quantities import Amount, Calculation, Named, Product, Ratio, Total
 from asprl.discovery.writing import english
 from asprl.discovery.writing.english import Clause, conjunction, spaced
 from asprl.discovery.writing.mentions import listed, with_article
@@ -246,13 +246,17 @@ class Speaker(Variables):
 
     def number(self, relation: Relation, owners: Arguments) -> str:
         """Return the likes of "the stock of this station", for a relation whose last argument is a number."""
-        if isinstance(relation, Distance | Product):
-            sides = [one.on(*owners, None, None) for one in (relation.one, relation.other)]
-            first, second = [self.number(side.relation, side.arguments[:-1]) for side in sides]
+        if isinstance(relation, Calculation):
+            sides = [one.on(*owners, *[None] * (relation.arity + 1)) for one in (relation.one, relation.other)]
+            first, second = [self.number(side.relation, side.arguments[:-1] if owners else ()) for side in sides]
+            if isinstance(relation, Ratio):
+                return f"{first} as a percentage of {second}"
+            if isinstance(relation, Total):
+                return f"the sum of {first} and {second}"
             if isinstance(relation, Product):
                 return f"the square of {first}" if first == second else f"the product of {first} and {second}"
             return f"the distance between {first} and {second}"
-        if isinstance(relation, Amount) and relation.position in relation.owners:
+        if isinstance(relation, Amount) and relation.position in relation.owners and owners:
             return self.noun([owners[relation.owners.index(relation.position)]])
         name = english.quantity(_in_words(relation))
         nouns = [self.noun(slot) for slot in self._slots(Literal(relation, tuple(owners)))]
