@@ -117,7 +117,14 @@ def print_row(name, learner, results):
     returns = [f"{middle['return']:.1f}", f"{min(result['return'] for result in results):.1f}"]
     costs = [f"{middle['steps']:,.0f}", f"{middle['seconds']:.0f}", f"{middle['lines']:.0f}" if middle["lines"] else ""]
     reached = f"{middle['seconds_to_target']:.0f} s, {middle['steps_to_target']:,.0f} steps"
-    row(name, TARGETS.get(name, ""), learner, *returns, *costs, reached if middle["steps_to_target"] < inf else "never")
+    row(
+        name,
+        TARGETS.get(name, ""),
+        learner,
+        *returns,
+        *costs,
+        reached if middle["steps_to_target"] < inf else "not yet",
+    )
 
 
 def main():
