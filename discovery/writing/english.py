@@ -257,10 +257,12 @@ def conjunction(clauses: Sequence[Clause]) -> str:
 
 def described(noun: str, thing: str, clauses: Sequence[Clause], plural: bool = False) -> tuple[str, list[Clause]]:
     """Return the likes of "dirty room that the robot is in", and the clauses that could not be said so."""
-    left = []
+    left: list[Clause] = []
     for clause in clauses:
         if clause.adjective(thing):
             noun = with_adjective(noun, clause.modifier)
+        elif left and clause.subject == thing and _denies_the_like(left[-1], clause):
+            left[-1] = left[-1]._replace(rest=f"{left[-1].rest} or {clause.rest.partition(' ')[2]}")
         else:
             left.append(clause)
     relatives = []
@@ -268,6 +270,13 @@ def described(noun: str, thing: str, clauses: Sequence[Clause], plural: bool = F
         relatives.append(relative)
         left = left[1:]
     return f"{noun} {' and '.join(relatives)}".rstrip(), left
+
+
+def _denies_the_like(first: Clause, second: Clause) -> bool:
+    """Return whether two clauses are like "is not on a wall" and "is not on lava"."""
+    words = [clause.rest.partition(" ") for clause in (first, second)]
+    are_alike = first._replace(rest=second.rest) == second and words[0][0] == words[1][0] in _PLACES
+    return are_alike and not first.positive and not first.modal and all(word[2] for word in words)
 
 
 def alternatives(options: Sequence[Sequence[Clause]]) -> Clause:

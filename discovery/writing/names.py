@@ -122,8 +122,13 @@ class Vocabulary:
 
     def short_name(self, relation: Relation, room: int = LONGEST_NAME) -> str:
         """Return a name for a helper that is made of its parts' names, in so many letters if that can be done."""
-        if type(relation) is Join and not relation.note and (not relation.name or len(relation.name) > room):
-            return self._join_name(relation, room)
+        if isinstance(relation, Join) and relation.note:
+            return relation.stem()
+        if type(relation) is Join:
+            # A name that only joins those of the first body tells nothing of the others.
+            is_made_up = relation.name in ("", Join(relation.arity, relation.bodies).stem())
+            if is_made_up or len(relation.name) > room:
+                return self._join_name(relation, room)
         name = relation.stem()
         for part in reversed(list(closure(relation.parts()))):
             if len(name) > room and part.stem():
@@ -145,7 +150,13 @@ class Vocabulary:
         if len(join.bodies) > 1:
             told = [[one for one in body if not all(one in other for other in join.bodies)] for body in join.bodies]
             names = list(dict.fromkeys([self._without_types((own or join.bodies[0])[-1]) for own in told]))
-            options = ["_or_".join(names), "_or_".join(map(_last_word, names)), f"{_last_word(names[0])}_or_other"]
+            start = names[0].rpartition("_")[0] + "_"
+            is_shared = start != "not_" and all(name.startswith(start) for name in names)
+            options = [
+                "_or_".join([names[0], *[name.removeprefix(start) if is_shared else name for name in names[1:]]]),
+                "_or_".join(map(_last_word, names)),
+                f"{_last_word(names[0])}_or_other",
+            ]
         else:
             literals = [one for one in join.bodies[0] if not self._is_type(one)] or list(join.bodies[0])
             fewest = min([len(literal.variables) for literal in literals])

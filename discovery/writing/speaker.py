@@ -97,10 +97,13 @@ class Speaker(Variables):
                 self.spoken[new[0],] = f"the current {self.nouns[new[0]] or 'place'}"
                 continue
             if _is_nested(literal.relation) or not literal.positive:
-                clauses += [Clause("there", "is", self.noun(slot)) for slot in self.grouped(new)]
+                clauses += [Clause("there", "is", self._introduced(new))] if new else []
             clauses.append(self._quantified(literal))
             topic = new or topic
         return clauses
+
+    def _introduced(self, variables: Sequence[int]) -> str:
+        return self.noun(variables) if len(self.grouped(variables)) == 1 else f"some {self.by_name(variables)}"
 
     def clause(self, literal: Literal) -> Clause:
         """Say one literal."""
@@ -426,7 +429,9 @@ class Speaker(Variables):
         """Yield the literals, with helpers spelt out as far as they only say "and"."""
         for literal in body:
             join = literal.relation
-            if not (isinstance(join, Join) and _is_spelt_out(join)) or self._is_equation(join):
+            if isinstance(join, AtLeast) and join.least == 1 and literal.positive:
+                yield from self._spelt(self.opened(join.body, literal.arguments))
+            elif not (isinstance(join, Join) and _is_spelt_out(join)) or self._is_equation(join):
                 yield from self._writer.spelt(literal)
             elif not literal.positive:
                 yield from [Literal(Join(join.arity, (one,)), literal.arguments, False) for one in join.bodies]

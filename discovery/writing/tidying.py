@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from asprl.discovery.conditions.paths import Nearest
+from asprl.discovery.language.compounds import Compound
 from asprl.discovery.language.joins import Join, count_variables
 from asprl.discovery.language.relations import Body, Literal, Relation, Rule, Rules, whole
 
@@ -99,6 +100,8 @@ def _only_renames(literal: Literal, arity: int) -> bool:
 def _relation(relation: Relation) -> Relation:
     """Tidy the parts of any kind of relation. One that never holds is kept, for `_literal` to drop."""
     if isinstance(relation, Join):
+        if type(relation) is Join and not relation.note and Compound in map(type, relation.parts()):
+            relation = replace(relation, name="")  # It only packs coordinates for a search, and can stand in that.
         bodies = _bodies(relation)
         return relation.with_bodies(range(relation.arity), *bodies) if bodies and all(bodies) else relation
     return replace(relation, **{name: _field(value) for name, value in asdict(relation).items()})

@@ -132,6 +132,12 @@ def test_a_comparison_stands_in_its_line_unless_its_number_may_be_missing(states
     assert expected in scorecard_text({line: 1}, lexicon)
 
 
+def test_a_helper_with_several_bodies_is_not_named_after_the_first_alone():
+    bodies = [on("drains_north", 0)], [on("drains_south", 0)]
+    either = Join.of((0,), *bodies, name="drains_north")
+    assert "\ndrains_north_or_south(X) :- drains_south(X)." in written({ScoreLine(FEED, (whole(either),)): 1})
+
+
 def test_a_large_factor_does_not_overflow_and_scores_as_it_did_in_the_search():
     line = ScoreLine(FEED, (on("room", 0, 1),), factor=1, unit=1_000_000)
     facts = f"type(p1,pen) feed(p1) room(p1,{2**31 - 1})"
