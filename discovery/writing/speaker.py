@@ -18,7 +18,7 @@ from asprl.discovery.language.relations import Body, Literal, Predicate, Relatio
 from asprl.discovery.scorecards.lines import ANY_ACTION
 from asprl.discovery.scorecards.moves import Arrival
 from asprl.discovery.scorecards.words import Exactly, Forecast
-from asprl.discovery.stepping.quantities import Amount, Calculation, Named, Product, Ratio, Total
+from asprl.discovery.stepping.quantities import Amount, Calculation, Least, Named, Product, Ratio, Total
 from asprl.discovery.writing import english
 from asprl.discovery.writing.english import Clause, conjunction, spaced
 from asprl.discovery.writing.mentions import listed, with_article
@@ -124,6 +124,12 @@ class Speaker(Variables):
                 return Clause("it", "ends", f"up at {listed(self._objects(literal)[1:])}", positive)
             case Threshold():
                 return self._threshold(relation, literal)
+            case Least():
+                named = self.named(arguments)
+                owners = self.by_name(named) if len(named) == len(arguments) > 1 else ""
+                return Clause(
+                    owners or listed(self._objects(literal)), "is", with_article(spaced(relation.name)), positive
+                )
             case Named():
                 return Clause(self.noun(arguments, positive), "is", relation.spelling, positive)
             case Compound():

@@ -22,6 +22,7 @@ from asprl.discovery.scorecards.moves import Arrival
 from asprl.discovery.scorecards.program import scorecard_text
 from asprl.discovery.scorecards.words import Forecast, Lexicon
 from asprl.discovery.search import Found
+from asprl.discovery.stepping.quantities import Least
 from asprl.discovery.worlds.effects import Hints, model_of
 from asprl.discovery.worlds.preparing import Prepared
 from asprl.discovery.writing.names import Vocabulary
@@ -96,6 +97,7 @@ SENTENCES = {
     "Any action: +3 times the hay of the pen that it ends up at.": ScoreLine(
         ANY_ACTION, (whole(ENDS), on("hay", 1, 2)), factor=2, unit=1000
     ),
+    "Feed: +3 if this pen is not a nearest stack.": ScoreLine(FEED, (whole(Least(HAY, "nearest_stack")).negated(),)),
     "Swap: +3 if its second pen is muddy.": ScoreLine(Predicate("swap({},{})", 2), (on("muddy", 1),)),
     'Feed: +3 if this pen has "blip" and "zork" does not link this pen to any goat.': ScoreLine(
         FEED, (on("blip", 0), on("-zork", 0, None))
