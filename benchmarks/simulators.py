@@ -150,7 +150,7 @@ def main():
     for world in arguments.only:
         by_seed = [kept(world, seed, arguments) for seed in arguments.seeds]
         for test, results in zip(CASES[world].tests, zip(*by_seed, strict=True), strict=True):
-            print_row(world, test.name, results)
+            print_row(world, test, results)
 
 
 if __name__ == "__main__":
