@@ -7,7 +7,7 @@ from operator import sub
 from typing import NamedTuple
 
 from asprl.discovery.language.facts import is_number
-from asprl.discovery.language.relations import Predicate
+from asprl.discovery.language.relations import Predicate, Relation
 from asprl.discovery.tuning import TUNING
 from asprl.discovery.worlds.effects import Hints
 from asprl.discovery.worlds.given import Given, Namer, applied
@@ -44,7 +44,7 @@ def number_blocks(survey: Survey, hints: Hints, new_name: Namer) -> tuple[list[G
     """Return the building blocks, and the predicates that they replace."""
     offsets = {position: _offsets(survey, position) for position in survey.positions}
     for position in sorted(offsets, key=lambda position: -len(offsets[position])):
-        blocks = _moves(survey, position, offsets[position], new_name) if len(offsets[position]) > 1 else []
+        blocks = _moves(survey, position, offsets[position], hints, new_name) if len(offsets[position]) > 1 else []
         if blocks:
             return blocks, set()
     # Where actions name objects, numbers are likely to name them too, and a rule should not single any out.
@@ -84,11 +84,14 @@ def _term(parts: list[str]) -> str:
     return parts[0] if len(parts) == 1 else f"({','.join(parts)})"
 
 
-def _placed(survey: Survey, predicate: Predicate, size: int) -> _Placed | None:
-    """Return where a predicate's facts name a place of so many numbers, if they all do."""
+def _placed(survey: Survey, predicate: Predicate, size: int, starts: set[tuple[Relation, int]]) -> _Placed | None:
+    """Return where a predicate's facts name a place of so many numbers, if they all do.
+
+    `starts` are the arguments of the same kind as a place's first number. They are tried first, and else the last.
+    """
     rows = sorted(survey.rows[predicate])
     for width in dict.fromkeys([size, 1]):
-        for first in reversed(range(predicate.arity - width + 1)):
+        for first in sorted(range(predicate.arity - width + 1), key=lambda i: ((predicate, i) not in starts, -i)):
             found = [_point(row[first : first + width]) for row in rows]
             points = [point for point in found if point and len(point) == size]
             if len(points) == len(rows):
@@ -98,11 +101,15 @@ def _placed(survey: Survey, predicate: Predicate, size: int) -> _Placed | None:
     return None
 
 
-def _moves(survey: Survey, position: Predicate, offsets: dict[str, Point], new_name: Namer) -> list[Given]:
+def _moves(
+    survey: Survey, position: Predicate, offsets: dict[str, Point], hints: Hints, new_name: Namer
+) -> list[Given]:
     """Return nothing if no other fact names a place, since then there is nowhere to head for."""
     size = len(next(iter(offsets.values())))
     axes = list(_AXES[:size])
-    found = {predicate: _placed(survey, predicate, size) for predicate in sorted(survey.rows)}
+    scale = hints.scales.get((position, 0))
+    starts = {column for column, own in hints.scales.items() if own == scale}
+    found = {predicate: _placed(survey, predicate, size, starts) for predicate in sorted(survey.rows)}
     placed = {predicate: one for predicate, one in found.items() if one}
     if len(placed) < 2:
         return []
