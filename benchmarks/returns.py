@@ -32,7 +32,7 @@ from rows import heading, row
 
 import asprl
 from asprl.discovery.language.relations import Predicate
-from asprl.discovery.scorecards import advice, search
+from asprl.discovery.scorecards import advice, racing, search
 from asprl.discovery.scorecards.lines import ScoreLine
 from asprl.discovery.scorecards.playing import Stage, episode_returns
 from asprl.discovery.scorecards.racing import RaceTrack
@@ -46,7 +46,7 @@ LEARNT_FROM = 5
 INSTANCES = range(1, 11)
 BATCH_EPISODES = 500
 NOOP = {ScoreLine(Predicate("noop", 0)): 1}
-NAME = re.compile(r"(?<![\w?@-])[A-Za-z][\w-]*")
+NAME = re.compile(r"(?<![\w?@])(?<!\w-)[A-Za-z][\w-]*")
 OBJECTS = re.compile(r"(:\s*\{)([\w\s,-]+)(\}\s*;)")
 KEY = ["domain", "variant", "seed"]
 WORDS = ["kind", "ending", "failure"]
@@ -74,6 +74,7 @@ ABLATIONS = {
     "far-sight": outlooks(steps=5),
     "near-sight": outlooks(steps=25),
     "rivals": (advice, "_rivals", lambda simulation, states, rng: simulation.offered(states)),
+    "wobble": (racing, "_WOBBLE", 0.0),
     "variants": (RaceTrack, "improved", lambda track, best, rival: track.winner(best, [rival])),
 }
 """What is replaced, and by what, to switch off a kind of condition or a source of advice."""

@@ -23,6 +23,8 @@ _SCOUTED = 40
 """At each level, tests are sought for so many drafts with a further link."""
 _EVALUATED = 80
 """Of the drafts that scouting proposes, the lines of so many are evaluated."""
+_WITH_FACTORS = 15
+"""Only the first so many are tried with each number as a factor. A world may have many numbers."""
 _PATHS = 60
 """The target of a path cannot be scouted, so this many are drawn at each level."""
 _BEAM = 4
@@ -67,8 +69,11 @@ class Grower:
         for _ in range(_LEVELS):
             parents += [rest for parent in parents for rest in shorter(parent, self._lexicon)]
             parents = list(dict.fromkeys(parents))
-            drafts = [*parents, *self._scouted(scout, fit, parents), *self._some_paths(parents)]
-            lines = [*shortlist, *self._lines([draft for draft in dict.fromkeys(drafts) if draft not in tried])]
+            scouted = self._scouted(scout, fit, parents)
+            drafts = [*parents, *scouted[:_WITH_FACTORS], *self._some_paths(parents)]
+            lines = self._lines([draft for draft in dict.fromkeys(drafts) if draft not in tried])
+            lines += [line for line in self._lines(scouted[_WITH_FACTORS:]) if line.factor is None]
+            lines = list(dict.fromkeys([*shortlist, *lines]))
             profits = dict(zip(lines, shared_out(partial(self._profit, fit), lines, self._budget), strict=True))
             tried.update(drafts)
             lessons.tables.cache.clear()

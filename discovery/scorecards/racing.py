@@ -10,9 +10,9 @@ from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
 from asprl.discovery.scorecards.playing import Stage, episode_returns, on_each
 from asprl.mdp import Values
 
-_LINE_PRICE = 0.0015
+_LINE_PRICE = 0.001
 """A line has to earn this share of what the scorecard gains over random actions."""
-_LITERAL_PRICE = 0.0002
+_LITERAL_PRICE = 0.0001
 _FINALISTS = 6
 _ELITE = 8
 _MUTANTS = 24
@@ -20,7 +20,9 @@ _MOST_POINTS = 100
 _SCALES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, _MOST_POINTS)
 _POINT_PRICE = 0.001
 """For each doubling of the largest number of points."""
-_MOST_EPISODES = 400
+_WOBBLE = 0.35
+"""Other problems have other numbers. A scorecard that works only just, with the numbers here, should lose."""
+_MOST_EPISODES = 800
 _LEAST_EPISODES = 4
 
 
@@ -33,16 +35,19 @@ class RaceTrack:
         self._steps = steps
         self._rng = rng
         self._budget = budget
+        self._scales = np.ones(len(stages))
         chance = [returns[0] for returns in self._returns([{}])]
         self._floors = np.array([returns.mean() for returns in chance])
         self._scales = np.array([returns.std() + abs(returns.mean()) / 10 + 1e-9 for returns in chance])
         self.mean_return = float(self._floors.mean())
         """Of the last race's winner."""
+        self.lead = 0.0
+        """How far that winner was ahead of the best before it, as a share of what there is to win."""
 
     @property
     def importance(self) -> Values:
-        """Of each problem. One with more to win counts for more, but does not drown the others."""
-        importance: Values = np.sqrt(self._scales / self._scales.mean())
+        """Of each problem: how much there is to win in it, beside the others."""
+        importance: Values = self._scales / self._scales.mean()
         return importance
 
     def improved(self, best: Scorecard, rival: Scorecard) -> Scorecard:
@@ -83,13 +88,15 @@ class RaceTrack:
         means = self._means(field)
         self._scales = np.maximum(self._scales, means.max(axis=0) - self._floors)
         doublings = np.log2([max(map(abs, one.values()), default=1) for one in field])
-        first = int((self._merits(means, field) - point_price * doublings).argmax())
+        merits = self._merits(means, field) - point_price * doublings
+        first = int(merits.argmax())
+        self.lead = float(merits[first] - merits[0])
         self.mean_return = float(means[first].mean())
         return field[first]
 
     def _merits(self, means: Values, field: Sequence[Scorecard]) -> Values:
         prices = [sum([_LINE_PRICE + _LITERAL_PRICE * len(line.body) for line in one]) for one in field]
-        merits: Values = ((means - self._floors) * self.importance / self._scales).mean(axis=1) - prices
+        merits: Values = (means - self._floors).mean(axis=1) / self._scales.mean() - prices
         return merits
 
     def _means(self, field: Sequence[Scorecard]) -> Values:
@@ -100,11 +107,13 @@ class RaceTrack:
         points = np.array([[one.get(line, 0) for line in lines] for one in field], float)
         seeds = self._rng.integers(2**62, size=len(self._stages)).tolist()
 
+        shares = self.importance + 0.3  # Where there is more to win, there is also more noise.
+
         def played(place: int) -> Values:
             stage = self._stages[place]
-            affordable = self._steps[place] // (len(field) * stage.simulation.horizon)
+            affordable = int(self._steps[place] * shares[place]) // (len(field) * stage.simulation.horizon)
             episodes = min(max(affordable, _LEAST_EPISODES), _MOST_EPISODES)
-            return episode_returns(stage, lines, points, episodes, seeds[place])
+            return episode_returns(stage, lines, points, episodes, seeds[place], _WOBBLE)
 
         return on_each(self._stages, played, self._budget)
 

@@ -31,7 +31,7 @@ _OUTLOOKS = (
 """A round without progress is followed by one with the next outlook."""
 _RESTART_AFTER = 4
 """The fitted scorecard may lag behind the best for so many rounds, and then starts again from the best."""
-_PROGRESS = 0.006
+_PROGRESS = 0.008
 """Of the gain over random actions."""
 _EFFORT = 2e8
 """What the advice for one problem may take in one round, in the unit of `Simulation.effort`."""
@@ -48,7 +48,7 @@ _TIME_FOR_ROUNDS = 0.65
 class Workload:
     """How much work a search does. The clock has no say in it, so the problems and the seed decide the result."""
 
-    rounds: int = 14
+    rounds: int = 16
     """At most. The search also ends once no outlook brings progress."""
     effort: float = 1.0
     """It multiplies the steps that are simulated in each round."""
@@ -82,7 +82,6 @@ class ScorecardSearch:
         self._steps = [int(self._workload.effort * min(_MOST_STEPS, _EFFORT / one.effort)) for one in simulations]
         self._say("trying actions")
         track = RaceTrack(self.stages, [int(_RACE_SHARE * steps) for steps in self._steps], self._rng, self._budget)
-        chance = track.mean_return
         self.best = _enlarged(self.best)
         explorer = self.best
         advice = self._advice(explorer, _OUTLOOKS[0], track)
@@ -91,7 +90,7 @@ class ScorecardSearch:
         earlier: list[Advice] = []
         outlook = 0
         stalls = 0
-        record = chance
+        progress = 0.0
         for number in range(1, self._workload.rounds + 1):
             if number > 1:
                 advice = self._advice(explorer, _OUTLOOKS[outlook % len(_OUTLOOKS)], track)
@@ -100,8 +99,12 @@ class ScorecardSearch:
             self.best = track.improved(self.best, explorer)
             lines = counted(len(self.best), "line")
             self._say(f"round {number}; with {lines}, episodes return {track.mean_return:.4g}")
-            stalls = 0 if track.mean_return - record > _PROGRESS * (record - chance) else stalls + 1
-            record = max(record, track.mean_return)
+            progress += track.lead
+            if progress > _PROGRESS:
+                progress = 0.0
+                stalls = 0
+            else:
+                stalls += 1
             if stalls == len(_OUTLOOKS):
                 break
             if number < self._workload.rounds and self._budget.elapsed > _TIME_FOR_ROUNDS * self._budget.seconds:
