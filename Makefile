@@ -1,6 +1,6 @@
 # Needs only make and Python 3.11 or later. uv is installed into .tools if it is missing.
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
-TASK ?= MiniGrid-DoorKey-8x8-v0
+TASK ?= blocks:20
 
 .PHONY: run test lint
 
