@@ -43,6 +43,7 @@ def new_dealer(endpoint: str, key: Path | None) -> Socket:
     dealer = new_socket(zmq.Context.instance(), zmq.DEALER, endpoint)
     dealer.reconnect_ivl = 20
     dealer.reconnect_ivl_max = 200
+    dealer.handshake_ivl = 5_000  # A handshake that stalls is begun again well before a client gives up.
     if keys:
         dealer.curve_publickey = keys.public.encode()
         dealer.curve_secretkey = keys.secret.encode()
