@@ -39,7 +39,7 @@ from asprl.discovery.scorecards.racing import RaceTrack
 from asprl.discovery.scorecards.words import Lexicon
 from asprl.environment.rddl.syntax import code_of
 from asprl.environment.rddl.world import open_rddl
-from asprl.experiments.discovering import scorecards
+from asprl.experiments.discovering import SECONDS, scorecards
 
 COMPETITIONS = Path(find_spec("rddlrepository").origin).parent / "archive" / "competitions"
 LEARNT_FROM = 5
@@ -153,7 +153,8 @@ def discover(folder, seed, result):
     """Note what the discovery took. Return the scorecard, unless a list of rules won."""
     with patch.object(scorecards, "scorecard_text", wraps=scorecards.scorecard_text) as writing:
         started = time.process_time()
-        found = asprl.discover(str(folder / "training"), folder / "run", seed=seed, workers=1)
+        # The cores change no result, and one core for twice the time stands for the default on two.
+        found = asprl.discover(str(folder / "training"), folder / "run", seed=seed, workers=1, seconds=2 * SECONDS)
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     result["cpu_seconds"] = time.process_time() - started + children.ru_utime + children.ru_stime
     result["megabytes"] = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + children.ru_maxrss) / 1000
