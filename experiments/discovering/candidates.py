@@ -30,6 +30,8 @@ SCORECARD_POLICY = Policy({("top", ("top",)): Decision({"top": 1.0}, {}, 0)})
 _COMPARED_STEPS = 15_000
 _TIE_SHARE = 0.5
 """Of the margin, which makes about one standard error. A smaller lead is a tie."""
+TELLING_EPISODES = 10
+"""With fewer, a margin is so wide that it would hide most leads."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,11 @@ class Comparison(Struct):
     def is_tie(self) -> bool:
         return abs(self.difference) <= _TIE_SHARE * (self.margin or 0)
 
+    @property
+    def is_telling(self) -> bool:
+        """Whether it shows anything. Few episodes do so only by a lead beyond the margin, and one has no margin."""
+        return self.episodes >= TELLING_EPISODES or (self.margin is not None and abs(self.difference) > self.margin)
+
 
 class Selection:
     """The choice between candidates. Until they have been compared, the first that has any rules is taken."""
@@ -131,6 +138,9 @@ class Selection:
             return f"{found}, and there was no time to compare the two."
         lead = with_margin(self.comparison.difference, self.comparison.margin)
         episodes = f"On the same {counted(self.comparison.episodes, 'episode')}"
+        if not self.comparison.is_telling:
+            episodes = counted(self.comparison.episodes, "episode")
+            return f"{found}. The time allowed only {episodes}, too few to compare the two. `evaluate --against` can."
         if self.comparison.is_tie:
             return f"{found}. {episodes} the two tied, with a difference of {lead}."
         return f"{found}. {episodes}, the one above returned {lead} more."
@@ -147,7 +157,9 @@ class _Entrant(NamedTuple):
 
 def _better(preferred: _Entrant, other: _Entrant) -> _Entrant:
     lead = Comparison.of(other.trials, preferred.trials)
+    # The search has already found that its changes to the user's scorecard pay, so only evidence undoes them.
+    if (preferred.candidate.is_users or other.candidate.is_users) and not (lead and lead.is_telling):
+        return other if preferred.candidate.is_users else preferred
     if lead is None or lead.difference <= 0:
         return preferred
-    # The search has already found that its changes to the user's scorecard pay.
     return preferred if lead.is_tie and not preferred.candidate.is_users else other

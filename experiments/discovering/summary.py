@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from asprl.discovery.writing.program import OTHERWISE
 from asprl.errors import counted
-from asprl.experiments.discovering.candidates import NOUNS, Comparison, Kind
+from asprl.experiments.discovering.candidates import NOUNS, TELLING_EPISODES, Comparison, Kind
 from asprl.experiments.discovering.inventory import FAULTY, Account, Use, fault_text
 from asprl.experiments.discovering.saving import RIGHT, UNFORESEEN, UNSOLVED, WRONG
 from asprl.experiments.discovering.scoring import GOOD_SUCCESS_RATE, Scoring
@@ -30,8 +30,6 @@ _NAMES_SHOWN = 4
 _LAST_ACTIONS = 4
 _WIDTH = 120
 _CLEAR_SUCCESS_LEAD = 0.2
-_TELLING_EPISODES = 10
-"""With fewer, a margin is so wide that it would hide any lead."""
 
 ENDINGS = {
     "time": "The time ran out, so this is the best so far. --seconds gives more.",
@@ -288,7 +286,7 @@ def _is_ahead(ours: list[Trial], theirs: list[Trial]) -> bool:
     comparison = Comparison.of(ours, theirs)
     if comparison is None or Score.of(ours).success_rate > Score.of(theirs).success_rate + _CLEAR_SUCCESS_LEAD:
         return True
-    return comparison.difference > ((comparison.margin or 0) if comparison.episodes >= _TELLING_EPISODES else 0)
+    return comparison.difference > ((comparison.margin or 0) if comparison.episodes >= TELLING_EPISODES else 0)
 
 
 def _excerpt(program: str, noun: str) -> str:

@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import signal
+from dataclasses import replace
+from functools import partial
 from math import inf
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from support import IN_PROCESS
 
 from asprl import Outcome, Settings, State, World, load_policy
 from asprl.discovery.scorecards.search import Workload
-from asprl.experiments.discovering import discover, scorecards, scoring
+from asprl.experiments.discovering import candidates, discover, scorecards, scoring
 from asprl.experiments.discovering.candidates import SCORECARD_POLICY, Candidate, Selection
 from asprl.experiments.evaluation import evaluate
 from asprl.experiments.launch.resolving import named_world, new_task
@@ -148,6 +150,18 @@ def test_real_returns_pick_the_winner_and_a_tie_goes_to_the_shorter(longer, chos
         selection.compare(services, new_task(Settings(TANKS), services), [], inf)
     assert selection.chosen is field[chosen]
     assert selection.comparison.is_tie == (chosen == 0)
+
+
+@pytest.mark.parametrize("episodes", [1, 30])
+def test_one_episode_does_not_undo_what_the_search_found(monkeypatch, episodes):
+    monkeypatch.setattr(candidates, "score", partial(candidates.score, most=episodes))
+    found = Candidate("scorecard", "cPoints(rest,1,a).", SCORECARD_POLICY, 1, 9, 0, "done")
+    users = replace(found, program="cPoints(fill(T),1,dry) :- dry(T).", size=1, is_users=True)
+    selection = Selection([found, users])
+    with Services(IN_PROCESS, named_world(TANKS)) as services:
+        selection.compare(services, new_task(Settings(TANKS), services), [], inf)
+    assert selection.chosen is (found if episodes == 1 else users)
+    assert ("only 1 episode, too few" in selection.reason()) == (episodes == 1)
 
 
 def test_each_instance_of_a_folder_is_accounted_for_and_a_run_can_be_gone_on_from():
