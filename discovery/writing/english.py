@@ -221,7 +221,8 @@ def _base_form(verb: str) -> str:
 
 
 def plural_of(noun: str) -> str:
-    return re.sub("(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+    stem = re.sub("lf$", "lve", re.sub("(?<=[^aeiou])y$", "ie", noun))
+    return stem + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
 
 
 def conjunction(clauses: Sequence[Clause]) -> str:

@@ -329,7 +329,9 @@ class Speaker(Variables):
         if len(self.grouped(variables)) == 1:
             thing = self.thing(variables)
             mark = self.mentions.reference(thing)
-            noun = english.plural_of(thing.noun or "thing") if plural else thing.noun or "thing"
+            singular = thing.noun or "thing"
+            noun = english.plural_of(singular) if plural else singular
+            clauses = [one for one in clauses if str(one) != f"{mark} is {with_article(singular)}"]
             link = next((one for one in clauses if one.about(mark) and one.rest.endswith(mark)), None)
             is_linked = link and link.positive and not link.modal and not how_many.startswith("not")
             words, left = english.described(noun, mark, [c for c in clauses if not (is_linked and c is link)], plural)
