@@ -66,7 +66,7 @@ def catching(actions, facts=""):
     return Case(None, [Test("w=5 h=4", {}, 200, rule), Test("w=15 h=14", {"w": 15, "h": 14}, 100, rule)])
 
 
-NETWORK = Case({"n": [10, 12]}, [Test("n=50", {"n": 50}, 300, WEIGHED_NEIGHBOURS)])
+NETWORK = Case({"n": [6, 9, 12]}, [Test("n=50", {"n": 50}, 300, WEIGHED_NEIGHBOURS)])
 CASES = {
     "network:Net": NETWORK,
     "network.lp": NETWORK,

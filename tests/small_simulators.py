@@ -125,3 +125,45 @@ class Treacherous(Pumps):
     def step(self, action):
         outcome = super().step(action)
         return Outcome(outcome.state, outcome.reward + 50 * (self.has_turned and self.is_copy and action == "wait"))
+
+
+class Drain(World):
+    """Opening any of the valves earns 1 if there are fewer than four, and else costs 1."""
+
+    max_steps = 4
+
+    def __init__(self, n):
+        self.n = n
+
+    def reset(self, episode):
+        self.rng = episode.random()
+        return self.state()
+
+    def step(self, action):
+        return Outcome(self.state(), (action != "wait") * (1 if self.n < 4 else -1))
+
+    def state(self):
+        valves = range(self.n)
+        facts = tuple(f"wet({valve})" for valve in valves if self.rng.random() < 0.5)
+        fixed = frozenset(f"valve({valve})" for valve in valves)
+        return State(facts, (*[f"open({valve})" for valve in valves], "wait"), fixed)
+
+
+class Hedge(World):
+    """Bushes stand in a ring. Spraying one earns, with much luck, 1 for each walk of two links through ill bushes."""
+
+    max_steps = 1
+
+    def reset(self, episode):
+        self.rng = episode.random()
+        self.ill = {bush for bush in range(7) if self.rng.random() < 0.5}
+        links = frozenset(f"touches({bush},{other})" for bush in range(7) for other in self.beside(bush))
+        return State(tuple(f"ill({bush})" for bush in self.ill), tuple(f"spray({bush})" for bush in range(7)), links)
+
+    def beside(self, bush):
+        return {(bush - 1) % 7, (bush + 1) % 7}
+
+    def step(self, action):
+        bush = int(action[6:-1])
+        walks = sum([len(self.beside(near) & self.ill) for near in self.beside(bush) & self.ill])
+        return Outcome(State(()), walks + [self.rng.gauss(0, 2) for _ in range(7)][bush], True)

@@ -25,6 +25,8 @@ class DraftSubject(NamedTuple):
     needs_conditions: bool = False
     first: int = 0
     """The line's number for the draft's variable 0."""
+    sums: bool = True
+    """Whether a line may give its points once for each further object."""
 
 
 class Draft(NamedTuple):
@@ -62,14 +64,15 @@ def lines_of(draft: Draft, lexicon: Lexicon) -> Iterator[tuple[ScoreLine, float]
         before = variables_of(line.body[: len(line.body) - len(draft.body)])
         return tuple(sorted(own - before - set(range(line.action.arity))))
 
-    if further(line):
+    if further(line) and subject.sums:
         yield ScoreLine(line.action, line.body, further(line)), draft.cost + 0.5
     for factor in lexicon.factors:
         for arguments in placings(draft, factor.types, lexicon, linking=False):
             with_factor = subject.line((*draft.body, Literal(factor.predicate, (*arguments, len(draft.types)))))
             number = with_factor.body[-1].arguments[-1]
             each = further(line) if max(arguments, default=-1) >= len(subject.types) else ()
-            yield ScoreLine(line.action, with_factor.body, each, number, factor.unit), draft.cost + 1.5
+            if subject.sums or not each:
+                yield ScoreLine(line.action, with_factor.body, each, number, factor.unit), draft.cost + 1.5
 
 
 def shorter(draft: Draft, lexicon: Lexicon) -> Iterator[Draft]:

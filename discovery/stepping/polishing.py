@@ -1,18 +1,20 @@
 """Makes a scorecard short and its points small. The trials so far judge each change, so it takes no step."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
 
 import numpy as np
 
 from asprl.discovery.scorecards.advice import Advice, Lessons
+from asprl.discovery.scorecards.fitting import Fit
 from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
 from asprl.discovery.stepping.trials import MOST_OPTIONS, Trial
 from asprl.discovery.stepping.worlds import SteppedStage
 from asprl.mdp import Values
 
 _SCALES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50)
+_FINEST = 100
 _REFITS = 20
 """If no shorter scorecard will do as it is, so many get their points fitted again."""
 
@@ -26,10 +28,14 @@ class Polisher:
         trials: Sequence[Sequence[Trial]],
         best: Scorecard,
         refitted: Callable[[Scorecard], Scorecard],
+        are_noisy: bool = False,
     ) -> None:
+        """If the trials `are_noisy`, the points of `best` stand in for their returns. A lucky loser would else pass."""
         self._refitted = refitted
         self._lessons = Lessons([_advice(stage, own) for stage, own in zip(stages, trials, strict=True) if own])
         self._values = cache(self._lessons.values)
+        if are_noisy:
+            self._lessons.target = self._scores(best).astype(np.float32)
         self._standard = self._earned(best)
         self._gain = float((self._standard - self._earned({})).sum())
 
@@ -54,12 +60,21 @@ class Polisher:
 
     def _earned(self, scorecard: Scorecard) -> Values:
         """Return for each trial the mean return of the options that score highest."""
-        scores = np.where(self._lessons.allowed, 0.0, -np.inf)
-        for line, points in scorecard.items():
-            scores += np.trunc(points * self._values(line) * (1 + 1e-6))
+        scores = np.where(self._lessons.allowed, self._scores(scorecard), -np.inf)
         is_top = scores == scores.max(axis=0)
         earned: Values = (self._lessons.target * is_top).sum(axis=0) / is_top.sum(axis=0)
         return earned
+
+    def _scores(self, scorecard: Scorecard) -> Values:
+        scores = np.zeros(self._lessons.allowed.shape)
+        for line, points in scorecard.items():
+            scores += np.trunc(points * self._values(line) * (1 + 1e-6))
+        return scores
+
+
+def finely_fitted(lessons: Lessons, scorecard: Scorecard) -> Scorecard:
+    """Fit the points of some lines afresh. Where luck has a large say, the usual ones are too few to be exact."""
+    return _scaled(Fit(lessons, dict.fromkeys(scorecard, 0)).weights, _FINEST)
 
 
 def _advice(stage: SteppedStage, trials: Sequence[Trial]) -> Advice:
@@ -87,7 +102,12 @@ def _smaller(scorecard: Scorecard) -> Iterator[Scorecard]:
     largest = max(map(abs, scorecard.values()), default=0)
     for scale in _SCALES:
         if scale < largest:
-            yield _whole({line: round(points * scale / largest) for line, points in scorecard.items()})
+            yield _scaled(scorecard, scale)
+
+
+def _scaled(weights: Mapping[ScoreLine, float], most_points: int) -> Scorecard:
+    largest = max(map(abs, weights.values()), default=0) or 1
+    return _whole({line: round(weight * most_points / largest) for line, weight in weights.items()})
 
 
 def _whole(scorecard: Scorecard) -> Scorecard:

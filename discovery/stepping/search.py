@@ -21,7 +21,7 @@ from asprl.discovery.scorecards.search import Workload
 from asprl.discovery.scorecards.words import Lexicon
 from asprl.discovery.stepping.duels import Duels
 from asprl.discovery.stepping.matches import Verdict, heat_of, verdict_of
-from asprl.discovery.stepping.polishing import Polisher
+from asprl.discovery.stepping.polishing import Polisher, finely_fitted
 from asprl.discovery.stepping.runner import UnfaithfulCopy
 from asprl.discovery.stepping.spreading import spreading_lines
 from asprl.discovery.stepping.trials import Trial, TrialStyle, trials_of
@@ -42,6 +42,8 @@ _LEAST_REFINING_SIGHT = 12
 """Where a match cannot tell two sights apart, the further is the less biased, and long rounds can bear its noise."""
 _EXPLORING_HEAT = 0.2
 _WANDERING = 0.3
+_FAITHFUL_HEAT = 0.15
+"""Where no scorecard is right in all states, the points should suit those that the best one itself meets."""
 _MOST_MATCH_STEPS = 12_000
 _TIME_FOR_ROUNDS = 0.7
 """No round is begun after this share of the time."""
@@ -52,8 +54,12 @@ _PROGRESS = 0.01
 """Of the gain over random actions."""
 _PRECISE = 0.007
 """A match is taken at its word if its standard error is below this share of that gain."""
+_ALIKE = 0.0005
+"""Below this share, its two sides make much the same choices."""
 _TOLERANCES = (0.005, 0.001)
 """What a plainer scorecard may lose on the trials, as a share of that gain."""
+_NOISY_TOLERANCE = 0.002
+"""Likewise, on what the fit expects of the trials."""
 _REGROWTHS = 4
 _PIECE_STEPS = 15_000
 """Work is cut into pieces of at most this size, however many cores there are to take them."""
@@ -71,6 +77,8 @@ class _Series:
     rounds: list[Trials] = field(default_factory=list)
     is_settled: bool = False
     """Whether a precise match has shown that the last round brought no progress."""
+    is_noisy: bool = False
+    """Whether luck has a say in the duels, and the last fit still made other choices than the best so far."""
 
     def trials(self) -> Trials:
         """The oldest are left out, as they judge actions by what a much worse scorecard did next."""
@@ -93,6 +101,8 @@ class SteppedSearch:
         self._worlds: SteppedWorlds | None = None
         self._rng = np.random.default_rng(seed)
         self._budget = Budget()
+        self._offered: Scorecard = {}
+        """Lines that every fit tries."""
         self._round = 0
         self._gain = 0.0
         """What the best scorecard earns more than the first."""
@@ -109,6 +119,7 @@ class SteppedSearch:
         self._worlds = worlds
         self.stages = worlds.stages
         self.lexicon = worlds.lexicon(self._knowledge.given)
+        self._offered = dict.fromkeys(spreading_lines(self.lexicon), 0)
         grower = self._grower(self.lexicon)
         self._say("trying actions")
         for sight in _SIGHTS:
@@ -134,14 +145,17 @@ class SteppedSearch:
     def _refine(self, explored: _Series, grower: Grower) -> _Series:
         """Play ever longer rounds, for what is too slight or too rare for a match to show."""
         style = explored.style._replace(heat=0.0)
-        if explored.is_settled:
-            style = style._replace(wandering=_WANDERING)
-        else:
-            style = style._replace(sight=max(style.sight, _LEAST_REFINING_SIGHT))
-        series = _Series(style, self.best if self._leading else explored.explorer)
+        further = style._replace(sight=max(style.sight, _LEAST_REFINING_SIGHT))
+        style = style._replace(wandering=_WANDERING) if explored.is_settled else further
+        series = _Series(style, self.best if self._leading else explored.explorer, is_noisy=explored.is_noisy)
         for steps in _REFINING_STEPS:
+            was_noisy = series.is_noisy
+            if was_noisy and self._leading:
+                series.style = further._replace(walking_heat=_FAITHFUL_HEAT)
+                series.explorer = self.best
             self._play_round(series, grower, steps, self._leading is not None)
-            if series.is_settled:
+            if series.is_settled and not series.is_noisy:
+                series.is_noisy = was_noisy and len(series.rounds) > 1  # Two fits that share trials agree easily.
                 break
         return series
 
@@ -158,14 +172,16 @@ class SteppedSearch:
         duels = Duels(self.stages, series.trials())
         if not duels:
             series.is_settled = True
+            series.is_noisy = False
             return False
-        offered = dict.fromkeys(spreading_lines(self.lexicon), 0)
-        series.explorer = grower.grown(duels.lessons(), {**offered, **series.explorer})
+        series.explorer = grower.grown(duels.lessons(), {**self._offered, **series.explorer})
         holder, lead, error = self._match(series.explorer, min(steps // 2, _MOST_MATCH_STEPS))
         is_precise = error <= _PRECISE * self._gain
         is_progress = lead > max(2 * error, _PROGRESS * self._gain)
-        is_better = lead >= -2 * error * (not is_precise) if is_trusted else lead > 1.5 * error
         series.is_settled = is_precise and not is_progress
+        series.is_noisy = error > _ALIKE * self._gain and not duels.are_certain
+        is_in_doubt = series.is_noisy or not is_precise
+        is_better = lead >= -2 * error * is_in_doubt if is_trusted else lead > 1.5 * error
         if is_better:
             self.best = series.explorer
             self._leading = series
@@ -178,17 +194,23 @@ class SteppedSearch:
         """Take the first of the plainer scorecards that a match finds as good."""
         self._say("simplifying the scorecard")
         duels = Duels(self.stages, series.trials())
+        errors_forgiven = 0 if duels.are_certain else 2 if series.is_noisy else 1
         for plainer in self._plainer(series, duels, grower) if duels else ():
             if plainer == self.best:
                 return
             _, lead, error = self._match(plainer, _MOST_MATCH_STEPS * (1 + duels.are_certain))
-            if lead >= (0 if duels.are_certain else -error):
+            if lead >= -errors_forgiven * error:
                 self.best = plainer
                 return
 
     def _plainer(self, series: _Series, duels: Duels, grower: Grower) -> Iterator[Scorecard]:
         """Yield scorecards that do about as well on the trials as the best, the plainest first."""
         lessons = duels.lessons()
+        if series.is_noisy:
+            fine = finely_fitted(lessons, self.best)
+            polisher = Polisher(self.stages, series.trials(), fine, partial(finely_fitted, lessons), are_noisy=True)
+            yield polisher.polished(fine, _NOISY_TOLERANCE, grower.plainer)
+            return
         polisher = Polisher(self.stages, series.trials(), self.best, lambda one: Fit(lessons, one).scorecard())
         if duels.are_certain:
             # Many scorecards then do equally well. In a larger world, factors can outgrow the other lines.
@@ -205,7 +227,12 @@ class SteppedSearch:
             yield polisher.polished(self.best, tolerance, grower.plainer)
 
     def _grower(self, lexicon: Lexicon) -> Grower:
-        subjects = [DraftSubject(lexicon.types_of(action), partial(ScoreLine, action)) for action in lexicon.actions]
+        # In a larger world, "wait: +1 for each running machine" would outgrow the points of any one repair.
+        takes_objects = any(action.arity for action in lexicon.actions)
+        subjects = [
+            DraftSubject(lexicon.types_of(one), partial(ScoreLine, one), sums=one.arity > 0 or not takes_objects)
+            for one in lexicon.actions
+        ]
         return Grower(lexicon, [Draft(subject, (), subject.types) for subject in subjects], self._rng, self._budget)
 
     def _trials(self, series: _Series, steps: int) -> Trials:

@@ -17,7 +17,6 @@ from asprl.simulation import States, side_by_side, taken
 MOST_OPTIONS = 4
 _LEAST_CHANCE = 0.25
 """Even an action that the scorecard is sure is bad is tried this often."""
-_WALKING_HEAT = 0.5
 _DENSITY = 3.0
 """So many states are tried in a stretch as long as a rollout. More would tell much the same story."""
 _AUDITED = 2
@@ -30,6 +29,8 @@ class TrialStyle(NamedTuple):
     """Some randomness in rollouts finds rewards that the scorecard misses, but is noise once it misses none."""
     wandering: float = 0.0
     """The share of the walks that take random actions, and so meet states that the scorecard keeps clear of."""
+    walking_heat: float = 0.5
+    """That of the walks which find the states."""
 
 
 class Trial(NamedTuple):
@@ -48,7 +49,7 @@ def trials_of(stage: SteppedStage, scorecard: Scorecard, style: TrialStyle, step
     guess = SETUP_STEPS + stage.length * (1 + share * 2 * (SETUP_STEPS + depth))
     trials = []
     for episodes in stage.simulation.batches(steps, guess):
-        states, options = _walk(stage, scorecard, episodes, share, style.wandering, rng)
+        states, options = _walk(stage, scorecard, episodes, share, style, rng)
         ends = []
         for first in range(0, len(options), MOST_OPEN // MOST_OPTIONS):
             columns = np.arange(len(options))[first : first + MOST_OPEN // MOST_OPTIONS]
@@ -60,14 +61,14 @@ def trials_of(stage: SteppedStage, scorecard: Scorecard, style: TrialStyle, step
 
 
 def _walk(
-    stage: SteppedStage, scorecard: Scorecard, episodes: int, share: float, wandering: float, rng: np.random.Generator
+    stage: SteppedStage, scorecard: Scorecard, episodes: int, share: float, style: TrialStyle, rng: np.random.Generator
 ) -> tuple[States, list[tuple[int, ...]]]:
     """Play some episodes. Return about `share` of the states that leave a doubt, and the options to try in each."""
     simulation = stage.simulation
     luck = np.arange(episodes)
-    play = Playout.of(stage, scorecard, luck, rng, _WALKING_HEAT)
+    play = Playout.of(stage, scorecard, luck, rng, style.walking_heat)
     states = simulation.begin(rng.integers(2**60, size=episodes).tolist())
-    is_guided = rng.random(episodes) >= wandering
+    is_guided = rng.random(episodes) >= style.wandering
     met = []
     options = []
     for _ in range(simulation.horizon):

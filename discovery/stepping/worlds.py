@@ -16,6 +16,7 @@ from asprl.discovery.stepping.probing import probe
 from asprl.discovery.stepping.quantities import add_quantities
 from asprl.discovery.stepping.runner import Runner
 from asprl.discovery.stepping.simulation import SteppedSimulation
+from asprl.discovery.stepping.sizes import add_sizes
 from asprl.discovery.worlds.arguments import roles_of
 from asprl.discovery.worlds.roles import values_of
 from asprl.discovery.worlds.survey import Snapshots
@@ -99,6 +100,7 @@ class SteppedWorlds:
         first = len(lexicon.words)
         lexicon.add_counts()
         lexicon.words[first:] = [word._replace(cost=word.cost + _COUNT_COST) for word in lexicon.words[first:]]
+        add_sizes(self.roles, [tables_of([batch]) for batch in batches], lexicon)
         return lexicon
 
 

@@ -1,12 +1,13 @@
 """Scorecards from worlds that can only be reset and stepped."""
 
+import re
 from functools import partial
 from pathlib import Path
 
 import clingo
 import numpy as np
 import pytest
-from small_simulators import Depot, Forgetful, Insurance, Orchard, Pumps, Timetable, Treacherous, stepped
+from small_simulators import Depot, Drain, Forgetful, Hedge, Insurance, Orchard, Pumps, Timetable, Treacherous, stepped
 from support import IN_PROCESS
 
 from asprl.discovery.budget import Budget
@@ -85,6 +86,23 @@ def test_what_is_learnt_on_few_pumps_serves_many():
     Path("rule.lp").write_text("cPoints(oil(P),2,worn) :- wear(P,3).  cPoints(wait,1,rest).")
     result = evaluate("found.lp", Pumps(8), 60, IN_PROCESS, against="rule.lp")
     assert result.against[0].difference > -1.5 and result.mean_return > -10
+
+
+def test_where_sizes_disagree_a_larger_world_is_treated_like_the_largest():
+    search = searched(stepped(partial(Drain, 2), partial(Drain, 5)), rounds=1, effort=0.2)
+    program = scorecard_text(search.best, search.lexicon)
+    assert re.search(r"there are (at least|fewer than) 5 valves\.", program)
+    assert not any(line.each for line in search.best if line.action.pattern == "wait")
+    Path("found.lp").write_text(program)
+    assert [evaluate("found.lp", Drain(n), 3, IN_PROCESS).mean_return for n in (2, 5, 20)] == [4, 0, 0]
+
+
+def test_what_lies_two_links_away_is_found_amid_luck():
+    search = searched(stepped(Hedge), rounds=1, effort=1)
+    Path("found.lp").write_text(scorecard_text(search.best, search.lexicon))
+    Path("rule.lp").write_text("cPoints(spray(A),1,walk(B,C)) :- touches(A,B), ill(B), touches(B,C), ill(C).")
+    assert any(len(line.each) == 2 for line in search.best)
+    assert evaluate("found.lp", Hedge(), 300, IN_PROCESS, against="rule.lp").against[0].difference > -0.2
 
 
 def test_the_higher_mean_wins_although_it_loses_more_often():
