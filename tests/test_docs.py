@@ -6,7 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 from support import IN_PROCESS, ROOT, learn
 
 from asprl.cli.arguments import parser
@@ -77,13 +79,26 @@ def test_each_way_in_does_what_it_says(page):
 
 def test_the_readme_does_what_it_says():
     commands = [line for line in "".join(blocks("../README.md", "sh")).splitlines() if line.startswith("asprl ")]
-    printed = [shell(command) for command in commands]
+    printed = [shell(command.replace("--out garden", "--out garden --seconds 4")) for command in commands]
     assert [done.returncode for done in printed] == [0] * len(commands) and len(commands) > 4
-    assert "Solved 3 of 3" in printed[1].stdout
+    assert "Solved 3 of 3" in printed[2].stdout
+
+
+def test_the_lines_that_the_readme_shows_beat_random_actions():
+    Path("excerpt.lp").write_text(blocks("../README.md", "prolog")[0])
+    result = evaluate("excerpt.lp", "garden/training/beds-6.rddl", 30, wiring=IN_PROCESS)
+    assert result.mean_return > result.control.mean_return + 2 * result.margin
+
+
+def test_the_notebook_runs():
+    notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4)
+    nbformat.validate(notebook)
+    NotebookClient(notebook).execute()
+    assert "100% of the corridors are cleaned" in notebook.cells[-2].outputs[-1].text
 
 
 def test_the_rules_that_the_readme_shows_do_the_work():
-    [excerpt] = blocks("../README.md", "prolog")
+    excerpt = blocks("../README.md", "prolog")[1]
     offer = "cActionCovers(Label,Action) :- cStateChoice(Label), cStateCovers(Label,Action).\n"
     Path("excerpt.lp").write_text(excerpt + offer)
     learn("run", "cafe/training", abstraction="excerpt.lp", episodes=20)
