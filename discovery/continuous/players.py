@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from asprl.discovery.budget import Budget
 from asprl.discovery.continuous.cards import Card, Choose, NumericWorld, Played, chooser
-from asprl.discovery.playing.forks import Forks, process_count, received
+from asprl.discovery.playing.forks import Forks, received
 from asprl.records import Episode
 
 _TIES = 5
@@ -33,16 +33,10 @@ class Players:
         self.highest_reward = -inf
         self._worlds = worlds
         self._seed = seed
-        self._budget = budget
         self._forks = Forks(budget)
 
     def __enter__(self) -> Self:
-        try:
-            for _ in range(process_count(self._budget) - 1):
-                self._forks.start(self._serve)
-        except BaseException:
-            self._forks.end()
-            raise
+        self._forks.start_all(self._serve)
         return self
 
     def __exit__(self, *_: object) -> None:

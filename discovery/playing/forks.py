@@ -54,6 +54,15 @@ class Forks:
                     os._exit(0)
         theirs.close()
 
+    def start_all(self, work: Callable[[Connection], None]) -> None:
+        """Start as many forks as may work beside this process. If that is interrupted, none is left running."""
+        try:
+            for _ in range(process_count(self._budget) - 1):
+                self.start(work)
+        except BaseException:
+            self.end()
+            raise
+
     def end(self) -> None:
         while self._pids:
             pid = self._pids.pop()

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from asprl.discovery.budget import Budget
 from asprl.discovery.language.relations import Rule, Rules
-from asprl.discovery.playing.forks import Forks, process_count, received
+from asprl.discovery.playing.forks import Forks, received
 from asprl.discovery.playing.rollouts import Player, Rollout, Switches
 from asprl.discovery.problems import Problem
 
@@ -34,12 +34,7 @@ class Workers:
         self._forks_should_forget = False
 
     def __enter__(self) -> Self:
-        try:
-            for _ in range(process_count(self.budget) - 1):
-                self._forks.start(self._serve)
-        except BaseException:
-            self._forks.end()
-            raise
+        self._forks.start_all(self._serve)
         return self
 
     def __exit__(self, *_: object) -> None:
