@@ -132,13 +132,17 @@ class Engine:
         yield join(["mount", "-t", "tmpfs", "tmpfs", f"{self._image}/tmp"])
         yield join(["mount", "-t", "proc", "proc", f"{self._image}/proc"])
         yield join(["mount", "--rbind", "/dev", f"{self._image}/dev"])
-        binds = [(folder, folder, "ro") for folder in _installed()]
+        binds = []
         for volume in self._services[name]["volumes"]:
             source = self._folder / volume["source"]
             if volume["type"] == "volume":
                 source.mkdir(exist_ok=True)
                 source.chmod(0o1777)  # As the Dockerfile makes /state.
+            for folder in map(Path, _installed()):
+                if folder.is_relative_to(volume["target"]):  # A read-only volume cannot be given a mount point later.
+                    (source / folder.relative_to(volume["target"])).mkdir(parents=True, exist_ok=True)
             binds.append((source, volume["target"], "ro" if volume.get("read_only") else "rw"))
+        binds += [(folder, folder, "ro") for folder in _installed()]
         for source, target, mode in binds:
             yield join(["mount", "--bind", "-o", f"{mode},X-mount.mkdir", str(source), f"{self._image}{target}"])
 
