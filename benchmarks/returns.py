@@ -32,7 +32,7 @@ from rows import heading, row
 
 import asprl
 from asprl.discovery.language.relations import Predicate
-from asprl.discovery.scorecards import advice, racing, search
+from asprl.discovery.scorecards import advice, search
 from asprl.discovery.scorecards.lines import ScoreLine
 from asprl.discovery.scorecards.playing import Stage, episode_returns
 from asprl.discovery.scorecards.racing import RaceTrack
@@ -68,13 +68,11 @@ ABLATIONS = {
     "recursion": (Lexicon, "add_recursion", nothing),
     "moves": (search, "subjects_of_moves", nothing),
     "model-conditions": (Lexicon, "add_from_model", nothing),
-    "model-rules": (search, "_drafts_of", nothing),
     "careful-advice": outlooks(stride=advice.BOLD),
     "bold-advice": outlooks(stride=advice.CAREFUL),
     "far-sight": outlooks(steps=5),
     "near-sight": outlooks(steps=25),
     "rivals": (advice, "_rivals", lambda simulation, states, rng: simulation.offered(states)),
-    "wobble": (racing, "_WOBBLE", 0.0),
     "variants": (RaceTrack, "improved", lambda track, best, rival: track.winner(best, [rival])),
 }
 """What is replaced, and by what, to switch off a kind of condition or a source of advice."""

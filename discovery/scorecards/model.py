@@ -1,6 +1,6 @@
 """Reads conditions off the logic of a world's model. They are proposals, and may prove useless."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from asprl.discovery.language.counts import AtLeast
 from asprl.discovery.language.joins import Join
-from asprl.discovery.language.relations import Body, Literal, Predicate, Relation, Rule, closure, variables_of
+from asprl.discovery.language.relations import Body, Literal, Predicate, Relation, closure, variables_of
 from asprl.discovery.scorecards.lines import Scorecard
 from asprl.discovery.scorecards.words import Forecast
 from asprl.discovery.worlds.given import applied
@@ -23,7 +23,6 @@ _MOST_BODIES = 12
 _MOST_LITERALS = 14
 """A longer condition, its helpers included, would be no explanation."""
 _MOST_ARGUMENTS = 2
-_MOST_CONDITIONS = 6
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,6 @@ class Knowledge:
 
     relations: Sequence[Relation] = ()
     """Conditions that its model names, such as "would be alive anyway"."""
-    rules: Sequence[Rule] = ()
-    """Under which conditions its model lets an action have an effect."""
     given: Sequence[Relation] = ()
     """The user's own conditions."""
     scorecard: Scorecard = field(default_factory=dict)
@@ -45,25 +42,23 @@ class _Inexpressible(Exception):
 
 
 def knowledge_of(logic: Logic) -> Knowledge:
-    """Return forecasts of the facts, the tests that the formulas make, and what actions need."""
+    """Return forecasts of the facts, and the tests that the formulas make."""
     reader = _LogicReader(logic.types)
     for fact, formula in logic.successors:
         with suppress(_Inexpressible):
             bodies = reader.safe(reader.bodies(formula, fact.variables), fact.variables)
             note = f"What will probably be {fact.name} next, if nothing is done."
             reader.keep(Forecast.of(fact.variables, *bodies, name=fact.name, note=note))
-        reader.visit(formula, fact.variables, ())
+        reader.visit(formula, fact.variables)
     for other in logic.others:
-        reader.visit(other, (), ())
-    return Knowledge(list(dict.fromkeys(reader.relations)), list(dict.fromkeys(reader.rules)))
+        reader.visit(other, ())
+    return Knowledge(list(dict.fromkeys(reader.relations)))
 
 
 class _LogicReader:
     def __init__(self, types: Sequence[str]) -> None:
         self.relations: list[Relation] = []
-        self.rules: list[Rule] = []
         self._types = types
-        self._actions: set[Relation] = set()
 
     def keep(self, relation: Join) -> None:
         literals = sum([len(part.parts()) for part in closure([relation])])
@@ -72,57 +67,35 @@ class _LogicReader:
         if least <= literals <= _MOST_LITERALS and relation.arity <= _MOST_ARGUMENTS:
             self.relations.append(relation)
 
-    def visit(self, formula: Proposition, bound: Bound, context: Body, is_test: bool = True) -> None:
-        """Collect from a formula that is reached where `context` holds. The parts of a test are no tests."""
+    def visit(self, formula: Proposition, bound: Bound, is_test: bool = True) -> None:
+        """Collect the tests that a formula makes. The parts of a test are no tests."""
         if isinstance(formula, IfElse):
-            self.visit(formula.test, bound, context)
-            self.visit(formula.then, bound, context)
-            with suppress(_Inexpressible):
-                failed = self.bodies(Not(formula.test), bound)
-                context += tuple([one for body in failed for one in body if isinstance(one.relation, Predicate)])
-            self.visit(formula.otherwise, bound, context)
+            for part in formula.test, formula.then, formula.otherwise:
+                self.visit(part, bound)
             return
         with suppress(_Inexpressible):
             if is_test or (isinstance(formula, AnyOf) and all(isinstance(part, Holds) for part in formula.parts)):
                 cases = self.bodies(formula, bound)
                 self.keep(self._helper(cases, bound)[0])
                 self.keep(self._helper(_distinctive(cases), bound)[0])
-        with suppress(_Inexpressible):
-            for body in self.bodies(formula, bound, acting=True):
-                if is_test or len(body) > 1:
-                    self.rules += self._rules((*body, *context))
         inner = bound + formula.variables if isinstance(formula, ForSome | Opaque) else bound
         for part in _parts(formula):
-            self.visit(part, inner, context, is_test and isinstance(formula, Opaque))
+            self.visit(part, inner, is_test and isinstance(formula, Opaque))
 
-    def _rules(self, body: Body) -> Iterator[Rule]:
-        """Yield the rule that a body makes, if it has one action."""
-        actions = {one for one in body if one.relation in self._actions}
-        conditions = [one for one in dict.fromkeys(body) if one not in actions][:_MOST_CONDITIONS]
-        if len(actions) == 1 and conditions:
-            [action] = actions
-            assert isinstance(action.relation, Predicate)
-            order = list(dict.fromkeys([v for one in [action, *conditions] for v in one.variables]))
-            numbers = [order.index(v) if v in order else None for v in range(len(self._types))]
-            if len(action.variables) == action.relation.arity:
-                yield Rule(action.relation, tuple([one.on(*numbers) for one in conditions]))
-
-    def bodies(self, formula: Proposition, bound: Bound, acting: bool = False) -> Bodies:
-        """Unless `acting`, no action is taken."""
+    def bodies(self, formula: Proposition, bound: Bound) -> Bodies:
+        """Return when the formula holds, if no action is taken."""
         match formula:
             case Holds(name, variables, is_action):
                 predicate = Predicate(applied(name, ["{}"] * len(variables)), len(variables))
-                if is_action:
-                    self._actions.add(predicate)
-                return [(Literal(predicate, variables),)] if acting or not is_action else []
+                return [] if is_action else [(Literal(predicate, variables),)]
             case Not(part):
                 return self._negated(self.bodies(part, bound), bound)
             case AllOf(parts):
-                return _conjoined([self.bodies(part, bound, acting) for part in parts])
+                return _conjoined([self.bodies(part, bound) for part in parts])
             case AnyOf(parts):
-                return [body for part in parts for body in self.bodies(part, bound, acting)]
+                return [body for part in parts for body in self.bodies(part, bound)]
             case ForSome(variables, body, least=1):
-                return self.bodies(body, bound + variables, acting)
+                return self.bodies(body, bound + variables)
             case ForSome():
                 return [(self._count(formula, bound),)]
             case IfElse(test, then, otherwise):

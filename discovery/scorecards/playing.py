@@ -191,20 +191,11 @@ def _reads_choices(line: ScoreLine) -> bool:
     return any(isinstance(one, Predicate) and one.pattern.startswith("chosen(") for one in read)
 
 
-def episode_returns(
-    stage: Stage, lines: Sequence[ScoreLine], points: Values, episodes: int, seed: int, wobble: float = 0.0
-) -> Values:
-    """Play each row of `points` on the same episodes. Return a row of returns for each.
-
-    With `wobble`, the factors are off by about that share in every other episode.
-    """
+def episode_returns(stage: Stage, lines: Sequence[ScoreLine], points: Values, episodes: int, seed: int) -> Values:
+    """Play each row of `points` on the same episodes. Return a row of returns for each."""
     simulation = stage.simulation
     rng = np.random.default_rng(seed)
     luck = np.tile(np.arange(episodes), len(points))
-    by_episode = points.T.repeat(episodes, axis=1)
-    if wobble:
-        has_factor = np.array([line.factor is not None for line in lines], bool)
-        by_episode[has_factor] *= rng.lognormal(0, wobble * (np.arange(episodes) % 2))[luck]
-    play = Playout(stage, lines, by_episode, luck, rng, heat=0.0)
+    play = Playout(stage, lines, points.T.repeat(episodes, axis=1), luck, rng, heat=0.0)
     returns = play.returns(simulation.start(len(luck)), simulation.horizon, simulation.discount)
     return returns.reshape(len(points), episodes)

@@ -1,6 +1,6 @@
 """The search for a scorecard: gather advice, fit lines to it, and let real returns decide what is kept."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from asprl.discovery.budget import Budget
-from asprl.discovery.language.relations import Rule
 from asprl.discovery.scorecards.advice import BOLD, CAREFUL, Advice, Lessons, RolloutStyle, advise, tables_of
-from asprl.discovery.scorecards.drafts import Draft, DraftSubject, is_connected
+from asprl.discovery.scorecards.drafts import Draft, DraftSubject
 from asprl.discovery.scorecards.growing import Grower
 from asprl.discovery.scorecards.lines import Scorecard, ScoreLine
 from asprl.discovery.scorecards.model import Knowledge
@@ -160,27 +159,10 @@ def material_for(
         action: DraftSubject(lexicon.types_of(action), partial(ScoreLine, action)) for action in lexicon.actions
     }
     moves = list(subjects_of_moves(lexicon, batches, rng))
-    seeds = [Draft(subject, (), subject.types) for subject in [*subjects.values(), *moves]]
-    for rule in knowledge.rules:
-        if rule.action in subjects:
-            seeds += _drafts_of(rule, subjects[rule.action], lexicon)
-    return lexicon, seeds
+    return lexicon, [Draft(subject, (), subject.types) for subject in [*subjects.values(), *moves]]
 
 
 def _enlarged(scorecard: Scorecard) -> Scorecard:
     """Scale up small points, so that whole numbers leave room for tuning."""
     factor = max(1, _USUAL_POINTS // max([1, *map(abs, scorecard.values())]))
     return {line: points * factor for line, points in scorecard.items()}
-
-
-def _drafts_of(rule: Rule, subject: DraftSubject, lexicon: Lexicon) -> Iterator[Draft]:
-    """Yield a rule of the model as a draft, unless its facts are not all to be met. The model makes it a cheap one."""
-    types = dict(enumerate(subject.types))
-    for literal in rule.conditions:
-        if literal.positive:
-            named = zip(literal.arguments, lexicon.types_of(literal.relation), strict=False)
-            types |= {variable: name for variable, name in named if variable is not None}
-    if set(types) == set(range(len(types))):
-        draft = Draft(subject, rule.conditions, tuple([types[v] for v in sorted(types)]), 0.6 * len(rule.conditions))
-        if is_connected(draft, lexicon):
-            yield draft
