@@ -1,6 +1,6 @@
 """The whole search: learn rules from small problems, try them on the real ones, and learn again from what fails."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from math import log
@@ -15,22 +15,23 @@ from asprl.discovery.confusion import Confusion, confusion_of
 from asprl.discovery.examples.bank import Bank
 from asprl.discovery.examples.example import DEAD_END, Example
 from asprl.discovery.examples.graphs import Batch, Graph
+from asprl.discovery.examples.variations import variations_of
 from asprl.discovery.induction import Induction
 from asprl.discovery.language.facts import read
 from asprl.discovery.language.relations import Predicate, Rules
 from asprl.discovery.playing.judging import Games, PlayedList, RolloutPrices
 from asprl.discovery.playing.rollouts import Player
 from asprl.discovery.playing.workers import Workers
-from asprl.discovery.problems import Problem
-from asprl.discovery.refining.advice import options_among
+from asprl.discovery.refining.advice import Options, options_among
 from asprl.discovery.refining.choices import Choice, choices_of
 from asprl.discovery.refining.editing import flattened
 from asprl.discovery.refining.refiner import Refiner
+from asprl.discovery.refining.repairs import Repairer
 from asprl.discovery.tuning import TUNING, Preferences
 from asprl.discovery.worlds.effects import model_of
 from asprl.discovery.worlds.preparing import Prepared
 from asprl.discovery.worlds.translation import untranslated_rule
-from asprl.discovery.worlds.walking import Experience, experience_of
+from asprl.discovery.worlds.walking import experience_of, rare_steps
 from asprl.discovery.writing.building_blocks import unused
 from asprl.discovery.writing.names import Vocabulary
 from asprl.discovery.writing.program import program_text
@@ -94,6 +95,9 @@ class Search:
         self._budget = budget
         self._progress = progress
         self._best: PlayedList | None = None
+        self._repairer: Repairer | None = None
+        self._options: Options = {}
+        """What refining may add to a list."""
 
     def run(self) -> Found:
         try:
@@ -108,13 +112,14 @@ class Search:
     def _search(self) -> None:
         problems = self.world.problems
         experience = experience_of(self.world, self._rng)
-        self._model = model_of(experience.steps, self.world.hints)
-        self.words = Vocabulary(experience.atoms, self._model, self.world.texts)
         self._tell("listing small problems")
         self._bank = Bank(problems, self._rng, self.world.in_regions)
         if not self._bank.examples:
             raise Stopped("too_large")
-        variations = self._variations(experience)
+        experience.steps += rare_steps(experience.steps, self._bank.examples, self._rng)
+        self._model = model_of(experience.steps, self.world.hints)
+        self.words = Vocabulary(experience.atoms, self._model, self.world.texts)
+        variations = variations_of(problems, experience.states, self._bank.cutter, self._rng)
         prices = RolloutPrices.of(experience.rewards, problems[0].has_goal)
         with Workers([*problems, *variations], self._budget) as workers:
             self._real = Games(workers, problems, TUNING.games, prices)
@@ -127,40 +132,23 @@ class Search:
             choices = choices_of(best, self._bank.graph, self._real, self._varied)
             self.found = replace(self.found, choices=choices, is_optimal=self._bank.graph.is_optimal(best.rules))
 
-    def _variations(self, experience: Experience) -> list[Problem]:
-        """Return problems near the real ones: with some objects dropped, or after some random steps.
-
-        Some cannot be solved, so they serve only to compare lists.
-        """
-        if not self.world.problems[0].can_be_cut:
-            return []
-        variations = []
-        for _ in range(TUNING.variations // 2):
-            problem = self._rng.choice(self.world.problems)
-            cuts = self._bank.cutter.cuts(problem, problem.start, self._rng)
-            among_the_larger = self._rng.randrange(len(cuts.sizes)) // 2
-            variations.append(cuts.with_size(cuts.sizes[among_the_larger]))
-            problem, state = self._rng.choice(experience.states)
-            variations.append(problem.variant(state.facts, state.fixed))
-        return [problem for problem in variations if problem.start.actions]
-
     def _rounds(self) -> list[PlayedList]:
         """Return the lists that were learnt."""
         examples = self._bank.examples if self._bank.in_regions else self._first_examples()
         learnt: list[PlayedList] = []
-        last_improved = 0
+        stalls = 0
         enough = TUNING.region_solutions if self._bank.in_regions else TUNING.solutions
-        for number, preferences in enumerate(islice(cycle(TUNING.preferences), TUNING.max_rounds), 1):
+        for number, (preferences, is_lean) in enumerate(self._turns(), 1):
             self._tell(f"round {number}")
             best = self._best
             tolerated = min(best.failures, TUNING.preview_failures) if best else TUNING.preview_failures
-            played = self._real.preview(self._learn(examples, preferences), tolerated)
-            learnt.append(played)
-            if best is None or played.failures < best.failures:
-                last_improved = number
-            self._keep_if_better(played)
+            played = self._real.preview(self._learn(examples, preferences, is_lean), tolerated)
+            repaired = self._repairer.repaired(played, self._real) if self._repairer else played
+            learnt.append(repaired)
+            stalls = 0 if best is None or repaired.failures < best.failures else stalls + (not is_lean)
+            self._keep_if_better(repaired)
             solutions = sum([not each.failures for each in learnt])
-            if solutions == enough or number == last_improved + TUNING.patience:
+            if solutions == enough or stalls == TUNING.patience:
                 break
             if self._budget.elapsed > TUNING.rounds_share * self._budget.seconds:
                 self.found = replace(self.found, ending="time")
@@ -173,6 +161,13 @@ class Search:
                 examples.remove(max(examples[:-1], key=lambda example: example.size))
         return learnt
 
+    def _turns(self) -> Iterator[tuple[Preferences, bool]]:
+        """Yield each round's preferences, and whether it is lean. Lean ones end once a list solves all."""
+        for preferences in islice(cycle(TUNING.preferences), TUNING.max_rounds):
+            if self.world.problems[0].declares_goals and (self._best is None or self._best.failures):
+                yield preferences, True
+            yield preferences, False
+
     def _first_examples(self) -> list[Example]:
         def distance_from_preferred_size(example: Example) -> float:
             return abs(log(example.size / TUNING.preferred_states)) + self._rng.random()
@@ -183,7 +178,8 @@ class Search:
                 examples.append(example)
         return examples
 
-    def _learn(self, examples: Sequence[Example], preferences: Preferences) -> Rules:
+    def _learn(self, examples: Sequence[Example], preferences: Preferences, is_lean: bool) -> Rules:
+        """A lean round only looks for a way to the goal: it has few conditions, and all actions cost the same."""
         pairs_each = TUNING.sample_pairs // len(examples)
         chosen = []
         for example in examples:
@@ -193,7 +189,11 @@ class Search:
                 states += self._where_actions_work(example)
             chosen.append(np.unique(states))
         sample = Batch(examples, chosen)
-        self._last = _Lesson(Graph(examples), sample, conditions_for(sample, self._model))
+        self._last = _Lesson(Graph(examples, is_lean), sample, conditions_for(sample, self._model, is_lean))
+        if is_lean and self.world.problems[0].can_be_cut:
+            self._repairer = Repairer(self._last.graph, self._last.conditions)
+        if not (is_lean and self._options):
+            self._options = options_among(self._last.conditions)
         return Induction(*self._last, preferences).learn()
 
     def _where_actions_work(self, example: Example) -> list[int]:
@@ -258,7 +258,7 @@ class Search:
         for number, played in enumerate(ranked[: TUNING.finalists], 1):
             self._tell(f"refining list {number}")
             refiner = Refiner(played, self._bank.graph, self._real, self._varied, self._keep_if_better)
-            refiner.refine(options_among(self._last.conditions))
+            refiner.refine(self._options)
             refiners.append(refiner)
         winner = min(refiners, key=lambda refiner: rank(refiner.best, refiner.best_varied))
         self._keep(winner.best)

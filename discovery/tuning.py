@@ -20,6 +20,8 @@ class Tuning:
     """Random steps that show what actions do: enough to meet the actions that need a few others first."""
     walked_problems: int = 25
     """About so many problems share those steps, so that no accident of one passes for a precondition."""
+    least_seen_steps: int = 24
+    """An action that they meet less often gets so many more from the listed problems."""
     inspected_states: int = 60
     """About so many of the states are searched for facts that follow from others. An exception shows early."""
     surveyed_problems: int = 10
@@ -201,15 +203,16 @@ class Tuning:
     blame: float = 3.0
     """In a repair, the harm of a pair that lost a state, where an optimal one gains 1."""
     fatal_regret: float = 30.0
-    """The regret of an action that leads to a dead end: more than any detour in a small problem."""
+    most_regret: float = 20.0
+    """The regret of an action that leads to a dead end, and the most of any other. Dear roads make dear detours."""
     counted_waste: float = 3.0
     """Wasted steps that count against a rule in one state, so that rare long detours do not decide."""
 
     # Playing
     games: int = 100
     """A list is judged on about so many episodes, which shows a failure in a few percent of them."""
-    variations: int = 100
-    """Problems near the real ones, on which a list that works by luck fails."""
+    variations: int = 33
+    """Made-up problems, on which a list that works by luck fails: so many of each of three kinds."""
     fragility_price: float = 2.0
     """Losing a share of the variations counts as much as plans that are longer by this many times that share."""
     word_price: float = 0.001
@@ -237,6 +240,8 @@ class Tuning:
     real_tolerance: float = 0.002
     cut_tolerance: float = 0.01
     """The share by which a simpler list may lengthen the plans of small problems. Those of cuts matter less."""
+    varied_tolerance: float = 0.03
+    """The same for the variations, where a few conditions more can be what keeps a plan short."""
     climb_steps: int = 400_000
     """Steps that may be played to try one kind of change. Unlike seconds, they are the same in every run."""
     max_additions: int = 4
@@ -253,6 +258,15 @@ class Tuning:
     """Each second choice that is tried takes a play of all games, and each that is kept is more to read."""
     least_choice_share: float = 0.05
     """Of the states in which a rule decides, the share in which a second choice must offer something new."""
+
+    # Repairing
+    repaired_games: int = 6
+    fruitless_games: int = 2
+    """A list is repaired at so many failures, or until so many had no cure."""
+    cures: int = 3
+    """Of the edits that lead from one failure to the goal, so many of the plainest are played on all games."""
+    repair_trial_steps: int = 60_000
+    """Steps that may be played to find them."""
 
     # What the user is told
     optimal_gap: float = 0.01

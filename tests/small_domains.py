@@ -154,6 +154,32 @@ RING = Domain(
 """Each of two trams has a stop of its own to reach, by the shorter way round a ring."""
 
 
+def _freight(size, rng):
+    towns = _names("town", size, rng)
+    crates = _names("crate", size // 2, rng)
+    init = [f"road {towns[at]} {towns[(at + way) % size]}" for at in range(size) for way in (1, -1)]
+    init += ["van van0", f"at van0 {towns[0]}", *[f"crate {crate}" for crate in crates]]
+    goals = []
+    for crate in crates:
+        start, end = rng.sample(towns, 2)
+        init.append(f"at {crate} {start}")
+        goals.append(f"at {crate} {end}")
+    return Task([*towns, *crates, "van0"], init, goals, 3 * size + 2 * len(crates))
+
+
+FREIGHT = Domain(
+    """(:predicates (van ?v) (crate ?c) (at ?x ?t) (road ?a ?b) (in ?c ?v))
+    (:action drive :parameters (?v ?a ?b) :precondition (and (van ?v) (at ?v ?a) (road ?a ?b))
+     :effect (and (at ?v ?b) (not (at ?v ?a))))
+    (:action load :parameters (?c ?v ?t) :precondition (and (crate ?c) (van ?v) (at ?c ?t) (at ?v ?t))
+     :effect (and (in ?c ?v) (not (at ?c ?t))))
+    (:action unload :parameters (?c ?v ?t) :precondition (and (crate ?c) (van ?v) (in ?c ?v) (at ?v ?t))
+     :effect (and (at ?c ?t) (not (in ?c ?v))))""",
+    _freight,
+)
+"""A van takes crates round a ring of towns. One predicate says where both are, and there are no types."""
+
+
 class Garden(World):
     """Hedges and ponds fill every other column, but for one gap. Only numbers say which cells adjoin."""
 

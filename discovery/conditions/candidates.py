@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from asprl.discovery.conditions.kinds import KINDS
+from asprl.discovery.conditions.kinds import KINDS, LEAN_KINDS
 from asprl.discovery.conditions.pool import Offer, PoolEntry, RelationPool
 from asprl.discovery.examples.graphs import Batch
 from asprl.discovery.language.relations import Literal, Predicate
@@ -26,9 +26,9 @@ class Conditions:
     """Those that say that the action serves the goal."""
 
 
-def conditions_for(sample: Batch, model: Model) -> dict[Predicate, Conditions]:
+def conditions_for(sample: Batch, model: Model, is_lean: bool = False) -> dict[Predicate, Conditions]:
     """Return each action's conditions, with only the cheapest of those that agree on the sample."""
-    pool = RelationPool(KINDS, sample, model)
+    pool = RelationPool(LEAN_KINDS if is_lean else KINDS, sample, model)
     entries = [*pool.concepts, *pool.roles, *pool.others]
     result = {}
     for action in pool.actions:

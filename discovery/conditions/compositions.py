@@ -14,7 +14,7 @@ class PlainFacts(Kind):
 
     @classmethod
     def basics(cls, pool: RelationPool) -> Iterable[tuple[float, Literal]]:
-        return [(1.0, whole(predicate)) for predicate in pool.predicates]
+        return [(1.0, whole(part)) for predicate in pool.predicates for part in pool.model.parts(predicate)]
 
 
 class Roles(Kind):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from asprl.discovery.conditions.pool import Kind, RelationPool
 from asprl.discovery.conditions.recursion import Reach
 from asprl.discovery.language.joins import Join, holds_somewhere
-from asprl.discovery.language.relations import Literal, Predicate, whole
+from asprl.discovery.language.relations import Body, Literal, Predicate, Relation, whole
 from asprl.discovery.language.tables import Tables
 
 _STRAY_COST = 1.1
@@ -21,15 +21,18 @@ class Goal(NamedTuple):
 
     predicate: Predicate
     aim: Literal
+    changed: Relation
+    """What actions change to meet it: the aim's predicate, or a part of that."""
+    only: Body = ()
+    """If that predicate has goals for several sorts of object, the test for one of them."""
 
     @property
     def name(self) -> str:
-        assert isinstance(self.aim.relation, Predicate)
-        return ("" if self.aim.positive else "not_") + "_".join(self.aim.relation.words)
+        return ("" if self.aim.positive else "not_") + (self.changed if self.only else self.aim.relation).stem()
 
     @property
     def unmet(self) -> "Unmet":
-        body = [whole(self.predicate), self.aim.negated()]
+        body = [whole(self.predicate), *self.only, self.aim.negated()]
         return Unmet.of(range(self.predicate.arity), body, name=f"unmet_{self.name}")
 
 
@@ -56,8 +59,9 @@ class Met(Kind):
             if goal.aim.positive:
                 head = range(goal.predicate.arity)
                 asked = whole(goal.predicate)
-                yield _STRAY_COST, whole(Join.of(head, [goal.aim, asked.negated()], name=f"stray_{goal.name}"))
-                yield _MET_COST, whole(Join.of(head, [goal.aim, asked], name=f"met_{goal.name}"))
+                holds = Literal(goal.changed, goal.aim.arguments)
+                yield _STRAY_COST, whole(Join.of(head, [holds, asked.negated()], name=f"stray_{goal.name}"))
+                yield _MET_COST, whole(Join.of(head, [holds, asked], name=f"met_{goal.name}"))
 
 
 class Next(Kind):
@@ -82,7 +86,16 @@ class Agenda(NamedTuple):
 
 def goals_of(pool: RelationPool) -> list[Goal]:
     aims = {predicate: pool.model.aim(predicate) for predicate in sorted(pool.tables.facts)}
-    return [Goal(predicate, aim) for predicate, aim in aims.items() if aim]
+    return [goal for predicate, aim in aims.items() if aim for goal in _by_sort(predicate, aim, pool)]
+
+
+def _by_sort(predicate: Predicate, aim: Literal, pool: RelationPool) -> list[Goal]:
+    split = pool.model.splits.get(aim.relation)
+    if not split:
+        return [Goal(predicate, aim, aim.relation)]
+    tests = {sort: split.test(sort).on(*aim.arguments) for sort in split.sorts}
+    sorts = [sort for sort, test in tests.items() if holds_somewhere(pool.tables, whole(predicate), test)]
+    return [Goal(predicate, aim, split.part(aim.relation, sort), (tests[sort],) * (len(sorts) > 1)) for sort in sorts]
 
 
 def agendas(pool: RelationPool) -> list[Agenda]:

@@ -10,3 +10,5 @@ from asprl.discovery.conditions.regression import Needed
 
 KINDS: list[type[Kind]] = [Unmet, PlainFacts, Met, Roles, Next, Less, Reach, Concepts, Nearest, Needed]
 """A kind builds on what those before it have proposed. Of relations that agree on the sample, the first stays."""
+LEAN_KINDS = [kind for kind in KINDS if kind not in (Roles, Concepts)]
+"""Those that compose nothing blindly. They give few conditions, and hardly one that is right by accident."""

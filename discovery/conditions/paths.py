@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from asprl.discovery.conditions.pool import Kind, Offer, PoolEntry, RelationPool
 from asprl.discovery.conditions.regression import Needed, connected, regress
-from asprl.discovery.language.joins import Join, shorter_bodies
+from asprl.discovery.language.joins import Join, holds_somewhere, shorter_bodies
 from asprl.discovery.language.relations import Body, Literal, Predicate, Relation, closure, variables_of, whole
 from asprl.discovery.language.tables import Table, Tables, expanded, picker
 from asprl.discovery.tuning import TUNING
@@ -196,7 +196,7 @@ def _approaches(moves: list[Move], pool: RelationPool) -> Iterator[Offer]:
     blind = _blind_targets(moves[0], columns, pool)[: min(TUNING.max_targets, affordable)]
     if moves[0].schema.action == model.hints.move:
         blind += _bare_places(links(), columns[-1], pool)
-    passable = _passable(moves[0], columns[-1], pool)
+    passable = _passable(moves[0], links(), pool)
     for cost, unordered, serves_goal in [*_wanted_targets(moves[0], pool), *blind]:
         target = _in_order(unordered)
         if links_change and len(target.variables) == 2:
@@ -263,11 +263,13 @@ def _bare_places(links: Ways, places: frozenset[object], pool: RelationPool) -> 
     ]
 
 
-def _passable(move: Move, places: frozenset[object], pool: RelationPool) -> list[PoolEntry]:
+def _passable(move: Move, links: Ways, pool: RelationPool) -> list[PoolEntry]:
     """Return the kinds of place that a path may have to keep to, or to avoid."""
+    place = Literal(links, (None, 0, None) if links.arity == 3 else (0, None))
     return [
         concept
         for concept in pool.simple_concepts
         if isinstance(concept.literal.relation, Predicate) and concept.literal.relation.arity == 1
-        if concept.columns[0] & places and concept.literal.relation != move.position.relation
+        if all(holds_somewhere(pool.tables, place, test) for test in (concept.literal, concept.literal.negated()))
+        if concept.literal.relation != move.position.relation
     ][: TUNING.max_passable]

@@ -85,8 +85,8 @@ class Wanted:
 
 def regress(pool: RelationPool) -> list[Wanted]:
     """Return what is wanted, nearest to the goals first, without those that the sample cannot tell apart."""
-    found = [Wanted(g.aim.relation, whole(g.unmet), _UNMET_COST, true=g.aim.positive) for g in goals_of(pool)]
-    found += [Wanted(agenda.goal.aim.relation, whole(agenda.next), _NEXT_COST) for agenda in pool.once(agendas)]
+    found = [Wanted(g.changed, whole(g.unmet), _UNMET_COST, true=g.aim.positive) for g in goals_of(pool)]
+    found += [Wanted(agenda.goal.changed, whole(agenda.next), _NEXT_COST) for agenda in pool.once(agendas)]
     queue = list(found)
     seen: set[object] = set()
     queued: set[object] = set()
@@ -98,28 +98,33 @@ def regress(pool: RelationPool) -> list[Wanted]:
             for effect in wanted.effects_in(schema):
                 if not holds_somewhere(pool.tables, whole(schema.action), wanted.by(effect)):
                     continue
-                for earlier, goes_on in _needs(wanted, schema, effect):
+                for earlier, goes_on in _needs(wanted, schema, effect, pool):
                     table = pool.tables.where(earlier.literal)
                     key = earlier.predicate, earlier.literal.variables, frozenset(table.items())
                     if table and key not in seen:
                         seen.add(key)
                         found.append(earlier)
-                    if table and goes_on and key not in queued:
+                    if goes_on and key not in queued:
                         queued.add(key)
                         queue.append(earlier)
     return found
 
 
-def _needs(wanted: Wanted, schema: ActionSchema, effect: Literal) -> Iterator[tuple[Wanted, bool]]:
-    """Yield each precondition, as wanted once some of the others hold, and whether to work further back from it."""
+def _needs(wanted: Wanted, schema: ActionSchema, effect: Literal, pool: RelationPool) -> Iterator[tuple[Wanted, bool]]:
+    """Yield each precondition, as wanted once some of the others hold, and whether to work further back from it.
+
+    That is done where it is lacking, with the fewest others that say which fact is meant.
+    """
     useful = wanted.by(effect)
     path = (*wanted.path, schema.action)
     for need in schema.fluent:
-        if need.relation == effect.relation or not isinstance(need.relation, Predicate):
-            continue
+        changed = [i for i, one in enumerate(need.arguments) if (one,) != effect.arguments[i : i + 1]]
+        if need.relation == effect.relation and not any((need.relation, i) in pool.model.shared for i in changed):
+            continue  # That is a move, for which there are searches.
         others = [literal for literal in schema.fluent if literal != need]
         sizes = range(len(others), -1, -1) if len(others) <= _ALL_SUBSETS else [len(others), 1, 0]
-        names = {"name": "_".join(["needed", *need.relation.words]), "serves": "_".join(schema.action.words)}
+        names = {"name": f"needed_{need.relation.stem()}", "serves": "_".join(schema.action.words)}
+        lacked = []
         for held in (some for size in sizes for some in combinations(others, size)):
             body = [useful, *connected([*schema.static, *held], {*useful.variables, *need.variables})]
             bound = variables_of(body)
@@ -129,7 +134,11 @@ def _needs(wanted: Wanted, schema: ActionSchema, effect: Literal) -> Iterator[tu
             yield Wanted(need.relation, Literal(Needed.of(head, body, **names), positions), cost, path), False
             missing = Literal(need.relation, tuple([a if a in bound else None for a in need.arguments]), False)
             lacking = Literal(Needed.of(head, [*body, missing], **names), positions)
-            yield Wanted(need.relation, lacking, cost + _LACKING_COST, path), not held
+            if pool.tables.where(lacking):
+                lacked.append(Wanted(need.relation, lacking, cost + _LACKING_COST, path))
+                yield lacked[-1], False
+        if lacked:
+            yield lacked[-1], True
 
 
 def connected(literals: Iterable[Literal], variables: set[int]) -> list[Literal]:

@@ -25,6 +25,8 @@ class Bank:
         self._examples: dict[State, Example] = {}
         self._graph: Graph | None = None
         self._can_cut = problems[0].can_be_cut
+        for problem in problems if self._can_cut else ():
+            self.cutter.norms.observe(problem.start)
         if not in_regions:
             self._add_whole_problems(problems)
         self.in_regions = not self._examples
@@ -62,7 +64,7 @@ class Bank:
             return None
         if not self._can_cut:
             return self._examples.get(problem.start) or self._add_whole(problem, problem.listing(limit))
-        self.cutter.observe(state)
+        self.cutter.norms.observe(state)
         return self._add(self.cutter.cut(problem, state, limit, self._rng))
 
     def region(self, problem: Problem, failed: Route) -> Example | None:
@@ -103,8 +105,6 @@ class Bank:
                 return
 
     def _add_cuts(self, problems: Sequence[Problem]) -> None:
-        for problem in problems:
-            self.cutter.observe(problem.start)
         smaller = problems[: max(TUNING.least_cut_problems, int(len(problems) * TUNING.cut_share))]
         for _ in range(TUNING.cuts):
             problem = self._rng.choice(smaller)

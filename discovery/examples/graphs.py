@@ -120,11 +120,14 @@ def _renamed_objects(example: Example) -> dict[str, object]:
 
     Numbers and tuples stay themselves: two layouts of a grid have the same cells.
     """
+    fixed = list(map(read, sorted(example.problem.start.fixed)))
+    sorts = {predicate for predicate, _ in fixed if predicate.is_type and predicate.stem() != "object"}
+    if not sorts and example.problem.declares_goals:
+        sorts = {predicate for predicate, _ in fixed if predicate.arity == 1 and not predicate.aim}
     types: dict[str, str] = dict.fromkeys(sorted(example.problem.constants), "")
-    for text in [*sorted(example.problem.start.fixed), *example.facts, *example.actions]:
-        predicate, objects = read(text)
+    for predicate, objects in [*fixed, *map(read, [*example.facts, *example.actions])]:
         for name in objects:
-            types[name] = types.get(name, "") + (predicate.pattern if predicate.is_type else "")
+            types[name] = types.get(name, "") + (predicate.pattern if predicate in sorts else "")
     counts: dict[str, int] = {}
     renamed: dict[str, object] = {}
     for name, kind in types.items():
@@ -145,7 +148,8 @@ class ExactScore(NamedTuple):
 class Graph(Batch):
     """All the states of some examples."""
 
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Sequence[Example], counts_steps: bool = False) -> None:
+        """With `counts_steps`, all actions cost the same, unless costs also stand for bad luck or for guesses."""
         super().__init__(examples, [np.arange(example.size) for example in examples])
         self.examples = list(examples)
         sizes = np.array([example.size for example in examples])
@@ -164,6 +168,8 @@ class Graph(Batch):
         """Whether no example is a region."""
         self.viable: Flags = (self.successors != DEAD_END).any(axis=0)
         """The pairs that lead to no dead end."""
+        if counts_steps and self.is_whole and not self.has_chance:
+            self.costs = np.ones_like(self.costs)
 
     @property
     def has_chance(self) -> bool:
@@ -247,9 +253,9 @@ class Graph(Batch):
         """Return how much dearer each pair is than the best of its state, if these are the distances."""
         after = distances[self.successors].min(axis=0) + self.costs
         with np.errstate(invalid="ignore"):
-            regret: Distances = np.nan_to_num(after - distances[self.pair_state], nan=TUNING.fatal_regret)
+            regret: Distances = after - distances[self.pair_state]
         regret[regret < _ROUNDING_ERROR] = 0
-        return regret.clip(0, TUNING.fatal_regret)
+        return np.where(np.isfinite(regret), regret.clip(0, TUNING.most_regret), np.float32(TUNING.fatal_regret))
 
     def optimal_distances(self) -> Distances:
         return self.distances(*self.decide(()), self.viable)

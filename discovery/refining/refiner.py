@@ -13,9 +13,6 @@ from asprl.discovery.refining.advice import Options, additions
 from asprl.discovery.refining.editing import flattened, plainer_helpers, reorderings, simplifications
 from asprl.discovery.tuning import TUNING
 
-_ANY_COST = -1.0
-"""On the variations only failures count, so a list may be up to twice as dear there."""
-
 
 class Refiner:
     """A list that is being improved. `on_kept` is told of each change that is kept.
@@ -63,10 +60,11 @@ class Refiner:
         self._climb(simplifications, partial(self._keep_if_better, margin=0.0))
 
     def _drop_unused(self) -> None:
-        """Keep the rules that decide a step of a real problem, or can do so from the start of a small one."""
+        """Keep the rules that decide a step of a game, or can do so from the start of a small problem."""
         rules = self.best.rules
         reached = self._graph.reached(self._taken)
-        deciders = {index for rollout in self.best.rollouts for index in rollout.fired}
+        solved = [rollout for rollout in self.best_varied.rollouts if rollout.success]
+        deciders = {index for rollout in [*self.best.rollouts, *solved] for index in rollout.fired}
         deciders.update(np.unique(self._graph.deciders(rules)[reached]).tolist())
         used = [rule for index, rule in enumerate(rules) if index in deciders]
         # A rule that a used one only narrows is what catches the rest, however seldom that is.
@@ -104,7 +102,7 @@ class Refiner:
         if played.failures < self.best.failures:
             varied = self._varied.play(rules)
         elif lost <= self._score.lost:
-            varied = self._varied.challenge(rules, self.best_varied, _ANY_COST)
+            varied = self._varied.challenge(rules, self.best_varied, 0.0 if must_be_alike else -TUNING.varied_tolerance)
         if varied:
             self._keep(played, varied)
         return varied is not None

@@ -12,6 +12,7 @@ from asprl.discovery.language.relations import Atom, Literal, Predicate, Relatio
 from asprl.discovery.language.tables import Table, Tables
 from asprl.discovery.problems import Problem
 from asprl.discovery.tuning import TUNING
+from asprl.discovery.worlds.sorts import Sorter, Split, Usage, has_one_value
 from asprl.records import Outcome, State
 
 _MAX_LIFTINGS = 64
@@ -99,6 +100,15 @@ class Model:
     plural: set[Relation]
     """Predicates of which some state has several facts."""
     hints: Hints
+    shared: set[tuple[Relation, int]] = field(default_factory=set)
+    """The positions in which alone some state has two facts of a predicate differ."""
+    splits: dict[Relation, Split] = field(default_factory=dict)
+    """The predicates that serve several sorts of object. Schemas have their parts in their place."""
+
+    def parts(self, predicate: Relation) -> list[Relation]:
+        """Return the parts of a predicate that is split, or else the predicate."""
+        split = self.splits.get(predicate)
+        return [split.part(predicate, sort) for sort in split.sorts] if split else [predicate]
 
     def aim(self, goal: Predicate) -> Literal | None:
         return self.hints.aims.get(goal) or goal.aim
@@ -108,24 +118,31 @@ def model_of(steps: Sequence[SeenStep], hints: Hints) -> Model:
     by_action: dict[Predicate, list[SeenStep]] = {}
     for step in steps:
         by_action.setdefault(read(step.action)[0], []).append(step)
-    made = {predicate for step in steps for predicate, _ in step.after - step.before}
+    made: set[Relation] = {predicate for step in steps for predicate, _ in step.after - step.before}
     changing: set[Relation] = {predicate for step in steps for predicate, _ in step.after ^ step.before}
     states = [_tables(step) for step in steps[:: max(1, len(steps) // TUNING.inspected_states)]]
+    usages = {action: _usage(own) for action, own in sorted(by_action.items())}
+    sorter = Sorter(list(usages.values()), changing, states)
+    usages = {action: sorter.narrowed(usage) for action, usage in usages.items()}
+    made |= {literal.relation for usage in usages.values() for literal in usage.added}
+    changing |= made | {literal.relation for usage in usages.values() for literal in usage.deleted}
     schemas = []
-    for action, own in sorted(by_action.items()):
-        needs = _essential(_preconditions(own), changing, states)
-        schema = ActionSchema(
-            action,
-            static=[literal for literal in needs if literal.relation not in made],
-            fluent=[literal for literal in needs if literal.relation in made],
-            added=_effects(own, [step.after - step.before for step in own], holds=True),
-            deleted=_effects(own, [step.before - step.after for step in own], holds=False),
-        )
-        schemas.append(schema)
-    tables = [(predicate, table) for state in states for predicate, table in state.facts.items()]
-    dense: set[Relation] = {predicate for predicate, table in tables if _is_dense(table)}
-    plural: set[Relation] = {predicate for predicate, table in tables if len(table) > 1}
-    return Model(schemas, changing, dense, plural, hints)
+    for action, usage in usages.items():
+        needs = _essential(usage.needs, changing, states)
+        static = [literal for literal in needs if literal.relation not in made]
+        fluent = [literal for literal in needs if literal.relation in made]
+        schemas.append(ActionSchema(action, static, fluent, usage.added, usage.deleted))
+    tables = [(relation, state.table(relation)) for state in states for relation in {*state.facts, *changing}]
+    dense = {relation for relation, table in tables if _is_dense(table)}
+    plural = {relation for relation, table in tables if len(table) > 1}
+    shared = {(one, i) for one in changing for i in range(one.arity) if not has_one_value(one, i, states)}
+    return Model(schemas, changing, dense, plural, hints, shared, sorter.splits)
+
+
+def _usage(steps: Sequence[SeenStep]) -> Usage:
+    added = _effects(steps, [step.after - step.before for step in steps], holds=True)
+    deleted = _effects(steps, [step.before - step.after for step in steps], holds=False)
+    return Usage(_preconditions(steps), added, deleted)
 
 
 def _is_dense(table: Table) -> bool:
@@ -175,7 +192,7 @@ def _essential(needs: list[Literal], changing: set[Relation], states: Sequence[T
         return not any(holds_somewhere(state, other, literal.negated()) for state in states)
 
     def is_type(literal: Literal) -> bool:
-        return isinstance(literal.relation, Predicate) and literal.relation.is_type
+        return literal.relation.arity == 1
 
     def types_then_mirrored(literal: Literal) -> tuple[bool, bool]:
         return not is_type(literal), literal.variables == tuple(sorted(literal.variables))
@@ -214,7 +231,7 @@ class Move:
 
 
 def movements(model: Model) -> list[list[Move]]:
-    """Group the moves by the predicate that they change. Actions that also do more than the others are left out."""
+    """Group the moves by the predicate that they change. Those that also move other things are left out."""
     groups: dict[Relation, list[Move]] = {}
     for schema in model.schemas:
         for new, old in product(schema.added, schema.deleted):
@@ -233,11 +250,15 @@ def _move(schema: ActionSchema, old: Literal, new: Literal, model: Model) -> Mov
     movers = [v for v in new.variables if v in old.variables]
     if len(origins) != 1 or len(destinations) != 1 or len(movers) > 1:
         return None
-    if not movers and new.relation in model.plural:
+    if (new.relation, new.arguments.index(destinations[0])) in model.shared:
         return None  # Nothing moves. The place that is left becomes free, say, and another is taken.
     return Move(schema, new, movers[0] if movers else None, origins[0], destinations[0])
 
 
 def _plainest(moves: list[Move]) -> list[Move]:
-    fewest = min([len(move.schema.added) for move in moves])
-    return [move for move in moves if len(move.schema.added) == fewest]
+    def side_effects(move: Move) -> int:
+        own = {move.mover, move.origin, move.destination}
+        return sum([not own.issuperset(effect.variables) for effect in move.schema.added])
+
+    fewest = min(map(side_effects, moves))
+    return [move for move in moves if side_effects(move) == fewest]

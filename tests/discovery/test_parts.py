@@ -21,6 +21,7 @@ from asprl.discovery.playing.workers import Workers
 from asprl.discovery.problems import ModelledProblem
 from asprl.discovery.refining.advice import options_among
 from asprl.discovery.refining.refiner import Refiner
+from asprl.discovery.refining.repairs import Repairer
 from asprl.discovery.tuning import TUNING
 from asprl.discovery.worlds.effects import Hints, model_of
 
@@ -120,11 +121,28 @@ def test_refining_adds_a_rule_that_makes_plans_cheaper():
     assert returns(rules, Plates.of(10, 7)) == {-(10 + 2 * 7)}
 
 
+def test_a_list_that_no_small_problem_faults_is_repaired_where_a_large_one_ends():
+    graph, large = graph_of([Plates.of(2, 0)]), Plates.of(20, 20)
+    rules = (Rule(BLAST, (FRAGILE.negated(),)), Rule(WASH, (FRAGILE.negated(),)))
+    repairer = Repairer(graph, conditions_for(graph, model_of([], Hints())))
+    with Workers([large], Budget()) as workers:
+        games = Games(workers, [large], 2, RolloutPrices(0.0, 1.0))
+        repaired = repairer.repaired(games.play(rules), games).rules
+    assert not graph.lost(rules) and returns(rules, large) == {None}
+    assert None not in returns(repaired, large)
+
+
+def test_a_very_dear_action_is_still_better_than_a_dead_end():
+    costs = {"wash": 500, "blast": 1}
+    rules = induced([Plates.of(2, 1, **costs), Plates.of(1, 2, **costs)])
+    assert returns(rules, Plates.of(10, 7, **costs)) == {-(10 + 500 * 7)}
+
+
 def test_a_cut_is_a_small_solvable_part_whose_objects_are_like_real_ones():
     large = Plates.of(12, 12)
     assert large.listing(3000) is None
     cutter = Cutter()
-    cutter.observe(large.start)
+    cutter.norms.observe(large.start)
     sizes = set()
     for seed, limit in product(range(5), (30, 300)):
         example = cutter.cut(large, large.start, limit, Random(seed))

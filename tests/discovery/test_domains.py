@@ -1,0 +1,89 @@
+"""What the search finds out about a planning domain, and the problems that it makes up."""
+
+from collections import Counter
+from random import Random
+
+import pytest
+from small_domains import FOUNDRY, FREIGHT, RING
+from support import IN_PROCESS
+
+from asprl.discovery.examples.bank import Bank
+from asprl.discovery.examples.cutting import Cutter
+from asprl.discovery.examples.variations import Hardener
+from asprl.discovery.language.facts import read
+from asprl.discovery.worlds.effects import model_of, movements
+from asprl.discovery.worlds.preparing import Prepared
+from asprl.discovery.worlds.walking import experience_of, rare_steps
+from asprl.experiments.discovering.inventory import Inventory
+from asprl.experiments.launch.resolving import named_world
+from asprl.experiments.launch.services import Services
+
+
+def problems_of(domain, sizes):
+    domain.write("problems", sizes)
+    with Services(IN_PROCESS, named_world("problems")) as services:
+        inventory = Inventory(services, 0, print)
+        inventory.read()
+        return inventory.training
+
+
+def cutter_for(problems):
+    cutter = Cutter()
+    for problem in problems:
+        cutter.norms.observe(problem.start)
+    return cutter
+
+
+def arguments(state, start):
+    return [read(fact)[1] for fact in state.all_facts() if fact.startswith(start)]
+
+
+@pytest.mark.parametrize(
+    ("domain", "parts", "moving"), [(FREIGHT, {"van_at", "crate_at"}, "van_at"), (RING, set(), "at")]
+)
+def test_a_predicate_is_split_only_if_it_serves_two_sorts(domain, parts, moving):
+    world = Prepared(problems_of(domain, [4, 6, 8]))
+    model = model_of(experience_of(world, Random(0)).steps, world.hints)
+    assert {part.stem() for predicate in model.splits for part in model.parts(predicate)} == parts
+    assert [move.position.relation.stem() for moves in movements(model) for move in moves] == [moving]
+
+
+def test_a_cut_leaves_a_map_in_one_piece():
+    problems = problems_of(FREIGHT, [12])
+    towns_left = set()
+    for seed in range(5):
+        cuts = cutter_for(problems).cuts(problems[0], problems[0].start, Random(seed))
+        for size in cuts.sizes:
+            roads = arguments(cuts.with_size(size).start, "road")
+            reached = set(roads[0])
+            for _ in roads:
+                reached |= {end for start, end in roads if start in reached}
+            assert reached == {town for road in roads for town in road}
+            towns_left.add(len(reached))
+    assert min(towns_left) <= 4
+
+
+def test_a_harder_problem_has_more_crates_and_vans_on_the_same_map_and_each_in_one_place():
+    problems = problems_of(FREIGHT, [4, 6, 8])
+    hardener = Hardener(problems, cutter_for(problems).norms, Random(0))
+    real = problems[-1].start
+    harder = [hardener.harder(problems[-1]).start for _ in range(12)]
+    assert max(len(arguments(state, "crate")) for state in harder) == 2 * len(arguments(real, "crate"))
+    assert {len(arguments(state, "van")) for state in harder} == {1, 2}
+    for state in harder:
+        assert sorted(arguments(state, "road")) == sorted(arguments(real, "road"))
+        assert set(Counter(thing for thing, _ in arguments(state, "at(")).values()) == {1}
+
+
+def test_an_action_that_random_steps_missed_is_taken_from_the_listed_problems():
+    world = Prepared(problems_of(FOUNDRY, [1, 2]))
+    steps = experience_of(world, Random(0)).steps
+    missed = read(steps[-1].action)[0]
+    others = [step for step in steps if read(step.action)[0] != missed]
+    more = rare_steps(others, Bank(world.problems, Random(0)).examples, Random(0))
+
+    def effects(seen):
+        [schema] = [one for one in model_of(seen, world.hints).schemas if one.action == missed]
+        return set(schema.added), set(schema.deleted)
+
+    assert effects(others + more) == effects(steps)
