@@ -1,8 +1,8 @@
 """Does `discover` match rules of thumb in simulators that it can only reset and step, also in larger ones?
 
-WORLDS is a folder with network.py, network.lp, shelves.lp, catch.py and catch_facts.py. Each scorecard is scored by
-`evaluate`, and its rule of thumb plays the same episodes. Each score is a row of OUT/rows.csv, so the same command
-goes on where it stopped.
+WORLDS is a folder with network.py, network.lp, shelves.lp, catch.py and catch_facts.py. Three further worlds, which
+discovery was not developed on, lie beside this script. Each scorecard is scored by `evaluate`, and its rule of thumb
+plays the same episodes. Each score is a row of OUT/rows.csv, so the same command goes on where it stopped.
 """
 
 import csv
@@ -44,6 +44,17 @@ fruit(X,Y) :- item_x(X), item_y(Y), item_bomb(0).
 bomb(X,Y)  :- item_x(X), item_y(Y), item_bomb(1).
 """
 STICK_ON_17 = "cPoints(action(0),2,high) :- observation(0,Sum), Sum >= 17.  cPoints(action(1),1,low)."
+PRICE_TIMES_SPEED = "cPoints(serve(Q),P*S,index) :- price(Q,P), speed(Q,S)."
+PROTECTED_SEATS = """
+cPoints(action(0),1,refuse).
+cPoints(action(1),2,dear)   :- fare(60).
+cPoints(action(1),2,middle) :- fare(25), seats(S), days(D), 5*S > D.
+cPoints(action(1),2,cheap)  :- fare(10), seats(S), days(D), 2*S > D.
+"""
+LEAST_POPULAR = """
+cPoints(evict(P),W-V,gain) :- cached(P), popularity(P,V), asked(Q), popularity(Q,W).
+cPoints(pass,1,stay).
+"""
 COLUMNS = ("world", "seed", "test", "return", "margin", "rule", "lead", "lead_margin", "lines", "steps", "seconds")
 
 
@@ -66,6 +77,7 @@ def catching(actions, facts=""):
     return Case(None, [Test("w=5 h=4", {}, 200, rule), Test("w=15 h=14", {"w": 15, "h": 14}, 100, rule)])
 
 
+CACHE = str(Path(__file__).resolve().with_name("cache.lp"))
 NETWORK = Case({"n": [6, 9, 12]}, [Test("n=50", {"n": 50}, 300, WEIGHED_NEIGHBOURS)])
 CASES = {
     "network:Net": NETWORK,
@@ -82,6 +94,9 @@ CASES = {
     "catch:Catch": catching(["action(0)", "action(1)", "action(2)"], FROM_DICT),
     "catch_facts:Paddle": catching(["left", "stay", "right"]),
     "Blackjack-v1": Case(None, [Test("", {}, 20_000, STICK_ON_17)]),
+    "further_worlds:Workshop": Case({"n": [3, 5]}, [Test("n=12", {"n": 12}, 500, PRICE_TIMES_SPEED)]),
+    "further_worlds:Seats": Case(None, [Test("", {}, 2000, PROTECTED_SEATS)]),
+    CACHE: Case({"n": [4, 6]}, [Test("n=20", {"n": 20}, 200, LEAST_POPULAR)]),
 }
 
 
@@ -93,7 +108,7 @@ def cpu_seconds():
 
 def measured(world, seed, arguments):
     """Return a row for each test of a world."""
-    folder = arguments.out / f"{world.replace(':', '-')}-{seed}"
+    folder = arguments.out / f"{Path(world).name.replace(':', '-')}-{seed}"
     shutil.rmtree(folder, ignore_errors=True)
     started = cpu_seconds()
     limits = {"seconds": arguments.seconds, "workers": arguments.workers}
@@ -130,13 +145,13 @@ def print_row(world, test, results):
     ours = f"{middle['return']:.4g} ± {middle['margin']:.2g}", f"{min(result['return'] for result in results):.4g}"
     lead = f"{middle['lead']:+.3g} ± {middle['lead_margin']:.2g}", f"{min(result['lead'] for result in results):+.3g}"
     costs = f"{middle['lines']:.0f}", f"{middle['steps']:,.0f}", f"{middle['seconds']:.0f}"
-    row(world, test.name, *ours, f"{middle['rule']:.4g}", *lead, *costs)
+    row(Path(world).name, test.name, *ours, f"{middle['rule']:.4g}", *lead, *costs)
 
 
 def main():
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("worlds", type=Path, metavar="WORLDS")
-    parser.add_argument("--only", nargs="+", choices=list(CASES), default=list(CASES))
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of some worlds' names")
     parser.add_argument("--seeds", type=int, nargs="+", default=list(range(5)))
     parser.add_argument("--out", type=Path, default=Path("runs/simulators"))
     parser.add_argument("--episodes", type=float, default=1.0, help="multiplies the episodes of each test")
@@ -147,7 +162,7 @@ def main():
     arguments.out.mkdir(parents=True, exist_ok=True)
     os.chdir(arguments.worlds)
     heading("World", "Test", "Median return", "Worst", "Rule of thumb", "Lead", "Worst lead", "Lines", "Steps", "CPU s")
-    for world in arguments.only:
+    for world in [one for one in CASES if any(part in Path(one).name for part in arguments.only)]:
         by_seed = [kept(world, seed, arguments) for seed in arguments.seeds]
         for test, results in zip(CASES[world].tests, zip(*by_seed, strict=True), strict=True):
             print_row(world, test, results)
