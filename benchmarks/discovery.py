@@ -3,6 +3,7 @@
 Results are appended to OUT/results.jsonl, and a second run skips what is there. Times are CPU times.
 """
 
+import gc
 import json
 import shutil
 import subprocess
@@ -58,6 +59,7 @@ def learn(results, name, seed, training, arguments):
 
 def attempts(run, domain, problems, episodes=1, seconds=5 * SECONDS):
     """Yield each problem's attempts, their CPU time, and the plan if there is one."""
+    gc.collect()  # The worlds of earlier calls would add up to gigabytes.
     with TemporaryDirectory() as name:
         folder, plans, clock = Path(name) / "problems", Path(name) / "plans", []
         folder.mkdir()

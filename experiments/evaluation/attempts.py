@@ -1,5 +1,6 @@
 """One try of a policy at one problem of a set."""
 
+import gc
 import time
 from dataclasses import dataclass
 from math import inf
@@ -125,10 +126,11 @@ class Attempter:
     def _open(self, assignment: Assignment) -> tuple[World, Driver]:
         last = self._last or assignment
         self._last = assignment
-        if last.member != assignment.member and last.member.size > _LARGE_WORDS:
-            self._services.catalog = Catalog(self._services.solver)
         if (last.member, last.contender) != (assignment.member, assignment.contender):
             self._opened = None
+        if last.member != assignment.member and last.member.size > _LARGE_WORDS:
+            self._services.catalog = Catalog(self._services.solver)
+            gc.collect()  # A world has cycles, and the command looks for those only seldom.
         if self._opened is None:
             contender = self._setup.contenders[assignment.contender]
             identity = (
