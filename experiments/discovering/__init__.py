@@ -193,7 +193,8 @@ def _finish(
         scoring = scoring or scoring_of(found, services)
         saw_success = any(one.saw_success for one in searches.candidates)
         scores = scoring.training.score, scoring.held_out.score, scoring.control.score
-        reports_goal = has_goal(task.environment.has_goal, *scores, reached=saw_success)
+        doubts_goal = found.kind == "scorecard" and any(one.doubts_goal for one in searches.candidates)
+        reports_goal = not doubts_goal and has_goal(task.environment.has_goal, *scores, reached=saw_success)
         failure = scoring.failure if reports_goal else None
         states: dict[str, State] = {}
         if failure:

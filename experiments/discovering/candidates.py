@@ -51,6 +51,8 @@ class Candidate:
     unused: list[str] = field(default_factory=list)
     """The signatures of the user's building blocks that the program does not read."""
     saw_success: bool = False
+    doubts_goal: bool = False
+    """Whether steps pay on the way, in a world that does not say that it has a goal. Returns then count alone."""
     is_enough: bool = False
     """Whether it is known to be as good as can be, or nearly always reaches the goal."""
     confusion: Confusion | None = None

@@ -56,7 +56,10 @@ class ListFinder:
                 self._require_other_ways()
                 return None
             world = Prepared(self._inventory.training, reports_success=False)  # The search stops at once.
-        has_goal = world.problems and world.problems[0].has_goal
+        # Gymnasium's successes are guessed from the last reward, which says little where other steps pay too.
+        pays_on_the_way = self._task.environment.has_goal is None and max(world.step_rewards, default=0) > 0
+        doubts_goal = pays_on_the_way and world.reports_success
+        has_goal = world.problems and world.problems[0].has_goal and not doubts_goal
         with budget.shortened(1 if is_alone or has_goal else _SHARE_WITHOUT_GOAL):
             found = Search(world, self._seed, budget, partial(note, self._task, self._say)).run()
         if found.ending == "too_large":
@@ -74,7 +77,8 @@ class ListFinder:
             ending=found.ending,
             unused=found.unused,
             saw_success=saw_success,
-            is_enough=solves_most or found.is_optimal,
+            doubts_goal=doubts_goal,
+            is_enough=(solves_most or found.is_optimal) and not doubts_goal,
             confusion=found.confusion,
         )
 

@@ -9,6 +9,7 @@ from functools import partial
 from math import inf
 from pathlib import Path
 
+import gymnasium
 import pytest
 from rddl_files import SHIPPED
 from support import IN_PROCESS
@@ -66,6 +67,28 @@ class FreeRest(Tanks):
 def quickly(monkeypatch):
     monkeypatch.setattr(scoring, "_MAIN_STEPS", 2000)
     monkeypatch.setattr(scoring, "_LESSON_STEPS", 100)
+
+
+class Stall(gymnasium.Env):
+    """Action 1 sells the only ticket at today's price. Waiting earns interest, and the sixth day is the last."""
+
+    action_space = gymnasium.spaces.Discrete(2)
+    observation_space = gymnasium.spaces.Dict(day=gymnasium.spaces.Discrete(7))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.day = 0
+        return {"day": self.day}, {}
+
+    def step(self, sells):
+        self.day += 1
+        return {"day": self.day}, 3.0 if sells else 2.0, bool(sells) or self.day == 6, False, {}
+
+
+def test_an_ending_that_pays_is_no_goal_to_hurry_to_where_other_steps_pay_too():
+    found = discover(f"{__name__}:Stall", "run", workers=1)
+    assert evaluate("run", episodes=3, wiring=IN_PROCESS).mean_return >= 6 * 2
+    assert not found.has_goal
 
 
 def test_discover_stores_a_scorecard_that_beats_a_rule_of_thumb_and_is_the_same_on_any_cores():
