@@ -7,7 +7,7 @@ from random import Random
 
 from asprl.discovery.examples.cutting import Cutter
 from asprl.discovery.examples.profiles import STATE, Facts, Norms, Profile
-from asprl.discovery.language.facts import is_number, read
+from asprl.discovery.language.facts import read
 from asprl.discovery.problems import Problem
 from asprl.discovery.tuning import TUNING
 from asprl.records import State
@@ -56,11 +56,11 @@ class Hardener:
         return problem.variant(sorted(facts), sorted(fixed))
 
     def _sorts(self, problem: Problem) -> dict[str, Profile]:
-        """Return the fixed properties of the objects that can have a twin. A place on a map cannot."""
+        """Return the fixed properties of the objects that can have a twin. A place on a map cannot, nor a number."""
         facts = Facts(problem.start.all_facts())
         fixed = Facts([fact for fact in problem.start.fixed if len(read(fact)[1]) == 1 and not read(fact)[0].aim])
         places = {name for name in facts.of if any(link in self._norms.maps for link, _ in facts.profile(name))}
-        names = [name for name in sorted(set(facts.of) - {STATE} - places - problem.constants) if not is_number(name)]
+        names = filter(str.isidentifier, sorted(set(facts.of) - places - problem.constants))
         return {name: fixed.profile(name) if name in fixed.of else frozenset() for name in names}
 
     def _with_twins(self, problem: Problem) -> tuple[set[str], set[str]]:

@@ -75,6 +75,15 @@ def test_a_harder_problem_has_more_crates_and_vans_on_the_same_map_and_each_in_o
         assert set(Counter(thing for thing, _ in arguments(state, "at(")).values()) == {1}
 
 
+def test_numbers_and_strings_get_no_twin():
+    [problem] = problems_of(FREIGHT, [4])
+    others = {'label("a b")', "weight(3)"}
+    problem = problem.variant(problem.start.facts, problem.start.fixed | others)
+    hardener = Hardener([problem], cutter_for([problem]).norms, Random(0))
+    for _ in range(12):
+        assert {fact for fact in hardener.harder(problem).start.fixed if fact.startswith(("label", "weight"))} == others
+
+
 def test_an_action_that_random_steps_missed_is_taken_from_the_listed_problems():
     world = Prepared(problems_of(FOUNDRY, [1, 2]))
     steps = experience_of(world, Random(0)).steps
