@@ -20,14 +20,13 @@ from asprl.errors import AsprlError
 from asprl.processes import follow_parent, relax_garbage_collection
 from asprl.wire import messages as m
 from asprl.wire.connection import key_mismatch
-from asprl.wire.sockets import connect, deliver, events_of, monitor, new_dealer
+from asprl.wire.sockets import HANDSHAKE_FAILED, connect, deliver, events_of, monitor, new_dealer
 
 log = logging.getLogger("asprl")
 
 _RETIRE_MEGABYTES = 450
 """clingo never frees a symbol, so a worker that has grown this large makes way for a new one."""
 _SILENCE_MILLISECONDS = 8000
-_HANDSHAKE_FAILED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 
 
 class _Link:
@@ -42,7 +41,7 @@ class _Link:
         self._heartbeats.heartbeat_ivl = 1000
         self._heartbeats.heartbeat_ttl = self._heartbeats.heartbeat_timeout = _SILENCE_MILLISECONDS
         sockets = (self._heartbeats, self.socket)
-        self._monitors = [monitor(socket, zmq.EVENT_DISCONNECTED | _HANDSHAKE_FAILED) for socket in sockets]
+        self._monitors = [monitor(socket, zmq.EVENT_DISCONNECTED | HANDSHAKE_FAILED) for socket in sockets]
         for socket in sockets:
             connect(socket, endpoint)
 
@@ -91,7 +90,7 @@ class Worker:
             except zmq.Again:
                 self._rest()
                 if events := self._link.wait():
-                    if not joined and any(event & _HANDSHAKE_FAILED for event in events):
+                    if not joined and any(event & HANDSHAKE_FAILED for event in events):
                         raise AsprlError(key_mismatch(self._endpoint, self._key)) from None
                     return
                 continue

@@ -12,7 +12,7 @@ import zmq
 from asprl import limits
 from asprl.errors import AsprlError
 from asprl.wire.messages import VERSION, Pong, Reply, Request, decode, encode, too_large
-from asprl.wire.sockets import Socket, connected, deliver, has_message
+from asprl.wire.sockets import HANDSHAKE_FAILED, Socket, connect, deliver, has_message, monitor, new_dealer
 from asprl.wire.waiting import spin_until
 
 R = TypeVar("R", bound=Reply)
@@ -34,6 +34,7 @@ class Connection:
         self.endpoint = endpoint
         self.wait = wait
         self._key = key
+        self._refusals: Socket | None = None
         self._socket = self._open()
         self._longest = inf
         self._last_id = 0
@@ -47,6 +48,9 @@ class Connection:
         self.close()
 
     def close(self) -> None:
+        if self._refusals and not self._refusals.closed:
+            self._socket.monitor(None, 0)
+            self._refusals.close()
         self._socket.close(linger=100 * self._answered)  # Long enough for a last `send` to leave.
 
     def hurry(self, seconds: float) -> None:
@@ -72,14 +76,20 @@ class Connection:
         if len(data) > limits.MESSAGE_BYTES:
             raise too_large()
         if not deliver(self._socket, [data]):
-            # ZeroMQ never connects again after a refused handshake, but the server's keys may yet change.
-            self._refused = True
-            self._socket.close()
-            self._socket = self._open()
+            self._reopen()
             deliver(self._socket, [data])
 
+    def _reopen(self) -> None:
+        """ZeroMQ never connects again after a refused handshake, but the server's keys may yet change."""
+        self._refused = True
+        self.close()
+        self._socket = self._open()
+
     def _open(self) -> Socket:
-        socket = connected(self.endpoint, self._key)
+        socket = new_dealer(self.endpoint, self._key)
+        if self._key:  # A socket whose key was refused mostly fails to send, but now and then it takes messages still.
+            self._refusals = monitor(socket, HANDSHAKE_FAILED)
+        connect(socket, self.endpoint)
         socket.rcvtimeo = _PING_MILLISECONDS
         socket.sndhwm = 0
         return socket
@@ -99,6 +109,8 @@ class Connection:
                 warned = warned or self._warn(now - heard, now - began)
                 if now - pinged > self._ping_interval(now - began):
                     pinged = now
+                    if self._refusals and has_message(self._refusals):
+                        self._reopen()
                     self.send(Request(v=VERSION, type="ping"))
                 continue
             self._answered = True

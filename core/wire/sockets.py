@@ -14,6 +14,7 @@ from asprl.wire.keys import read_key
 
 Socket: TypeAlias = "zmq.Socket[bytes]"
 EXAMPLE = "An endpoint looks like tcp://127.0.0.1:5555."
+HANDSHAKE_FAILED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 
 # pyzmq's own send and send_multipart spend longer on their options and flag enums than on sending.
 _send = zmq.backend.Socket.send

@@ -49,12 +49,13 @@ def test_every_mismatch_of_keys_ends_in_time_and_names_keys(serve, environment):
 def test_a_server_recovers_when_its_list_comes_back(serve):
     make_keys(Path("keys"), ["ada"])
     server = serve("environment", "--keys", "keys", key=Path("keys/ada.key"))
-    Path("keys/allowed").rename("away")
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(pinged, server.endpoint, "keys/ada.key")
-        assert any("Cannot read keys/allowed" in line for line in server.process.stderr)
-        assert not waiting.done()
-        Path("away").rename("keys/allowed")
-        assert waiting.result().service == "environment"
+    for _ in range(20):  # ZeroMQ takes a refusal in one of two ways, as its threads happen to run.
+        Path("keys/allowed").rename("away")
+        with ThreadPoolExecutor() as pool:
+            waiting = pool.submit(pinged, server.endpoint, "keys/ada.key")
+            assert any("Cannot read keys/allowed" in line for line in server.process.stderr)
+            assert not waiting.done()
+            Path("away").rename("keys/allowed")
+            assert waiting.result().service == "environment"
     server.process.terminate()
     assert server.process.wait(30) == 0
