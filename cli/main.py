@@ -3,7 +3,6 @@
 import gc
 import logging
 import os
-import signal
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -11,7 +10,7 @@ from typing import NoReturn
 
 from asprl.cli.arguments import parser
 from asprl.errors import AsprlError, cause_of
-from asprl.processes import follow_parent, relax_garbage_collection
+from asprl.processes import follow_parent, interrupt_on_termination, relax_garbage_collection
 
 
 def main() -> NoReturn:
@@ -20,8 +19,9 @@ def main() -> NoReturn:
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.getLogger("asprl").addHandler(logging.StreamHandler())
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments.is_child = follow_parent()
+    if not arguments.is_child:  # A child is often ended while it imports, where an interrupt can be lost.
+        interrupt_on_termination()
     module, _, function = arguments.handler.partition(":")
     try:
         handler = getattr(import_module(f"asprl.cli.{module}"), function)

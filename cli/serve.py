@@ -11,6 +11,7 @@ from asprl.cli.output import parameters_of, wiring_of
 from asprl.environment.identity import identify
 from asprl.errors import AsprlError
 from asprl.experiments.launch import serving
+from asprl.processes import interrupt_on_termination
 from asprl.wire.router import Listener
 
 
@@ -49,5 +50,5 @@ def _listener(arguments: Namespace) -> Listener:
 
 def _announcer(arguments: Namespace, words: str) -> Callable[[str], None]:
     if arguments.is_child:
-        return lambda endpoint: None
+        return lambda endpoint: interrupt_on_termination()
     return lambda endpoint: print(words, endpoint, file=sys.stderr, flush=True)

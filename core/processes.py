@@ -94,6 +94,11 @@ def on_signal(handler: Callable[[], None]) -> Iterator[None]:
         yield
 
 
+def interrupt_on_termination() -> None:
+    """From now on, SIGTERM unwinds the stack as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
 def run_child(
     module: str, arguments: Sequence[str], folder: Path, wanted: Callable[[], bool] = lambda: True
 ) -> tuple[int, str]:

@@ -32,7 +32,7 @@ IN_PROCESS = Wiring(in_process=True, agents=1)
 def asprl(*words, status=0, **options):
     done = subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, **options)
     assert done.returncode == status, done.stdout + done.stderr
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
     return done
 
 
