@@ -210,9 +210,7 @@ class Search:
         """Return small problems that the rules fail. If the bank has few, cut one from a real problem that fails."""
         found = [one for one in self._bank.failed_by(played.rules) if one not in known][: TUNING.counterexamples]
         failures = [
-            (problem, State(rollout.stuck, (), problem.start.fixed))
-            for (problem, _), rollout in zip(self._real.games, played.rollouts, strict=True)
-            if rollout.stuck
+            (problem, State(rollout.stuck, (), problem.start.fixed)) for problem, _, rollout in self._real.stuck(played)
         ]
         if not failures or len(found) == TUNING.counterexamples:
             return found
@@ -226,10 +224,9 @@ class Search:
 
     def _with_failed_regions(self, played: PlayedList, known: Sequence[Example]) -> list[Example]:
         """Return the examples with regions around some of the first rollouts that failed, and others that fail."""
-        lost = [game for game, rollout in zip(self._real.games, played.rollouts, strict=True) if rollout.stuck]
-        lost = lost[: TUNING.cut_failures]
+        lost = self._real.stuck(played)[: TUNING.cut_failures]
         examples = [*known, *self._bank.failed_by(played.rules)[: TUNING.counterexamples]]
-        for problem, trial in self._rng.sample(lost, min(len(lost), TUNING.failed_regions)):
+        for problem, trial, _ in self._rng.sample(lost, min(len(lost), TUNING.failed_regions)):
             route: list[str] = []
             Player(problem).play(played.rules, trial, route=route)
             if grown := self._bank.region(problem, tuple(route)):

@@ -94,6 +94,10 @@ class Games:
     def play(self, rules: Rules, switches: Switches = ()) -> PlayedList:
         return PlayedList(rules, self._rollouts(rules, range(len(self.games)), switches), self._prices)
 
+    def stuck(self, played: PlayedList) -> list[tuple[Problem, int, Rollout]]:
+        """Return the problem, the trial and the rollout of each game in which a list got stuck."""
+        return [(*game, rollout) for game, rollout in zip(self.games, played.rollouts, strict=True) if rollout.stuck]
+
     def preview(self, rules: Rules, failures: int) -> PlayedList:
         """Play the games in order until more than `failures` are lost. The rest count as lost, with no steps."""
         played = PlayedList(rules, [], self._prices)

@@ -26,8 +26,7 @@ class Repairer:
         """Return a list that loses fewer of the games, if there is one."""
         fruitless: set[Problem] = set()
         for _ in range(TUNING.repaired_games):
-            lost = [(problem, one) for (problem, _), one in zip(games.games, played.rollouts, strict=True) if one.stuck]
-            lost = [(problem, rollout) for problem, rollout in lost if problem not in fruitless]
+            lost = [(problem, rollout) for problem, _, rollout in games.stuck(played) if problem not in fruitless]
             if not lost or len(fruitless) == TUNING.fruitless_games:
                 break
             cures = islice(self._cures(played.rules, *lost[0]), TUNING.cures)
