@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -19,6 +20,8 @@ from support import ROOT, until
 _SUBNET = "192.0.2"
 """Reserved for examples. There is no route from the bridge to any other network."""
 _ENDING_WITH_THE_TEST = ["setpriv", "--pdeathsig", "KILL"]
+_STALE_NAME_SECONDS = 0.5
+"""A name outlives its address for a moment, as in a resolver's cache, so clients call a host that has vanished."""
 _TOOLS = "/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -90,6 +93,7 @@ class Engine:
     def wait(self, name):
         status = self._running[name].wait(120)
         del self._running[name], self._addresses[name]
+        time.sleep(_STALE_NAME_SECONDS)
         self._publish_names()
         return status
 

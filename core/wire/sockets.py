@@ -44,6 +44,8 @@ def new_dealer(endpoint: str, key: Path | None) -> Socket:
     dealer = new_socket(zmq.Context.instance(), zmq.DEALER, endpoint)
     dealer.reconnect_ivl = 20
     dealer.reconnect_ivl_max = 200
+    # A restarted server may have a new address. The kernel would call the old one for a minute or more.
+    dealer.connect_timeout = 2_000
     dealer.handshake_ivl = 5_000  # A handshake that stalls is begun again well before a client gives up.
     if keys:
         dealer.curve_publickey = keys.public.encode()
