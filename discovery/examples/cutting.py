@@ -57,12 +57,15 @@ class Cutter:
     def __init__(self) -> None:
         self.norms = Norms()
 
-    def cuts(self, problem: Problem, state: State, rng: Random) -> Cuts:
-        """Drop objects one by one, and some kinds of object sooner than others."""
+    def cuts(self, problem: Problem, state: State, rng: Random, keeps_means: bool = False) -> Cuts:
+        """Drop objects one by one, some kinds sooner than others. With `keeps_means`, only those that have a goal."""
         facts = Facts(state.all_facts())
         sizes = [len(facts.all)]
         dropped = []
         turns = list(_turns(facts, state.fixed, problem.constants))
+        if keeps_means:
+            owners = {objects[0] for predicate, objects in map(read, facts.all) if predicate.aim and objects}
+            turns = [turn for turn in turns if turn.name in owners and not turn.fact]
         # Squared, so that most cuts keep most single facts, and most kinds of object go late.
         share_of_facts = rng.random() ** 2
         rates: dict[object, float] = {}
@@ -98,10 +101,17 @@ class Cutter:
         return dropped
 
     def cut(self, problem: Problem, state: State, limit: int, rng: Random) -> Example | None:
-        """Return the largest solvable cut, along one random order, that has at most `limit` states."""
+        """Return a solvable cut that has at most `limit` states.
+
+        In some domains nearly every cut loses something that all plans need, such as a hand or a tool. Those stay if
+        only the objects that have goals are dropped.
+        """
+        example = self._largest(self.cuts(problem, state, rng), limit)
+        return example or self._largest(self.cuts(problem, state, rng, keeps_means=True), limit)
+
+    def _largest(self, cuts: Cuts, limit: int) -> Example | None:
         best = None
         unsolvable = 0
-        cuts = self.cuts(problem, state, rng)
         for size in reversed(cuts.sizes):
             smaller = cuts.with_size(size)
             if not smaller.start.actions:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from asprl.discovery.language.facts import read
+from asprl.discovery.language.facts import is_number, read
 from asprl.discovery.language.relations import Predicate
 from asprl.records import State
 
@@ -26,9 +26,10 @@ class Facts:
         return self.of[STATE]
 
     def change(self, fact: str, sign: int) -> tuple[str, ...]:
-        """Add or remove a fact, and return the objects that it is about."""
-        predicate, objects = read(fact)
-        for position, name in enumerate([STATE, *objects]):
+        """Add or remove a fact, and return the objects that it is about. A number, such as a cost, is no object."""
+        predicate, arguments = read(fact)
+        objects = {position: name for position, name in enumerate(arguments, 1) if not is_number(name)}
+        for position, name in [(0, STATE), *objects.items()]:
             if name not in self.of:
                 self.of[name] = set()
                 self.places[name] = Counter()
@@ -37,14 +38,15 @@ class Facts:
                 self.of[name].add(fact)
             else:
                 self.of[name].discard(fact)
-        return objects
+        return tuple(objects.values())
 
     def restore(self, facts: Iterable[str]) -> None:
         for fact in facts:
             self.change(fact, 1)
 
     def profile(self, name: str) -> Profile:
-        return frozenset([place for place, count in self.places[name].items() if count])
+        places = [place for place, count in self.places[name].items() if count]
+        return frozenset([place for place in places if name != STATE or not place[0].aim])
 
     def pieces(self, link: Predicate) -> int:
         """Return into how many pieces the objects fall that a predicate links, whatever its direction."""
