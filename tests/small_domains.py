@@ -180,6 +180,56 @@ FREIGHT = Domain(
 """A van takes crates round a ring of towns. One predicate says where both are, and there are no types."""
 
 
+def _canal(size, rng):
+    barges = _names("barge", size, rng)
+    quays = _names("quay", 2 * size + 1, rng)
+    sacks = _names("sack", size, rng)
+    init = [f"moors {barge} {quay}" for at, barge in enumerate(barges) for quay in quays[2 * at : 2 * at + 3]]
+    init += [f"afloat {barge} {quays[2 * at + 1]}" for at, barge in enumerate(barges)]
+    goals = []
+    rides = 0
+    for sack in sacks:
+        start, end = rng.sample(range(len(quays)), 2)
+        init.append(f"lies {sack} {quays[start]}")
+        goals.append(f"lies {sack} {quays[end]}")
+        rides += (max(start, end) + 1) // 2 - min(start, end) // 2
+    return Task([*barges, *quays, *sacks], init, goals, 4 * rides)
+
+
+CANAL = Domain(
+    """(:predicates (moors ?b ?q) (afloat ?b ?q) (lies ?s ?q) (aboard ?s ?b))
+    (:action sail :parameters (?b ?p ?q) :precondition (and (afloat ?b ?p) (moors ?b ?q) (not (= ?p ?q)))
+     :effect (and (afloat ?b ?q) (not (afloat ?b ?p))))
+    (:action stow :parameters (?s ?b ?q) :precondition (and (lies ?s ?q) (afloat ?b ?q))
+     :effect (and (aboard ?s ?b) (not (lies ?s ?q))))
+    (:action land :parameters (?s ?b ?q) :precondition (and (aboard ?s ?b) (afloat ?b ?q))
+     :effect (and (lies ?s ?q) (not (aboard ?s ?b))))""",
+    _canal,
+)
+"""Each barge keeps to its own stretch of a canal, so a sack is handed on at the quays where two stretches meet."""
+
+
+def _pottery(size, rng):
+    pots = _names("pot", size, rng)
+    choices = {trait: _names(trait, 2, rng) for trait in ("clay", "shape", "glaze", "mark")}
+    init = [f"is-{trait} {name}" for trait, names in choices.items() for name in names]
+    init += [f"ordered {pot}" for pot in pots]
+    goals = [f"fired {pot}" for pot in pots]
+    goals += [f"{trait} {pot} {rng.choice(choices[trait])}" for pot in pots for trait in rng.sample(list(choices), 2)]
+    return Task([*pots, *[name for names in choices.values() for name in names]], init, goals, size)
+
+
+POTTERY = Domain(
+    """(:predicates (ordered ?p) (fired ?p) (is-clay ?c) (is-shape ?s) (is-glaze ?g) (is-mark ?m)
+                 (clay ?p ?c) (shape ?p ?s) (glaze ?p ?g) (mark ?p ?m))
+    (:action fire :parameters (?p ?c ?s ?g ?m)
+     :precondition (and (ordered ?p) (is-clay ?c) (is-shape ?s) (is-glaze ?g) (is-mark ?m))
+     :effect (and (fired ?p) (not (ordered ?p)) (clay ?p ?c) (shape ?p ?s) (glaze ?p ?g) (mark ?p ?m)))""",
+    _pottery,
+)
+"""Firing settles four traits of a pot for good. Each order cares about two of them."""
+
+
 class Garden(World):
     """Hedges and ponds fill every other column, but for one gap. Only numbers say which cells adjoin."""
 

@@ -6,8 +6,8 @@ from typing import Self
 from msgspec.structs import replace
 
 from asprl.discovery.conditions.pool import Kind, Offer, PoolEntry, RelationPool
-from asprl.discovery.conditions.regression import Needed, connected, regress
-from asprl.discovery.language.joins import Join, holds_somewhere, shorter_bodies
+from asprl.discovery.conditions.regression import Needed, regress
+from asprl.discovery.language.joins import Join, connected, holds_somewhere, shorter_bodies
 from asprl.discovery.language.relations import Body, Literal, Predicate, Relation, closure, variables_of, whole
 from asprl.discovery.language.tables import Table, Tables, expanded, picker
 from asprl.discovery.tuning import TUNING

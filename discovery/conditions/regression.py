@@ -3,13 +3,14 @@
 These can be five or six relations long, far more than a blind enumeration reaches.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
 from asprl.discovery.conditions.goals import agendas, goals_of
 from asprl.discovery.conditions.pool import Kind, RelationPool
-from asprl.discovery.language.joins import Join, holds_somewhere
+from asprl.discovery.conditions.relays import next_legs
+from asprl.discovery.language.joins import Join, connected, holds_somewhere
 from asprl.discovery.language.relations import Literal, Predicate, Relation, variables_of, whole
 from asprl.discovery.tuning import TUNING
 from asprl.discovery.worlds.effects import ActionSchema
@@ -87,6 +88,7 @@ def regress(pool: RelationPool) -> list[Wanted]:
     """Return what is wanted, nearest to the goals first, without those that the sample cannot tell apart."""
     found = [Wanted(g.changed, whole(g.unmet), _UNMET_COST, true=g.aim.positive) for g in goals_of(pool)]
     found += [Wanted(agenda.goal.changed, whole(agenda.next), _NEXT_COST) for agenda in pool.once(agendas)]
+    found += [Wanted(fact.relation, Literal(leg, fact.arguments), _NEXT_COST) for fact, leg in next_legs(pool)]
     queue = list(found)
     seen: set[object] = set()
     queued: set[object] = set()
@@ -139,12 +141,3 @@ def _needs(wanted: Wanted, schema: ActionSchema, effect: Literal, pool: Relation
                 yield lacked[-1], False
         if lacked:
             yield lacked[-1], True
-
-
-def connected(literals: Iterable[Literal], variables: set[int]) -> list[Literal]:
-    """Return the literals that share a variable with `variables`, directly or through others, or have none."""
-    literals = list(literals)
-    reached = set(variables)
-    for _ in literals:
-        reached |= variables_of([literal for literal in literals if reached & set(literal.variables)])
-    return [literal for literal in literals if set(literal.variables) <= reached]

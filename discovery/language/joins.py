@@ -102,6 +102,15 @@ def holds_somewhere(tables: Tables, *body: Literal) -> bool:
     return bool(Join.of((), body).evaluate(tables))
 
 
+def connected(literals: Iterable[Literal], variables: set[int]) -> list[Literal]:
+    """Return the literals that share a variable with `variables`, directly or through others, or have none."""
+    literals = list(literals)
+    reached = set(variables)
+    for _ in literals:
+        reached |= variables_of([literal for literal in literals if reached & set(literal.variables)])
+    return [literal for literal in literals if set(literal.variables) <= reached]
+
+
 def is_inlinable(literal: Literal) -> bool:
     """Return whether a literal can be replaced by its relation's body. A negated one cannot."""
     return literal.positive and isinstance(literal.relation, Join) and literal.relation.is_open

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,6 +26,11 @@ class Relation(Struct, frozen=True, cache_hash=True):
 
         @property
         def arity(self) -> int: ...
+
+    is_steady: ClassVar[bool] = False
+    """Whether it seldom changes when its parts do, so that what is made from it is worth keeping."""
+    variable_names: ClassVar[tuple[str, ...]] = ()
+    """For its arguments, where their types give them none."""
 
     def parts(self) -> "Sequence[Relation]":
         """Return all the relations that `evaluate` reads. A table is reused for as long as these stay the same."""

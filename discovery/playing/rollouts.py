@@ -57,8 +57,10 @@ class _KnownState:
 
 
 @lru_cache(maxsize=1 << 12)
-def _inputs(relation: Relation) -> tuple[Predicate, ...]:
-    return tuple([part for part in closure([relation]) if isinstance(part, Predicate)])
+def _inputs(relation: Relation) -> tuple[Relation, ...]:
+    """Return the predicates that a relation is made from, or the steady relations in their place."""
+    parts = closure([relation], lambda part: () if part.is_steady and part != relation else part.parts())
+    return tuple([part for part in parts if isinstance(part, Predicate) or (part.is_steady and part != relation)])
 
 
 class _StateTables(Tables):
@@ -76,7 +78,7 @@ class _StateTables(Tables):
         for predicate, actions in self.actions.items():
             rows.setdefault(predicate, []).extend([objects for _, objects in actions])
         facts = dict(player.fixed)
-        self.versions: dict[Predicate, int] = {}
+        self.versions: dict[Relation, int] = {}
         for predicate, own in rows.items():
             key = predicate, tuple(own)
             if key not in player.shared:
@@ -87,11 +89,17 @@ class _StateTables(Tables):
         self.shared = player.shared
 
     def remembered(self, relation: Relation, key: Hashable, compute: Callable[[], T]) -> T:
-        key = key, tuple(map(self.versions.get, _inputs(relation)))
+        key = key, tuple(map(self._version, _inputs(relation)))
         value: T | None = self.shared.get(key)
         if value is None:
             value = self.shared[key] = compute()
         return value
+
+    def _version(self, relation: Relation) -> int | None:
+        if relation.is_steady and relation not in self.versions:
+            rows = frozenset(self.table(relation))
+            self.versions[relation] = id(self.shared.setdefault(rows, rows))
+        return self.versions.get(relation)
 
     def matches(self, rule: Rule) -> tuple[str, ...]:
         actions = self.actions.get(rule.action, [])

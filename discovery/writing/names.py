@@ -188,7 +188,13 @@ class Vocabulary:
             for position in _positions(literal, variable):
                 if (literal.relation, position) in self._ends:
                     return self._ends[literal.relation, position]
-        return as_variable(self.noun_in(body, variable))
+        given = [
+            one.relation.variable_names[i]
+            for one in body
+            if one.relation.variable_names
+            for i in _positions(one, variable)
+        ]
+        return as_variable(self.noun_in(body, variable)) or next(iter(given), "")
 
     def _narrowest(self, types: set[str]) -> str:
         return min(types, key=lambda name: (self._members[name], name), default="")

@@ -5,6 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from small_domains import CANAL, POTTERY
 from support import IN_PROCESS, plain_clingo
 
 from asprl import Outcome, State, World
@@ -48,10 +49,15 @@ def some_of_each_kind(literals, rng):
         ("blocks-any:4", "Reach"),
         ("vacuum", "Less"),
         ("MiniGrid-GoToDoor-5x5-v0", "Nearest"),
+        pytest.param(CANAL, "NextLeg", id="canal"),
+        pytest.param(POTTERY, "Clash", id="pottery"),
     ],
 )
 def test_a_condition_means_in_asp_what_it_meant_to_the_search(env, kind):
     rng = Random(0)
+    if not isinstance(env, str):
+        env.write("problems", [2, 2, 3] * 2)
+        env = "problems"
     with Services(IN_PROCESS, named_world(env)) as services:
         inventory = Inventory(services, 0, print)
         inventory.read()
