@@ -18,7 +18,7 @@ from asprl.discovery.beam import Beam, Conjunction
 from asprl.discovery.conditions.candidates import Conditions
 from asprl.discovery.examples.example import Distances
 from asprl.discovery.examples.graphs import Batch, Graph
-from asprl.discovery.language.relations import Predicate, Rule, Rules
+from asprl.discovery.language.relations import Literal, Predicate, Rule, Rules
 from asprl.discovery.refining.editing import simplifications
 from asprl.discovery.tuning import TUNING, Preferences
 from asprl.mdp import Flags, Indices, starts_of_runs
@@ -116,6 +116,7 @@ class _ActionSearch(NamedTuple):
     """The beam's pairs, by their numbers in the graph."""
     scope: float
     """The weight of the undecided states in which the action can be optimal."""
+    purposes: set[Literal]
 
 
 class _Queue:
@@ -150,14 +151,14 @@ class _Queue:
         own = graph.pairs[action]
         suited = np.unique(graph.pair_state[own[self._undecided[own] & (self._regret[own] == 0)]])
         beam = Beam(conditions, columns, gain, self._preferences.simplicity)
-        self._searches[action] = _ActionSearch(beam, pairs, self._weights[suited].sum())
+        self._searches[action] = _ActionSearch(beam, pairs, self._weights[suited].sum(), set(conditions.purposes))
         # A step in the wrong direction has a regret of 2, and is to weigh as much as a right one.
         for conjunction in beam.search(harm=self._regret[pairs] * self._weights[states] / 2):
             self._offer(action, conjunction, repairs=0)
 
     def repair(self, refused: _RankedRule, blamed: Flags) -> None:
         """Add the rule with one more condition, which keeps it from the blamed pairs."""
-        beam, pairs, _ = self._searches[refused.rule.action]
+        beam, pairs, *_ = self._searches[refused.rule.action]
         harm = TUNING.blame * blamed[pairs] * self._weights[self._graph.pair_state[pairs]]
         for conjunction in beam.grow(refused.conjunction, harm, depth=1, width=TUNING.repair_width):
             self._offer(refused.rule.action, conjunction, refused.repairs + 1)
@@ -178,6 +179,8 @@ class _Queue:
         waste = (weights * worst).sum() / weights.sum()
         share = min(weights.sum() / self._searches[action].scope, 1)
         score = np.log(share) - self._preferences.simplicity * conjunction.cost - self._preferences.thrift * waste
+        if self._searches[action].purposes.isdisjoint(rule.conditions):
+            score -= self._preferences.aim
         heapq.heappush(self._heap, _RankedRule(-round(score, 6), rule, conjunction, pairs, repairs))
 
 

@@ -27,7 +27,7 @@ from asprl.discovery.refining.choices import Choice, choices_of
 from asprl.discovery.refining.editing import flattened
 from asprl.discovery.refining.refiner import Refiner
 from asprl.discovery.refining.repairs import Repairer
-from asprl.discovery.tuning import TUNING, Preferences
+from asprl.discovery.tuning import AIMED, TUNING, Preferences
 from asprl.discovery.worlds.effects import model_of
 from asprl.discovery.worlds.preparing import Prepared
 from asprl.discovery.worlds.translation import untranslated_rule
@@ -98,6 +98,8 @@ class Search:
         self._repairer: Repairer | None = None
         self._options: Options = {}
         """What refining may add to a list."""
+        self._has_gaps = False
+        """Whether the last list that was learnt fails in some state of its own examples."""
 
     def run(self) -> Found:
         try:
@@ -162,9 +164,19 @@ class Search:
         return learnt
 
     def _turns(self) -> Iterator[tuple[Preferences, bool]]:
-        """Yield each round's preferences, and whether it is lean. Lean ones end once a list solves all."""
+        """Yield each round's preferences, and whether it is lean. Lean ones end once a list solves all.
+
+        The first are aimed, for as long as such a list can serve all the states that it is learnt from.
+        """
+
+        def needs_lean() -> bool:
+            return self.world.problems[0].declares_goals and (self._best is None or self._best.failures > 0)
+
+        for _ in range(TUNING.aimed_rounds):
+            if needs_lean() and not self._has_gaps:
+                yield AIMED, True
         for preferences in islice(cycle(TUNING.preferences), TUNING.max_rounds):
-            if self.world.problems[0].declares_goals and (self._best is None or self._best.failures):
+            if needs_lean():
                 yield preferences, True
             yield preferences, False
 
@@ -194,7 +206,9 @@ class Search:
             self._repairer = Repairer(self._last.graph, self._last.conditions)
         if not (is_lean and self._options):
             self._options = options_among(self._last.conditions)
-        return Induction(*self._last, preferences).learn()
+        rules = Induction(*self._last, preferences).learn()
+        self._has_gaps = self._last.graph.lost(rules) > 0
+        return rules
 
     def _where_actions_work(self, example: Example) -> list[int]:
         """Return for each kind of action some states in which it works. To unlock a door, only one in hundreds may."""

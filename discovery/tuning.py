@@ -9,6 +9,12 @@ class Preferences(NamedTuple):
 
     simplicity: float
     thrift: float
+    aim: float = 0.0
+    """What it loses if none of its conditions says that it serves the goal."""
+
+
+AIMED = Preferences(simplicity=5.0, thrift=0.2, aim=10.0)
+"""For the first rounds: the rules that serve a goal most directly come first, however seldom they match."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,8 @@ class Tuning:
         Preferences(simplicity=0.4, thrift=0.2),
     )
     """Rounds take turns with these, since no one setting suits every domain."""
+    aimed_rounds: int = 4
+    """Enough for counterexamples to bring in each kind of goal. If no aimed list works by then, none will."""
     max_rounds: int = 40
     patience: int = 12
     """Rounds that solve no more problems, before the search gives up. Each setting above then had three turns."""

@@ -14,6 +14,7 @@ from asprl.records import State
 
 _TWIN = "{}_twin"
 _TRIES = 4
+_LACKED_SHARE = 0.4
 
 
 def variations_of(
@@ -56,9 +57,11 @@ class Hardener:
         return problem.variant(sorted(facts), sorted(fixed))
 
     def _sorts(self, problem: Problem) -> dict[str, Profile]:
-        """Return the fixed properties of the objects that can have a twin. A place on a map cannot, nor a number."""
+        """Return the types of the objects that can have a twin. A place on a map cannot, nor a number."""
         facts = Facts(problem.start.all_facts())
-        fixed = Facts([fact for fact in problem.start.fixed if len(read(fact)[1]) == 1 and not read(fact)[0].aim])
+        properties = {fact: one for fact in problem.start.fixed if (one := read(fact)[0]).arity == 1 and not one.aim}
+        types = [fact for fact, one in properties.items() if one.is_type and one.stem() != "object"]
+        fixed = Facts(types or properties)
         places = {name for name in facts.of if any(link in self._norms.maps for link, _ in facts.profile(name))}
         names = filter(str.isidentifier, sorted(set(facts.of) - places - problem.constants))
         return {name: fixed.profile(name) if name in fixed.of else frozenset() for name in names}
@@ -74,8 +77,14 @@ class Hardener:
             facts, fixed = [{*own, *_renamed(own, twins)} for own in (start.facts, start.fixed)]
             lone_twins = {twins[name] for name in twins if sorts[name] in self._lone}
             if self._is_usual([fact for fact in facts | fixed if lone_twins.isdisjoint(read(fact)[1])]):
-                return facts, fixed
+                return facts, fixed - self._lacked(fixed, lone_twins)
         return set(start.facts), set(start.fixed)
+
+    def _lacked(self, fixed: set[str], twins: set[str]) -> set[str]:
+        """Return some of the twins' properties. Without them, a second rover is no longer as good as the first."""
+        own = [fact for fact in sorted(fixed) if twins.intersection(read(fact)[1])]
+        properties = [fact for fact in own if read(fact)[0].arity <= 2 and not read(fact)[0].is_type]
+        return {fact for fact in properties if self._rng.random() < _LACKED_SHARE}
 
     def _is_usual(self, facts: Iterable[str]) -> bool:
         """Return whether nothing is in two places, say, where no real object is."""

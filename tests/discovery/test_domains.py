@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 import pytest
-from small_domains import FOUNDRY, FREIGHT, RING
+from small_domains import CANAL, FOUNDRY, FREIGHT, RING
 from support import IN_PROCESS
 
 from asprl.discovery.examples.bank import Bank
@@ -61,6 +61,33 @@ def test_a_cut_leaves_a_map_in_one_piece():
             assert reached == {town for road in roads for town in road}
             towns_left.add(len(reached))
     assert min(towns_left) <= 4
+
+
+def test_a_cut_keeps_the_numbers_of_the_objects_that_it_keeps():
+    [problem] = problems_of(FREIGHT, [6])
+    lengths = {f"length({start},{end},{len(end) + int(start[-1])})" for start, end in arguments(problem.start, "road")}
+    problem = problem.variant(problem.start.facts, problem.start.fixed | lengths)
+    for seed in range(5):
+        cuts = cutter_for([problem]).cuts(problem, problem.start, Random(seed))
+        for cut in map(cuts.with_size, cuts.sizes):
+            assert {ends[:2] for ends in arguments(cut.start, "length")} == set(arguments(cut.start, "road"))
+
+
+def test_a_cut_can_drop_only_what_has_a_goal():
+    [problem] = problems_of(CANAL, [5])
+    cuts = cutter_for([problem]).cuts(problem, problem.start, Random(0), keeps_means=True)
+    smallest = cuts.with_size(cuts.sizes[-1]).start
+    assert len(arguments(smallest, "lies")) == 1
+    assert sorted(arguments(smallest, "moors")) == sorted(arguments(problem.start, "moors"))
+
+
+def test_the_twin_of_a_lone_object_may_lack_some_of_its_properties():
+    problems = problems_of(CANAL, [1, 1])
+    problems = [one.variant(one.start.facts, one.start.fixed | {"type(barge0,barge)"}) for one in problems]
+    hardener = Hardener(problems, cutter_for(problems).norms, Random(0))
+    quays = [Counter(barge for barge, _ in arguments(hardener.harder(problems[0]).start, "moors")) for _ in range(20)]
+    assert {own["barge0"] for own in quays} == {3}
+    assert {1, 2} & {own["barge0_twin"] for own in quays}
 
 
 def test_a_harder_problem_has_more_crates_and_vans_on_the_same_map_and_each_in_one_place():
