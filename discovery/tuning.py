@@ -257,6 +257,8 @@ class Tuning:
     """So many times, so many of the most promising additions are played. Later ones seldom pay."""
     advised_conditions: int = 120
     """The cheapest conditions of each action, each of which is tried in every rule on all the bank's states."""
+    opening_conditions: int = 20
+    """The cheapest, with their opposites, each of which is played as a rule for an action that a list never takes."""
     advice_price: float = 3.0
     """An addition must promise this many times its price, since small problems overrate it."""
     many_problems: int = 20

@@ -6,6 +6,8 @@ from msgspec.structs import replace
 
 from asprl.discovery.language.joins import count_variables, is_inlinable, spelt_out
 from asprl.discovery.language.relations import Literal, Rule, Rules, relations_of
+from asprl.discovery.refining.advice import Options
+from asprl.discovery.tuning import TUNING
 
 
 def flattened(rules: Rules) -> Rules:
@@ -30,6 +32,14 @@ def reorderings(rules: Rules) -> Iterator[Rules]:
         for place in range(len(rules)):
             if place not in (index, index - 1):
                 yield (*rest[:place], rule, *rest[place:])
+
+
+def openings(rules: Rules, options: Options) -> Iterator[Rules]:
+    """Yield the list with a first rule for an action that it never takes, which may only pay in large problems."""
+    taken = {rule.action for rule in rules}
+    for action, literals in options.items():
+        if action not in taken:
+            yield from [(Rule(action, (literal,)), *rules) for _, literal in literals[: TUNING.opening_conditions]]
 
 
 def plainer_helpers(rules: Rules) -> Iterator[Rules]:

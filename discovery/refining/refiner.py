@@ -10,7 +10,7 @@ from asprl.discovery.examples.graphs import Graph
 from asprl.discovery.language.relations import Rule, Rules, size
 from asprl.discovery.playing.judging import Games, PlayedList
 from asprl.discovery.refining.advice import Options, additions
-from asprl.discovery.refining.editing import flattened, plainer_helpers, reorderings, simplifications
+from asprl.discovery.refining.editing import flattened, openings, plainer_helpers, reorderings, simplifications
 from asprl.discovery.tuning import TUNING
 
 
@@ -39,6 +39,7 @@ class Refiner:
         """Drop, move and add rules and conditions."""
         self._simplify()
         self._climb(reorderings, partial(self._keep_if_better, margin=TUNING.noise))
+        self._climb(partial(openings, options=options), partial(self._keep_if_better, margin=TUNING.noise))
         for _ in range(TUNING.max_additions):
             suggested = additions(self.best.rules, self._graph, options)[: TUNING.suggestions]
             if not any(self._keep_if_better(flattened(rules), TUNING.noise) for rules in suggested):
