@@ -223,14 +223,16 @@ class Search:
     def _counterexamples(self, played: PlayedList, known: Sequence[Example]) -> list[Example]:
         """Return small problems that the rules fail. If the bank has few, cut one from a real problem that fails."""
         found = [one for one in self._bank.failed_by(played.rules) if one not in known][: TUNING.counterexamples]
-        failures = [
-            (problem, State(rollout.stuck, (), problem.start.fixed)) for problem, _, rollout in self._real.stuck(played)
-        ]
+        failures = self._real.stuck(played)[: TUNING.cut_failures]
         if not failures or len(found) == TUNING.counterexamples:
             return found
+        players = {problem: Player(problem) for problem, _, _ in failures}
         for _ in range(TUNING.cut_attempts):
-            problem, end = self._rng.choice(failures[: TUNING.cut_failures])
-            state = self._rng.choice([end, problem.start])
+            problem, trial, rollout = self._rng.choice(failures)
+            end = State(rollout.stuck, (), problem.start.fixed)
+            # The mistake that leads to a dead end is made on the way, where fewer choices are left than at the start.
+            on_the_way = list(dict.fromkeys([state for state, _ in players[problem].trail(played.rules, trial)]))
+            state = self._rng.choice(self._rng.choice([[problem.start], [end], on_the_way, on_the_way]) or [end])
             example = self._bank.cut(problem, state, TUNING.counterexample_states)
             if example and example not in [*known, *found] and Graph([example]).lost(played.rules):
                 return [*found, example]
@@ -241,9 +243,8 @@ class Search:
         lost = self._real.stuck(played)[: TUNING.cut_failures]
         examples = [*known, *self._bank.failed_by(played.rules)[: TUNING.counterexamples]]
         for problem, trial, _ in self._rng.sample(lost, min(len(lost), TUNING.failed_regions)):
-            route: list[str] = []
-            Player(problem).play(played.rules, trial, route=route)
-            if grown := self._bank.region(problem, tuple(route)):
+            route = tuple([action for _, action in Player(problem).trail(played.rules, trial)])
+            if grown := self._bank.region(problem, route):
                 examples.append(grown)
         return list({example.problem: example for example in examples}.values())
 

@@ -18,6 +18,8 @@ from asprl.records import Outcome, State
 T = TypeVar("T")
 Switches = tuple[tuple[int, int], ...]
 """Pairs of rules: where the first decides and the second matches too, take the second's actions."""
+Trail = list[tuple[State, str]]
+"""The states of a rollout, each with the action that was taken in it."""
 
 
 @dataclass
@@ -136,8 +138,8 @@ class Player:
         self.shared = {}
         self._nodes = {}
 
-    def play(self, rules: Rules, trial: int, switches: Switches = (), route: list[str] | None = None) -> Rollout:
-        """Follow the rules, choosing at random among the actions that match. Those taken are added to `route`."""
+    def play(self, rules: Rules, trial: int, switches: Switches = (), trail: Trail | None = None) -> Rollout:
+        """Follow the rules, choosing at random among the actions that match. Each step is added to `trail`."""
         problem = self.problem
         instead = dict(switches)
         attempt = None if isinstance(problem, ModelledProblem) else problem.attempt(Random(trial))
@@ -168,8 +170,8 @@ class Player:
             # The same state draws the same number under any rules, which makes their comparison less noisy.
             draw = _mixed(node.digest + (trial << 40) + (visits[node] << 32))
             action = actions[draw % len(actions)]
-            if route is not None:
-                route.append(action)
+            if trail is not None:
+                trail.append((node.state, action))
             _, outcome, node, by_chance = self._step(node, action, attempt, (draw >> 32) / 2**32)
             total += outcome.reward
             if outcome.terminated or outcome.truncated or not outcome.state.actions:
@@ -178,6 +180,11 @@ class Player:
                 most_met = node.met
                 limit = len(fired) + self._patience
         return ended(not problem.has_goal)
+
+    def trail(self, rules: Rules, trial: int) -> Trail:
+        trail: Trail = []
+        self.play(rules, trial, trail=trail)
+        return trail
 
     def _node(self, state: State) -> _KnownState:
         if state.facts not in self._nodes:
