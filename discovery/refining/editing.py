@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
-from asprl.discovery.language.joins import count_variables, is_inlinable, spelt_out
+from asprl.discovery.conditions.goals import Unmet
+from asprl.discovery.conditions.paths import Nearest
+from asprl.discovery.language.joins import Join, count_variables, is_inlinable, spelt_out
 from asprl.discovery.language.relations import Literal, Rule, Rules, relations_of
 from asprl.discovery.refining.advice import Options
 from asprl.discovery.tuning import TUNING
@@ -43,7 +45,31 @@ def openings(rules: Rules, options: Options) -> Iterator[Rules]:
 
 
 def plainer_helpers(rules: Rules) -> Iterator[Rules]:
-    """Yield the list without one literal of a helper."""
+    """Yield the list without one literal of a helper, unless that tied it to a goal.
+
+    In small problems nearly every object serves some goal, so such a tie seems to make no difference.
+    """
+    ties = _goal_ties(rules)
+    return (plainer for plainer in _without_a_literal(rules) if _goal_ties(plainer) >= ties)
+
+
+def _goal_ties(rules: Rules) -> int:
+    """Return how many arguments of unmet goals the conditions share with something else."""
+
+    def ties(literal: Literal) -> int:
+        match literal.relation:
+            case Unmet():
+                return len(literal.variables)
+            case Nearest(target=target):
+                return ties(target)
+            case Join(bodies=bodies):
+                return sum([ties(part) for body in bodies for part in body])
+        return 0
+
+    return sum([ties(literal) for rule in rules for literal in rule.conditions])
+
+
+def _without_a_literal(rules: Rules) -> Iterator[Rules]:
     conditions = _conditions(rules)
     for literal in conditions:
         for plainer in literal.plainer():
