@@ -9,7 +9,7 @@ that the rules and the best actions lead through from the start need a rule, and
 
 import heapq
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -42,9 +42,12 @@ class Induction:
         self._first_regret = self._graph.regret(self._distances)
         """It serves in the states that are not needed, which the rules may have lost."""
 
-    def learn(self) -> Rules:
-        """Return a list that decides as many states as it safely can, without what makes no difference."""
-        rules: list[Rule] = []
+    def learn(self, earlier: Rules = ()) -> Rules:
+        """Return a list that decides as many states as it safely can, without what makes no difference.
+
+        It starts with the `earlier` rules that are safe, or that more conditions make safe.
+        """
+        rules = list(filter(None, map(self._kept, earlier)))
         while not self._decided[self._needed].all() and len(rules) < TUNING.max_rules:
             rule = self._next_rule()
             if rule is None:
@@ -52,12 +55,21 @@ class Induction:
             rules.append(rule)
         return _pruned(tuple(rules), self._graph)
 
-    def _next_rule(self) -> Rule | None:
+    def _kept(self, rule: Rule) -> Rule | None:
+        pairs = self._graph.matched(rule)
+        pairs = pairs[~self._decided[self._graph.pair_state[pairs]]]
+        if not len(pairs) or self._take_or_blame(pairs, self._graph.regret(self._distances)) is None:
+            return rule
+        return self._next_rule(rule)
+
+    def _next_rule(self, wider: Rule | None = None) -> Rule | None:
+        """Accept the best rule that is safe, if any. With `wider`, only that rule with more conditions is tried."""
         states = self._graph.pair_state
         regret = np.where(self._needed[states], self._graph.regret(self._distances), self._first_regret)
         queue = _Queue(self._graph, regret, ~self._decided[states], self._needed, self._preferences)
         for action, conditions in self._conditions.items():
-            queue.propose(action, conditions, self._sample.origin[self._sample.pairs[action]])
+            if wider is None or wider.action == action:
+                queue.propose(action, conditions, self._sample.origin[self._sample.pairs[action]], wider)
         repairs = 0
         for _ in range(TUNING.max_trials):
             candidate = queue.pop()
@@ -138,7 +150,7 @@ class _Queue:
     def pop(self) -> _RankedRule | None:
         return heapq.heappop(self._heap) if self._heap else None
 
-    def propose(self, action: Predicate, conditions: Conditions, sampled_pairs: Indices) -> None:
+    def propose(self, action: Predicate, conditions: Conditions, sampled_pairs: Indices, wider: Rule | None) -> None:
         """Add rules that match an action where it is optimal. Each state's gain is shared by its optimal pairs."""
         graph = self._graph
         columns = np.flatnonzero(self._undecided[sampled_pairs])
@@ -153,7 +165,12 @@ class _Queue:
         beam = Beam(conditions, columns, gain, self._preferences.simplicity)
         self._searches[action] = _ActionSearch(beam, pairs, self._weights[suited].sum(), set(conditions.purposes))
         # A step in the wrong direction has a regret of 2, and is to weigh as much as a right one.
-        for conjunction in beam.search(harm=self._regret[pairs] * self._weights[states] / 2):
+        harm = self._regret[pairs] * self._weights[states] / 2
+        conjunctions = beam.search(harm)
+        if wider:
+            start = Conjunction(wider.conditions, 0.0, np.isin(pairs, graph.matched(wider)))
+            conjunctions = chain([start], beam.grow(start, harm, depth=1, width=TUNING.beam_width))
+        for conjunction in conjunctions:
             self._offer(action, conjunction, repairs=0)
 
     def repair(self, refused: _RankedRule, blamed: Flags) -> None:

@@ -71,6 +71,16 @@ class Found:
         return replace(self, rules=tuple(live.values()), fired=[self.fired[index] for index in live], choices=choices)
 
 
+class _Turn(NamedTuple):
+    """How a round learns."""
+
+    preferences: Preferences
+    is_lean: bool = False
+    """A lean round only looks for a way to the goal: it has few conditions, and all actions cost the same."""
+    earlier: PlayedList | None = None
+    """A list to go on from. A long one is seldom learnt afresh without a new fault."""
+
+
 class _Lesson(NamedTuple):
     """What a round learns from."""
 
@@ -140,14 +150,18 @@ class Search:
         learnt: list[PlayedList] = []
         stalls = 0
         enough = TUNING.region_solutions if self._bank.in_regions else TUNING.solutions
-        for number, (preferences, is_lean) in enumerate(self._turns(), 1):
+        played = None
+        for number, turn in enumerate(self._turns(), 1):
             self._tell(f"round {number}")
+            if played:
+                examples = self._grown(examples, turn.earlier or played)
             best = self._best
             tolerated = min(best.failures, TUNING.preview_failures) if best else TUNING.preview_failures
-            played = self._real.preview(self._learn(examples, preferences, is_lean), tolerated)
+            played = self._real.preview(self._learn(examples, turn), tolerated)
             repaired = self._repairer.repaired(played, self._real) if self._repairer else played
             learnt.append(repaired)
-            stalls = 0 if best is None or repaired.failures < best.failures else stalls + (not is_lean)
+            is_fresh = not (turn.is_lean or turn.earlier)
+            stalls = 0 if best is None or repaired.failures < best.failures else stalls + is_fresh
             self._keep_if_better(repaired)
             solutions = sum([not each.failures for each in learnt])
             if solutions == enough or stalls == TUNING.patience:
@@ -155,30 +169,36 @@ class Search:
             if self._budget.elapsed > TUNING.rounds_share * self._budget.seconds:
                 self.found = replace(self.found, ending="time")
                 break
-            if self._bank.in_regions:
-                examples = self._with_failed_regions(played, examples)
-            else:
-                examples += self._counterexamples(played, examples)
-            while len(examples) > 1 and _states_in(examples) > TUNING.learnt_states:
-                examples.remove(max(examples[:-1], key=lambda example: example.size))
         return learnt
 
-    def _turns(self) -> Iterator[tuple[Preferences, bool]]:
-        """Yield each round's preferences, and whether it is lean. Lean ones end once a list solves all.
+    def _grown(self, known: list[Example], played: PlayedList) -> list[Example]:
+        """Return the examples with some in which a list fails."""
+        if self._bank.in_regions:
+            examples = self._with_failed_regions(played, known)
+        else:
+            examples = known + self._counterexamples(played, known)
+        while len(examples) > 1 and _states_in(examples) > TUNING.learnt_states:
+            examples.remove(max(examples[:-1], key=lambda example: example.size))
+        return examples
+
+    def _turns(self) -> Iterator[_Turn]:
+        """Yield the rounds. Once a list solves all, only those are left that start afresh with every condition.
 
         The first are aimed, for as long as such a list can serve all the states that it is learnt from.
         """
 
-        def needs_lean() -> bool:
+        def goals_are_missed() -> bool:
             return self.world.problems[0].declares_goals and (self._best is None or self._best.failures > 0)
 
         for _ in range(TUNING.aimed_rounds):
-            if needs_lean() and not self._has_gaps:
-                yield AIMED, True
+            if goals_are_missed() and not self._has_gaps:
+                yield _Turn(AIMED, is_lean=True)
         for preferences in islice(cycle(TUNING.preferences), TUNING.max_rounds):
-            if needs_lean():
-                yield preferences, True
-            yield preferences, False
+            if goals_are_missed():
+                yield _Turn(preferences, is_lean=True)
+            yield _Turn(preferences)
+            if goals_are_missed():
+                yield _Turn(preferences, earlier=self._best)
 
     def _first_examples(self) -> list[Example]:
         def distance_from_preferred_size(example: Example) -> float:
@@ -190,8 +210,8 @@ class Search:
                 examples.append(example)
         return examples
 
-    def _learn(self, examples: Sequence[Example], preferences: Preferences, is_lean: bool) -> Rules:
-        """A lean round only looks for a way to the goal: it has few conditions, and all actions cost the same."""
+    def _learn(self, examples: Sequence[Example], turn: _Turn) -> Rules:
+        preferences, is_lean, earlier = turn
         pairs_each = TUNING.sample_pairs // len(examples)
         chosen = []
         for example in examples:
@@ -206,7 +226,7 @@ class Search:
             self._repairer = Repairer(self._last.graph, self._last.conditions)
         if not (is_lean and self._options):
             self._options = options_among(self._last.conditions)
-        rules = Induction(*self._last, preferences).learn()
+        rules = Induction(*self._last, preferences).learn(earlier.rules if earlier else ())
         self._has_gaps = self._last.graph.lost(rules) > 0
         return rules
 

@@ -9,17 +9,20 @@ import pytest
 from asprl import Outcome, State
 from asprl.discovery.budget import Budget
 from asprl.discovery.conditions.candidates import conditions_for
+from asprl.discovery.conditions.goals import Unmet
 from asprl.discovery.examples.cutting import Cutter
 from asprl.discovery.examples.example import example_of
 from asprl.discovery.examples.graphs import Graph
 from asprl.discovery.induction import Induction
 from asprl.discovery.language.facts import read
-from asprl.discovery.language.relations import Literal, Predicate, Rule
+from asprl.discovery.language.joins import Join
+from asprl.discovery.language.relations import Literal, Predicate, Rule, relations_of
 from asprl.discovery.playing.judging import Games, RolloutPrices
 from asprl.discovery.playing.rollouts import Player
 from asprl.discovery.playing.workers import Workers
 from asprl.discovery.problems import ModelledProblem
 from asprl.discovery.refining.advice import options_among
+from asprl.discovery.refining.editing import plainer_helpers
 from asprl.discovery.refining.refiner import Refiner
 from asprl.discovery.refining.repairs import Repairer
 from asprl.discovery.tuning import TUNING
@@ -66,10 +69,10 @@ def graph_of(problems):
     return Graph([example_of(problem, problem.listing(1000)) for problem in problems])
 
 
-def induced(problems):
+def induced(problems, earlier=()):
     graph = graph_of(problems)
     conditions = conditions_for(graph, model_of([], Hints()))
-    return Induction(graph, graph, conditions, TUNING.preferences[1]).learn()
+    return Induction(graph, graph, conditions, TUNING.preferences[1]).learn(earlier)
 
 
 def refined(rules, problems):
@@ -103,6 +106,21 @@ def test_a_free_action_is_preferred_but_a_free_loop_is_no_plan(soil):
 def test_the_cost_of_a_plans_last_step_counts(wash, blast):
     rules = induced([Plates.of(1, 0, wash=wash, blast=blast)])
     assert returns(rules, Plates.of(4, 0, wash=wash, blast=blast)) == {-4}
+
+
+def test_induction_keeps_the_safe_rules_of_an_earlier_list_and_narrows_the_others():
+    problems = [Plates.of(2, 1), Plates.of(1, 2)]
+    assert induced(problems, (Rule(WASH),)) == (Rule(WASH),)
+    assert induced(problems, (Rule(BLAST), Rule(SOIL), Rule(WASH))) == (Rule(BLAST, (FRAGILE.negated(),)), Rule(WASH))
+
+
+def test_a_helper_keeps_what_ties_it_to_a_goal():
+    unmet = Unmet.of([0], [Literal(Predicate("goal(clean({}))", 1), (0,))], name="unmet_clean")
+    wanted = Join.of([0], [Literal(Predicate("on({},{})", 2), (0, 1)), Literal(unmet, (1,)), FRAGILE])
+    plainer = list(plainer_helpers((Rule(WASH, (Literal(wanted, (0,)),)),)))
+    assert [(unmet in relations_of(rules), FRAGILE.relation in relations_of(rules)) for rules in plainer] == [
+        (True, False)
+    ]
 
 
 def test_a_list_that_goes_in_circles_fails_at_once():

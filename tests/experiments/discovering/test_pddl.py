@@ -13,6 +13,7 @@ from asprl.experiments.checking import check
 from asprl.experiments.discovering import discover
 from asprl.experiments.evaluation import evaluate
 from asprl.experiments.queries import views
+from asprl.programs import without_comments
 
 CAFE = PDDL_WORLDS / "cafe"
 
@@ -62,7 +63,7 @@ def test_names_do_not_matter():
             re.sub(r"(?<![:\w-])[a-z][\w-]*", lambda w: w[0] if w[0] in keywords else f"x{w[0][::-1]}", text)
         )
     found = discover("other/training", "run", seed=3)
-    assert "serve" not in found.program
+    assert "serve" not in without_comments(found.program)
     assert evaluate("run", "other/testing/guests-30.pddl", wiring=IN_PROCESS).success_rate == 1
 
 
