@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from asprl.discovery.conditions.goals import Unmet
 from asprl.discovery.conditions.paths import Nearest
-from asprl.discovery.language.joins import Join, count_variables, is_inlinable, spelt_out
-from asprl.discovery.language.relations import Literal, Rule, Rules, relations_of
+from asprl.discovery.language.joins import Join, connected, count_variables, is_inlinable, spelt_out
+from asprl.discovery.language.relations import Body, Literal, Rule, Rules, relations_of, variables_of
 from asprl.discovery.refining.advice import Options
 from asprl.discovery.tuning import TUNING
 
@@ -54,19 +54,23 @@ def plainer_helpers(rules: Rules) -> Iterator[Rules]:
 
 
 def _goal_ties(rules: Rules) -> int:
-    """Return how many arguments of unmet goals the conditions share with something else."""
+    return sum([_ties_in(rule.conditions, rule.action.arity) for rule in rules])
 
-    def ties(literal: Literal) -> int:
+
+def _ties_in(body: Body, arity: int) -> int:
+    """Return how many arguments of unmet goals are linked to the body's own arguments, here and in its helpers."""
+    ties = 0
+    for literal in body:
         match literal.relation:
             case Unmet():
-                return len(literal.variables)
+                others = [other for other in body if other != literal]
+                linked = [{one, *variables_of(connected(others, {one}))} for one in literal.variables]
+                ties += sum([min(variables) < arity for variables in linked])
             case Nearest(target=target):
-                return ties(target)
-            case Join(bodies=bodies):
-                return sum([ties(part) for body in bodies for part in body])
-        return 0
-
-    return sum([ties(literal) for rule in rules for literal in rule.conditions])
+                ties += _ties_in((target,), count_variables((target,)))
+            case Join(bodies=bodies) as join:
+                ties += sum([_ties_in(own, join.arity) for own in bodies])
+    return ties
 
 
 def _without_a_literal(rules: Rules) -> Iterator[Rules]:
