@@ -7,6 +7,7 @@ from asprl.discovery.conditions.pool import Kind, RelationPool
 from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Body, Literal, Predicate, variables_of, whole
 from asprl.discovery.worlds.effects import ActionSchema
+from asprl.discovery.writing.writer import Writer
 
 _COST = 0.7
 """Cheaper than a fact, but dearer than serving a goal, which is plainer where both say the same."""
@@ -26,6 +27,15 @@ class Clash(Join, Kind, frozen=True):
                 pool.offer(schema.action, _COST, cls._condition(schema.action, *bodies))
             for body in bodies:
                 pool.offer(schema.action, _ONE_EFFECT_COST, cls._condition(schema.action, body))
+
+    @property
+    def subjects(self) -> list[str]:
+        """The names of the predicates whose goals are at stake."""
+        goals = [literal.relation for body in self.bodies for literal in body]
+        return list(dict.fromkeys([one.words[1] for one in goals if isinstance(one, Predicate) and one.aim]))
+
+    def write(self, writer: Writer) -> None:
+        writer.define(self, self.bodies, "This would give an object one value, where its goal asks for another.")
 
     @classmethod
     def _condition(cls, action: Predicate, *bodies: Body) -> Literal:
