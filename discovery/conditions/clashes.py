@@ -45,9 +45,13 @@ class Clash(Join, Kind, frozen=True):
 
 
 def _clashes(goal: Goal, schema: ActionSchema) -> Iterator[Body]:
-    """Yield, for each effect on the goal's predicate, that its object has such a goal, and that it is another."""
+    """Yield, for each effect on the goal's predicate, that its object has such a goal, and that it is another.
+
+    An action that trades one value for another is a move, and a place on the way to the goal is no mistake.
+    """
+    deleted = {effect.relation for effect in schema.deleted}
     for effect in schema.added:
-        if asked := _asked(effect, goal):
+        if effect.relation not in deleted and (asked := _asked(effect, goal)):
             yield Literal(goal.predicate, (effect.arguments[0], None)), asked.negated()
 
 
