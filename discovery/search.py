@@ -166,8 +166,7 @@ class Search:
             solutions = sum([not each.failures for each in learnt])
             if solutions == enough or stalls == TUNING.patience:
                 break
-            if self._budget.elapsed > TUNING.rounds_share * self._budget.seconds:
-                self.found = replace(self.found, ending="time")
+            if self._is_past(TUNING.rounds_share):
                 break
         return learnt
 
@@ -274,7 +273,7 @@ class Search:
             self.found = replace(self.found, confusion=confusion_of(self._best.rules, *self._last))
 
     def _refined(self, learnt: list[PlayedList]) -> PlayedList:
-        """Refine the most promising lists, and return the best."""
+        """Refine the most promising lists, and further ones while all still fail. Return the best."""
         reference = self._best
         assert reference
 
@@ -283,11 +282,14 @@ class Search:
             fragility = TUNING.fragility_price * (varied.failures / len(varied.rollouts) + examples_lost / 2)
             return real.failures, fragility - real.merit_over(reference)
 
-        fewest = sorted(learnt, key=lambda played: played.failures)[: TUNING.solutions]
+        fewest = sorted(learnt, key=lambda played: played.failures)[: None if reference.failures else TUNING.solutions]
         lists = dict.fromkeys([played.rules for played in fewest if reference.failures or not played.failures])
         ranked = sorted(map(self._real.play, lists), key=lambda real: rank(real, self._varied.play(real.rules)))
-        refiners = []
-        for number, played in enumerate(ranked[: TUNING.finalists], 1):
+        refiners: list[Refiner] = []
+        for number, played in enumerate(ranked, 1):
+            is_further = number > TUNING.finalists
+            if is_further and (any(not one.best.failures for one in refiners) or self._is_past(TUNING.refining_share)):
+                break
             self._tell(f"refining list {number}")
             refiner = Refiner(played, self._bank.graph, self._real, self._varied, self._keep_if_better)
             refiner.refine(self._options)
@@ -297,6 +299,13 @@ class Search:
         self._tell("tidying")
         winner.tidy()
         return winner.best
+
+    def _is_past(self, share: float) -> bool:
+        """Return whether this share of the time is gone. If so, the result is marked as one that the time ended."""
+        is_past = self._budget.elapsed > share * self._budget.seconds
+        if is_past:
+            self.found = replace(self.found, ending="time")
+        return is_past
 
     def _keep_if_better(self, played: PlayedList) -> None:
         if self._best is None or played.beats(self._best):

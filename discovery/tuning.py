@@ -134,6 +134,8 @@ class Tuning:
     """Lists that are refined. Refining is dear, but the best list before it is not always the best after it."""
     rounds_share: float = 0.7
     """Of the time, so that some is left for refining."""
+    refining_share: float = 0.85
+    """After this share, no further list is refined, so that the best can be tidied."""
     preferred_states: int = 120
     """The first round takes examples of about this size: large enough to matter, and small enough to have several."""
     first_examples: int = 10

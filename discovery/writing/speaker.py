@@ -468,7 +468,9 @@ class Speaker(Variables):
 
 
 def _is_spelt_out(relation: Relation) -> bool:
-    return isinstance(relation, Join) and not isinstance(relation, Unmet | Forecast | Arrival | Exactly | NextLeg | Clash)
+    return isinstance(relation, Join) and not isinstance(
+        relation, Unmet | Forecast | Arrival | Exactly | NextLeg | Clash
+    )
 
 
 def _is_nested(relation: Relation) -> bool:
