@@ -17,7 +17,7 @@ from ledger import Ledger, cpu
 from rows import heading, row
 
 import asprl
-from asprl.discovery.conditions import clashes, regression
+from asprl.discovery.conditions import regression
 from asprl.processes import relax_garbage_collection
 from discovery import SECONDS, attempts
 
@@ -30,11 +30,6 @@ UNSUITED = (
     "pipesworld-tankage snake sokoban tetris thoughtful tidybot"
 )
 """Puzzles, and those with a domain file for each problem. Rules may suit the other 27."""
-ABLATIONS = {
-    "changes-of-vehicle": (regression, "next_legs", lambda pool: []),
-    "clashes": (clashes.Clash, "propose", lambda pool: None),
-}
-"""For each kind of condition, what to replace so that it is never proposed."""
 
 
 def learn(arguments, learning, name, seed):
@@ -122,10 +117,10 @@ def main():
     parser.add_argument("--limit", type=float, default=SECONDS, help="CPU seconds for a problem")
     parser.add_argument("--stretch", type=float, default=1.25, help="the clock allows so many times the limit")
     parser.add_argument("--workers", type=int)
-    parser.add_argument("--without", choices=ABLATIONS)
+    parser.add_argument("--no-relays", action="store_true", help="without the conditions on changing vehicles")
     arguments = parser.parse_args()
-    if arguments.without:
-        patch.object(*ABLATIONS[arguments.without]).start()
+    if arguments.no_relays:
+        patch.object(regression, "next_legs", lambda pool: []).start()
     relax_garbage_collection()
     arguments.out.mkdir(parents=True, exist_ok=True)
     peers = {(one["domain"], one["problem"]): one for one in csv.DictReader(arguments.peers.read_text().splitlines())}

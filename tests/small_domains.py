@@ -209,27 +209,6 @@ CANAL = Domain(
 """Each barge keeps to its own stretch of a canal, so a sack is handed on at the quays where two stretches meet."""
 
 
-def _pottery(size, rng):
-    pots = _names("pot", size, rng)
-    choices = {trait: _names(trait, 2, rng) for trait in ("clay", "shape", "glaze", "mark")}
-    init = [f"is-{trait} {name}" for trait, names in choices.items() for name in names]
-    init += [f"ordered {pot}" for pot in pots]
-    goals = [f"fired {pot}" for pot in pots]
-    goals += [f"{trait} {pot} {rng.choice(choices[trait])}" for pot in pots for trait in rng.sample(list(choices), 2)]
-    return Task([*pots, *[name for names in choices.values() for name in names]], init, goals, size)
-
-
-POTTERY = Domain(
-    """(:predicates (ordered ?p) (fired ?p) (is-clay ?c) (is-shape ?s) (is-glaze ?g) (is-mark ?m)
-                 (clay ?p ?c) (shape ?p ?s) (glaze ?p ?g) (mark ?p ?m))
-    (:action fire :parameters (?p ?c ?s ?g ?m)
-     :precondition (and (ordered ?p) (is-clay ?c) (is-shape ?s) (is-glaze ?g) (is-mark ?m))
-     :effect (and (fired ?p) (not (ordered ?p)) (clay ?p ?c) (shape ?p ?s) (glaze ?p ?g) (mark ?p ?m)))""",
-    _pottery,
-)
-"""Firing settles four traits of a pot for good. Each order cares about two of them."""
-
-
 class Garden(World):
     """Hedges and ponds fill every other column, but for one gap. Only numbers say which cells adjoin."""
 

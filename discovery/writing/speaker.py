@@ -7,7 +7,6 @@ For better words, add a case to `Speaker.clause`.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from asprl.discovery.conditions.clashes import Clash
 from asprl.discovery.conditions.comparisons import Less
 from asprl.discovery.conditions.goals import Unmet
 from asprl.discovery.conditions.paths import Nearest
@@ -145,9 +144,6 @@ class Speaker(Variables):
                 return self._count(count, arguments, "exactly" if positive else "not exactly")
             case Nearest():
                 return Clause("it", "leads", self.way(literal), positive, is_nested=True)
-            case Clash():
-                subjects = " or ".join([f'"{spaced(name)}"' for name in relation.subjects])
-                return Clause("it", "clashes", f"with a goal for {subjects}", positive)
             case NextLeg():
                 thing, where = self._objects(literal)
                 return Clause(where, "is", f"the {spaced(relation.name)} of {thing}", positive)
@@ -468,9 +464,7 @@ class Speaker(Variables):
 
 
 def _is_spelt_out(relation: Relation) -> bool:
-    return isinstance(relation, Join) and not isinstance(
-        relation, Unmet | Forecast | Arrival | Exactly | NextLeg | Clash
-    )
+    return isinstance(relation, Join) and not isinstance(relation, Unmet | Forecast | Arrival | Exactly | NextLeg)
 
 
 def _is_nested(relation: Relation) -> bool:

@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from small_domains import CANAL, POTTERY
+from small_domains import CANAL
 from support import IN_PROCESS, plain_clingo
 
 from asprl import Outcome, State, World
@@ -50,7 +50,6 @@ def some_of_each_kind(literals, rng):
         ("vacuum", "Less"),
         ("MiniGrid-GoToDoor-5x5-v0", "Nearest"),
         pytest.param(CANAL, "NextLeg", id="canal"),
-        pytest.param(POTTERY, "Clash", id="pottery"),
     ],
 )
 def test_a_condition_means_in_asp_what_it_meant_to_the_search(env, kind):
