@@ -86,4 +86,5 @@ def test_kill_9_leaves_no_socket_and_no_process_even_a_stopped_one():
     agent.kill()
     agent.communicate()
     assert gone(children)
-    assert not any(one.laddr in Path("/proc/net/unix").read_text() for one in listened)
+    # A process counts as gone when its first thread is, a moment before its last one closes the sockets.
+    assert until(lambda: not any(one.laddr in Path("/proc/net/unix").read_text() for one in listened), 15)
