@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -38,8 +39,9 @@ def one_helper_for_all():
 def helpers(process=None):
     found = []
     for child in (process or psutil.Process()).children():
-        if child.status() != psutil.STATUS_ZOMBIE and helper.__name__ in child.cmdline():
-            found.append(child)
+        with suppress(psutil.NoSuchProcess):  # Imports start short-lived children of their own.
+            if child.status() != psutil.STATUS_ZOMBIE and helper.__name__ in child.cmdline():
+                found.append(child)
     return found
 
 
