@@ -27,6 +27,8 @@ _RESTLESS_COST = 2.0
 """In a large problem, a search for each mover that has to be made again after each move is too slow."""
 _SEARCH_SIZE = 15
 """The text of a search is as much to read as this many literals."""
+_RUNNING_SIZE = 10
+"""Each further target is little to read, but another search to run, which takes most of a large problem's time."""
 _TARGET_LITERALS = 10
 """A target's helper is spelt out up to this length, since nothing else stands in that body."""
 
@@ -120,7 +122,7 @@ class Nearest(Relation, Kind, frozen=True):
         return self.steps.sources(position)
 
     def shared_sizes(self) -> dict[Hashable, int]:
-        return {(self.links, self.by_mover): _SEARCH_SIZE}
+        return {(self.links, self.by_mover): _SEARCH_SIZE, self: _RUNNING_SIZE}
 
     def flattened(self, literal: Literal) -> Literal:
         return replace(literal, relation=replace(self, target=_in_order(self.target.flattened())))
