@@ -29,6 +29,8 @@ _ONE_MOVE_COST = 1.0
 """In small problems most places are one move away, which must not hide the need to search."""
 _INDIRECT_COST = 1.0
 """For asking whether a fact is wanted, of an action that does not bring it about."""
+_COUNTER_COST = 0.3
+"""Nearly every action that uses a counter leaves it at a level that some other action could use."""
 _ALL_SUBSETS = 3
 """With more other preconditions than this, only all, one or none of them are asked to hold."""
 
@@ -125,6 +127,7 @@ def _needs(wanted: Wanted, schema: ActionSchema, effect: Literal, pool: Relation
             continue  # That is a move, for which there are searches.
         others = [literal for literal in schema.fluent if literal != need]
         sizes = range(len(others), -1, -1) if len(others) <= _ALL_SUBSETS else [len(others), 1, 0]
+        is_counter = need.relation in pool.model.counters
         names = {"name": f"needed_{need.relation.stem()}", "serves": "_".join(schema.action.words)}
         lacked = []
         for held in (some for size in sizes for some in combinations(others, size)):
@@ -133,11 +136,12 @@ def _needs(wanted: Wanted, schema: ActionSchema, effect: Literal, pool: Relation
             head = [variable for variable in need.variables if variable in bound]
             positions = tuple([need.arguments.index(variable) for variable in head])
             cost = wanted.cost + _STEP_COST + _UNCHECKED_COST * (len(others) - len(held))
+            cost += _COUNTER_COST * is_counter
             yield Wanted(need.relation, Literal(Needed.of(head, body, **names), positions), cost, path), False
             missing = Literal(need.relation, tuple([a if a in bound else None for a in need.arguments]), False)
             lacking = Literal(Needed.of(head, [*body, missing], **names), positions)
             if pool.tables.where(lacking):
                 lacked.append(Wanted(need.relation, lacking, cost + _LACKING_COST, path))
                 yield lacked[-1], False
-        if lacked:
+        if lacked and not is_counter:
             yield lacked[-1], True

@@ -104,6 +104,8 @@ class Model:
     """The positions in which alone some state has two facts of a predicate differ."""
     splits: dict[Relation, Split] = field(default_factory=dict)
     """The predicates that serve several sorts of object. Schemas have their parts in their place."""
+    counters: set[Relation] = field(default_factory=set)
+    """Predicates such as a level of fuel, which change as a position does, but are on no map."""
 
     def parts(self, predicate: Relation) -> list[Relation]:
         """Return the parts of a predicate that is split, or else the predicate."""
@@ -136,7 +138,9 @@ def model_of(steps: Sequence[SeenStep], hints: Hints) -> Model:
     dense = {relation for relation, table in tables if _is_dense(table)}
     plural = {relation for relation, table in tables if len(table) > 1}
     shared = {(one, i) for one in changing for i in range(one.arity) if not has_one_value(one, i, states)}
-    return Model(schemas, changing, dense, plural, hints, shared, sorter.splits)
+    model = Model(schemas, changing, dense, plural, hints, shared, sorter.splits)
+    model.counters = {own[0].position.relation for own in _moves(model) if _only_count(own, model, by_action, states)}
+    return model
 
 
 def _usage(steps: Sequence[SeenStep]) -> Usage:
@@ -231,14 +235,37 @@ class Move:
 
 
 def movements(model: Model) -> list[list[Move]]:
-    """Group the moves by the predicate that they change. Those that also move other things are left out."""
+    """Return the moves on each map. Those that also move other things are left out."""
+    return [_plainest(moves) for moves in _moves(model) if moves[0].position.relation not in model.counters]
+
+
+def _moves(model: Model) -> list[list[Move]]:
+    """Group the moves by the predicate that they change."""
     groups: dict[Relation, list[Move]] = {}
     for schema in model.schemas:
         for new, old in product(schema.added, schema.deleted):
             move = _move(schema, old, new, model)
             if move:
                 groups.setdefault(new.relation, []).append(move)
-    return list(map(_plainest, groups.values()))
+    return list(groups.values())
+
+
+def _only_count(
+    moves: list[Move], model: Model, steps: dict[Predicate, list[SeenStep]], states: Sequence[Tables]
+) -> bool:
+    """Return whether moves come with other effects, each go only one way, and pass no thing and no goal."""
+    if all(len(move.schema.added) == 1 for move in moves):
+        return False
+    levels: set[object] = set()
+    for move in moves:
+        taken = [(id(step.fixed), read(step.action)[1]) for step in steps[move.schema.action]]
+        ways = {(problem, row[move.origin], row[move.destination]) for problem, row in taken}
+        if any((problem, end, start) in ways for problem, start, end in ways if start != end):
+            return False
+        levels.update([end for _, _, end in ways])
+    goals = {predicate for state in states for predicate in state.facts if model.aim(predicate)}
+    others = (model.changing | goals) - {moves[0].position.relation}
+    return all(levels.isdisjoint(row) for state in states for other in others for row in state.table(other))
 
 
 def _move(schema: ActionSchema, old: Literal, new: Literal, model: Model) -> Move | None:
