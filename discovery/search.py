@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
-from math import log
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from asprl.discovery.budget import Budget, Stopped
+from asprl.discovery.coaching.lessons import Lessons
 from asprl.discovery.conditions.candidates import Conditions, conditions_for
 from asprl.discovery.confusion import Confusion, confusion_of
+from asprl.discovery.counterexamples import Counterexamples
 from asprl.discovery.examples.bank import Bank
 from asprl.discovery.examples.example import DEAD_END, Example
 from asprl.discovery.examples.graphs import Batch, Graph
@@ -20,7 +21,6 @@ from asprl.discovery.induction import Induction
 from asprl.discovery.language.facts import read
 from asprl.discovery.language.relations import Predicate, Rules
 from asprl.discovery.playing.judging import Games, PlayedList, RolloutPrices
-from asprl.discovery.playing.rollouts import Player
 from asprl.discovery.playing.workers import Workers
 from asprl.discovery.refining.advice import Options, options_among
 from asprl.discovery.refining.choices import Choice, choices_of
@@ -36,7 +36,6 @@ from asprl.discovery.writing.building_blocks import unused
 from asprl.discovery.writing.names import Vocabulary
 from asprl.discovery.writing.program import program_text
 from asprl.discovery.writing.tidying import live_rules
-from asprl.records import State
 
 
 @dataclass(frozen=True)
@@ -77,11 +76,11 @@ class _Turn(NamedTuple):
     preferences: Preferences
     is_lean: bool = False
     """A lean round only looks for a way to the goal: it has few conditions, and all actions cost the same."""
-    earlier: PlayedList | None = None
-    """A list to go on from. A long one is seldom learnt afresh without a new fault."""
+    goes_on: bool = False
+    """Whether it starts from the best list so far. A long one is seldom learnt afresh without a new fault."""
 
 
-class _Lesson(NamedTuple):
+class _Material(NamedTuple):
     """What a round learns from."""
 
     graph: Graph
@@ -146,39 +145,51 @@ class Search:
 
     def _rounds(self) -> list[PlayedList]:
         """Return the lists that were learnt."""
-        examples = self._bank.examples if self._bank.in_regions else self._first_examples()
+        counterexamples = Counterexamples(self._bank, self._real, self._rng)
+        examples = counterexamples.first_examples()
         learnt: list[PlayedList] = []
         stalls = 0
         enough = TUNING.region_solutions if self._bank.in_regions else TUNING.solutions
+        lessons = Lessons(examples, self._bank, self._model, self._real, self._rng)
         played = None
         for number, turn in enumerate(self._turns(), 1):
+            if turn.goes_on and self._needs_coaching():
+                learnt += self._coached(lessons)
+            if learnt and self._is_past(TUNING.rounds_share):
+                break
             self._tell(f"round {number}")
-            if played:
-                examples = self._grown(examples, turn.earlier or played)
             best = self._best
-            tolerated = min(best.failures, TUNING.preview_failures) if best else TUNING.preview_failures
-            played = self._real.preview(self._learn(examples, turn), tolerated)
+            if played and best:
+                examples = counterexamples.grown(examples, best if turn.goes_on else played)
+            played = self._previewed(self._learn(examples, turn))
             repaired = self._repairer.repaired(played, self._real) if self._repairer else played
             learnt.append(repaired)
-            is_fresh = not (turn.is_lean or turn.earlier)
+            is_fresh = not (turn.is_lean or turn.goes_on)
             stalls = 0 if best is None or repaired.failures < best.failures else stalls + is_fresh
             self._keep_if_better(repaired)
             solutions = sum([not each.failures for each in learnt])
-            if solutions == enough or stalls == TUNING.patience:
-                break
-            if self._is_past(TUNING.rounds_share):
+            if solutions >= enough or stalls == TUNING.patience:
                 break
         return learnt
 
-    def _grown(self, known: list[Example], played: PlayedList) -> list[Example]:
-        """Return the examples with some in which a list fails."""
-        if self._bank.in_regions:
-            examples = self._with_failed_regions(played, known)
-        else:
-            examples = known + self._counterexamples(played, known)
-        while len(examples) > 1 and _states_in(examples) > TUNING.learnt_states:
-            examples.remove(max(examples[:-1], key=lambda example: example.size))
-        return examples
+    def _previewed(self, rules: Rules) -> PlayedList:
+        """Give up on a list that loses often, unless all do, since the first games then say little."""
+        failures = self._best.failures if self._best else TUNING.preview_failures
+        return self._real.preview(rules, failures if self._needs_coaching() else min(failures, TUNING.preview_failures))
+
+    def _needs_coaching(self) -> bool:
+        """Return whether dead ends may be why no list serves every state. Without any, more rules can lead back."""
+        can_be_cut = self.world.problems[0].can_be_cut and not self._bank.in_regions
+        often_fails = self._best is not None and self._best.failures > TUNING.coached_failures
+        return can_be_cut and often_fails and self._has_gaps and not self._last.graph.viable.all()
+
+    def _coached(self, lessons: Lessons) -> Iterator[PlayedList]:
+        self._tell("coaching")
+        for played in lessons.lists():
+            self._keep_if_better(played)
+            yield played
+            if not played.failures or self._is_past(TUNING.rounds_share):
+                return
 
     def _turns(self) -> Iterator[_Turn]:
         """Yield the rounds. Once a list solves all, only those are left that start afresh with every condition.
@@ -197,20 +208,10 @@ class Search:
                 yield _Turn(preferences, is_lean=True)
             yield _Turn(preferences)
             if goals_are_missed():
-                yield _Turn(preferences, earlier=self._best)
-
-    def _first_examples(self) -> list[Example]:
-        def distance_from_preferred_size(example: Example) -> float:
-            return abs(log(example.size / TUNING.preferred_states)) + self._rng.random()
-
-        examples: list[Example] = []
-        for example in sorted(self._bank.examples, key=distance_from_preferred_size):
-            if len(examples) < TUNING.first_examples and _states_in(examples) < TUNING.first_states:
-                examples.append(example)
-        return examples
+                yield _Turn(preferences, goes_on=True)
 
     def _learn(self, examples: Sequence[Example], turn: _Turn) -> Rules:
-        preferences, is_lean, earlier = turn
+        preferences, is_lean, goes_on = turn
         pairs_each = TUNING.sample_pairs // len(examples)
         chosen = []
         for example in examples:
@@ -220,12 +221,12 @@ class Search:
                 states += self._where_actions_work(example)
             chosen.append(np.unique(states))
         sample = Batch(examples, chosen)
-        self._last = _Lesson(Graph(examples, is_lean), sample, conditions_for(sample, self._model, is_lean))
+        self._last = _Material(Graph(examples, is_lean), sample, conditions_for(sample, self._model, is_lean))
         if is_lean and self.world.problems[0].can_be_cut:
             self._repairer = Repairer(self._last.graph, self._last.conditions)
         if not (is_lean and self._options):
             self._options = options_among(self._last.conditions)
-        rules = Induction(*self._last, preferences).learn(earlier.rules if earlier else ())
+        rules = Induction(*self._last, preferences).learn(self._best.rules if goes_on and self._best else ())
         self._has_gaps = self._last.graph.lost(rules) > 0
         return rules
 
@@ -238,34 +239,6 @@ class Search:
             own = np.unique(example.pair_state[viable & (kinds[example.pair_action] == kind)]).tolist()
             states += self._rng.sample(own, min(len(own), TUNING.least_sampled_states))
         return states
-
-    def _counterexamples(self, played: PlayedList, known: Sequence[Example]) -> list[Example]:
-        """Return small problems that the rules fail. If the bank has few, cut one from a real problem that fails."""
-        found = [one for one in self._bank.failed_by(played.rules) if one not in known][: TUNING.counterexamples]
-        failures = self._real.stuck(played)[: TUNING.cut_failures]
-        if not failures or len(found) == TUNING.counterexamples:
-            return found
-        players = {problem: Player(problem) for problem, _, _ in failures}
-        for _ in range(TUNING.cut_attempts):
-            problem, trial, rollout = self._rng.choice(failures)
-            end = State(rollout.stuck, (), problem.start.fixed)
-            # The mistake that leads to a dead end is made on the way, where fewer choices are left than at the start.
-            on_the_way = list(dict.fromkeys([state for state, _ in players[problem].trail(played.rules, trial)]))
-            state = self._rng.choice(self._rng.choice([[problem.start], [end], on_the_way, on_the_way]) or [end])
-            example = self._bank.cut(problem, state, TUNING.counterexample_states)
-            if example and example not in [*known, *found] and Graph([example]).lost(played.rules):
-                return [*found, example]
-        return found
-
-    def _with_failed_regions(self, played: PlayedList, known: Sequence[Example]) -> list[Example]:
-        """Return the examples with regions around some of the first rollouts that failed, and others that fail."""
-        lost = self._real.stuck(played)[: TUNING.cut_failures]
-        examples = [*known, *self._bank.failed_by(played.rules)[: TUNING.counterexamples]]
-        for problem, trial, _ in self._rng.sample(lost, min(len(lost), TUNING.failed_regions)):
-            route = tuple([action for _, action in Player(problem).trail(played.rules, trial)])
-            if grown := self._bank.region(problem, route):
-                examples.append(grown)
-        return list({example.problem: example for example in examples}.values())
 
     def _explain_failure(self) -> None:
         assert self._best
@@ -282,16 +255,20 @@ class Search:
             fragility = TUNING.fragility_price * (varied.failures / len(varied.rollouts) + examples_lost / 2)
             return real.failures, fragility - real.merit_over(reference)
 
-        fewest = sorted(learnt, key=lambda played: played.failures)[: None if reference.failures else TUNING.solutions]
-        lists = dict.fromkeys([played.rules for played in fewest if reference.failures or not played.failures])
-        ranked = sorted(map(self._real.play, lists), key=lambda real: rank(real, self._varied.play(real.rules)))
+        distinct = {played.rules: played for played in learnt}.values()
+        if reference.failures:
+            ranked = sorted(distinct, key=lambda played: (played.failures, played.size))
+        else:
+            solutions = [played for played in distinct if not played.failures]
+            ranked = sorted(solutions, key=lambda played: rank(played, self._varied.play(played.rules)))
         refiners: list[Refiner] = []
         for number, played in enumerate(ranked, 1):
             is_further = number > TUNING.finalists
             if is_further and (any(not one.best.failures for one in refiners) or self._is_past(TUNING.refining_share)):
                 break
             self._tell(f"refining list {number}")
-            refiner = Refiner(played, self._bank.graph, self._real, self._varied, self._keep_if_better)
+            in_full = self._real.play(played.rules)
+            refiner = Refiner(in_full, self._bank.graph, self._real, self._varied, self._keep_if_better)
             refiner.refine(self._options)
             refiners.append(refiner)
         winner = min(refiners, key=lambda refiner: rank(refiner.best, refiner.best_varied))
@@ -326,7 +303,3 @@ class Search:
 
     def _tell(self, doing: str) -> None:
         self._progress(doing, self.found)
-
-
-def _states_in(examples: Sequence[Example]) -> int:
-    return sum([example.size for example in examples])

@@ -13,6 +13,13 @@ class Preferences(NamedTuple):
     """What it loses if none of its conditions says that it serves the goal."""
 
 
+class Lesson(NamedTuple):
+    """Whether coaching uses only the plainest conditions, and the share of its best list that it starts from."""
+
+    is_lean: bool
+    kept_share: float
+
+
 AIMED = Preferences(simplicity=5.0, thrift=0.2, aim=10.0)
 """For the first rounds: the rules that serve a goal most directly come first, however seldom they match."""
 
@@ -217,6 +224,40 @@ class Tuning:
     """The regret of an action that leads to a dead end, and the most of any other. Dear roads make dear detours."""
     counted_waste: float = 3.0
     """Wasted steps that count against a rule in one state, so that rare long detours do not decide."""
+
+    # Coaching
+    coached_failures: int = 8
+    """A list that loses no more games is nearer to a solution than coaching is likely to come."""
+    help_price: float = 6.0
+    """In steps. A detour of the list's own is better than help, unless it is a long one."""
+    coached_word_price: float = 0.25
+    """In steps, for each literal."""
+    coached_simplicities: tuple[float, ...] = (0.3, 0.5, 0.8)
+    """Each lesson draws one, so that lessons on the same examples find different lists."""
+    lessons: tuple[Lesson, ...] = (
+        Lesson(is_lean=True, kept_share=0),
+        Lesson(is_lean=False, kept_share=0),
+        Lesson(is_lean=False, kept_share=1),
+        Lesson(is_lean=True, kept_share=0.7),
+        Lesson(is_lean=False, kept_share=0.7),
+        Lesson(is_lean=False, kept_share=0.5),
+    )
+    """They take turns. Learning some of a list's rules again can change several that only work together."""
+    coached_places: int = 3
+    """Places in a list at which edits are proposed."""
+    coached_batch: int = 4
+    coached_batches: int = 5
+    """Edits are scored exactly in batches, since their promise is only an estimate."""
+    coached_states: int = 300
+    helped_weight: float = 10.0
+    unsampled_share: float = 0.1
+    """So many states join the sample once it lacks this share of the visits. Those with help count for more."""
+    coached_cuts: tuple[int, ...] = (6000, 20_000) * 2
+    """The limits of the cuts that are tried after a lesson. The larger has room for a routine to repeat."""
+    coached_pairs: int = 280_000
+    """Each edit is solved for on all of a lesson's pairs, so the largest examples go beyond this."""
+    coached_patience: int = 6
+    """Lessons in a row that solve no more problems, before the rounds get another turn."""
 
     # Playing
     games: int = 100

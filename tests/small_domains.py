@@ -180,6 +180,34 @@ FREIGHT = Domain(
 """A van takes crates round a ring of towns. One predicate says where both are, and there are no types."""
 
 
+def _desert(size, rng):
+    camps = _names("camp", size, rng)
+    crates = _names("crate", 2, rng)
+    levels = _names("level", 2 * size + 1, rng)
+    init = [f"track {camps[at]} {camps[(at + way) % size]}" for at in range(size) for way in (1, -1)]
+    init += [f"less {low} {high}" for low, high in pairwise(levels)]
+    init += [f"jeep {camps[0]}", f"tank {levels[-1]}"]
+    goals = []
+    for crate in crates:
+        start, end = rng.sample(camps, 2)
+        init.append(f"lies {crate} {start}")
+        goals.append(f"lies {crate} {end}")
+    return Task([*camps, *crates, *levels], init, goals, 2 * size + 4)
+
+
+DESERT = Domain(
+    """(:predicates (track ?a ?b) (less ?l ?h) (jeep ?a) (tank ?l) (lies ?c ?a) (aboard ?c))
+    (:action drive :parameters (?a ?b ?l ?h) :precondition (and (jeep ?a) (track ?a ?b) (tank ?h) (less ?l ?h))
+     :effect (and (jeep ?b) (not (jeep ?a)) (tank ?l) (not (tank ?h))))
+    (:action stow :parameters (?c ?a) :precondition (and (jeep ?a) (lies ?c ?a))
+     :effect (and (aboard ?c) (not (lies ?c ?a))))
+    (:action drop :parameters (?c ?a) :precondition (and (jeep ?a) (aboard ?c))
+     :effect (and (lies ?c ?a) (not (aboard ?c))))""",
+    _desert,
+)
+"""A jeep starts with fuel for four trips across a ring. Once some is wasted, only the very best tour may be left."""
+
+
 def _canal(size, rng):
     barges = _names("barge", size, rng)
     quays = _names("quay", 2 * size + 1, rng)

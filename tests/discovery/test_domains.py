@@ -4,14 +4,20 @@ from collections import Counter
 from random import Random
 
 import pytest
-from small_domains import CANAL, FOUNDRY, FREIGHT, RING
+from small_domains import CANAL, DESERT, FOUNDRY, FREIGHT, RING
 from support import IN_PROCESS
 
+from asprl.discovery.budget import Budget
+from asprl.discovery.coaching.lessons import Lessons
 from asprl.discovery.examples.bank import Bank
+from asprl.discovery.examples.corridors import with_short_corridors
 from asprl.discovery.examples.cutting import Cutter
 from asprl.discovery.examples.variations import Hardener
 from asprl.discovery.language.facts import read
-from asprl.discovery.worlds.effects import model_of, movements
+from asprl.discovery.playing.judging import Games, RolloutPrices
+from asprl.discovery.playing.rollouts import Player
+from asprl.discovery.playing.workers import Workers
+from asprl.discovery.worlds.effects import Hints, model_of, movements
 from asprl.discovery.worlds.preparing import Prepared
 from asprl.discovery.worlds.walking import experience_of, rare_steps
 from asprl.experiments.discovering.inventory import Inventory
@@ -46,6 +52,41 @@ def test_a_predicate_is_split_only_if_it_serves_two_sorts(domain, parts, moving)
     model = model_of(experience_of(world, Random(0)).steps, world.hints)
     assert {part.stem() for predicate in model.splits for part in model.parts(predicate)} == parts
     assert [move.position.relation.stem() for moves in movements(model) for move in moves] == [moving]
+
+
+@pytest.mark.parametrize(("domain", "counters", "moving"), [(DESERT, {"tank"}, "jeep"), (RING, set(), "at")])
+def test_a_level_of_fuel_is_no_place_on_a_map(domain, counters, moving):
+    world = Prepared(problems_of(domain, [4, 6, 8]))
+    model = model_of(experience_of(world, Random(0)).steps, world.hints)
+    assert {counter.stem() for counter in model.counters} == counters
+    assert [move.position.relation.stem() for moves in movements(model) for move in moves] == [moving]
+
+
+def test_a_ring_with_short_corridors_is_still_a_ring_through_all_that_matters():
+    [problem] = problems_of(RING, [30])
+    start = problem.start
+    used = {stop for _, stop in [*arguments(start, "at"), *arguments(start, "goal")]}
+    for seed in range(5):
+        state = with_short_corridors(start, cutter_for([problem]).norms.maps, problem.constants, Random(seed))
+        tracks = set(arguments(state, "track"))
+        reached = {min(used)}
+        for _ in tracks:
+            reached |= {end for origin, end in tracks if origin in reached}
+        assert used <= reached and len(reached) <= len(used) + 3
+        assert len(tracks) == 2 * len(reached) and all((end, origin) in tracks for origin, end in tracks)
+
+
+def test_lessons_find_a_list_that_works_from_the_starts_although_it_loses_other_states():
+    *problems, large = problems_of(DESERT, [4, 5, 5, 6, 6, 7, 8, 9, 40])
+    rng = Random(0)
+    bank = Bank(problems, rng)
+    model = model_of(experience_of(Prepared(problems), rng).steps, Hints())
+    with Workers(problems, Budget()) as workers:
+        games = Games(workers, problems, 24, RolloutPrices(0.0, 1.0))
+        lessons = Lessons(bank.examples[:4], bank, model, games, rng)
+        rules = next(played.rules for played in lessons.lists() if not played.failures)
+    assert bank.graph.lost(rules) > 0
+    assert all(Player(large).play(rules, trial).success for trial in range(3))
 
 
 def test_a_cut_leaves_a_map_in_one_piece():

@@ -1,4 +1,4 @@
-"""Induction, refining and cutting, each on its own."""
+"""Induction, coaching, refining and cutting, each on its own."""
 
 from itertools import product
 from random import Random
@@ -8,6 +8,8 @@ import pytest
 
 from asprl import Outcome, State
 from asprl.discovery.budget import Budget
+from asprl.discovery.coaching.coach import Coach
+from asprl.discovery.coaching.pupil import Pupil
 from asprl.discovery.conditions.candidates import conditions_for
 from asprl.discovery.conditions.goals import Unmet
 from asprl.discovery.examples.cutting import Cutter
@@ -112,6 +114,30 @@ def test_induction_keeps_the_safe_rules_of_an_earlier_list_and_narrows_the_other
     problems = [Plates.of(2, 1), Plates.of(1, 2)]
     assert induced(problems, (Rule(WASH),)) == (Rule(WASH),)
     assert induced(problems, (Rule(BLAST), Rule(SOIL), Rule(WASH))) == (Rule(BLAST, (FRAGILE.negated(),)), Rule(WASH))
+
+
+@pytest.mark.parametrize(
+    ("rules", "steps", "helped"),
+    [
+        ((), 3, 3),
+        ((Rule(WASH),), 3, 0),
+        ((Rule(BLAST, (FRAGILE.negated(),)),), 3, 1),
+        ((Rule(BLAST),), 3, 1),  # The coach washes the fragile plate first.
+        ((Rule(SOIL), Rule(WASH)), 3, 2),
+    ],
+)
+def test_the_coach_helps_only_where_a_list_has_no_rule_or_may_go_wrong(rules, steps, helped):
+    coached = Coach(graph_of([Plates.of(2, 1, wash=1)])).coached(rules)
+    assert coached.distances[0] == steps + helped * TUNING.help_price
+    assert coached.visits.sum() == pytest.approx(steps)
+    assert coached.visits[coached.is_helped].sum() == pytest.approx(helped)
+
+
+@pytest.mark.parametrize("earlier", [(), (Rule(BLAST),), (Rule(SOIL), Rule(WASH))])
+def test_a_pupil_learns_to_do_without_the_coach(earlier):
+    examples = graph_of([Plates.of(2, 2), Plates.of(1, 3)]).examples
+    rules = Pupil(examples, model_of([], Hints()), False, 0.3, Random(0)).learn(earlier)
+    assert None not in returns(rules, Plates.of(10, 7)) and len(rules) <= 2
 
 
 def test_a_helper_keeps_what_ties_it_to_a_goal():
