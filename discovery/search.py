@@ -107,6 +107,8 @@ class Search:
         self._repairer: Repairer | None = None
         self._options: Options = {}
         """What refining may add to a list."""
+        self._is_solved = False
+        """Whether a round's list solves all. A coached list does not count, since a round may yet make it safe."""
         self._has_gaps = False
         """Whether the last list that was learnt fails in some state of its own examples."""
 
@@ -167,6 +169,7 @@ class Search:
             is_fresh = not (turn.is_lean or turn.goes_on)
             stalls = 0 if best is None or repaired.failures < best.failures else stalls + is_fresh
             self._keep_if_better(repaired)
+            self._is_solved |= not repaired.failures
             solutions = sum([not each.failures for each in learnt])
             if solutions >= enough or stalls == TUNING.patience:
                 break
@@ -186,8 +189,9 @@ class Search:
     def _coached(self, lessons: Lessons) -> Iterator[PlayedList]:
         self._tell("coaching")
         for played in lessons.lists():
-            self._keep_if_better(played)
-            yield played
+            if played.failures <= TUNING.coached_lost_share * len(played.rollouts):
+                self._keep_if_better(played)
+                yield played
             if not played.failures or self._is_past(TUNING.rounds_share):
                 return
 
@@ -198,7 +202,7 @@ class Search:
         """
 
         def goals_are_missed() -> bool:
-            return self.world.problems[0].declares_goals and (self._best is None or self._best.failures > 0)
+            return self.world.problems[0].declares_goals and not self._is_solved
 
         for _ in range(TUNING.aimed_rounds):
             if goals_are_missed() and not self._has_gaps:

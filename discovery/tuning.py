@@ -226,8 +226,10 @@ class Tuning:
     """Wasted steps that count against a rule in one state, so that rare long detours do not decide."""
 
     # Coaching
-    coached_failures: int = 8
-    """A list that loses no more games is nearer to a solution than coaching is likely to come."""
+    coached_failures: int = 16
+    """Once a list loses no more games, the rounds and refining are likelier than coaching to finish it."""
+    coached_lost_share: float = 2 / 3
+    """A coached list that loses more of the games has only learnt some of its examples by heart, and is not kept."""
     help_price: float = 6.0
     """In steps. A detour of the list's own is better than help, unless it is a long one."""
     coached_word_price: float = 0.25
