@@ -4,6 +4,7 @@ A PDDL domain here is its text, and a function from a size and a random generato
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise, permutations
 from pathlib import Path
 from random import Random
@@ -235,6 +236,28 @@ CANAL = Domain(
     _canal,
 )
 """Each barge keeps to its own stretch of a canal, so a sack is handed on at the quays where two stretches meet."""
+
+
+def _bog(size, rng, forks):
+    trail = _names("spot", size + 1, rng)
+    sides = _names("side", size, rng) if forks else []
+    paths = [*pairwise(trail), *zip(trail, sides, strict=False)]
+    paths += [(end, start) for start, end in paths if forks]
+    init = [f"path {start} {end}" for start, end in paths] + [f"dry {spot}" for spot in [*trail, *sides]]
+    init += [f"stands cart {trail[0]}", f"plank {trail[0]}"]
+    return Task(["cart", *trail, *sides], init, [f"stands cart {trail[-1]}"], 2 * size)
+
+
+BOG = Domain(
+    """(:predicates (path ?p ?q) (dry ?p) (stands ?c ?p) (plank ?p) (rested))
+    (:action lay :parameters (?p ?q) :precondition (and (plank ?p) (dry ?q) (not (= ?p ?q)))
+     :effect (and (plank ?q) (not (plank ?p)) (rested)))
+    (:action haul :parameters (?c ?p ?q) :precondition (and (stands ?c ?p) (path ?p ?q) (plank ?q) (rested))
+     :effect (and (stands ?c ?q) (not (stands ?c ?p)) (not (rested))))""",
+    partial(_bog, forks=True),
+)
+"""A cart only rolls on to the one plank, which has to be laid at the next spot on its way. Side paths lead nowhere."""
+STRAIGHT_BOG = BOG._replace(task=partial(_bog, forks=False))
 
 
 class Garden(World):

@@ -239,7 +239,8 @@ def _wanted_targets(move: Move, pool: RelationPool) -> Iterator[Offer]:
     arity = len(move.position.arguments)
     place = move.position.arguments.index(move.destination)
     for wanted in pool.once(regress):
-        if wanted.true and wanted.predicate == move.position.relation and place in wanted.literal.variables:
+        is_position = wanted.true and wanted.predicate == move.position.relation
+        if is_position and place in wanted.literal.variables and not wanted.is_near:
             names_mover = len(wanted.literal.variables) == 2
             variables = [int(i == place) for i in range(arity)] if names_mover else [0] * arity
             yield Offer(wanted.cost - _WANTED_DISCOUNT, wanted.literal.on(*variables), serves_goal=True)

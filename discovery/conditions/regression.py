@@ -10,6 +10,7 @@ from itertools import combinations
 from asprl.discovery.conditions.goals import agendas, goals_of
 from asprl.discovery.conditions.pool import Kind, RelationPool
 from asprl.discovery.conditions.relays import next_legs
+from asprl.discovery.conditions.waypoints import waypoints
 from asprl.discovery.language.joins import Join, connected, holds_somewhere
 from asprl.discovery.language.relations import Literal, Predicate, Relation, variables_of, whole
 from asprl.discovery.tuning import TUNING
@@ -47,7 +48,8 @@ class Needed(Join, Kind, frozen=True):
         for schema in pool.model.schemas:
             for one in wanted:
                 for effect in one.effects_in(schema):
-                    surcharge = _ONE_MOVE_COST if (schema.action, effect) in pool.searched else 0.0
+                    needs_search = (schema.action, effect) in pool.searched and not one.is_near
+                    surcharge = _ONE_MOVE_COST if needs_search else 0.0
                     pool.offer(schema.action, one.cost + surcharge, one.by(effect), serves_goal=True)
         needed = [one for one in wanted if one.path]
         pool.others += [pool.entry(one.cost + _INDIRECT_COST, whole(one.literal.relation)) for one in needed]
@@ -77,6 +79,8 @@ class Wanted:
     """The actions that lead from here to the goal."""
     true: bool = True
     """Whether the facts are wanted to hold, or to stop holding."""
+    is_near: bool = False
+    """Whether they are always one move away, so that no search has to lead there."""
 
     def effects_in(self, schema: ActionSchema) -> list[Literal]:
         return [e for e in (schema.added if self.true else schema.deleted) if e.relation == self.predicate]
@@ -91,6 +95,7 @@ def regress(pool: RelationPool) -> list[Wanted]:
     found = [Wanted(g.changed, whole(g.unmet), _UNMET_COST, true=g.aim.positive) for g in goals_of(pool)]
     found += [Wanted(agenda.goal.changed, whole(agenda.next), _NEXT_COST) for agenda in pool.once(agendas)]
     found += [Wanted(fact.relation, Literal(leg, fact.arguments), _NEXT_COST) for fact, leg in next_legs(pool)]
+    found += [Wanted(at.relation, Literal(to, at.arguments), _NEXT_COST, is_near=True) for at, to in waypoints(pool)]
     queue = list(found)
     seen: set[object] = set()
     queued: set[object] = set()

@@ -12,6 +12,7 @@ from asprl.discovery.conditions.goals import Unmet
 from asprl.discovery.conditions.paths import Nearest
 from asprl.discovery.conditions.recursion import Reach
 from asprl.discovery.conditions.relays import NextLeg
+from asprl.discovery.conditions.waypoints import OnlyWaypoint, Waypoint
 from asprl.discovery.language.compounds import Compound
 from asprl.discovery.language.counts import AtLeast, Threshold
 from asprl.discovery.language.joins import Join
@@ -144,9 +145,9 @@ class Speaker(Variables):
                 return self._count(count, arguments, "exactly" if positive else "not exactly")
             case Nearest():
                 return Clause("it", "leads", self.way(literal), positive, is_nested=True)
-            case NextLeg():
+            case NextLeg() | Waypoint() | OnlyWaypoint():
                 thing, where = self._objects(literal)
-                return Clause(where, "is", f"the {spaced(relation.name)} of {thing}", positive)
+                return Clause(where, "is", f"the {spaced(relation.stem())} of {thing}", positive)
             case Reach():
                 return self._chain(relation, literal)
             case Join() if self._is_equation(relation):
@@ -464,7 +465,8 @@ class Speaker(Variables):
 
 
 def _is_spelt_out(relation: Relation) -> bool:
-    return isinstance(relation, Join) and not isinstance(relation, Unmet | Forecast | Arrival | Exactly | NextLeg)
+    has_own_words = isinstance(relation, Unmet | Forecast | Arrival | Exactly | NextLeg | OnlyWaypoint)
+    return isinstance(relation, Join) and not has_own_words
 
 
 def _is_nested(relation: Relation) -> bool:

@@ -1,19 +1,23 @@
 """The kinds of condition: the search's own evaluation, against plain clingo on the program that it writes."""
 
+from itertools import permutations, product
+from math import inf
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
-from small_domains import CANAL
+from small_domains import BOG, CANAL, STRAIGHT_BOG
 from support import IN_PROCESS, plain_clingo
 
 from asprl import Outcome, State, World
 from asprl.discovery.conditions import kinds
 from asprl.discovery.conditions.candidates import conditions_for
 from asprl.discovery.conditions.pool import Kind
+from asprl.discovery.conditions.waypoints import Waypoint
 from asprl.discovery.examples.bank import Bank
 from asprl.discovery.examples.graphs import Batch
+from asprl.discovery.language.joins import Join
 from asprl.discovery.language.relations import Literal, Predicate, Relation, Rule, size, whole
 from asprl.discovery.language.tables import Tables
 from asprl.discovery.refining.editing import flattened
@@ -50,6 +54,8 @@ def some_of_each_kind(literals, rng):
         ("vacuum", "Less"),
         ("MiniGrid-GoToDoor-5x5-v0", "Nearest"),
         pytest.param(CANAL, "NextLeg", id="canal"),
+        pytest.param(BOG, "Needed", id="bog"),
+        pytest.param(STRAIGHT_BOG, "Needed", id="straight bog"),
     ],
 )
 def test_a_condition_means_in_asp_what_it_meant_to_the_search(env, kind):
@@ -88,6 +94,30 @@ def test_a_condition_means_in_asp_what_it_meant_to_the_search(env, kind):
             if answer:
                 matched.add(type(literal.relation).__name__)
     assert kind in matched
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_next_places_are_those_on_a_shortest_way_also_where_ways_lead_one_way_only(seed):
+    rng = Random(seed)
+    places = [f"p{number}" for number in range(7)]
+    ways = rng.sample(list(permutations(places, 2)), 13)
+    routes = [(f"cart{number}", *rng.sample(places, 2)) for number in range(3)]
+    moves = dict.fromkeys(product(places, places), inf) | dict.fromkeys(ways, 1) | {(one, one): 0 for one in places}
+    for middle, start, end in product(places, repeat=3):
+        moves[start, end] = min(moves[start, end], moves[start, middle] + moves[middle, end])
+    expected = {
+        (cart, end)
+        for (cart, here, goal), (start, end) in product(routes, ways)
+        if start == here and moves[end, goal] + 1 == moves[here, goal] < inf
+    }
+    facts = {Predicate("trip({},{},{})", 3): routes, Predicate("path({},{})", 2): ways}
+    waypoint = Waypoint(*[Join.of(range(one.arity), [whole(one)], name=f"all_{one.stem()}") for one in facts])
+    assert set(Tables({one: dict.fromkeys(rows, 1) for one, rows in facts.items()}, 1).table(waypoint)) == expected
+    rule = Rule(Predicate("go({},{})", 2), (whole(waypoint),))
+    writer = Writer((rule,), Vocabulary([], model_of([], Hints()), []), Hints())
+    state = [f"{one.pattern.format(*row)}." for one, rows in facts.items() for row in rows]
+    [answer] = plain_clingo(text="\n".join([*writer.definitions(), *state, "#show next_place/2."]))
+    assert answer == {f"next_place({cart},{place})" for cart, place in expected}
 
 
 class Several(Relation, Kind, frozen=True):

@@ -1,7 +1,7 @@
 """Each kind of condition is needed by one small domain: without it, the program fails on the larger problems."""
 
 import pytest
-from small_domains import CANAL, CELLAR, FOUNDRY, FREIGHT, MAST, PRESENTS, RING, Bids, Garden, Letters
+from small_domains import BOG, CANAL, CELLAR, FOUNDRY, FREIGHT, MAST, PRESENTS, RING, Bids, Garden, Letters
 from support import IN_PROCESS
 
 from asprl.experiments.discovering import discover
@@ -18,6 +18,7 @@ from asprl.experiments.evaluation import evaluate
         pytest.param(RING, [5, 8, 11], 60, id="shortest paths for each mover"),
         pytest.param(FREIGHT, [4, 5, 7], 40, id="one predicate for two sorts"),
         pytest.param(CANAL, [1, 2, 3], 12, id="changing vehicles"),
+        pytest.param(BOG, [3, 4, 6], 40, id="the next place of a thing that needs help"),
     ],
 )
 def test_small_problems_teach_short_plans_for_large_ones(domain, small, large):
