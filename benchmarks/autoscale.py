@@ -118,10 +118,7 @@ def main():
     parser.add_argument("--stretch", type=float, default=1.25, help="the clock allows so many times the limit")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--no-relays", action="store_true", help="without the conditions on changing vehicles")
-    parser.add_argument("--no-waypoints", action="store_true", help="without the conditions on a thing's next place")
     arguments = parser.parse_args()
-    if arguments.no_waypoints:
-        patch.object(regression, "waypoints", lambda pool: []).start()
     if arguments.no_relays:
         patch.object(regression, "next_legs", lambda pool: []).start()
     relax_garbage_collection()

@@ -13,11 +13,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from discovery_plans import plan_cost, renamed
 from ledger import cpu
 
 import asprl
+from asprl.discovery.conditions import regression
 from asprl.experiments.printing import table
 from asprl.processes import relax_garbage_collection
 
@@ -200,7 +202,10 @@ def main():
     parser.add_argument("--seconds", type=float, default=240, help="of wall time, for learning a domain")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--planner", type=Path)
+    parser.add_argument("--no-waypoints", action="store_true", help="without the conditions on a thing's next place")
     arguments = parser.parse_args()
+    if arguments.no_waypoints:
+        patch.object(regression, "waypoints", lambda pool: []).start()
     relax_garbage_collection()
     {"competition": competition, "lama": lama, "pddlgym": pddlgym}[arguments.study](arguments, Results(arguments.out))
 

@@ -4,7 +4,6 @@ A PDDL domain here is its text, and a function from a size and a random generato
 """
 
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise, permutations
 from pathlib import Path
 from random import Random
@@ -238,11 +237,11 @@ CANAL = Domain(
 """Each barge keeps to its own stretch of a canal, so a sack is handed on at the quays where two stretches meet."""
 
 
-def _bog(size, rng, forks):
+def _bog(size, rng):
     trail = _names("spot", size + 1, rng)
-    sides = _names("side", size, rng) if forks else []
+    sides = _names("side", size, rng)
     paths = [*pairwise(trail), *zip(trail, sides, strict=False)]
-    paths += [(end, start) for start, end in paths if forks]
+    paths += [(end, start) for start, end in paths]
     init = [f"path {start} {end}" for start, end in paths] + [f"dry {spot}" for spot in [*trail, *sides]]
     init += [f"stands cart {trail[0]}", f"plank {trail[0]}"]
     return Task(["cart", *trail, *sides], init, [f"stands cart {trail[-1]}"], 2 * size)
@@ -254,10 +253,9 @@ BOG = Domain(
      :effect (and (plank ?q) (not (plank ?p)) (rested)))
     (:action haul :parameters (?c ?p ?q) :precondition (and (stands ?c ?p) (path ?p ?q) (plank ?q) (rested))
      :effect (and (stands ?c ?q) (not (stands ?c ?p)) (not (rested))))""",
-    partial(_bog, forks=True),
+    _bog,
 )
 """A cart only rolls on to the one plank, which has to be laid at the next spot on its way. Side paths lead nowhere."""
-STRAIGHT_BOG = BOG._replace(task=partial(_bog, forks=False))
 
 
 class Garden(World):

@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from asprl.discovery.conditions.goals import Goal, goals_of
 from asprl.discovery.conditions.pool import RelationPool
-from asprl.discovery.language.joins import Join, connected, count_variables, holds_somewhere
+from asprl.discovery.language.joins import Join, connected, holds_somewhere
 from asprl.discovery.language.relations import Body, Literal, Relation, variables_of, whole
 from asprl.discovery.language.tables import Table, Tables, expanded, picker
 from asprl.discovery.worlds.effects import Move, movements
 from asprl.discovery.writing.writer import Writer
 
-_THING, _NEXT, _HERE, _GOAL = range(4)
+_THING, _HERE, _GOAL = range(3)
 _SEARCH_SIZE = 15
 """Its text is as much to read as this many literals."""
 _SEARCH = """\
@@ -64,12 +64,8 @@ class Waypoint(Relation, frozen=True):
         return {self: _SEARCH_SIZE}
 
 
-class OnlyWaypoint(Join, frozen=True):
-    """The same where the way never forks, so that no search is needed."""
-
-
-def waypoints(pool: RelationPool) -> Iterator[tuple[Literal, Relation]]:
-    """Yield the fact that says where a thing (0) is (1), with a relation that says where it has to be next."""
+def waypoints(pool: RelationPool) -> Iterator[tuple[Literal, Waypoint]]:
+    """Yield the fact that says where a thing (0) is (1), with where it has to be next."""
     for moves in movements(pool.model):
         for goal in goals_of(pool):
             if goal.aim.positive and goal.changed == moves[0].position.relation and all(map(_needs_help, moves)):
@@ -82,7 +78,7 @@ def _needs_help(move: Move) -> bool:
     return move.mover is not None and any(need.variables != (move.destination,) for need in others)
 
 
-def _waypoints_to(goal: Goal, moves: Sequence[Move], tables: Tables) -> Iterator[tuple[Literal, Relation]]:
+def _waypoints_to(goal: Goal, moves: Sequence[Move], tables: Tables) -> Iterator[tuple[Literal, Waypoint]]:
     bodies = [_way(move, with_obstacles=False) for move in moves]
     if not all({0, 1} <= variables_of(body) for body in bodies):
         return
@@ -91,15 +87,11 @@ def _waypoints_to(goal: Goal, moves: Sequence[Move], tables: Tables) -> Iterator
     route = [position.on(_THING, _HERE), Literal(goal.unmet, position.on(_THING, _GOAL).arguments)]
     routes = Join.of((_THING, _HERE, _GOAL), route, name="route")
     ways = Join.of((0, 1), *bodies, name="way")
-    is_ever_far = holds_somewhere(tables, whole(routes), Literal(ways, (1, 2), positive=False))
-    if not is_ever_far:
-        return
-    if _forks(ways, tables):
+    is_ever_far = holds_somewhere(tables, whole(routes), Literal(ways, (_HERE, _GOAL), positive=False))
+    # Where the way never forks, plain facts say what comes next, and further conditions only mislead the search.
+    if is_ever_far and _forks(ways, tables):
         free_ways = Join.of((0, 1), *[_way(move, with_obstacles=True) for move in moves], name="way")
         yield from [(position, Waypoint(routes, own)) for own in dict.fromkeys([ways, free_ways])]
-    else:
-        steps = [[*route, *_from_here(body)] for body in ways.bodies]
-        yield position, OnlyWaypoint.of((_THING, _NEXT), *steps, name="next_place")
 
 
 def _way(move: Move, with_obstacles: bool) -> list[Literal]:
@@ -110,11 +102,6 @@ def _way(move: Move, with_obstacles: bool) -> list[Literal]:
     numbers = {move.origin: 0, move.destination: 1}
     renaming = [numbers.get(one, 2 + one) for one in range(move.schema.action.arity)]
     return [one.on(*renaming) for one in connected(needs, set(numbers))]
-
-
-def _from_here(way: Body) -> list[Literal]:
-    others = range(_GOAL + 1, _GOAL + count_variables(way))
-    return [one.on(_HERE, _NEXT, *others) for one in way]
 
 
 def _forks(ways: Join, tables: Tables) -> bool:

@@ -12,7 +12,7 @@ from asprl.discovery.conditions.goals import Unmet
 from asprl.discovery.conditions.paths import Nearest
 from asprl.discovery.conditions.recursion import Reach
 from asprl.discovery.conditions.relays import NextLeg
-from asprl.discovery.conditions.waypoints import OnlyWaypoint, Waypoint
+from asprl.discovery.conditions.waypoints import Waypoint
 from asprl.discovery.language.compounds import Compound
 from asprl.discovery.language.counts import AtLeast, Threshold
 from asprl.discovery.language.joins import Join
@@ -145,7 +145,7 @@ class Speaker(Variables):
                 return self._count(count, arguments, "exactly" if positive else "not exactly")
             case Nearest():
                 return Clause("it", "leads", self.way(literal), positive, is_nested=True)
-            case NextLeg() | Waypoint() | OnlyWaypoint():
+            case NextLeg() | Waypoint():
                 thing, where = self._objects(literal)
                 return Clause(where, "is", f"the {spaced(relation.stem())} of {thing}", positive)
             case Reach():
@@ -465,8 +465,7 @@ class Speaker(Variables):
 
 
 def _is_spelt_out(relation: Relation) -> bool:
-    has_own_words = isinstance(relation, Unmet | Forecast | Arrival | Exactly | NextLeg | OnlyWaypoint)
-    return isinstance(relation, Join) and not has_own_words
+    return isinstance(relation, Join) and not isinstance(relation, Unmet | Forecast | Arrival | Exactly | NextLeg)
 
 
 def _is_nested(relation: Relation) -> bool:

@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from small_domains import BOG, CANAL, STRAIGHT_BOG
+from small_domains import BOG, CANAL
 from support import IN_PROCESS, plain_clingo
 
 from asprl import Outcome, State, World
@@ -55,7 +55,6 @@ def some_of_each_kind(literals, rng):
         ("MiniGrid-GoToDoor-5x5-v0", "Nearest"),
         pytest.param(CANAL, "NextLeg", id="canal"),
         pytest.param(BOG, "Needed", id="bog"),
-        pytest.param(STRAIGHT_BOG, "Needed", id="straight bog"),
     ],
 )
 def test_a_condition_means_in_asp_what_it_meant_to_the_search(env, kind):
