@@ -8,15 +8,22 @@ from msgspec.structs import replace
 from asprl.discovery.conditions.pool import Kind, Offer, PoolEntry, RelationPool
 from asprl.discovery.conditions.regression import Needed, regress
 from asprl.discovery.language.joins import Join, connected, holds_somewhere, shorter_bodies
-from asprl.discovery.language.relations import Body, Literal, Predicate, Relation, closure, variables_of, whole
+from asprl.discovery.language.relations import (
+    SEARCH_SIZE,
+    Body,
+    Literal,
+    Predicate,
+    Relation,
+    closure,
+    variables_of,
+    whole,
+)
 from asprl.discovery.language.tables import Table, Tables, expanded, picker
 from asprl.discovery.tuning import TUNING
-from asprl.discovery.worlds.effects import Move, movements
+from asprl.discovery.worlds.effects import DESTINATION, MOVER, ORIGIN, Move, movements
 from asprl.discovery.writing.searches import WAYS, Map, SearchText
 from asprl.discovery.writing.writer import Writer
 
-_MOVER, _ORIGIN, _DESTINATION = range(3)
-"""The variables of a move. Its other arguments come after these."""
 _WANTED_DISCOUNT = 0.01
 """Where a search and a single move agree on the sample, the search wins."""
 _BLIND_COST = 0.5
@@ -25,8 +32,6 @@ _DETOUR_COST = 0.2
 """For going round obstacles that an action could clear away."""
 _RESTLESS_COST = 2.0
 """In a large problem, a search for each mover that has to be made again after each move is too slow."""
-_SEARCH_SIZE = 15
-"""The text of a search is as much to read as this many literals."""
 _RUNNING_SIZE = 10
 """Each further target is little to read, but another search to run, which takes most of a large problem's time."""
 _TARGET_LITERALS = 10
@@ -122,7 +127,7 @@ class Nearest(Relation, Kind, frozen=True):
         return self.steps.sources(position)
 
     def shared_sizes(self) -> dict[Hashable, int]:
-        return {(self.links, self.by_mover): _SEARCH_SIZE, self: _RUNNING_SIZE}
+        return {(self.links, self.by_mover): SEARCH_SIZE, self: _RUNNING_SIZE}
 
     def flattened(self, literal: Literal) -> Literal:
         return replace(literal, relation=replace(self, target=_in_order(self.target.flattened())))
@@ -174,14 +179,14 @@ def _in_order(target: Literal) -> Literal:
 def _approaches(moves: list[Move], pool: RelationPool) -> Iterator[Offer]:
     """Yield the searches for moves that change one predicate, each as a literal over ([mover,] destination)."""
     model = pool.model
-    step_bodies = [[whole(move.schema.action).on(*_renaming(move))] for move in moves]
+    step_bodies = [[whole(move.schema.action).on(*move.renaming)] for move in moves]
     link_bodies = list(map(_link_body, moves))
     for body in link_bodies:
-        if not {_ORIGIN, _DESTINATION} <= variables_of([one for one in body if one.relation not in model.changing]):
+        if not {ORIGIN, DESTINATION} <= variables_of([one for one in body if one.relation not in model.changing]):
             return
-    step_head = (_DESTINATION,) if moves[0].mover is None else (_MOVER, _DESTINATION)
-    has_own_links = all(_MOVER in variables_of(body) for body in link_bodies)
-    link_head = (_MOVER, _ORIGIN, _DESTINATION) if has_own_links else (_ORIGIN, _DESTINATION)
+    step_head = (DESTINATION,) if moves[0].mover is None else (MOVER, DESTINATION)
+    has_own_links = all(MOVER in variables_of(body) for body in link_bodies)
+    link_head = (MOVER, ORIGIN, DESTINATION) if has_own_links else (ORIGIN, DESTINATION)
 
     def steps(*more: Literal) -> Ways:
         return Ways.of(step_head, *[(*body, *more) for body in step_bodies], name="step")
@@ -204,26 +209,20 @@ def _approaches(moves: list[Move], pool: RelationPool) -> Iterator[Offer]:
         if links_change and len(target.variables) == 2:
             cost += _RESTLESS_COST
         for rank, obstacles in enumerate(detours):
-            free = [obstacle.on(_DESTINATION).negated() for obstacle in obstacles]
+            free = [obstacle.on(DESTINATION).negated() for obstacle in obstacles]
             nearest = Nearest(steps(*free), links(*free), target, len(step_head))
             yield Offer(cost + _DETOUR_COST * rank, whole(nearest), serves_goal)
         if serves_goal and cost < 1:
             for concept in passable:
-                nearest = Nearest(steps(), links(concept.literal.on(_ORIGIN)), target, len(step_head))
+                nearest = Nearest(steps(), links(concept.literal.on(ORIGIN)), target, len(step_head))
                 yield Offer(cost + concept.cost / 2, whole(nearest), serves_goal)
-
-
-def _renaming(move: Move) -> list[int]:
-    """Return the variable for each of a move's arguments."""
-    numbers = {move.mover: _MOVER, move.origin: _ORIGIN, move.destination: _DESTINATION}
-    return [numbers.get(i, _DESTINATION + 1 + i) for i in range(move.schema.action.arity)]
 
 
 def _link_body(move: Move) -> list[Literal]:
     """Return what the move needs of the way, wherever the mover now is."""
     on_the_way = [lit for lit in move.schema.fluent if move.destination in lit.variables]
     needs = [lit for lit in [*move.schema.static, *on_the_way] if set(lit.variables) - {move.mover}]
-    return [literal.on(*_renaming(move)) for literal in connected(needs, {move.origin, move.destination})]
+    return [literal.on(*move.renaming) for literal in connected(needs, {move.origin, move.destination})]
 
 
 def _needs_search(links: Ways, tables: Tables) -> bool:

@@ -5,14 +5,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from asprl.discovery.conditions.goals import Goal, goals_of
 from asprl.discovery.conditions.pool import RelationPool
 from asprl.discovery.language.joins import Join, connected, holds_somewhere
-from asprl.discovery.language.relations import Body, Literal, Relation, variables_of, whole
+from asprl.discovery.language.relations import SEARCH_SIZE, Body, Literal, Relation, variables_of, whole
 from asprl.discovery.language.tables import Table, Tables, expanded, picker
-from asprl.discovery.worlds.effects import Move, movements
+from asprl.discovery.worlds.effects import DESTINATION, ORIGIN, Move, movements
 from asprl.discovery.writing.writer import Writer
 
 _THING, _HERE, _GOAL = range(3)
-_SEARCH_SIZE = 15
-"""Its text is as much to read as this many literals."""
 _SEARCH = """\
 % A breadth-first search back from each thing's goal, until it comes to the thing.
 {places}(N) :- N = #count {{ Place : {way}(Place,_) }}.
@@ -61,7 +59,7 @@ class Waypoint(Relation, frozen=True):
         return self.routes.sources(position)
 
     def shared_sizes(self) -> dict[Hashable, int]:
-        return {self: _SEARCH_SIZE}
+        return {self: SEARCH_SIZE}
 
 
 def waypoints(pool: RelationPool) -> Iterator[tuple[Literal, Waypoint]]:
@@ -80,28 +78,26 @@ def _needs_help(move: Move) -> bool:
 
 def _waypoints_to(goal: Goal, moves: Sequence[Move], tables: Tables) -> Iterator[tuple[Literal, Waypoint]]:
     bodies = [_way(move, with_obstacles=False) for move in moves]
-    if not all({0, 1} <= variables_of(body) for body in bodies):
+    if not all({ORIGIN, DESTINATION} <= variables_of(body) for body in bodies):
         return
     first = moves[0]
     position = first.position.on(*[int(one != first.mover) for one in range(first.schema.action.arity)])
     route = [position.on(_THING, _HERE), Literal(goal.unmet, position.on(_THING, _GOAL).arguments)]
     routes = Join.of((_THING, _HERE, _GOAL), route, name="route")
-    ways = Join.of((0, 1), *bodies, name="way")
+    ways = Join.of((ORIGIN, DESTINATION), *bodies, name="way")
     is_ever_far = holds_somewhere(tables, whole(routes), Literal(ways, (_HERE, _GOAL), positive=False))
     # Where the way never forks, plain facts say what comes next, and further conditions only mislead the search.
     if is_ever_far and _forks(ways, tables):
-        free_ways = Join.of((0, 1), *[_way(move, with_obstacles=True) for move in moves], name="way")
+        free_ways = ways.with_bodies((ORIGIN, DESTINATION), *[_way(move, with_obstacles=True) for move in moves])
         yield from [(position, Waypoint(routes, own)) for own in dict.fromkeys([ways, free_ways])]
 
 
 def _way(move: Move, with_obstacles: bool) -> list[Literal]:
-    """Return what a move needs of the way from one place (0) to the next (1), whichever thing takes it."""
+    """Return what a move needs of the way, whichever thing takes it."""
     needs = [one for one in move.schema.static if move.mover not in one.variables]
     if with_obstacles:
         needs += [one for one in move.schema.fluent if one.variables == (move.destination,)]
-    numbers = {move.origin: 0, move.destination: 1}
-    renaming = [numbers.get(one, 2 + one) for one in range(move.schema.action.arity)]
-    return [one.on(*renaming) for one in connected(needs, set(numbers))]
+    return [one.on(*move.renaming) for one in connected(needs, {move.origin, move.destination})]
 
 
 def _forks(ways: Join, tables: Tables) -> bool:

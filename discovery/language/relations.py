@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 RULE_SIZE = 2
 """A rule without conditions is as much to read as this many literals."""
+SEARCH_SIZE = 15
+"""The same for the text of a breadth-first search."""
 
 
 class Relation(Struct, frozen=True, cache_hash=True):

@@ -15,6 +15,8 @@ from asprl.discovery.tuning import TUNING
 from asprl.discovery.worlds.sorts import Sorter, Split, Usage, has_one_value
 from asprl.records import Outcome, State
 
+MOVER, ORIGIN, DESTINATION = range(3)
+"""The variables of a move. Its other arguments come after these."""
 _MAX_LIFTINGS = 64
 """An action with many equal arguments has very many ways to say one fact."""
 
@@ -232,6 +234,12 @@ class Move:
     mover: int | None
     origin: int
     destination: int
+
+    @property
+    def renaming(self) -> list[int]:
+        """The variable for each of the action's arguments."""
+        numbers = {self.mover: MOVER, self.origin: ORIGIN, self.destination: DESTINATION}
+        return [numbers.get(i, DESTINATION + 1 + i) for i in range(self.schema.action.arity)]
 
 
 def movements(model: Model) -> list[list[Move]]:
